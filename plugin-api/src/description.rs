@@ -28,9 +28,18 @@ pub struct Description {
     /// The JSON Schema of a check's parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub params_schema: Option<Value>,
-    /// Optional parts of the protocol that the plugin understands.
+    /// Optional parts of the protocol that the plugin understands: see [`capability`].
     #[serde(default)]
     pub capabilities: Vec<String>,
+    /// Every name that may stand at the top of an observation. If empty, any name may.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
+    /// The fields that differ from one call to the next, whatever is stored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub volatile: Vec<String>,
+    /// The fields that show that something answered, and nothing of what it holds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub surface: Vec<String>,
 }
 
 impl Description {
@@ -46,6 +55,9 @@ impl Description {
             settings_schema: None,
             params_schema: None,
             capabilities: Vec::new(),
+            fields: Vec::new(),
+            volatile: Vec::new(),
+            surface: Vec::new(),
         }
     }
 
@@ -69,6 +81,49 @@ impl Description {
         self.default.push(expectation.into());
         self
     }
+
+    /// Announces an optional part of the protocol: one of [`capability`].
+    #[must_use]
+    pub fn capable_of(mut self, capability: impl Into<String>) -> Self {
+        self.capabilities.push(capability.into());
+        self
+    }
+
+    /// Declares the names at the top of an observation, so that a misspelt one is an error.
+    #[must_use]
+    pub fn observes(mut self, fields: &[&str]) -> Self {
+        self.fields.extend(fields.iter().map(ToString::to_string));
+        self
+    }
+
+    /// Names the fields that change by themselves, such as `duration_ms`.
+    #[must_use]
+    pub fn volatile_fields(mut self, fields: &[&str]) -> Self {
+        self.volatile.extend(fields.iter().map(ToString::to_string));
+        self
+    }
+
+    /// Names the fields that say nothing about content, such as `status`.
+    #[must_use]
+    pub fn surface_fields(mut self, fields: &[&str]) -> Self {
+        self.surface.extend(fields.iter().map(ToString::to_string));
+        self
+    }
+
+    /// Whether the plugin announces this [`capability`].
+    pub fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|it| it == capability)
+    }
+}
+
+/// The optional parts of the protocol, for [`Description::capable_of`].
+pub mod capability {
+    /// It implements [`Verifier::lint`](crate::Verifier::lint).
+    pub const LINT: &str = "lint";
+    /// It implements [`Verifier::release`](crate::Verifier::release).
+    pub const RELEASE: &str = "release";
+    /// A check's text is Playwright code that drives a page.
+    pub const PLAYWRIGHT: &str = "playwright";
 }
 
 /// What stands behind a read-only check.

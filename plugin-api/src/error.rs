@@ -37,6 +37,8 @@ pub enum ErrorKind {
     Invalid,
     /// The verifier does not do this.
     Unsupported,
+    /// The check's own parameters bar it from going where it leads, so nothing was sent there.
+    OutOfBounds,
     /// Anything else.
     #[serde(other)]
     Other,

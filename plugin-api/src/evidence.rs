@@ -1,5 +1,6 @@
 //! What a verifier adds for the person who reads the report.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,10 @@ pub struct Evidence {
     /// Fields of the observation that were cut at a size limit. Judging one fails.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub truncated: Vec<String>,
+    /// Fields that are absent because what they come from could not be read, each with the reason:
+    /// `json` for a body that is not JSON, say. Judging a name below one fails.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unread: BTreeMap<String, String>,
     /// Remarks for the transcript.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -60,6 +65,13 @@ impl Evidence {
     #[must_use]
     pub fn secret(mut self, value: impl Into<String>) -> Self {
         self.secrets.push(value.into());
+        self
+    }
+
+    /// Says why `field` is absent: what it comes from could not be read.
+    #[must_use]
+    pub fn unread(mut self, field: impl Into<String>, why: impl Into<String>) -> Self {
+        self.unread.insert(field.into(), why.into());
         self
     }
 

@@ -40,6 +40,7 @@ struct Reset {
     session: Option<Value>,
 }
 
+/// `observe` and `lint`.
 #[derive(Deserialize)]
 struct Observe<'a> {
     #[serde(default)]
@@ -50,6 +51,21 @@ struct Observe<'a> {
     #[serde(default)]
     read_only: bool,
     timeout_ms: Option<u64>,
+}
+
+impl Observe<'_> {
+    fn into_check<P: DeserializeOwned>(self) -> Result<Check<P>, Error> {
+        Ok(Check {
+            parts: match self.parts {
+                Some(parts) => parts.into_iter().map(Part::from).collect(),
+                None => vec![Part::text(&self.text)],
+            },
+            text: self.text,
+            params: typed(self.params, "parameters")?,
+            read_only: self.read_only,
+            timeout: Duration::from_millis(self.timeout_ms.unwrap_or(30_000)),
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -110,19 +126,16 @@ impl<V: Verifier> Host<V> {
                 self.instance = Some(V::open(typed(settings, "settings")?, &context)?);
             }
             "observe" => {
-                let request: Observe<'_> = fields(request)?;
-                let check = Check {
-                    parts: match request.parts {
-                        Some(parts) => parts.into_iter().map(Part::from).collect(),
-                        None => vec![Part::text(&request.text)],
-                    },
-                    text: request.text,
-                    params: typed(request.params, "parameters")?,
-                    read_only: request.read_only,
-                    timeout: Duration::from_millis(request.timeout_ms.unwrap_or(30_000)),
-                };
+                let check = fields::<Observe<'_>>(request)?.into_check()?;
                 return Ok(reply(id, "ok", &self.opened()?.observe(&check)?));
             }
+            "lint" => {
+                // A placeholder where a number belongs hides the check until it is filled.
+                let check = fields::<Observe<'_>>(request)?.into_check();
+                let warnings = check.map_or(Ok(Vec::new()), |check| V::lint(&check))?;
+                return Ok(reply(id, "ok", &json!({ "warnings": warnings })));
+            }
+            "release" => self.opened()?.release()?,
             "session" => {
                 return Ok(reply(id, "ok", &json!({ "session": self.opened()?.session()? })));
             }

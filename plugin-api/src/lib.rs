@@ -92,7 +92,7 @@ mod verifier;
 
 pub use check::{Check, Literal, Part};
 pub use context::Context;
-pub use description::{Description, ReadOnly};
+pub use description::{Description, ReadOnly, capability};
 pub use error::{Error, ErrorKind};
 pub use evidence::Evidence;
 pub use observation::Observation;

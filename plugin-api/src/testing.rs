@@ -52,7 +52,26 @@ impl<V: Verifier> Tester<V> {
         params: &Value,
         read_only: bool,
     ) -> Result<Observation, Error> {
-        self.verifier.observe(&Check {
+        self.verifier.observe(&self.check(parts, params, read_only)?)
+    }
+
+    /// Has the verifier read a check as `uat lint` would, and gives its warnings.
+    pub fn lint(
+        &self,
+        parts: Vec<Part>,
+        params: &Value,
+        read_only: bool,
+    ) -> Result<Vec<String>, Error> {
+        V::lint(&self.check(parts, params, read_only)?)
+    }
+
+    fn check(
+        &self,
+        parts: Vec<Part>,
+        params: &Value,
+        read_only: bool,
+    ) -> Result<Check<V::Params>, Error> {
+        Ok(Check {
             text: parts.iter().map(Part::as_text).collect(),
             parts,
             params: typed(params, "parameters")?,

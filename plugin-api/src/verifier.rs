@@ -25,6 +25,16 @@ pub trait Verifier: Sized + 'static {
         Ok(())
     }
 
+    /// Reads a check before the app starts, and gives warnings about it. An error says that the
+    /// check can never be made. Announce it with [`capability::LINT`](crate::capability::LINT).
+    ///
+    /// No placeholder has its value yet. Each is the string `{{name}}`, in the parts and in the
+    /// parameters, so conclude nothing from one.
+    fn lint(check: &Check<Self::Params>) -> Result<Vec<String>, Error> {
+        let _ = check;
+        Ok(Vec::new())
+    }
+
     /// Makes an instance, when the first check needs one.
     fn open(settings: Self::Settings, context: &Context) -> Result<Self, Error>;
 
@@ -44,6 +54,12 @@ pub trait Verifier: Sized + 'static {
     /// Called between recipes and stories, and after the app has restarted.
     fn reset(&mut self, context: &Context, session: Option<Value>) -> Result<(), Error> {
         let _ = (context, session);
+        Ok(())
+    }
+
+    /// Lets go of connections and locks, at the end of a recipe. A later check may need them
+    /// again. Announce it with [`capability::RELEASE`](crate::capability::RELEASE).
+    fn release(&mut self) -> Result<(), Error> {
         Ok(())
     }
 

@@ -208,7 +208,10 @@ fn may_pass_later(attempt: &Attempt) -> bool {
         error.fatal
             || matches!(
                 error.kind,
-                ErrorKind::ReadOnly | ErrorKind::Invalid | ErrorKind::Unsupported
+                ErrorKind::ReadOnly
+                    | ErrorKind::Invalid
+                    | ErrorKind::Unsupported
+                    | ErrorKind::OutOfBounds
             )
     })
 }

@@ -29,7 +29,10 @@ impl Verifier for Command {
     type Params = Params;
 
     fn describe() -> Description {
-        Description::new("command", env!("CARGO_PKG_VERSION")).implies("exit_code == 0")
+        Description::new("command", env!("CARGO_PKG_VERSION"))
+            .implies("exit_code == 0")
+            .volatile_fields(&["duration_ms"])
+            .surface_fields(&["exit_code", "duration_ms"])
     }
 
     // `cwd` is not looked for yet: the app's build may be what creates it.

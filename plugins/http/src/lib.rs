@@ -43,6 +43,8 @@ impl Verifier for Http {
             .enforces_read_only()
             .implies("status >= 200")
             .implies("status < 300")
+            .volatile_fields(&["duration_ms", "headers", "cookies"])
+            .surface_fields(&["status", "url", "duration_ms"])
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {

@@ -51,6 +51,8 @@ impl Verifier for Browser {
         Description::new("browser", env!("CARGO_PKG_VERSION"))
             .enforces_read_only()
             .implies("error not exists")
+            .capable_of(uat_plugin_api::capability::PLAYWRIGHT)
+            .surface_fields(&["url", "title", "console_errors", "failed_requests"])
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {

@@ -99,7 +99,8 @@ impl Request {
         {
             return Ok(());
         }
-        Err(Error::invalid(format!("{server} is not an allowed host, so nothing was sent to it")))
+        let message = format!("{server} is not an allowed host, so nothing was sent to it");
+        Err(Error::new(uat_plugin_api::ErrorKind::OutOfBounds, message))
     }
 }
 
