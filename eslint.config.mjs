@@ -1,8 +1,8 @@
-// Scripts under harness/src and the demo shop run in a browser; all others run in Node.
+// Scripts under harness/ and the demo shop run in a browser; all others run in Node.
 import js from "@eslint/js";
 import globals from "globals";
 
-const inBrowser = ["harness/src/**/*.js", "tests/shop/**/*.js"];
+const inBrowser = ["harness/*/src/**/*.js", "tests/shop/**/*.js"];
 
 export default [
   { ignores: ["**/target/", "**/.uat/", "dist/"] },

@@ -1,26 +1,17 @@
-//! The code behind the `uat` binary. This library is not a public interface: plugin authors use
+//! The command line of the `uat` binary. This library is not a public interface: plugin authors use
 //! `uat-plugin-api`.
 
-mod accept;
-mod app;
-mod chaos;
-mod check;
+mod builtin;
 mod cli;
-mod exit;
-mod human;
 mod init;
-mod plugin;
-mod process;
-mod project;
-mod recipe;
-mod repair;
-mod report;
-mod run;
-mod source;
+mod scaffold;
+
+use uat_engine::plugin::{self, linked};
 
 /// Runs the command line, or the keeper or worker that `uat` re-executed itself as.
 pub fn main() -> std::process::ExitCode {
-    let code = process::keeper_main().or_else(plugin::worker_main).unwrap_or_else(cli::main);
-    process::stop_all();
+    linked::register(builtin::LINKED);
+    let code = uat_process::keeper_main().or_else(plugin::worker_main).unwrap_or_else(cli::main);
+    uat_process::stop_all();
     code
 }

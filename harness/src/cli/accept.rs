@@ -6,18 +6,20 @@ use std::sync::Arc;
 
 use clap::Args;
 use serde_json::json;
+use uat_engine::plan::{Depth, Prepared};
+use uat_engine::play::Rules;
+use uat_engine::project::Suite;
+use uat_engine::run::{self, Options};
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_process::interrupt;
+use uat_record::Listener;
+use uat_report::{Terminal, github, terminal};
+use uat_workflows::accept::{self, Agenda, Mode, Scrum, SprintId};
+use uat_workflows::human;
 
+use super::Outcome;
 use super::args::ProjectArgs;
-use super::output::Refusal;
-use super::{Outcome, output};
-use crate::accept::{self, Agenda, Mode, Scrum, SprintId};
-use crate::human;
-use crate::process::interrupt;
-use crate::recipe::Suite;
-use crate::report::{Terminal, github, terminal};
-use crate::run::event::Listener;
-use crate::run::{self, Depth, Options, Prepared, Rules};
-use crate::source::{Diagnostic, Diagnostics};
+use super::output::{self, Refusal};
 
 /// Sign a sprint off: play it, and record a decision for each story or acceptance criterion
 #[derive(Args)]
@@ -82,7 +84,12 @@ impl Accept {
         };
         interrupt::install();
         let live = (!self.json).then(|| Box::new(Terminal::new(false)) as Box<dyn Listener>);
-        let run = run::execute(&prepared, &plan, &options, live.into_iter().collect())?;
+        let run = run::execute(
+            &prepared,
+            &plan,
+            &options,
+            uat_report::output(live.into_iter().collect()),
+        )?;
         let concluded = accept::conclude(&agenda, &prepared, &run);
         if !self.json {
             terminal::print_summary(&run.record, &run.folder);

@@ -4,12 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-
-use crate::check::is_variable_name;
-use crate::project::{Overrides, Project};
-use crate::recipe::Suite;
-use crate::run::Selection;
-use crate::source::Diagnostics;
+use uat_engine::plan::Selection;
+use uat_engine::project::{Overrides, Project, Suite};
+use uat_lang::check::is_variable_name;
+use uat_lang::source::Diagnostics;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Project")]

@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
+use uat_engine::plan::{Depth, Plan, Prepared};
+use uat_lang::source::Diagnostics;
+use uat_process::interrupt;
+use uat_record::Listener;
+use uat_report::{Terminal, github};
+use uat_workflows::chaos::{self, Campaign, Settings};
 
 use super::args::{SelectionArgs, SuiteArgs};
 use super::{Outcome, output};
-use crate::chaos::{self, Campaign, Settings};
-use crate::process::interrupt;
-use crate::report::{Terminal, github};
-use crate::run::event::Listener;
-use crate::run::{Depth, Plan, Prepared};
-use crate::source::Diagnostics;
 
 /// Replay the recipes' HTTP scenarios with bad input, and write a recipe for each finding
 #[derive(Args)]

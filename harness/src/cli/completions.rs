@@ -1,9 +1,9 @@
 //! `uat completions`.
 
 use clap::{Args, CommandFactory, ValueEnum};
+use uat_record::Exit;
 
 use super::{Cli, output};
-use crate::exit::Exit;
 
 /// Print the script that completes uat's commands and options in a shell
 #[derive(Args)]

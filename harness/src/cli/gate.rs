@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_record::Exit;
+use uat_text::{style, text};
+use uat_workflows::human::gate::{self, Ruling, Status};
+use uat_workflows::human::{Run, Sheet, gate_junit, project_masker};
 
 use super::sheet_args::SheetArgs;
 use super::{Outcome, output};
-use crate::exit::Exit;
-use crate::human::gate::{self, Ruling, Status};
-use crate::human::{Run, Sheet, gate_junit, project_masker};
-use crate::report::{style, text};
-use crate::source::{Diagnostic, Diagnostics};
 
 /// Judge the run that a person finished last: 0 passed, 1 failed, 2 awaiting, 3 stale, 4 error
 #[derive(Args)]

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use uat_lang::source::Diagnostic;
+use uat_record::Exit;
+use uat_text::style::plain;
 
-use super::output::Refusal;
-use super::{Outcome, output};
-use crate::exit::Exit;
+use super::Outcome;
+use super::output::{self, Refusal};
 use crate::init::{self, Change, Done, InitError};
-use crate::report::style::plain;
-use crate::source::Diagnostic;
 
 /// Write a uat.toml and a first recipe for this project; nothing is overwritten
 #[derive(Args)]

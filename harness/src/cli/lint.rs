@@ -5,17 +5,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
+use uat_engine::plan::{Depth, Plan, Prepared, Selection};
+use uat_engine::project::{Project, Suite};
+use uat_lang::check::did_you_mean;
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_record::Exit;
+use uat_text::text::count;
+use uat_workflows::human;
 
 use super::args::SuiteArgs;
 use super::{Outcome, output};
-use crate::check::did_you_mean;
-use crate::exit::Exit;
-use crate::human;
-use crate::project::Project;
-use crate::recipe::Suite;
-use crate::report::text::count;
-use crate::run::{Depth, Plan, Prepared, Selection};
-use crate::source::{Diagnostic, Diagnostics};
 
 /// Check uat.toml and the recipes without starting anything
 #[derive(Args)]

@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use clap::Args;
 use serde_json::json;
+use uat_engine::plan::Plan;
+use uat_lang::source::Diagnostics;
+use uat_record::Exit;
+use uat_text::{style, text};
 
 use super::args::{SelectionArgs, SuiteArgs};
 use super::{Outcome, output};
-use crate::exit::Exit;
-use crate::report::{style, text};
-use crate::run::Plan;
-use crate::source::Diagnostics;
 
 /// List the cases that a run would play, in order
 #[derive(Args)]

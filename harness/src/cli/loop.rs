@@ -3,13 +3,13 @@
 use std::num::NonZeroU64;
 
 use clap::Args;
+use uat_process::interrupt;
+use uat_record::Exit;
+use uat_text::style;
+use uat_workflows::repair::{self, Ending, Mission, Options};
 
 use super::args::ProjectArgs;
 use super::{Outcome, output};
-use crate::exit::Exit;
-use crate::process::interrupt;
-use crate::repair::{self, Ending, Mission, Options};
-use crate::report::style;
 
 /// Have a coding agent plan acceptance tests, write each one, and fix the bugs that they find
 #[derive(Args)]

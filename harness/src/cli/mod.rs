@@ -25,9 +25,9 @@ mod watch;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use uat_record::Exit;
 
 use self::output::Refusal;
-use crate::exit::Exit;
 
 /// Acceptance tests: starts your app, plays recipes against it, stops it, and reports.
 #[derive(Parser)]
@@ -67,7 +67,7 @@ pub fn main() -> ExitCode {
         // The gate's 2 means that it awaits a run.
         if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "gate") {
             let _ = error.print();
-            std::process::exit(crate::human::gate::Status::Error.exit_code().into());
+            std::process::exit(uat_workflows::human::gate::Status::Error.exit_code().into());
         }
         error.exit()
     });

@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use clap::Args;
 use serde_json::json;
+use uat_lang::recipe::order::Cause;
+use uat_lang::source::Diagnostics;
+use uat_record::Exit;
+use uat_text::{style, text};
 
 use super::args::SuiteArgs;
 use super::{Outcome, output};
-use crate::exit::Exit;
-use crate::recipe::order::Cause;
-use crate::report::{style, text};
-use crate::source::Diagnostics;
 
 /// Show the order in which the recipes are played, and why
 #[derive(Args)]

@@ -3,14 +3,13 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-
-use crate::check::Masker;
-use crate::exit::Exit;
-use crate::human::Trouble;
-use crate::repair::Halt;
-use crate::report::{style, text};
-use crate::run::HarnessError;
-use crate::source::{Diagnostic, Diagnostics, Severity};
+use uat_engine::store::HarnessError;
+use uat_lang::check::Masker;
+use uat_lang::source::{Diagnostic, Diagnostics, Severity};
+use uat_record::Exit;
+use uat_text::{style, text};
+use uat_workflows::human::Trouble;
+use uat_workflows::repair::Halt;
 
 /// Past this many, more errors only hide the first.
 const SHOWN: usize = 100;

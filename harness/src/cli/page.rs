@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, Subcommand};
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_record::Exit;
+use uat_text::style;
+use uat_workflows::human::import::{self, Imported};
+use uat_workflows::human::{Live, lint, page, project_masker, serve};
 
 use super::sheet_args::SheetArgs;
 use super::{Outcome, Refusal, output};
-use crate::exit::Exit;
-use crate::human::import::{self, Imported};
-use crate::human::{Live, lint, page, project_masker, serve};
-use crate::report::style;
-use crate::source::{Diagnostic, Diagnostics};
 
 /// Have a person play a recipe: build its page, serve it, or import a run
 #[derive(Args)]

@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use uat_engine::store::{self, Finished, ShardSet, journal};
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_record::{Exit, RunRecord, tally};
+use uat_report::{github, terminal};
 
 use super::{Outcome, Refusal, output};
-use crate::exit::Exit;
-use crate::report::{self, github, terminal};
-use crate::run::record::RunRecord;
-use crate::run::shard::{self, ShardSet};
-use crate::run::{Finished, journal, tally};
-use crate::source::{Diagnostic, Diagnostics};
 
 /// Rebuild a run's reports from its events.jsonl, also after a kill, and exit as the run would
 #[derive(Args)]
@@ -50,14 +48,14 @@ impl Report {
     fn rebuild(&self, folder: &Path) -> Outcome {
         let events = journal::read(folder).map_err(|error| Diagnostic::error(error.to_string()))?;
         let record = tally::record(&events);
-        report::write_all(&record, folder).map_err(|error| Refusal::harness(&error))?;
+        uat_report::write_all(&record, folder).map_err(|error| Refusal::harness(&error))?;
         Ok(self.tell(&record, folder))
     }
 
     fn merge(&self, shards: &[PathBuf], out: &Path) -> Outcome {
         let mut found = Diagnostics::default();
         let Finished { record, folder } =
-            shard::merge(&ShardSet::read(shards, out)?, out, &mut found)?;
+            store::merge(&ShardSet::read(shards, out)?, out, uat_report::FILES, &mut found)?;
         output::diagnostics(found);
         let exit = self.tell(&record, &folder);
         if !self.json {

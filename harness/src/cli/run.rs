@@ -4,18 +4,19 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
 use clap::Args;
+use uat_engine::plan::{self, Depth, Part, Plan, Prepared, Timings};
+use uat_engine::play::Rules;
+use uat_engine::project::Project;
+use uat_engine::run::{self, Options};
+use uat_engine::store::{Finished, folder, journal};
+use uat_lang::source::Diagnostics;
+use uat_process::interrupt;
+use uat_record::Output;
+use uat_report::{Terminal, github, terminal};
+use uat_workflows::human;
 
 use super::args::{SelectionArgs, SuiteArgs};
 use super::{Outcome, output, watch};
-use crate::human;
-use crate::process::interrupt;
-use crate::project::Project;
-use crate::report::{Terminal, github, terminal};
-use crate::run::event::Listener;
-use crate::run::shard::{self, Part, Timings};
-use crate::run::{self, Depth, Finished, Options, Plan, Prepared, Rules};
-use crate::run::{folder, journal};
-use crate::source::Diagnostics;
 
 /// Start the app, play the recipes, stop it, and write the reports
 #[derive(Args)]
@@ -73,7 +74,7 @@ impl Run {
             // `--failed` keeps them: it needs them for the next try.
             let earlier = self.out.as_deref().filter(|out| journal::read(out).is_ok());
             if let Some(out) = earlier.filter(|_| !self.failed) {
-                let _ = folder::prepare(out, &[]);
+                let _ = folder::prepare(out, uat_report::FILES, &[]);
             }
         })
     }
@@ -92,14 +93,14 @@ impl Run {
         if let Some(part) = self.shard.filter(|_| !found.has_errors()) {
             let timings = self.timings.as_deref().map(Timings::read).transpose()?;
             let (own, shard) =
-                shard::split(&plan, part, &timings.unwrap_or_default(), self.skip_manual);
+                plan::split(&plan, part, &timings.unwrap_or_default(), self.skip_manual);
             (plan, options.shard) = (own, Some(shard));
         }
         let prepared = Prepared::new(&project, &plan, &[], Depth::Machine, &mut found)?;
         output::diagnostics(found);
 
         interrupt::install();
-        let finished = run::execute(&prepared, &plan, &options, self.listeners())?;
+        let finished = run::execute(&prepared, &plan, &options, self.output())?;
         self.tell(&finished);
         let exit = finished.record.exit();
         // The process is about to end, which frees these faster than dropping each case would.
@@ -120,13 +121,17 @@ impl Run {
             repeat: self.repeat.get(),
             fail_fast: self.fail_fast,
             rules: Rules { skip_manual: self.skip_manual, prove: self.prove, testimony },
-            requirements: crate::accept::requirements_for_report(project),
+            requirements: uat_workflows::accept::requirements_for_report(project),
             ..Options::default()
         }
     }
 
-    pub(super) fn listeners(&self) -> Vec<Box<dyn Listener>> {
-        if self.json { Vec::new() } else { vec![Box::new(Terminal::new(self.quiet))] }
+    pub(super) fn output(&self) -> Output {
+        uat_report::output(if self.json {
+            Vec::new()
+        } else {
+            vec![Box::new(Terminal::new(self.quiet))]
+        })
     }
 
     pub(super) fn tell(&self, Finished { record, folder }: &Finished) {

@@ -1,9 +1,9 @@
 //! `uat schema`.
 
 use clap::Args;
+use uat_record::Exit;
 
 use super::output;
-use crate::exit::Exit;
 use crate::init::schema::{self, Subject};
 
 /// Print the JSON Schema of recipes or of uat.toml, for editors

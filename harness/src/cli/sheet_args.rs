@@ -4,13 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
+use uat_engine::project::{Project, Suite};
+use uat_lang::check::did_you_mean;
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_workflows::human::{Sheet, Store};
 
 use super::args::ProjectArgs;
-use crate::check::did_you_mean;
-use crate::human::{Sheet, Store};
-use crate::project::Project;
-use crate::recipe::Suite;
-use crate::source::{Diagnostic, Diagnostics};
 
 #[derive(Args)]
 pub struct SheetArgs {

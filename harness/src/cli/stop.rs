@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use uat_record::Exit;
+use uat_workflows::repair;
 
 use super::{Outcome, output};
-use crate::exit::Exit;
-use crate::repair;
 
 /// End a running `uat loop` after its current attempt
 #[derive(Args)]

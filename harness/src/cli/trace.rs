@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
+use uat_engine::project::Suite;
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_record::Exit;
+use uat_workflows::accept::draft::Draft;
+use uat_workflows::accept::{Coverage, Mode, Scrum, SprintId, Trace, matrix};
 
 use super::args::SuiteArgs;
 use super::{Outcome, output};
-use crate::accept::draft::Draft;
-use crate::accept::{Coverage, Mode, Scrum, SprintId, Trace, matrix};
-use crate::exit::Exit;
-use crate::recipe::Suite;
-use crate::source::{Diagnostic, Diagnostics};
 
 /// Show which stories cover each requirement, or which steps each acceptance criterion
 #[derive(Args)]

@@ -1,16 +1,16 @@
 //! `uat triage`.
 
 use clap::Args;
+use uat_lang::check::{Masker, did_you_mean};
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_record::Exit;
+use uat_text::style;
+use uat_workflows::human::listing::Listing;
+use uat_workflows::human::triage::{Class, Decision, Failure};
+use uat_workflows::human::{Live, Run, Sheet, Store, project_masker, verify};
 
 use super::sheet_args::SheetArgs;
 use super::{Outcome, output};
-use crate::check::{Masker, did_you_mean};
-use crate::exit::Exit;
-use crate::human::listing::Listing;
-use crate::human::triage::{Class, Decision, Failure};
-use crate::human::{Live, Run, Sheet, Store, project_masker, verify};
-use crate::report::style;
-use crate::source::{Diagnostic, Diagnostics};
 
 /// List what a tester did not see, record decisions about it, and check an imported run's writes
 #[derive(Args)]

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use uat_engine::plan::Plan;
+use uat_engine::project::{CONFIG_NAME, Project, Suite};
+use uat_engine::run::{Saves, Standing};
+use uat_lang::source::Diagnostics;
+use uat_process::interrupt;
+use uat_record::Exit;
+use uat_report::terminal;
+
 use super::run::Run;
 use super::{Outcome, Refusal, output};
-use crate::exit::Exit;
-use crate::process::interrupt;
-use crate::project::{CONFIG_NAME, Project};
-use crate::recipe::Suite;
-use crate::report::terminal;
-use crate::run::{Plan, Saves, Standing};
-use crate::source::Diagnostics;
 
 /// How often the files, and the app, are looked at.
 const GLANCE: Duration = Duration::from_millis(100);
@@ -94,7 +95,7 @@ impl Watch<'_> {
         if plan.groups.is_empty() {
             output::remark("No selected recipe has changed");
         } else {
-            args.tell(&self.app.run(&prepared, &plan, &options, args.listeners())?);
+            args.tell(&self.app.run(&prepared, &plan, &options, args.output())?);
         }
         self.saved.clear();
         self.everything = false;

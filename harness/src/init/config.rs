@@ -1,11 +1,12 @@
 //! The uat.toml that `uat init` writes.
 
+use uat_engine::project::detect::Detected;
+use uat_engine::project::file::ProcessFile;
+use uat_lang::source::{At, TextOr};
+use uat_text::text::{clean, one_line};
+
 use super::schema::Subject;
 use super::toml_string;
-use crate::project::detect::Detected;
-use crate::project::file::ProcessFile;
-use crate::report::text::{clean, one_line};
-use crate::source::{At, TextOr};
 
 const UNDETECTED: &str = r#"# No start command was found. Put yours in place of "auto", which keeps looking for one.
 [app]

@@ -1,10 +1,11 @@
 //! The recipe that `uat init` writes: the strictest check that the project's files justify.
 
+use uat_engine::project::detect::Detected;
+use uat_engine::project::{Process, Ready};
+
 use super::route::{self, Promise};
 use super::schema::Subject;
 use super::toml_string;
-use crate::project::detect::Detected;
-use crate::project::{Process, Ready};
 
 /// `name` is the recipe's path from the project's folder.
 pub fn text(process: &Process, app: Option<&Detected>, name: &str) -> String {

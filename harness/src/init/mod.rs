@@ -10,11 +10,12 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use uat_engine::project::detect::{self, Detected, Undetected};
+use uat_engine::project::{CONFIG_NAME, Overrides, Project, Suite};
+use uat_lang::recipe::load_file;
+use uat_lang::source::{self, Diagnostics, Source, display_name};
+
 use self::schema::Subject;
-use crate::project::detect::{self, Detected, Undetected};
-use crate::project::{CONFIG_NAME, Overrides, Project};
-use crate::recipe::{Suite, load_file};
-use crate::source::{self, Diagnostics, Source, display_name};
 
 const RECIPES: &str = "recipes";
 /// For a project whose `recipes` folder is about something else.

@@ -3,9 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-
-use crate::project::detect::{Detected, sources};
-use crate::source::read_text;
+use uat_engine::project::detect::{Detected, sources};
+use uat_lang::source::read_text;
 
 const HEALTH: [&str; 5] = ["healthz", "health", "healthcheck", "livez", "ping"];
 

@@ -5,10 +5,9 @@ use std::path::Path;
 use clap::ValueEnum;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
-
-use crate::plugin::Catalog;
-use crate::project::file::ProjectFile;
-use crate::recipe::file::RecipeFile;
+use uat_engine::plugin::Catalog;
+use uat_engine::project::file::ProjectFile;
+use uat_lang::recipe::file::RecipeFile;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Subject {

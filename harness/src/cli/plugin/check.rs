@@ -6,15 +6,15 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
+use uat_engine::plugin::conformance::{self, Conformance, Trial, Verdict};
+use uat_lang::check::parse_duration;
 use uat_plugin_api::Context;
+use uat_process::interrupt;
+use uat_record::Exit;
+use uat_text::{style, text};
 
-use crate::check::parse_duration;
 use crate::cli::Outcome;
 use crate::cli::output::{self, Refusal};
-use crate::exit::Exit;
-use crate::plugin::conformance::{self, Conformance, Trial, Verdict};
-use crate::process::interrupt;
-use crate::report::{style, text};
 
 /// Hold a plugin to the protocol
 #[derive(Args)]

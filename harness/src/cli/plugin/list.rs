@@ -5,18 +5,19 @@ use std::sync::Arc;
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
+use uat_engine::plan::describe_program;
+use uat_engine::plugin::{Catalog, Home, Plugin};
+use uat_engine::project::Backing;
+use uat_engine::scope::{Scope, Site};
+use uat_lang::check::Masker;
+use uat_lang::source::Diagnostics;
 use uat_plugin_api::ReadOnly;
+use uat_record::Exit;
+use uat_text::{style, text};
 
-use crate::check::Masker;
 use crate::cli::Outcome;
 use crate::cli::args::ProjectArgs;
 use crate::cli::output::{self, Refusal};
-use crate::exit::Exit;
-use crate::plugin::{Catalog, Home, Plugin};
-use crate::project::Backing;
-use crate::report::{style, text};
-use crate::run::{Scope, Site, describe_program};
-use crate::source::Diagnostics;
 
 /// List the plugins that this project can use
 #[derive(Args)]

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use uat_record::Exit;
 
 use crate::cli::{Outcome, output};
-use crate::exit::Exit;
-use crate::plugin::scaffold::{self, Language};
+use crate::scaffold::{self, Language};
 
 /// Write a small plugin to start from, with a test and a sample recipe
 #[derive(Args)]

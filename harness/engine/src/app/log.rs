@@ -1,0 +1,213 @@
+//! What an app or a service prints. It is kept raw and in private, and masked on the way out,
+//! since a secret may be learned after it was logged.
+
+use std::fs::{self, File};
+use std::io::{self, PipeWriter, Write};
+use std::ops::Range;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+
+use uat_lang::check::Masker;
+use uat_process::{Follower, Sink};
+
+use super::spool::{Piece, Spool};
+
+/// How much is kept of a log's start, and of its end.
+const KEEP: u64 = 32 << 20;
+/// How much is masked at a time.
+const PIECE: u64 = 1 << 20;
+/// How far back an excerpt looks for its lines.
+const EXCERPT: u64 = 64 << 10;
+/// Where an excerpt cuts a line, in characters.
+const LINE: usize = 1000;
+
+#[derive(Clone)]
+pub struct Log {
+    spool: Arc<Follower<Spool>>,
+    inlet: Arc<PipeWriter>,
+}
+
+impl Log {
+    pub fn new() -> io::Result<Self> {
+        Self::keeping(KEEP)
+    }
+
+    fn keeping(keep: u64) -> io::Result<Self> {
+        let spool = Spool::new(keep).map_err(|error| {
+            let folder = std::env::temp_dir();
+            let message = format!("cannot create a log file in {}: {error}", folder.display());
+            io::Error::new(error.kind(), message)
+        })?;
+        let (outlet, inlet) = io::pipe()?;
+        Ok(Self { spool: Follower::start(outlet, spool), inlet: Arc::new(inlet) })
+    }
+
+    /// A stream for a child to write to.
+    pub(super) fn stdio(&self) -> io::Result<Stdio> {
+        Ok(self.inlet.try_clone()?.into())
+    }
+
+    pub(super) fn append(&self, bytes: &[u8]) {
+        self.spool.drained().accept(bytes);
+    }
+
+    /// Adds a line from the harness.
+    pub fn note(&self, text: &str) {
+        let mut spool = self.spool.drained();
+        let lead = if spool.mid_line() { "\n" } else { "" };
+        spool.accept(format!("{lead}[uat] {text}\n").as_bytes());
+    }
+
+    /// The place that the log has reached, counting all that the app has written so far.
+    pub fn mark(&self) -> u64 {
+        self.spool.drained().len()
+    }
+
+    /// The last lines between two marks.
+    pub fn between(&self, from: u64, to: u64, max_lines: usize, mask: &Masker) -> String {
+        let mut bytes = Vec::new();
+        if let Err(error) = self.copy(from.max(to.saturating_sub(EXCERPT))..to, mask, &mut bytes) {
+            return format!("[uat] cannot read the log: {error}");
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let mut lines: Vec<_> = text.trim_end().lines().rev().take(max_lines).map(cut).collect();
+        lines.reverse();
+        lines.join("\n")
+    }
+
+    pub fn tail(&self, max_lines: usize, mask: &Masker) -> String {
+        self.between(0, self.mark(), max_lines, mask)
+    }
+
+    /// Writes the masked log, replacing an older file only once the new one is whole.
+    pub fn save(&self, path: &Path, mask: &Masker) -> io::Result<()> {
+        let draft = path.with_added_extension("part");
+        let saved = File::create(&draft).and_then(|mut file| {
+            self.copy(0..self.mark(), mask, &mut file)?;
+            if let Some(error) = self.spool.drained().failure() {
+                writeln!(file, "\n[uat] the rest of this log could not be stored: {error}")?;
+            }
+            fs::rename(&draft, path)
+        });
+        saved.inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+
+    fn copy(&self, mut range: Range<u64>, mask: &Masker, out: &mut dyn Write) -> io::Result<()> {
+        let margin = 2 * mask.longest() as u64;
+        while !range.is_empty() {
+            let piece = self.spool.drained().piece(range.clone(), PIECE.max(margin), margin)?;
+            if piece.span.start > range.start {
+                writeln!(out, "\n[uat] {} bytes left out", piece.span.start - range.start)?;
+            }
+            write_masked(&piece, mask, out)?;
+            range.start = piece.span.end;
+        }
+        Ok(())
+    }
+}
+
+/// Masks the body along with its surroundings, then takes away what those come to on their own. A
+/// secret that straddles an edge of the body thus leaves a marker, and none of itself.
+fn write_masked(piece: &Piece, mask: &Masker, out: &mut dyn Write) -> io::Result<()> {
+    let whole = mask.mask_bytes(&piece.bytes);
+    let before = mask.mask_bytes(&piece.bytes[..piece.body.start]);
+    let after = mask.mask_bytes(&piece.bytes[piece.body.end..]);
+    let same = |(one, other): &(&u8, &u8)| one == other;
+    let rest = &whole[whole.iter().zip(before.iter()).take_while(same).count()..];
+    let trailing = rest.iter().rev().zip(after.iter().rev()).take_while(same).count();
+    out.write_all(&rest[..rest.len() - trailing])
+}
+
+fn cut(line: &str) -> String {
+    match line.char_indices().nth(LINE) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECRET: &str = "QZXJKVWQ7731";
+
+    fn masker() -> Masker {
+        let mask = Masker::default();
+        mask.add(SECRET);
+        mask
+    }
+
+    fn saved(log: &Log, mask: &Masker) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        log.save(&folder.path().join("app.log"), mask).unwrap();
+        fs::read_to_string(folder.path().join("app.log")).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_nothing_of_the_secret(text: &str) {
+        assert!(!text.contains(['Q', 'Z', 'X', 'J', 'K', 'V', 'W']), "{text}");
+        assert!(!text.contains("731"), "{text}");
+    }
+
+    #[test]
+    fn a_mark_counts_what_is_still_in_the_pipe() {
+        let log = Log::new().unwrap();
+        for round in 0..200 {
+            let from = log.mark();
+            writeln!(&*log.inlet, "line {round}").unwrap();
+            assert_eq!(log.between(from, log.mark(), 5, &masker()), format!("line {round}"));
+        }
+    }
+
+    #[test]
+    fn a_note_starts_a_line_of_its_own() {
+        let log = Log::new().unwrap();
+        log.append(b"one\ntwo\nthr\xffee");
+        log.note("stopped");
+        assert_eq!(log.tail(3, &masker()), "two\nthr\u{fffd}ee\n[uat] stopped");
+    }
+
+    #[test]
+    fn a_long_log_keeps_both_ends_and_counts_the_rest() {
+        let log = Log::keeping(10).unwrap();
+        log.append(b"0123456789abcdefghij");
+        assert_eq!(saved(&log, &Masker::default()), "0123456789abcdefghij");
+        log.append(b"klmnopqrstuvw");
+        let expected = "0123456789\n[uat] 13 bytes left out\nnopqrstuvw";
+        assert_eq!(saved(&log, &Masker::default()), expected);
+    }
+
+    #[test]
+    fn a_secret_cut_by_a_mark_shows_on_neither_side() {
+        let log = Log::new().unwrap();
+        log.append(format!("key {SECRET} end").as_bytes());
+        for mark in 5..16 {
+            assert_eq!(log.between(0, mark, 5, &masker()), "key [REDACTED]");
+            assert_eq!(log.between(mark, log.mark(), 5, &masker()), "[REDACTED] end");
+        }
+    }
+
+    #[test]
+    fn a_secret_across_two_pieces_is_masked() {
+        let log = Log::new().unwrap();
+        log.append(&vec![b'.'; usize::try_from(PIECE).unwrap() - 5]);
+        log.append(format!("{SECRET} end").as_bytes());
+        let text = saved(&log, &masker());
+        assert!(text.ends_with("[REDACTED] end"));
+        assert_nothing_of_the_secret(text.trim_start_matches('.'));
+    }
+
+    #[test]
+    fn a_secret_cut_by_the_dropped_middle_leaves_no_remnant() {
+        for shift in 0..=SECRET.len() {
+            let log = Log::keeping(4096).unwrap();
+            log.append(".".repeat(shift).as_bytes());
+            log.append(format!("{SECRET} ").repeat(1000).as_bytes());
+            log.append(".".repeat(shift).as_bytes());
+            let text = saved(&log, &masker());
+            assert!(text.contains("bytes left out") && text.contains("[REDACTED]"));
+            assert_nothing_of_the_secret(&text);
+        }
+    }
+}

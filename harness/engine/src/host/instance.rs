@@ -1,0 +1,314 @@
+//! One instance of the app with its services: built, started, watched and stopped.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
+
+use uat_record::{Problem, Reason, Stop};
+
+use super::Logs;
+use super::readiness::Readiness;
+use crate::app::{self, Launch, NotReady, Running};
+use crate::plan::Prepared;
+use crate::project::{Process, Text};
+use crate::scope::{Scope, Site};
+
+/// How many ports to try when others keep taking them.
+const PORT_ATTEMPTS: usize = 3;
+const TAIL_LINES: usize = 30;
+
+/// Tells the user what is going on.
+pub type Progress<'a> = &'a (dyn Fn(String) + Sync);
+
+/// Dropping it stops what it started.
+pub struct Stage {
+    /// In the order of starting.
+    started: RwLock<Vec<Started>>,
+    pub site: Arc<Site>,
+    pub logs: Logs,
+    prepared: Arc<Prepared>,
+    /// The run's folder, for the attachments of a readiness check.
+    folder: PathBuf,
+}
+
+struct Started {
+    process: Process,
+    running: Running,
+    url: Option<String>,
+}
+
+enum Setback {
+    /// Another port may do.
+    PortTaken(String),
+    Failed(String),
+}
+
+impl From<String> for Setback {
+    fn from(message: String) -> Self {
+        Self::Failed(message)
+    }
+}
+
+impl Stage {
+    pub fn new(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Self> {
+        let site = Site::new(&prepared.project, &prepared.masker)?;
+        Ok(Self {
+            started: RwLock::default(),
+            site,
+            logs,
+            prepared: prepared.clone(),
+            folder: folder.to_owned(),
+        })
+    }
+
+    /// Runs the `build` lines. One instance does so for all.
+    pub fn build(&self, progress: Progress<'_>) -> Result<(), Problem> {
+        let scope = self.scope()?;
+        if let Some(source) = &self.site.project.start_source {
+            let remark = format!("Taking the app's commands from {source}");
+            self.logs.of(&self.site.project.app).note(&remark);
+            progress(remark);
+        }
+        for process in self.site.project.processes() {
+            let Some(command) = &process.build else { continue };
+            progress(format!("Building {}", title(process)));
+            let ran = line(command, &scope).and_then(|line| {
+                app::run_line(&line, &self.site.project.root, &[], self.logs.of(process))
+            });
+            ran.map_err(|cause| {
+                self.failure(process, format!("the build of {} failed: {cause}", title(process)))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Starts the services, then the app, each once the one before it is ready.
+    pub fn start(&self, progress: Progress<'_>) -> Result<(), Problem> {
+        self.site.project.processes().try_for_each(|process| self.bring_up(process, progress))
+    }
+
+    /// Stops the app, if it still runs, and starts it again. The services and the work folder stay.
+    pub fn restart_app(&self, progress: Progress<'_>) -> Result<(), Problem> {
+        let app = &self.site.project.app;
+        let last = self
+            .started
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop_if(|it| it.process.name == app.name);
+        match last.map(|it| it.stop()) {
+            Some((_, Some(problem))) => Err(problem),
+            _ => self.bring_up(app, progress),
+        }
+    }
+
+    /// Makes sure that [`Self::death`] knows of what has already happened. It asks each keeper.
+    pub fn catch_up(&self) {
+        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
+        started.iter().for_each(|it| it.running.catch_up());
+    }
+
+    /// Says so if the app or a service has died, waiting up to `wait` for the app's death to show.
+    pub fn death(&self, wait: Duration) -> Option<Problem> {
+        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
+        started.iter().enumerate().find_map(|(at, it)| {
+            let message =
+                it.running.exited(if at + 1 == started.len() { wait } else { Duration::ZERO })?;
+            Some(Problem { reason: Reason::AppExited, ..self.failure(&it.process, message) })
+        })
+    }
+
+    /// Stops the app, then the services in reverse. A problem says what could not be stopped.
+    pub fn stop(&self) -> Vec<(Stop, Option<Problem>)> {
+        let started =
+            std::mem::take(&mut *self.started.write().unwrap_or_else(PoisonError::into_inner));
+        started.iter().rev().map(Started::stop).collect()
+    }
+
+    /// The variables of uat.toml, with the app's URL settled as far as it can be.
+    fn scope(&self) -> Result<Scope, Problem> {
+        let (scope, app) = (Scope::new(&self.site), &self.site.project.app);
+        if let Some(url) = &app.url {
+            self.site.set_url(Some(plain(url, &scope).map_err(|cause| self.failure(app, cause))?));
+        }
+        scope.learn_secrets();
+        Ok(scope)
+    }
+
+    fn bring_up(&self, process: &Process, progress: Progress<'_>) -> Result<(), Problem> {
+        let mut attempts = 1;
+        loop {
+            let message = match self.attempt(process, &self.scope()?, progress) {
+                Ok(()) => return Ok(()),
+                Err(Setback::PortTaken(who))
+                    if attempts < PORT_ATTEMPTS && self.is_chosen_port(process, &who) =>
+                {
+                    self.logs.of(process).note(&format!("{who}; trying another port"));
+                    self.site.forget_port(&process.name);
+                    attempts += 1;
+                    continue;
+                }
+                Err(Setback::PortTaken(who)) => {
+                    format!("{} cannot have its port: {who}", title(process))
+                }
+                Err(Setback::Failed(message)) => message,
+            };
+            return Err(self.startup_failure(process, message));
+        }
+    }
+
+    /// A service that died meanwhile is the likelier cause, so then its log is the one to show.
+    fn startup_failure(&self, process: &Process, message: String) -> Problem {
+        self.catch_up();
+        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
+        let mut others = started.iter().filter(|it| it.process.name != process.name);
+        match others.find_map(|it| Some((&it.process, it.running.exited(Duration::ZERO)?))) {
+            Some((service, death)) => self.failure(service, format!("{death}, and {message}")),
+            None => self.failure(process, message),
+        }
+    }
+
+    /// Whether the port that `complaint` names is one that uat chose, and so may change.
+    fn is_chosen_port(&self, process: &Process, complaint: &str) -> bool {
+        self.site
+            .chosen_port(&process.name)
+            .is_some_and(|port| complaint.contains(&format!(":{port} ")))
+    }
+
+    fn attempt(
+        &self,
+        process: &Process,
+        scope: &Scope,
+        progress: Progress<'_>,
+    ) -> Result<(), Setback> {
+        let (root, log) = (&self.site.project.root, self.logs.of(process));
+        let is_app = process.name == self.site.project.app.name;
+        let mut url = process.url.as_ref().map(|it| plain(it, scope)).transpose()?;
+        if is_app {
+            url = url.or_else(|| self.site.project.overrides.url.clone());
+        }
+        let env = process.env.iter().map(|(name, value)| Ok((name.clone(), plain(value, scope)?)));
+        let env: Vec<_> = env.collect::<Result<_, String>>()?;
+        let start = process.start.as_ref().map(|it| line(it, scope)).transpose()?;
+        let port = self.site.chosen_port(&process.name);
+        let address = url.clone().or(port.map(|port| format!("localhost:{port}")));
+        if let Some(who) = address.as_deref().filter(|_| start.is_some()).and_then(app::occupant) {
+            return Err(Setback::PortTaken(who));
+        }
+        if let Some(prepare) = &process.prepare {
+            progress(format!("Preparing {}", title(process)));
+            let prepared = app::run_line(&line(prepare, scope)?, root, &env, log);
+            prepared
+                .map_err(|cause| format!("{} could not be prepared: {cause}", title(process)))?;
+        }
+        let running = start.map(|start| {
+            progress(format!("Starting {}: {start}", title(process)));
+            let stop = process.stop.as_ref().map(|it| line(it, scope)).transpose()?;
+            let launch = Launch {
+                name: process.name.clone(),
+                root: root.clone(),
+                env,
+                start,
+                stop,
+                stop_grace: process.stop_grace,
+            };
+            Running::start(&launch, log)
+        });
+        let running = running.transpose()?;
+
+        let readiness = Readiness {
+            process,
+            is_app,
+            running: running.as_ref(),
+            url,
+            address: address.as_deref(),
+            port,
+            scope,
+        };
+        let waited = readiness.wait(&self.prepared, &self.folder);
+        if let Err(NotReady::PortTaken(who)) = waited {
+            return Err(Setback::PortTaken(who));
+        }
+        let url = waited.as_ref().ok().cloned().flatten();
+        if let Some(running) = running {
+            let started =
+                Started { process: process.clone(), running, url: url.clone().or(address) };
+            self.started.write().unwrap_or_else(PoisonError::into_inner).push(started);
+        }
+        waited.map_err(|why| format!("{} {why}", title(process)))?;
+        if is_app {
+            self.site.set_url(url);
+        }
+        Ok(())
+    }
+
+    fn failure(&self, process: &Process, message: String) -> Problem {
+        let log_tail = self.logs.of(process).tail(TAIL_LINES, &self.site.masker);
+        Problem { reason: Reason::AppStartupFailed, message, log_tail }
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+impl Started {
+    fn stop(&self) -> (Stop, Option<Problem>) {
+        let (stop, failure) = self.running.stop(self.url.as_deref());
+        (
+            stop,
+            failure.map(|message| Problem {
+                reason: Reason::AppStopFailed,
+                message,
+                log_tail: String::new(),
+            }),
+        )
+    }
+}
+
+/// Does something for each instance at once.
+pub(crate) fn side_by_side<I: Sync, T: Send>(
+    instances: &[I],
+    act: impl Fn(&I) -> T + Sync,
+) -> Vec<T> {
+    if let [only] = instances {
+        return vec![act(only)];
+    }
+    std::thread::scope(|threads| {
+        let running: Vec<_> = instances.iter().map(|it| threads.spawn(|| act(it))).collect();
+        running
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+fn title(process: &Process) -> String {
+    if process.name == "app" {
+        "the app".to_owned()
+    } else {
+        format!("the service {}", process.name)
+    }
+}
+
+/// Text with each value as it is. A password in a URL is learned on the way.
+pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
+    let filled =
+        text.text(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
+    scope.site.masker.add_url_passwords(&filled.as_str().into());
+    Ok(filled)
+}
+
+/// A shell line in which each value stays one word.
+fn line(text: &Text, scope: &Scope) -> Result<String, String> {
+    plain(text, scope)?;
+    let parts =
+        text.parts(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
+    uat_shell::line(&parts).map_err(|error| format!("{}: {error}", text.origin.place()))
+}
+
+fn unfilled(text: &Text, name: &str) -> String {
+    format!("{}: `{name}` has no value before the app is ready", text.origin.place())
+}

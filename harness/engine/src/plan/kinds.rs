@@ -1,0 +1,166 @@
+//! Works out which plugin, with which settings, stands behind a check's `kind`.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use uat_lang::check::{Expectation, Template, Unbound, did_you_mean};
+use uat_lang::recipe::MANUAL;
+use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
+use uat_plugin_api::{Context, ErrorKind};
+
+use crate::plugin::{self, CallError, Catalog, Connection, Home, KeySchema, Plugin};
+use crate::project::{Backing, Project, VerifierConfig};
+use crate::scope::Scope;
+
+#[derive(Debug)]
+pub struct Kind {
+    pub plugin: Arc<Plugin>,
+    /// The command line, if the plugin is a program.
+    command: Option<Located<Vec<Template>>>,
+    /// Its table in uat.toml, if it has one.
+    pub config: Option<VerifierConfig>,
+    /// That table, or else the first check of this kind.
+    pub origin: Origin,
+    pub parameters: KeySchema,
+    pub implied: Vec<Expectation>,
+    /// For a verify with no expectation of its own.
+    pub default: Vec<Expectation>,
+}
+
+impl Kind {
+    /// Nothing if it cannot be used; `found` then says why.
+    pub(crate) fn resolve(
+        kind: &Located<Arc<str>>,
+        catalog: &Catalog,
+        scope: &Scope,
+        found: &mut Diagnostics,
+    ) -> Option<Self> {
+        let project = &scope.site.project;
+        let config = config_of(kind, project);
+        let origin = config.map_or(&kind.origin, |it| &it.kind.origin);
+        let named = Located { value: kind.to_string(), origin: kind.origin.clone() };
+        let command = command_of(kind, project);
+        let plugin = found.keep(match (command, config.map(|it| &it.backing)) {
+            (Some(argv), _) => describe_program(argv, scope),
+            (None, Some(Backing::Plugin(name))) => by_name(name, "plugin", catalog, project),
+            (None, _) => by_name(&named, "kind", catalog, project),
+        })?;
+        let description = &plugin.description;
+        let settings = config.map(|it| &it.settings[..]).unwrap_or_default();
+        KeySchema::settings(description.settings_schema.clone())
+            .check(kind, settings, origin, found);
+        let mut parse = |texts| {
+            let parsed = plugin::expectations(texts).map_err(|cause| {
+                Diagnostic::error(format!("the plugin `{}` {cause}", description.name)).at(origin)
+            });
+            found.keep(parsed).unwrap_or_default()
+        };
+        Some(Self {
+            implied: parse(&description.implied),
+            default: parse(&description.default),
+            parameters: KeySchema::parameters(description.params_schema.clone()),
+            command: command.cloned(),
+            config: config.cloned(),
+            origin: origin.clone(),
+            plugin,
+        })
+    }
+
+    /// Starts an instance for the app of `scope`.
+    pub(crate) fn connect(&self, scope: &Scope) -> Result<Connection, CallError> {
+        let home = match &self.command {
+            None => self.plugin.home.clone(),
+            Some(argv) => program(argv, scope.for_settings()).map_err(|Unbound { name }| {
+                CallError::new(
+                    ErrorKind::Invalid,
+                    format!("`command` needs `{name}`, which has no value"),
+                )
+            })?,
+        };
+        self.plugin.connect(&home, &scope.site.project.root)
+    }
+
+    /// The settings with their placeholders filled. Their passwords are learned on the way.
+    pub fn settings(&self, scope: &Scope) -> Result<Value, Unbound> {
+        let scope = scope.for_settings();
+        let mut settings = Map::new();
+        for (key, value) in self.config.iter().flat_map(|it| &it.settings) {
+            settings.insert(key.value.clone(), value.render(&|name| scope.get(name))?);
+        }
+        let settings = Value::Object(settings);
+        scope.site.masker.add_url_passwords(&settings);
+        Ok(settings)
+    }
+
+    /// Asks the plugin whether it can work. Settings that need a capture cannot be judged yet.
+    pub(crate) fn validate(
+        &self,
+        name: &str,
+        scope: &Scope,
+        context: &Context,
+    ) -> Result<(), Diagnostic> {
+        let Ok(settings) = self.settings(scope) else { return Ok(()) };
+        let checked = self.connect(scope).and_then(|mut it| it.validate(&settings, context));
+        checked.map_err(|error| {
+            error.evidence.secrets.iter().for_each(|secret| scope.site.masker.add_flagged(secret));
+            Diagnostic::error(format!("the verifier `{name}` cannot work: {}", error.message))
+                .at(&self.origin)
+        })
+    }
+}
+
+fn config_of<'a>(kind: &str, project: &'a Project) -> Option<&'a VerifierConfig> {
+    project.verifiers.iter().find(|it| it.kind.value == kind)
+}
+
+/// The `command` of a kind's own table, or of the table that its `plugin` names.
+fn command_of<'a>(kind: &str, project: &'a Project) -> Option<&'a Located<Vec<Template>>> {
+    let backing = match &config_of(kind, project)?.backing {
+        Backing::Plugin(name) => &config_of(name, project)?.backing,
+        program @ Backing::Program(_) => program,
+    };
+    if let Backing::Program(argv) = backing { Some(argv) } else { None }
+}
+
+fn by_name(
+    name: &Located<String>,
+    noun: &str,
+    catalog: &Catalog,
+    project: &Project,
+) -> Result<Arc<Plugin>, Diagnostic> {
+    catalog.find(name, &project.root).unwrap_or_else(|| {
+        let configured =
+            project.verifiers.iter().map(|it| it.kind.as_str()).filter(|it| *it != name.value);
+        let mut known: Vec<_> = catalog.names().chain(configured).chain([MANUAL]).collect();
+        known.sort_unstable();
+        known.dedup();
+        let help = did_you_mean(name, &known).unwrap_or_else(|| {
+            format!(
+                "there are {}; a plugin is named by [plugins] paths, --plugin, or a `command`",
+                known.join(", ")
+            )
+        });
+        Err(Diagnostic::error(format!("unknown {noun} `{}`", name.value))
+            .at(&name.origin)
+            .help(help))
+    })
+}
+
+fn program(argv: &[Template], scope: &Scope) -> Result<Home, Unbound> {
+    let words = argv.iter().map(|word| word.text(&|name| scope.get(name)));
+    words.collect::<Result<_, _>>().map(Home::Program)
+}
+
+/// Starts the program of a `command` just to ask what it is.
+pub fn describe_program(
+    argv: &Located<Vec<Template>>,
+    scope: &Scope,
+) -> Result<Arc<Plugin>, Diagnostic> {
+    let described = match program(argv, scope) {
+        Ok(home) => Plugin::describe(home, &scope.site.project.root),
+        Err(Unbound { name }) => {
+            Err(Diagnostic::error(format!("`{name}` has no value before the app starts")))
+        }
+    };
+    described.map_err(|error| error.at(&argv.origin))
+}

@@ -1,0 +1,17 @@
+//! All that happens before the app starts. A [`Plan`] picks the cases, and [`Prepared`] checks all
+//! that can be checked about them: kinds, parameters, variables and tools.
+
+mod kinds;
+mod names;
+mod prepare;
+mod retry;
+mod selection;
+mod shard;
+mod timings;
+
+pub use kinds::describe_program;
+pub use prepare::{Depth, Prepared};
+pub(crate) use selection::Wait;
+pub use selection::{Group, Plan, Selection};
+pub use shard::{Part, split};
+pub use timings::Timings;

@@ -1,0 +1,189 @@
+//! Checks, before the app starts, that every placeholder will have a value.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use uat_lang::check::{did_you_mean, nearest};
+use uat_lang::recipe::{Case, Check};
+use uat_lang::source::{Diagnostic, Diagnostics, Origin};
+
+use super::Plan;
+use crate::project::{Project, Ready, Var, VerifierConfig};
+use crate::scope::Builtin;
+
+/// What is known at one point of a run.
+#[derive(Clone, Default)]
+struct Known<'a> {
+    captures: HashSet<&'a str>,
+    has_url: bool,
+}
+
+pub(crate) struct Names<'a> {
+    pub project: &'a Project,
+    /// Whether the environment is the one that the run will have.
+    pub check_env: bool,
+    pub found: &'a mut Diagnostics,
+}
+
+impl<'a> Names<'a> {
+    /// Follows the captures through the plan. `verifiers` are those that it needs.
+    pub fn check(&mut self, plan: &'a Plan, verifiers: impl Iterator<Item = &'a VerifierConfig>) {
+        let project = self.project;
+        let mut base = Known { has_url: project.has_url(), ..Known::default() };
+        for process in project.processes() {
+            for text in process.texts() {
+                text.names().for_each(|name| self.name(name, &text.origin, &base));
+            }
+            if let Ready::Check(check) = &process.ready {
+                self.one_check(check, &mut base.clone());
+            }
+        }
+        self.cases(&project.setup, &mut base);
+        for verifier in verifiers {
+            for (key, value) in &verifier.settings {
+                value.names().into_iter().for_each(|name| self.name(name, &key.origin, &base));
+            }
+        }
+        for group in &plan.groups {
+            let mut known = base.clone();
+            known.has_url |= group.recipe.fallback_url().is_some();
+            self.cases(&group.recipe.setup, &mut known);
+            for story in &group.stories {
+                self.cases([story], &mut known.clone());
+            }
+            self.cases(&group.steps, &mut known);
+            // A teardown check whose step was not played is left out, so it may name any capture.
+            known.captures.extend(captures(&group.recipe.steps));
+            self.cases(&group.recipe.teardown, &mut known);
+        }
+        self.cases(&project.teardown, &mut base);
+        self.secrets(plan);
+    }
+
+    fn cases(&mut self, cases: impl IntoIterator<Item = &'a Arc<Case>>, known: &mut Known<'a>) {
+        for check in
+            cases.into_iter().flat_map(|case| case.checks()).filter(|check| !check.is_manual())
+        {
+            self.one_check(check, known);
+        }
+    }
+
+    fn one_check(&mut self, check: &'a Check, known: &mut Known<'a>) {
+        for (name, origin) in
+            check.names().flat_map(|(name, origin)| check.free_names(name, origin))
+        {
+            let given =
+                check.frames.iter().flat_map(|frame| frame.iter().map(|(key, _)| key.as_str()));
+            self.name_among(name, origin, known, given);
+        }
+        known.captures.extend(check.captures.iter().map(|it| it.name.as_str()));
+    }
+
+    fn name(&mut self, name: &str, origin: &Origin, known: &Known<'a>) {
+        self.name_among(name, origin, known, std::iter::empty());
+    }
+
+    /// `given` are further names to suggest.
+    fn name_among<'b>(
+        &mut self,
+        name: &'b str,
+        origin: &Origin,
+        known: &'b Known<'a>,
+        given: impl Iterator<Item = &'b str>,
+    ) {
+        let project = self.project;
+        if known.captures.contains(name) {
+            return;
+        }
+        let (message, help) = match (project.vars.get(name), Builtin::parse(name)) {
+            (Some(Var::Declared(template)), _) => {
+                let mut names = template.names();
+                names.sort_unstable();
+                names.dedup();
+                return names
+                    .into_iter()
+                    .for_each(|inner| self.name(inner, &template.origin, known));
+            }
+            (None, Some(Builtin::Env(variable)))
+                if self.check_env && std::env::var(variable).is_err() =>
+            {
+                (format!("the environment variable {variable} is not set"), None)
+            }
+            (None, Some(Builtin::Url)) if self.check_env && !known.has_url => (
+                "`url` has no value".to_owned(),
+                Some("set `[app] url` in uat.toml, or pass --url".to_owned()),
+            ),
+            (None, Some(Builtin::ServicePort(service)))
+                if !project.file.services.0.iter().any(|(it, _)| it.value == service) =>
+            {
+                let services = project.file.services.0.iter().map(|(it, _)| it.as_str());
+                (
+                    format!("unknown service `{service}` in `{name}`"),
+                    did_you_mean(service, services),
+                )
+            }
+            (None, None) => {
+                let vars = project.vars.keys().map(String::as_str);
+                let mut candidates: Vec<_> = given
+                    .chain(known.captures.iter().copied())
+                    .chain(vars)
+                    .chain(Builtin::PLAIN)
+                    .collect();
+                candidates.sort_unstable();
+                let help = did_you_mean(name, candidates).unwrap_or_else(|| {
+                    "set it under [vars] or with --var, or capture it in an earlier check that is selected; \\{{ keeps the braces as text".into()
+                });
+                (format!("unknown variable `{name}`"), Some(help))
+            }
+            _ => return,
+        };
+        self.found.push(Diagnostic::error(message).at(origin).maybe_help(help));
+    }
+
+    /// A misspelt name in `secrets` would leave the real one unmasked.
+    fn secrets(&mut self, plan: &Plan) {
+        let project = self.project;
+        if project.file.secrets.0.is_empty() {
+            return;
+        }
+        let cases = || {
+            plan.groups
+                .iter()
+                .flat_map(|it| it.recipe.setup.iter().chain(it.recipe.cases()))
+                .chain(&project.setup)
+        };
+        let frames = cases().flat_map(|case| case.checks()).flat_map(|check| &check.frames);
+        let given = frames.flat_map(|frame| frame.iter().map(|(key, _)| key.as_str()));
+        let known: HashSet<&str> =
+            project.vars.keys().map(String::as_str).chain(captures(cases())).chain(given).collect();
+        for name in &project.file.secrets.0 {
+            if known.contains(name.as_str()) || Builtin::parse(name).is_some() {
+                continue;
+            }
+            let message = format!("`secrets` names `{}`, which is not a variable", name.value);
+            let help = if std::env::var_os(&name.value).is_some() {
+                Some(format!("for the environment variable, write `env.{}`", name.value))
+            } else {
+                nearest(name, &known).map(|it| format!("did you mean `{it}`?"))
+            };
+            // With no likely meaning, it may be a capture of a recipe that is not selected.
+            match help {
+                Some(help) => self
+                    .found
+                    .push(Diagnostic::error(message).at(&project.at(name.span)).help(help)),
+                None if !self.check_env => {
+                    self.found.push(Diagnostic::warning(message).at(&project.at(name.span)));
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+fn captures<'a>(cases: impl IntoIterator<Item = &'a Arc<Case>>) -> impl Iterator<Item = &'a str> {
+    cases
+        .into_iter()
+        .flat_map(|case| case.checks())
+        .flat_map(|check| &check.captures)
+        .map(|it| it.name.as_str())
+}

@@ -1,0 +1,172 @@
+//! Everything that can be checked, and got ready, before the app starts.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use uat_lang::check::{Expectation, Masker, Schemas};
+use uat_lang::recipe::Check;
+use uat_lang::source::{self, Diagnostic, Diagnostics, Located, Severity, Source};
+use uat_plugin_api::Context;
+
+use super::Plan;
+use super::kinds::Kind;
+use super::names::Names;
+use crate::plugin::Catalog;
+use crate::project::{Project, Ready};
+use crate::scope::{Scope, Site};
+
+/// How far preparing goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Only what the files say.
+    Files,
+    /// Also this machine: environment variables, and the tools that the verifiers need.
+    Machine,
+}
+
+pub struct Prepared {
+    pub project: Arc<Project>,
+    pub masker: Arc<Masker>,
+    pub(crate) kinds: IndexMap<Arc<str>, Kind>,
+    /// The JSON Schemas that expectations name, by the file that those stand in.
+    schemas: HashMap<Arc<str>, Schemas>,
+    no_schemas: Schemas,
+}
+
+impl Prepared {
+    /// Checks `plan`, and `extra` checks that will be made beside it.
+    ///
+    /// Fails with all of `found`, masked, if that then has errors. Warnings alone stay in it.
+    pub fn new(
+        project: &Arc<Project>,
+        plan: &Plan,
+        extra: &[Check],
+        depth: Depth,
+        found: &mut Diagnostics,
+    ) -> Result<Arc<Self>, Diagnostics> {
+        Self::with_masker(project, plan, extra, depth, Arc::default(), found)
+    }
+
+    pub(crate) fn with_masker(
+        project: &Arc<Project>,
+        plan: &Plan,
+        extra: &[Check],
+        depth: Depth,
+        masker: Arc<Masker>,
+        found: &mut Diagnostics,
+    ) -> Result<Arc<Self>, Diagnostics> {
+        if let Some(error) = project.undetected.clone() {
+            let severity = if depth == Depth::Machine { error.severity } else { Severity::Warning };
+            found.push(Diagnostic { severity, ..error });
+        }
+        let site = Site::new(project, &masker)
+            .map_err(|error| Diagnostic::error(format!("cannot create a work folder: {error}")))?;
+        let scope = Scope::new(&site);
+        scope.learn_secrets();
+        let mut prepared = Self {
+            project: project.clone(),
+            masker,
+            kinds: IndexMap::new(),
+            schemas: HashMap::new(),
+            no_schemas: Schemas::default(),
+        };
+
+        let ready = project.processes().filter_map(|it| {
+            if let Ready::Check(check) = &it.ready { Some(&**check) } else { None }
+        });
+        let cases = project.setup.iter().chain(plan.cases()).chain(&project.teardown);
+        let checks = ready.chain(cases.flat_map(|case| case.checks())).chain(extra);
+        prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
+        let configs = prepared.kinds.values().filter_map(|kind| kind.config.as_ref());
+        Names { project, check_env: depth == Depth::Machine, found }.check(plan, configs);
+        if depth == Depth::Machine && !found.has_errors() {
+            prepared.validate(&scope, found);
+        }
+        found.mask(&prepared.masker);
+        found.bail()?;
+        Ok(Arc::new(prepared))
+    }
+
+    /// The name of the plugin behind a check's `kind`.
+    pub fn plugin_of(&self, kind: &str) -> Option<&str> {
+        self.kinds.get(kind).map(|it| it.plugin.description.name.as_str())
+    }
+
+    /// What a verifier is told, when attachments go to `artifacts`.
+    pub(crate) fn context(&self, scope: &Scope, artifacts: &Path) -> Context {
+        let mut context = Context::default();
+        context.url = scope.url();
+        context.root.clone_from(&self.project.root);
+        scope.site.workdir().clone_into(&mut context.workdir);
+        artifacts.clone_into(&mut context.artifacts);
+        context.observation_limit = self.project.observation_limit();
+        context
+    }
+
+    pub(crate) fn schemas_for(&self, check: &Check) -> &Schemas {
+        self.schemas.get(&check.origin.source.name).unwrap_or(&self.no_schemas)
+    }
+
+    fn resolve<'a>(
+        &mut self,
+        checks: impl Iterator<Item = &'a Check>,
+        scope: &Scope,
+        found: &mut Diagnostics,
+    ) {
+        let catalog = Catalog::discover(&self.project, found);
+        let mut broken = Vec::new();
+        for check in checks {
+            let name = &check.kind.value;
+            if !self.kinds.contains_key(name) && !broken.contains(name) {
+                match Kind::resolve(&check.kind, &catalog, scope, found) {
+                    Some(kind) => drop(self.kinds.insert(name.clone(), kind)),
+                    // An unknown kind is reported wherever it stands; a broken table only once.
+                    None if self.project.verifiers.iter().any(|it| it.kind.value == **name) => {
+                        broken.push(name.clone());
+                    }
+                    None => {}
+                }
+            }
+            if let Some(kind) = self.kinds.get(name) {
+                kind.parameters.check(name, &check.params, &check.kind.origin, found);
+            }
+            for expectation in &check.expect {
+                found.keep(self.load_schema(expectation));
+            }
+        }
+    }
+
+    /// A schema's path starts from the project's folder, or else from that of the file naming it.
+    fn load_schema(&mut self, expectation: &Located<Expectation>) -> Result<(), Diagnostics> {
+        let Some(file) = expectation.schema_file() else { return Ok(()) };
+        let home = &expectation.origin.source;
+        let schemas = self.schemas.entry(home.name.clone()).or_default();
+        if schemas.contains(file) {
+            return Ok(());
+        }
+        let root = &self.project.root;
+        let beside = home.path.with_file_name(file);
+        let path =
+            if !root.join(file).exists() && beside.exists() { beside } else { root.join(file) };
+        let source = Source::read(&path, root).map_err(|error| error.at(&expectation.origin))?;
+        schemas.insert(file, &source::parse(&source)?.to_json()).map_err(|cause| {
+            let message = format!("{} is not a JSON Schema that uat can use: {cause}", source.name);
+            Diagnostic::error(message).at(&expectation.origin).into()
+        })
+    }
+
+    fn validate(&self, scope: &Scope, found: &mut Diagnostics) {
+        if scope.site.url().is_none() && self.project.has_url() {
+            let written =
+                self.project.app.url.as_ref().and_then(|it| it.text(&|name| scope.get(name)).ok());
+            // Where the app will listen is not known yet; any such URL serves to check the settings.
+            scope.site.set_url(written.or(Some("http://127.0.0.1".to_owned())));
+        }
+        let context = self.context(scope, scope.site.workdir());
+        for (name, kind) in &self.kinds {
+            found.keep(kind.validate(name, scope, &context));
+        }
+    }
+}

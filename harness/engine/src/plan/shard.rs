@@ -1,0 +1,136 @@
+//! Divides a plan among shards. Every machine comes to the same division by itself.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::fmt::Write;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+use uat_lang::recipe::{Case, Check};
+use uat_record::{CaseId, CaseKind, Shard};
+
+use super::{Group, Plan, Timings};
+
+/// `K/N`.
+#[derive(Debug, Clone, Copy)]
+pub struct Part {
+    index: u16,
+    count: u16,
+}
+
+impl FromStr for Part {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.split_once('/').map(|(index, count)| (index.parse(), count.parse())) {
+            Some((Ok(index), Ok(count))) if (1..=count).contains(&index) => {
+                Ok(Self { index, count })
+            }
+            _ => Err("write K/N, with K from 1 to N, and N at most 65535"),
+        }
+    }
+}
+
+/// Cases that go to one shard together.
+#[derive(Default)]
+struct Unit<'a> {
+    cases: Vec<&'a CaseId>,
+    time: u64,
+    may_pass: bool,
+}
+
+/// The part of `plan` that falls to one shard, and what a merge needs to know of it.
+pub fn split(plan: &Plan, part: Part, timings: &Timings, skip_manual: bool) -> (Plan, Shard) {
+    let homes = assign(units(plan, timings, skip_manual), part.count);
+    let is_mine = |case: &Case| homes[&case.info.id] == part.index;
+    let mine = |cases: &[Arc<Case>]| cases.iter().filter(|it| is_mine(it)).cloned().collect();
+    let groups = plan.groups.iter().map(|group| Group {
+        recipe: group.recipe.clone(),
+        steps: mine(&group.steps),
+        stories: mine(&group.stories),
+    });
+    let groups = groups.filter(|it| !it.steps.is_empty() || !it.stories.is_empty()).collect();
+    let shard = Shard {
+        index: part.index.into(),
+        count: part.count.into(),
+        split: digest(plan, &homes),
+        total: homes.len(),
+        places: plan.cases().enumerate().filter(|(_, it)| is_mine(it)).map(|(at, _)| at).collect(),
+    };
+    (Plan { groups, ..plan.clone() }, shard)
+}
+
+/// A cluster of recipes is one unit. Of any other recipe, the steps are one, and each story is.
+fn units<'a>(plan: &'a Plan, timings: &Timings, skip_manual: bool) -> Vec<Unit<'a>> {
+    #[derive(PartialEq, Eq, Hash)]
+    enum Key<'a> {
+        Cluster(usize),
+        Steps(&'a str),
+        Story(&'a CaseId),
+    }
+    let mut units = indexmap::IndexMap::<Key<'_>, Unit<'_>>::new();
+    for (group, cluster) in plan.groups.iter().zip(plan.clusters()) {
+        for case in group.cases() {
+            let id = &case.info.id;
+            let key = match cluster {
+                Some(cluster) => Key::Cluster(cluster),
+                None if case.info.kind == CaseKind::Story => Key::Story(id),
+                None => Key::Steps(&group.recipe.id),
+            };
+            let unit = units.entry(key).or_default();
+            unit.cases.push(id);
+            unit.time += timings.of(id);
+            unit.may_pass |= may_pass(case, skip_manual);
+        }
+    }
+    units.into_values().collect()
+}
+
+/// Whether checks alone can make the case pass, as far as its file shows.
+fn may_pass(case: &Case, skip_manual: bool) -> bool {
+    let needs_a_person = |check: &Check| check.is_manual() || check.claim.is_some();
+    let judged = case.checks().any(|it| !needs_a_person(it) || !it.expect.is_empty());
+    let unaided = !case.is_played_by_a_person() && !case.checks().any(needs_a_person);
+    case.info.kind.is_promise() && judged && (unaided || skip_manual)
+}
+
+/// Gives each unit, longest first, to the shard that has least so far.
+///
+/// A run in which nothing passes fails, and so does such a shard. So a unit that can only be
+/// skipped or waived never makes a shard by itself, unless the whole plan is of that sort.
+fn assign(mut units: Vec<Unit<'_>>, count: u16) -> HashMap<&CaseId, u16> {
+    units.sort_by_key(|it| Reverse((it.may_pass, it.time)));
+    let used = match units.iter().filter(|it| it.may_pass).count() {
+        0 => count,
+        passing => count.min(passing.try_into().unwrap_or(u16::MAX)),
+    };
+    let mut loads: BinaryHeap<_> = (1..=used).map(|shard| Reverse((0, shard))).collect();
+    let mut homes = HashMap::new();
+    for unit in units {
+        let mut lightest = loads.peek_mut().expect("there is at least one shard");
+        let Reverse((load, shard)) = &mut *lightest;
+        *load += unit.time;
+        homes.extend(unit.cases.into_iter().map(|id| (id, *shard)));
+    }
+    homes
+}
+
+/// Stands for the recipes' text, the selected cases, and the shard of each.
+fn digest(plan: &Plan, homes: &HashMap<&CaseId, u16>) -> String {
+    let mut hasher = Sha256::new();
+    for group in &plan.groups {
+        // One checkout may have other line endings than the next.
+        for line in group.recipe.origin.source.text.lines() {
+            hasher.update(line);
+            hasher.update("\n");
+        }
+        for case in group.cases() {
+            hasher.update(format!("\0{}\0{}\0", case.info.id, homes[&case.info.id]));
+        }
+    }
+    hasher.finalize()[..8].iter().fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}

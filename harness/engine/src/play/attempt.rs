@@ -1,0 +1,232 @@
+//! Judges one answer of a verifier, and turns it into evidence.
+
+use std::path::Path;
+
+use serde_json::Value;
+use uat_lang::check::{Expectation, Miss, Observed, Unbound, clip, excerpt};
+use uat_lang::recipe::{Capturing, Check};
+use uat_lang::source::Origin;
+use uat_plugin_api::{ErrorKind, Evidence};
+use uat_record::{CheckError, CheckRecord, Failure, Phase, ReadOnly, Reason};
+
+use super::{Before, Role, Status};
+use crate::plan::Prepared;
+use crate::plugin::{Answer, Call, CallError};
+use crate::scope::Scope;
+use crate::store::folder::ARTIFACTS;
+
+/// The most characters of a value, a message or a command that the evidence keeps.
+const VALUE_LIMIT: usize = 600;
+const TEXT_LIMIT: usize = 8000;
+
+const WITHHELD: &str = "(withheld: it may hold a secret that was not captured)";
+
+/// One call to a verifier, judged.
+#[derive(Debug)]
+pub(crate) struct Attempt {
+    pub result: Result<Answer, CallError>,
+    /// A value for each of the check's captures, if the attempt held.
+    pub captured: Vec<Value>,
+    held: Vec<String>,
+    missed: Vec<(String, Miss, Origin)>,
+    /// A secret was not captured, so it may be in the answer and unknown.
+    withhold: bool,
+}
+
+impl Attempt {
+    pub fn held(&self) -> bool {
+        self.status() == Status::Held
+    }
+
+    pub fn status(&self) -> Status {
+        match &self.result {
+            Ok(_) if self.missed.is_empty() => Status::Held,
+            Ok(_) => Status::Failed(Reason::Expectation),
+            Err(error) if error.kind == ErrorKind::Timeout => Status::Failed(Reason::Timeout),
+            Err(_) => Status::Failed(Reason::VerifierError),
+        }
+    }
+}
+
+/// What one check is held to.
+pub(crate) struct Judge<'a> {
+    check: &'a Check,
+    role: Role<'a>,
+    prepared: &'a Prepared,
+    scope: &'a Scope,
+    /// The implied ones that nothing lifts, then the check's own or the verifier's default.
+    expectations: Vec<(&'a Expectation, &'a Origin)>,
+    decisive: bool,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(check: &'a Check, role: Role<'a>, prepared: &'a Prepared, scope: &'a Scope) -> Self {
+        let kind = prepared.kinds.get(&check.kind.value);
+        let unbound = |name: &&str| scope.get_under(&check.frames, name).is_none();
+        let left_out = |it: &Expectation| match role.before {
+            Before::LeftOut => it.needs_before(),
+            Before::Itself => it.names().iter().any(unbound),
+            Before::Seen(_) | Before::Unknown => false,
+        };
+        let own = check.expect.iter().filter(|it| !left_out(it)).map(|it| (&it.value, &it.origin));
+        let mut stated: Vec<_> = own.collect();
+        // A claim in prose may say anything, "there is no row" too, so no default stands in for it.
+        let unspoken = check.expect.is_empty() && check.claim.is_none();
+        if unspoken && (role.phase != Phase::Scenario || check.repeats()) {
+            stated.extend(kind.iter().flat_map(|it| &it.default).map(|it| (it, &check.origin)));
+        }
+        let implied = kind.iter().flat_map(|it| &it.implied);
+        let implied = implied.filter(|implied| !stated.iter().any(|(it, _)| it.lifts(implied)));
+        let mut expectations: Vec<_> = implied.map(|it| (it, &check.origin)).collect();
+        let decisive = !stated.is_empty() || unspoken && !expectations.is_empty();
+        expectations.extend(stated);
+        Self { check, role, prepared, scope, expectations, decisive }
+    }
+
+    /// Whether the check's holding shows anything.
+    pub fn is_decisive(&self) -> bool {
+        self.decisive
+    }
+
+    pub fn judge(&self, result: Result<Answer, CallError>) -> Result<Attempt, Unbound> {
+        let masker = &self.prepared.masker;
+        evidence(&result).secrets.iter().for_each(|secret| masker.add_flagged(secret));
+        let is_secret = |it: &Capturing| it.secret || self.scope.is_secret(&it.name);
+        let (mut captured, mut held, mut missed) = (Vec::new(), Vec::new(), Vec::new());
+        let mut withhold = result.is_err() && self.check.captures.iter().any(is_secret);
+        if let Ok(answer) = &result {
+            let lookup = |name: &str| self.scope.get_under(&self.check.frames, name);
+            let now = observed(answer);
+            let before = match self.role.before {
+                Before::Seen(earlier) => Some(observed(earlier)),
+                Before::Itself => Some(now),
+                Before::Unknown | Before::LeftOut => None,
+            };
+            for (expectation, origin) in &self.expectations {
+                let judgement = expectation.judge(
+                    now,
+                    before,
+                    &lookup,
+                    self.prepared.schemas_for(self.check),
+                )?;
+                match judgement.miss {
+                    None => held.push(judgement.expected),
+                    Some(miss) => missed.push((judgement.expected, miss, (*origin).clone())),
+                }
+            }
+            let as_expected = missed.is_empty();
+            for capturing in &self.check.captures {
+                let (secret, taken) = (is_secret(capturing), capturing.capture.take(now, &lookup)?);
+                withhold |= secret && taken.is_err();
+                match taken {
+                    Ok(value) if secret => {
+                        masker.add_value(&value);
+                        captured.push(value);
+                    }
+                    Ok(value) => captured.push(value),
+                    // Beside a failed expectation, a capture that finds nothing is no news.
+                    Err(_) if !as_expected => {}
+                    Err(miss) => {
+                        let expected = format!(
+                            "{} to capture as `{}`",
+                            capturing.capture.source(),
+                            capturing.name
+                        );
+                        missed.push((expected, miss, capturing.capture.origin.clone()));
+                    }
+                }
+            }
+        }
+        Ok(Attempt { result, captured, held, missed, withhold })
+    }
+
+    /// The record of an attempt: masked first, and only then shortened.
+    pub fn record(&self, attempt: &mut Attempt, call: &Call, folder: &Path) -> CheckRecord {
+        let masker = &self.prepared.masker;
+        let shown = |text: &str, limit| clip(&masker.mask(text), limit).into_owned();
+        let evidence = evidence(&attempt.result);
+        let observation = attempt.result.as_ref().ok().map(|it| &it.observation);
+        let focus = attempt.missed.iter().rev().find_map(|(_, miss, _)| miss.focus.as_deref());
+        let (output, cut) = match (&evidence.output, observation) {
+            (Some(_), _) | (_, Some(_)) if attempt.withhold => (WITHHELD.to_owned(), false),
+            (Some(output), _) => excerpt(&masker.mask(output), focus),
+            (None, Some(observation)) => excerpt(&masker.mask(&format!("{observation:#}")), focus),
+            (None, None) => (String::new(), false),
+        };
+        let failure = |(expected, miss, origin): &(String, Miss, Origin)| Failure {
+            expected: shown(expected, VALUE_LIMIT),
+            seen: if attempt.withhold && may_hold_a_secret(&miss.seen) {
+                WITHHELD.to_owned()
+            } else {
+                shown(&miss.seen, VALUE_LIMIT)
+            },
+            quote: origin.quote(),
+        };
+        let mut record = CheckRecord {
+            phase: self.role.phase,
+            kind: self.check.kind.value.clone(),
+            command: shown(evidence.command.as_ref().unwrap_or(&call.text), TEXT_LIMIT),
+            exit_code: observation
+                .map_or(1, |it| it.get("exit_code").and_then(Value::as_i64).unwrap_or(0)),
+            output,
+            output_truncated: cut || !evidence.truncated.is_empty(),
+            read_only: self
+                .prepared
+                .kinds
+                .get(&self.check.kind.value)
+                .filter(|_| call.read_only)
+                .map(|it| match it.plugin.description.read_only {
+                    uat_plugin_api::ReadOnly::Enforced => ReadOnly::Enforced,
+                    _ => ReadOnly::Trusted,
+                }),
+            attempts: 1,
+            duration_ms: 0,
+            held: Vec::new(),
+            failures: Vec::new(),
+            error: attempt.result.as_ref().err().map(|error| {
+                Box::new(CheckError {
+                    message: shown(&error.message, TEXT_LIMIT),
+                    quote: self.check.origin.quote(),
+                })
+            }),
+            attachments: evidence
+                .attachments
+                .iter()
+                .filter_map(|path| attachment(path, folder))
+                .collect(),
+            notes: evidence.notes.iter().take(20).map(|note| shown(note, VALUE_LIMIT)).collect(),
+        };
+        if self.role.phase != Phase::Before {
+            record.failures = attempt.missed.iter().map(failure).collect();
+            record.held = std::mem::take(&mut attempt.held);
+            for text in record.held.iter_mut().filter(|text| text.len() > VALUE_LIMIT) {
+                *text = shown(text, VALUE_LIMIT);
+            }
+        }
+        record
+    }
+}
+
+/// What is missing holds none, and nor does a number as small as a status.
+fn may_hold_a_secret(seen: &str) -> bool {
+    let small = seen.strip_suffix(" (number)").is_some_and(|digits| digits.len() <= 3);
+    !small && !seen.starts_with("nothing")
+}
+
+fn observed(answer: &Answer) -> Observed<'_> {
+    Observed { value: &answer.observation, truncated: &answer.evidence.truncated }
+}
+
+fn evidence(result: &Result<Answer, CallError>) -> &Evidence {
+    match result {
+        Ok(answer) => &answer.evidence,
+        Err(error) => &error.evidence,
+    }
+}
+
+/// The path from the run's folder. A file that is not in its artifacts folder is not evidence.
+fn attachment(path: &Path, folder: &Path) -> Option<String> {
+    let artifacts = folder.join(ARTIFACTS).canonicalize().ok()?;
+    let real = artifacts.join(path).canonicalize().ok().filter(|it| it.is_file())?;
+    Some(Path::new(ARTIFACTS).join(real.strip_prefix(&artifacts).ok()?).display().to_string())
+}

@@ -1,0 +1,251 @@
+//! Makes one check: fills it in, calls the verifier, repeats it if asked, and keeps its captures.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use uat_lang::check::{Unbound, show_duration};
+use uat_lang::recipe::Check;
+use uat_plugin_api::{ErrorKind, Part};
+use uat_process::interrupt;
+use uat_record::{CheckRecord, Phase, Reason, millis};
+
+use super::Sessions;
+use super::attempt::{Attempt, Judge};
+use super::verifiers::Instances;
+use crate::plan::Prepared;
+use crate::plugin::{Answer, Call, CallError};
+use crate::scope::Scope;
+use crate::store::folder::ARTIFACTS;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+const LONGEST_PAUSE: Duration = Duration::from_millis(200);
+/// The least time that a call gets near the end of `within`.
+const LAST_CHANCE: Duration = Duration::from_secs(1);
+
+/// The part that a check plays.
+#[derive(Debug, Clone, Copy)]
+pub struct Role<'a> {
+    pub phase: Phase,
+    pub before: Before<'a>,
+}
+
+impl Role<'_> {
+    pub const SCENARIO: Self = Self { phase: Phase::Scenario, before: Before::Unknown };
+    /// A verify made ahead of its scenario: once, and compared with itself.
+    pub const BEFORE: Self = Self { phase: Phase::Before, before: Before::Itself };
+}
+
+/// What `changed`, `unchanged` and `increased` compare with.
+#[derive(Debug, Clone, Copy)]
+pub enum Before<'a> {
+    Seen(&'a Answer),
+    Itself,
+    /// Nothing could be observed, so they fail.
+    Unknown,
+    /// Nobody has acted, so they are left out.
+    LeftOut,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Held,
+    Failed(Reason),
+}
+
+/// A check that was made.
+#[derive(Debug)]
+pub struct Made {
+    pub status: Status,
+    /// Whether an expectation speaks for the check. If none does, its holding shows nothing.
+    pub judged: bool,
+    pub record: CheckRecord,
+    pub answer: Option<Answer>,
+    /// Why there is no answer.
+    pub error: Option<ErrorKind>,
+}
+
+/// Makes checks for one job.
+pub struct Checker {
+    pub(crate) prepared: Arc<Prepared>,
+    instances: Instances,
+    /// The run's folder.
+    folder: PathBuf,
+}
+
+impl Checker {
+    /// Attachments go under `folder`.
+    pub fn new(prepared: &Arc<Prepared>, folder: &Path) -> Self {
+        let instances = Instances::new(prepared.clone(), folder.join(ARTIFACTS));
+        Self { prepared: prepared.clone(), instances, folder: folder.to_owned() }
+    }
+
+    /// Has the verifiers start again from `sessions`.
+    pub fn begin(&mut self, sessions: &Sessions) {
+        self.instances.begin(sessions);
+    }
+
+    pub fn sessions(&mut self) -> Result<Sessions, CallError> {
+        self.instances.sessions()
+    }
+
+    /// Makes the check and sets its captures in `scope`; those of a check that fails are unset.
+    ///
+    /// Fails, with nothing done, if the check needs a capture that did not happen.
+    pub fn make(
+        &mut self,
+        check: &Check,
+        role: Role<'_>,
+        scope: &mut Scope,
+    ) -> Result<Made, Unbound> {
+        let mut values = Vec::new();
+        let made = self.repeat(check, role, scope).map(|(mut attempt, made)| {
+            if made.status == Status::Held {
+                values = std::mem::take(&mut attempt.captured);
+            }
+            Made { answer: attempt.result.ok(), ..made }
+        });
+        let mut values = values.into_iter();
+        for capturing in &check.captures {
+            scope.capture(&capturing.name, values.next());
+        }
+        made
+    }
+
+    fn repeat(
+        &mut self,
+        check: &Check,
+        role: Role<'_>,
+        scope: &Scope,
+    ) -> Result<(Attempt, Made), Unbound> {
+        let lookup = |name: &str| scope.get_under(&check.frames, name);
+        // Beforehand, a check is worth making even if some expectation cannot be judged yet.
+        let unbound = check.names().find(|(name, _)| lookup(name).is_none());
+        if let Some((name, _)) = unbound.filter(|_| role.phase != Phase::Before) {
+            return Err(Unbound { name: name.to_owned() });
+        }
+        let parts = check.text.parts(&lookup)?;
+        let params =
+            check.params.iter().map(|(key, value)| Ok((key.value.clone(), value.render(&lookup)?)));
+        let mut call = Call {
+            text: parts.iter().map(Part::as_text).collect(),
+            parts,
+            params: params.collect::<Result<_, Unbound>>()?,
+            read_only: role.phase != Phase::Scenario || check.repeats(),
+            timeout_ms: 0,
+        };
+        let prepared = self.prepared.clone();
+        if call.text.contains("://") {
+            prepared.masker.add_url_passwords(&call.text.as_str().into());
+        }
+        call.params.values().for_each(|value| prepared.masker.add_url_passwords(value));
+        let judge = Judge::new(check, role, &prepared, scope);
+        // Opening a verifier may launch a browser, which is not the check's time.
+        let mut ready = Some(self.instances.get_ready(&check.kind, scope));
+        let mut attempts = 0;
+        let mut attempt = |timeout: Duration| {
+            attempts += 1;
+            call.timeout_ms = millis(timeout).max(1);
+            let ready =
+                ready.take().unwrap_or_else(|| self.instances.get_ready(&check.kind, scope));
+            judge.judge(ready.and_then(|()| self.instances.observe(&check.kind, &call)))
+        };
+
+        let started = Instant::now();
+        let repeats = role.phase != Phase::Before;
+        let (mut last, mut remark) = match check.within.filter(|_| repeats) {
+            Some(within) => poll(within, check.timeout, &mut attempt)?,
+            None => (attempt(check.timeout)?, None),
+        };
+        if let Some(holds) = check.holds.filter(|_| repeats && last.held()) {
+            (last, remark) = hold(holds, check.timeout, last, &mut attempt)?;
+        }
+        // No verdict rests on a look beforehand, and a crash must not go unseen.
+        if let (Phase::Before, Err(error)) = (role.phase, &last.result) {
+            self.instances.report_later(&check.kind, error);
+        }
+        let mut record = judge.record(&mut last, &call, &self.folder);
+        (record.attempts, record.duration_ms) = (attempts, millis(started.elapsed()));
+        record.notes.extend(remark);
+        let (status, error) = (last.status(), last.result.as_ref().err().map(|it| it.kind));
+        let made = Made { status, judged: judge.is_decisive(), record, answer: None, error };
+        Ok((last, made))
+    }
+}
+
+type Repeated = Result<(Attempt, Option<String>), Unbound>;
+
+/// Attempts until one holds, or the time is up.
+fn poll(
+    within: Duration,
+    timeout: Duration,
+    attempt: &mut dyn FnMut(Duration) -> Result<Attempt, Unbound>,
+) -> Repeated {
+    let deadline = Instant::now() + within;
+    let left = || deadline.saturating_duration_since(Instant::now());
+    let mut pause = FIRST_PAUSE;
+    let mut last = attempt(timeout.min(within.max(LAST_CHANCE)))?;
+    while !last.held()
+        && !left().is_zero()
+        && may_pass_later(&last)
+        && !interrupt::sleep(pause.min(left()))
+    {
+        pause = (pause * 2).min(LONGEST_PAUSE);
+        let next = attempt(timeout.min(left().max(LAST_CHANCE)))?;
+        // What was last seen says more than a call that the deadline cut short.
+        let cut_short = left().is_zero()
+            && next.result.as_ref().is_err_and(|it| it.kind == ErrorKind::Timeout && !it.fatal);
+        if !(cut_short && last.result.is_ok()) {
+            last = next;
+        }
+    }
+    let remark = (!last.held() && left().is_zero())
+        .then(|| format!("it did not hold within {}", show_duration(within)));
+    Ok((last, remark))
+}
+
+fn may_pass_later(attempt: &Attempt) -> bool {
+    !attempt.result.as_ref().is_err_and(|error| {
+        error.fatal
+            || matches!(
+                error.kind,
+                ErrorKind::ReadOnly
+                    | ErrorKind::Invalid
+                    | ErrorKind::Unsupported
+                    | ErrorKind::OutOfBounds
+            )
+    })
+}
+
+/// Attempts until one fails, or one that began after the time was up holds.
+fn hold(
+    holds: Duration,
+    timeout: Duration,
+    mut last: Attempt,
+    attempt: &mut dyn FnMut(Duration) -> Result<Attempt, Unbound>,
+) -> Repeated {
+    let started = Instant::now();
+    let pause = (holds / 20).clamp(FIRST_PAUSE, LONGEST_PAUSE / 2);
+    loop {
+        if interrupt::sleep(pause.min(holds.saturating_sub(started.elapsed()))) {
+            last.result = Err(CallError::new(
+                ErrorKind::Other,
+                "interrupted before it had held for long enough",
+            ));
+            return Ok((last, None));
+        }
+        let elapsed = started.elapsed();
+        last = attempt(timeout)?;
+        if !last.held() {
+            let remark = format!(
+                "it stopped holding after {} of {}",
+                show_duration(elapsed),
+                show_duration(holds)
+            );
+            return Ok((last, Some(remark)));
+        }
+        if elapsed >= holds {
+            return Ok((last, Some(format!("it held for {}", show_duration(holds)))));
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! Plays one case, and gives it its verdict.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use uat_lang::check::Unbound;
+use uat_lang::recipe::{Case, Check};
+use uat_process::interrupt;
+use uat_record::{CaseId, CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
+
+use super::{Before, Checker, Made, Role, Status};
+use crate::plugin::Answer;
+use crate::scope::Scope;
+
+/// What bears on verdicts beside the checks.
+#[derive(Debug, Clone, Default)]
+pub struct Rules {
+    pub skip_manual: bool,
+    pub prove: bool,
+    /// What a person has said of cases in this revision.
+    pub testimony: HashMap<CaseId, Testimony>,
+}
+
+/// A person's verdict, with the words for it.
+#[derive(Debug, Clone)]
+pub enum Testimony {
+    Passed(String),
+    Failed(String),
+}
+
+pub struct Player {
+    pub checker: Checker,
+    rules: Arc<Rules>,
+}
+
+pub struct Played {
+    pub result: CaseResult,
+    /// The scenario did not get to its end, so later steps have nothing to stand on.
+    pub derailed: bool,
+}
+
+/// What a case has shown so far.
+#[derive(Default)]
+struct Findings {
+    checks: Vec<CheckRecord>,
+    notes: Vec<String>,
+    /// The first failure's reason and rationale.
+    failure: Option<(Reason, String)>,
+    /// A capture that a check needed and did not get.
+    lacking: Option<String>,
+    /// The parts that only a person can confirm.
+    for_a_person: Vec<String>,
+    judged: bool,
+    /// Why `--prove` could not try the case.
+    unprovable: Option<String>,
+}
+
+impl Player {
+    pub fn new(checker: Checker, rules: Arc<Rules>) -> Self {
+        Self { checker, rules }
+    }
+
+    pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
+        let mut findings = Findings::default();
+        let by_a_person = case.is_played_by_a_person();
+        if let Some(script) = case.script.as_ref().filter(|_| by_a_person) {
+            findings.for_a_person.push(match script.expect.len() {
+                0 => "its actions, which no scenario plays".to_owned(),
+                1 => "an on-screen expectation that no scenario plays".to_owned(),
+                count => format!("{count} on-screen expectations that no scenario plays"),
+            });
+        }
+        let proving = self.rules.prove
+            && !case.control
+            && case.has_scenario()
+            && case.verify.iter().any(|it| !it.is_manual());
+        let (befores, held_already) = self.look_before(case, scope, proving, &mut findings);
+
+        // A teardown does as much of its work as it can.
+        let tearing_down = case.info.kind == CaseKind::Teardown;
+        let mut derailed = false;
+        for check in &case.scenario {
+            if !self.make(check, Role::SCENARIO, scope, tearing_down, &mut findings)
+                && !tearing_down
+            {
+                derailed = true;
+                break;
+            }
+        }
+        for (at, check) in case.verify.iter().enumerate().filter(|_| !derailed) {
+            let before = match befores.get(at).and_then(Option::as_ref) {
+                _ if by_a_person => Before::LeftOut,
+                Some(answer) => Before::Seen(answer),
+                None => Before::Unknown,
+            };
+            if by_a_person && check.needs_before() {
+                findings
+                    .for_a_person
+                    .push("a comparison with the state before the person's action".into());
+            }
+            self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut findings);
+        }
+        Played { result: self.conclude(case, findings, held_already), derailed }
+    }
+
+    /// Makes verifies ahead of the scenario. Gives what each saw, and whether all of them held.
+    fn look_before(
+        &mut self,
+        case: &Case,
+        scope: &Scope,
+        proving: bool,
+        findings: &mut Findings,
+    ) -> (Vec<Option<Answer>>, bool) {
+        let comparing = case.has_scenario() && case.verify.iter().any(Check::needs_before);
+        if !proving && !comparing {
+            return (Vec::new(), false);
+        }
+        let mut scope = scope.clone();
+        for capturing in case.scenario.iter().flat_map(|check| &check.captures) {
+            scope.capture(&capturing.name, None);
+        }
+        let (mut answers, mut failed, mut lacking) = (Vec::new(), false, None);
+        let mut unobserved = false;
+        for check in &case.verify {
+            let wanted = !check.is_manual()
+                && (proving || check.needs_before() || !check.captures.is_empty());
+            answers.push(
+                match wanted.then(|| self.checker.make(check, Role::BEFORE, &mut scope)) {
+                    Some(Ok(Made { status, record, answer, .. })) => {
+                        // Only what was seen not to hold shows that the verify can fail.
+                        failed |= status != Status::Held && answer.is_some();
+                        unobserved |= answer.is_none();
+                        let unknown = check
+                            .names()
+                            .find(|(name, _)| scope.get_under(&check.frames, name).is_none());
+                        lacking = lacking.or(unknown.map(|(name, _)| name.to_owned()));
+                        findings.checks.push(record);
+                        answer
+                    }
+                    Some(Err(Unbound { name })) => {
+                        lacking = lacking.or(Some(name));
+                        None
+                    }
+                    None => None,
+                },
+            );
+        }
+        let obstacle = match lacking {
+            _ if unobserved => Some("the verify could not observe before the scenario".to_owned()),
+            name => name.map(|it| format!("the verify needs `{it}`, which the scenario captures")),
+        };
+        let unproved = proving && !failed;
+        if let Some(obstacle) = obstacle.as_ref().filter(|_| unproved) {
+            findings.notes.push(format!("not provable: {obstacle}"));
+            findings.unprovable = Some(obstacle.clone());
+        }
+        (answers, unproved && obstacle.is_none())
+    }
+
+    /// Makes one check, and says whether the case can go on from it.
+    fn make(
+        &mut self,
+        check: &Check,
+        role: Role<'_>,
+        scope: &mut Scope,
+        despite_signal: bool,
+        findings: &mut Findings,
+    ) -> bool {
+        let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        if check.is_manual() {
+            let fill = |name: &str| {
+                scope
+                    .get_under(&check.frames, name)
+                    .or_else(|| Some(format!("{{{{{name}}}}}").into()))
+            };
+            findings
+                .for_a_person
+                .push(format!("\"{}\"", words(&check.text.text(&fill).unwrap_or_default())));
+            return true;
+        }
+        findings
+            .for_a_person
+            .extend(check.claim.iter().map(|claim| format!("the claim \"{}\"", words(claim))));
+        if interrupt::signal().is_some() && !despite_signal {
+            findings.failure.get_or_insert((Reason::Interrupted, "the run was interrupted".into()));
+            return false;
+        }
+        match self.checker.make(check, role, scope) {
+            Ok(Made { status, judged, record, .. }) => {
+                findings.judged |= judged;
+                if let (Status::Failed(reason), None) = (status, &findings.failure) {
+                    findings.failure = Some((reason, why_it_failed(&record)));
+                }
+                findings.checks.push(record);
+                status == Status::Held
+            }
+            Err(Unbound { name }) => {
+                findings.notes.push(format!(
+                    "the check at {} was not made: `{name}` was not captured",
+                    check.origin.place()
+                ));
+                findings.lacking.get_or_insert(name);
+                false
+            }
+        }
+    }
+
+    fn conclude(&self, case: &Case, mut findings: Findings, held_already: bool) -> CaseResult {
+        let is_fixture = matches!(case.info.kind, CaseKind::Setup | CaseKind::Teardown);
+        let result =
+            |reason, rationale: String| CaseResult::new(case.info.clone(), reason, rationale);
+        let mut result = if let Some((reason, rationale)) = findings.failure.take() {
+            result(Some(reason), rationale)
+        } else if let Some(name) = &findings.lacking {
+            result(Some(Reason::Blocked), format!("it needs `{name}`, which was not captured"))
+        } else if held_already {
+            let why = "the verify held before the scenario, so it would pass on an app that does nothing (if that is meant, say `control = true`)";
+            result(Some(Reason::Vacuous), why.into())
+        } else if findings.for_a_person.is_empty() && (findings.judged || is_fixture) {
+            result(None, "every check held".into())
+        } else {
+            self.unverifiable(case, &mut findings)
+        };
+        (result.checks, result.notes) = (findings.checks, findings.notes);
+        result.unprovable = findings.unprovable;
+        result.checks.shrink_to_fit();
+        result
+    }
+
+    /// The verdict of a case in which no check failed, but which the checks alone do not show.
+    fn unverifiable(&self, case: &Case, findings: &mut Findings) -> CaseResult {
+        let result =
+            |reason, rationale: String| CaseResult::new(case.info.clone(), reason, rationale);
+        let parts = findings.for_a_person.join("; ");
+        let gap = match (parts.is_empty(), findings.checks.is_empty()) {
+            (false, _) => format!("a person must confirm {parts}"),
+            (true, true) => "it has no check".to_owned(),
+            (true, false) => "none of its checks has an expectation".to_owned(),
+        };
+        match self.rules.testimony.get(&case.family) {
+            Some(Testimony::Passed(words)) => {
+                return CaseResult { human_observed: true, ..result(None, words.clone()) };
+            }
+            // A waiver covers what nobody could check, not what somebody saw to be wrong.
+            Some(Testimony::Failed(words)) if !self.rules.skip_manual => {
+                return result(Some(Reason::Unverifiable), format!("{gap}; {words}"));
+            }
+            _ => {}
+        }
+        if self.rules.skip_manual && !parts.is_empty() {
+            findings.notes.push(format!("left out by --skip-manual: {parts}"));
+        }
+        if self.rules.skip_manual && findings.judged {
+            return result(None, "every check held that needs no person".into());
+        }
+        match self.checker.prepared.project.waiver(&[case.info.id.as_str(), case.family.as_str()]) {
+            Some(waiver) if waiver.is_in_force() => {
+                findings.notes.push(gap);
+                CaseResult {
+                    verdict: Verdict::Waive,
+                    ..result(Some(Reason::Unverifiable), waiver.rationale())
+                }
+            }
+            _ if self.rules.skip_manual => result(Some(Reason::Manual), gap),
+            _ if case.optional => {
+                result(Some(Reason::Optional), format!("it is optional, and {gap}"))
+            }
+            expired => {
+                let ended = expired
+                    .and_then(|it| it.expires)
+                    .map(|date| format!("; its waiver expired on {date}"));
+                result(Some(Reason::Unverifiable), gap + &ended.unwrap_or_default())
+            }
+        }
+    }
+}
+
+/// The first failure of a check, in a line.
+pub fn why_it_failed(record: &CheckRecord) -> String {
+    match (&record.error, &record.failures[..]) {
+        (Some(error), _) => error
+            .message
+            .lines()
+            .find(|line| !line.trim().is_empty())
+            .unwrap_or("the verifier failed")
+            .to_owned(),
+        (None, [first, rest @ ..]) => {
+            let more =
+                if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
+            format!("{}; saw {}{more}", first.expected, first.seen)
+        }
+        (None, []) => "the check failed".to_owned(),
+    }
+}

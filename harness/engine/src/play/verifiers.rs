@@ -1,0 +1,130 @@
+//! One job's open verifiers, and their sessions.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+use uat_plugin_api::ErrorKind;
+
+use crate::plan::Prepared;
+use crate::plugin::{Answer, Call, CallError, Connection};
+use crate::scope::Scope;
+
+/// The state of verifiers, such as their cookies, by kind.
+pub type Sessions = Arc<HashMap<Arc<str>, Value>>;
+
+pub(crate) struct Instances {
+    prepared: Arc<Prepared>,
+    artifacts: PathBuf,
+    open: HashMap<Arc<str>, Instance>,
+    /// What an instance starts from when it is next used.
+    sessions: Sessions,
+    /// Faults that no verdict shows yet. The state went with them, so the next check errs.
+    unreported: HashMap<Arc<str>, CallError>,
+}
+
+struct Instance {
+    connection: Connection,
+    /// It still holds the state of an earlier recipe or story.
+    stale: bool,
+}
+
+impl Instances {
+    pub fn new(prepared: Arc<Prepared>, artifacts: PathBuf) -> Self {
+        Self {
+            prepared,
+            artifacts,
+            open: HashMap::new(),
+            sessions: Sessions::default(),
+            unreported: HashMap::new(),
+        }
+    }
+
+    /// Has every instance start again from `sessions`. One that is not used again costs nothing.
+    pub fn begin(&mut self, sessions: &Sessions) {
+        self.sessions = sessions.clone();
+        self.unreported.clear();
+        self.open.values_mut().for_each(|instance| instance.stale = true);
+    }
+
+    /// A copy of the sessions as they are now.
+    pub fn sessions(&mut self) -> Result<Sessions, CallError> {
+        let mut sessions = HashMap::clone(&self.sessions);
+        let used: Vec<_> =
+            self.open.iter().filter(|(_, it)| !it.stale).map(|(kind, _)| kind.clone()).collect();
+        for kind in used {
+            let session = self.with(&kind, Connection::session);
+            match session.inspect_err(|error| self.report_later(&kind, error))? {
+                Some(session) => sessions.insert(kind, session),
+                None => sessions.remove(&kind),
+            };
+        }
+        Ok(Arc::new(sessions))
+    }
+
+    /// If `error` ended the instance, it also costs the next check of this recipe or story.
+    pub fn report_later(&mut self, kind: &Arc<str>, error: &CallError) {
+        if error.fatal {
+            self.unreported.insert(kind.clone(), error.clone());
+        }
+    }
+
+    /// Opens or resets the instance, if it needs that before a check.
+    pub fn get_ready(&mut self, kind: &Arc<str>, scope: &Scope) -> Result<(), CallError> {
+        if let Some(fault) = self.unreported.remove(kind) {
+            return Err(fault);
+        }
+        let stale = self.open.get(kind).map(|instance| instance.stale);
+        if stale == Some(false) {
+            return Ok(());
+        }
+        let context = self.prepared.context(scope, &self.artifacts);
+        let session = self.sessions.get(kind);
+        // An instance that fails to get ready is dropped, so that no state of it lives on.
+        let mut connection = if let Some(instance) = self.open.remove(kind) {
+            instance.connection
+        } else {
+            let found = self.prepared.kinds.get(kind).ok_or_else(|| not_ready(kind))?;
+            let settings = found.settings(scope).map_err(|unbound| {
+                let message = format!(
+                    "the settings of `{kind}` need `{}`, which has no value yet",
+                    unbound.name
+                );
+                CallError::new(ErrorKind::Invalid, message)
+            })?;
+            let mut connection = found.connect(scope)?;
+            connection.open(&settings, &context)?;
+            connection
+        };
+        if stale.is_some() || session.is_some() {
+            connection.reset(&context, session)?;
+        }
+        self.open.insert(kind.clone(), Instance { connection, stale: false });
+        Ok(())
+    }
+
+    pub fn observe(&mut self, kind: &str, call: &Call) -> Result<Answer, CallError> {
+        self.with(kind, |connection| connection.observe(call))
+    }
+
+    /// Uses an open instance. After a fault, the next check gets a fresh one.
+    fn with<T>(
+        &mut self,
+        kind: &str,
+        act: impl FnOnce(&mut Connection) -> Result<T, CallError>,
+    ) -> Result<T, CallError> {
+        let result = act(&mut self.open.get_mut(kind).ok_or_else(|| not_ready(kind))?.connection);
+        if result.as_ref().is_err_and(|error| error.fatal) {
+            self.open.remove(kind);
+        }
+        result
+    }
+}
+
+fn not_ready(kind: &str) -> CallError {
+    CallError::new(
+        ErrorKind::Invalid,
+        format!("the verifier `{kind}` was not prepared for this run"),
+    )
+}

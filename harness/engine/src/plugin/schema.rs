@@ -1,0 +1,190 @@
+//! Checks a verifier's settings, or a check's parameters, against the plugin's JSON Schema.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::OnceLock;
+
+use indexmap::IndexSet;
+use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use regex::Regex;
+use serde_json::{Map, Value};
+use uat_lang::check::{JsonTemplate, did_you_mean};
+use uat_lang::recipe::RESERVED_KEYS;
+use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
+
+/// Stands for a placeholder, whose value is not known yet.
+const UNKNOWN: &str = "\u{0}unknown";
+
+/// The keys that a plugin takes. Without a schema, it takes none.
+#[derive(Debug)]
+pub struct KeySchema {
+    schema: Option<Value>,
+    keys: Keys,
+    /// `parameter` or `setting`.
+    noun: &'static str,
+    /// The harness's own keys in the same table, which an unknown key may be a misspelling of.
+    neighbours: &'static [&'static str],
+    /// Compiling takes a few milliseconds, which a run of plain checks is spared.
+    validator: OnceLock<Result<Validator, String>>,
+}
+
+impl KeySchema {
+    pub fn parameters(schema: Option<Value>) -> Self {
+        let neighbours = &[
+            "kind", "text", "expect", "capture", "secret", "timeout", "within", "holds", "use",
+            "with",
+        ];
+        Self::new(schema, "parameter", neighbours)
+    }
+
+    pub fn settings(schema: Option<Value>) -> Self {
+        Self::new(schema, "setting", &["plugin", "command"])
+    }
+
+    fn new(schema: Option<Value>, noun: &'static str, neighbours: &'static [&'static str]) -> Self {
+        let keys = schema.as_ref().map(Keys::of).unwrap_or_default();
+        Self { schema, keys, noun, neighbours, validator: OnceLock::new() }
+    }
+
+    /// What the plugin's author got wrong, if anything.
+    pub(super) fn flaw(&self) -> Option<String> {
+        let noun = self.noun;
+        if let Err(error) = self.validator(self.schema.as_ref()?) {
+            return Some(format!("the schema of its {noun}s is broken: {error}"));
+        }
+        let taken = |key: &&str| self.neighbours.contains(key) || RESERVED_KEYS.contains(key);
+        let key = self.properties().find(taken)?;
+        Some(format!("`{key}` is one of uat's own keys, and cannot be a {noun}"))
+    }
+
+    fn validator(&self, schema: &Value) -> &Result<Validator, String> {
+        self.validator
+            .get_or_init(|| jsonschema::validator_for(schema).map_err(|it| it.to_string()))
+    }
+
+    /// Checks the keys given to the verifier `kind` in the table at `origin`.
+    pub fn check(
+        &self,
+        kind: &str,
+        given: &[(Located<String>, JsonTemplate)],
+        origin: &Origin,
+        found: &mut Diagnostics,
+    ) {
+        let noun = self.noun;
+        let mut sample = Map::new();
+        for (key, value) in given {
+            if self.takes(key) {
+                sample.insert(
+                    key.value.clone(),
+                    value.render(&|_| Some(UNKNOWN.into())).unwrap_or_default(),
+                );
+            } else {
+                let error = Diagnostic::error(format!(
+                    "unknown key `{}`: it is not a {noun} of `{kind}`",
+                    key.value
+                ));
+                found.push(error.at(&key.origin).help(self.suggestion(key, kind)));
+            }
+        }
+        let Some(schema) = &self.schema else { return };
+        if sample.is_empty() && !self.keys.some_required {
+            return;
+        }
+        let validator = match self.validator(schema) {
+            Ok(validator) => validator,
+            Err(error) => {
+                let message = format!(
+                    "the plugin behind `{kind}` has a broken schema for its {noun}s: {error}"
+                );
+                return found.push(Diagnostic::error(message));
+            }
+        };
+        let sample = Value::Object(sample);
+        for error in validator.iter_errors(&sample) {
+            let path = error.instance_path().as_str();
+            let is_choice = matches!(
+                error.kind(),
+                ValidationErrorKind::AnyOf { .. } | ValidationErrorKind::OneOfNotValid { .. }
+            );
+            if (is_choice || !path.is_empty()) && sample.pointer(path).is_some_and(is_unknown) {
+                continue;
+            }
+            let top = path.split('/').nth(1).unwrap_or_default();
+            let key = given.iter().map(|(key, _)| key).find(|key| key.value == top);
+            let subject = key.map_or(format!("{noun}s"), |_| {
+                format!("{noun} `{}`", path[1..].replace('/', "."))
+            });
+            let message = format!("the {subject} of `{kind}`: {}", error.masked_with("the value"));
+            found.push(Diagnostic::error(message).at(key.map_or(origin, |key| &key.origin)));
+        }
+    }
+
+    fn properties(&self) -> impl Iterator<Item = &str> {
+        self.keys.listed.iter().map(String::as_str)
+    }
+
+    /// A misspelt `expect` must not slip through as a parameter, so a schema takes unlisted keys
+    /// only where it says so, and never that one.
+    fn takes(&self, key: &str) -> bool {
+        let Keys { listed, patterns, open, .. } = &self.keys;
+        let misspelt = self.neighbours.contains(&"expect")
+            && strsim::osa_distance(&key.to_lowercase(), "expect") <= 1;
+        listed.iter().any(|it| it == key)
+            || !misspelt && (*open || patterns.iter().any(|it| it.is_match(key)))
+    }
+
+    fn suggestion(&self, key: &str, kind: &str) -> String {
+        did_you_mean(key, self.properties().chain(self.neighbours.iter().copied())).unwrap_or_else(
+            || match self.properties().collect::<Vec<_>>().join(", ").as_str() {
+                "" => format!("`{kind}` takes no {}s", self.noun),
+                all => format!("the {}s of `{kind}` are {all}", self.noun),
+            },
+        )
+    }
+}
+
+/// What a schema says about an object's own keys, in any of its branches.
+#[derive(Debug, Default)]
+struct Keys {
+    listed: IndexSet<String>,
+    patterns: Vec<Regex>,
+    /// It says that it takes other keys too.
+    open: bool,
+    some_required: bool,
+}
+
+impl Keys {
+    fn of(root: &Value) -> Self {
+        let mut keys = Self::default();
+        let mut followed = HashSet::new();
+        let mut branches = VecDeque::from([root]);
+        while let Some(schema) = branches.pop_front() {
+            let names = |word| schema[word].as_object().into_iter().flat_map(Map::keys);
+            keys.listed.extend(names("properties").cloned());
+            keys.patterns.extend(names("patternProperties").filter_map(|it| Regex::new(it).ok()));
+            keys.open |= ["additionalProperties", "unevaluatedProperties"]
+                .iter()
+                .any(|word| schema.get(word).is_some_and(|it| *it != false));
+            keys.some_required |= schema.get("required").is_some();
+
+            let lists = ["allOf", "anyOf", "oneOf"].map(|word| schema[word].as_array());
+            branches.extend(lists.into_iter().flatten().flatten());
+            branches.extend(["then", "else"].iter().filter_map(|word| schema.get(word)));
+            let pointer = schema["$ref"].as_str().and_then(|it| it.strip_prefix('#'));
+            let pointer = pointer.filter(|it| followed.insert(*it));
+            branches.extend(pointer.and_then(|it| root.pointer(it)));
+        }
+        keys
+    }
+}
+
+fn is_unknown(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains(UNKNOWN),
+        Value::Array(items) => items.iter().any(is_unknown),
+        Value::Object(entries) => {
+            entries.iter().any(|(key, value)| key.contains(UNKNOWN) || is_unknown(value))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,274 @@
+//! The project under test: uat.toml, with a profile and the command line laid over it.
+
+mod auto;
+pub mod detect;
+pub mod file;
+mod process;
+mod requirements;
+mod suite;
+mod vars;
+mod verifier;
+mod waiver;
+
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use uat_record::OWN_RECIPE;
+
+pub use process::{Process, Ready, Text};
+pub use suite::Suite;
+pub use vars::{Var, Vars};
+pub use verifier::{Backing, VerifierConfig};
+pub use waiver::Waiver;
+
+use uat_lang::check::{did_you_mean, is_variable_name};
+use uat_lang::recipe::{Case, Fixture, Flows, fixture};
+use uat_lang::source::{self, Diagnostic, Diagnostics, Kind, Node, Origin, Reporter, Source, Span};
+
+use self::file::ProjectFile;
+
+pub const CONFIG_NAME: &str = "uat.toml";
+
+/// What the command line says about the project.
+#[derive(Debug, Clone, Default)]
+pub struct Overrides {
+    pub config: Option<PathBuf>,
+    pub profile: Option<String>,
+    pub url: Option<String>,
+    pub vars: Vec<(String, String)>,
+    pub plugins: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub struct Project {
+    /// The folder of uat.toml, or the working directory if there is none. Canonical.
+    pub root: PathBuf,
+    pub overrides: Overrides,
+    pub vars: Vars,
+    pub app: Process,
+    /// Where the app's commands came from, if not from uat.toml.
+    pub start_source: Option<String>,
+    /// Why `start = "auto"` found nothing. It is an error only for a command that starts the app.
+    pub undetected: Option<Diagnostic>,
+    /// The services to start; none when the app's commands are switched off.
+    pub services: Vec<Process>,
+    pub verifiers: Vec<VerifierConfig>,
+    pub waivers: Vec<Waiver>,
+    pub flows: Arc<Flows>,
+    pub setup: Option<Arc<Case>>,
+    pub teardown: Option<Arc<Case>>,
+    /// The rest, as it was written. Its checks and flows have been taken out.
+    pub file: ProjectFile,
+    /// Empty when the project has no uat.toml.
+    source: Arc<Source>,
+    has_config: bool,
+}
+
+impl Project {
+    /// Loads the named uat.toml, else the nearest above `near`, else above the working directory.
+    pub fn load(overrides: Overrides, near: Option<&Path>) -> Result<Self, Diagnostics> {
+        let here = std::env::current_dir().and_then(|it| it.canonicalize());
+        let here =
+            here.map_err(|error| Diagnostic::error(format!("no working directory: {error}")))?;
+        let config = match &overrides.config {
+            Some(path) => Some(here.join(path)),
+            None => near
+                .and_then(|it| nearest_config(&it.canonicalize().ok()?))
+                .or_else(|| nearest_config(&here)),
+        };
+        let Some(path) = config else {
+            let source = Source::new(&here.join(CONFIG_NAME), CONFIG_NAME, String::new());
+            return Self::read(&source, here, overrides, false);
+        };
+        let root = path.parent().and_then(|it| it.canonicalize().ok()).unwrap_or(here);
+        let path =
+            if path.exists() { root.join(path.file_name().unwrap_or_default()) } else { path };
+        Self::read(&Source::read(&path, &root)?, root, overrides, true)
+    }
+
+    fn read(
+        source: &Arc<Source>,
+        root: PathBuf,
+        overrides: Overrides,
+        has_config: bool,
+    ) -> Result<Self, Diagnostics> {
+        let tree = source::parse(source)?;
+        let mut reporter = Reporter::new(source);
+        let Some(mut file) = with_profile(&tree, overrides.profile.as_deref(), &mut reporter)
+        else {
+            return Err(reporter.finish());
+        };
+        let reader = &mut reporter;
+        let flows = Arc::new(Flows::new(take(&mut file.flows), None, reader));
+        let own = OWN_RECIPE.into();
+        let (app, services) = processes(&file, &overrides, reader);
+        let mut project = Self {
+            vars: vars::read(&file.vars, &overrides.vars, reader),
+            verifiers: file
+                .verifiers
+                .0
+                .iter()
+                .map(|(name, it)| VerifierConfig::new(name, it, reader))
+                .collect(),
+            waivers: file.waivers.iter().map(|it| Waiver::new(it, reader)).collect(),
+            setup: fixture(Fixture::Setup, take(&mut file.setup), &own, &flows, reader),
+            teardown: fixture(Fixture::Teardown, take(&mut file.teardown), &own, &flows, reader),
+            source: source.clone(),
+            root,
+            overrides,
+            app,
+            start_source: None,
+            undetected: None,
+            services,
+            flows,
+            file,
+            has_config,
+        };
+        project.file.requirements.check(&mut reporter);
+        if let Some(limit) = project.file.limits.observation_mib.as_ref().filter(|it| it.value == 0)
+        {
+            reporter.error(limit.span, "the limit must be at least 1");
+        }
+        if let Some(keep) = project.file.runs.keep.as_ref().filter(|it| it.value == 0) {
+            reporter.error(keep.span, "at least the newest run must be kept");
+        }
+        if reporter.has_errors() {
+            return Err(reporter.finish());
+        }
+        project.resolve_auto();
+        Ok(project)
+    }
+
+    pub fn config_path(&self) -> Option<&Path> {
+        self.has_config.then_some(&self.source.path)
+    }
+
+    /// The origin of something in uat.toml.
+    pub fn at(&self, span: Span) -> Origin {
+        Origin { source: self.source.clone(), span }
+    }
+
+    /// The files and folders that `recipes` names, or those of the defaults that exist.
+    pub fn recipe_paths(&self) -> Vec<PathBuf> {
+        match &self.file.recipes {
+            Some(paths) => paths.0.iter().map(|path| self.root.join(&path.value)).collect(),
+            None => [self.root.join("recipes"), self.human_dir().join("specs")]
+                .into_iter()
+                .filter(|it| it.exists())
+                .collect(),
+        }
+    }
+
+    /// Where the pages, runs and triage of people's recipes are kept.
+    pub fn human_dir(&self) -> PathBuf {
+        self.root.join(&self.file.human.dir)
+    }
+
+    /// The services, then the app: the order in which they start.
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.services.iter().chain([&self.app])
+    }
+
+    /// Whether the project will have a base URL of its own.
+    pub fn has_url(&self) -> bool {
+        self.overrides.url.is_some() || self.app.url.is_some() || self.app.start.is_some()
+    }
+
+    /// Whether each job has an app of its own. They cannot where the commands are switched off.
+    pub fn is_per_job(&self) -> bool {
+        let app = &self.file.app;
+        app.per_job.value && self.overrides.url.is_none() && !app.is_switched_off()
+    }
+
+    /// How many run folders stay under `.uat/runs`.
+    pub fn runs_to_keep(&self) -> usize {
+        self.file.runs.keep.as_ref().map_or(20, |it| it.value as usize)
+    }
+
+    /// The waiver that names a case by one of these ids, preferring one in force.
+    pub fn waiver(&self, ids: &[&str]) -> Option<&Waiver> {
+        let named = self.waivers.iter().filter(|it| ids.contains(&it.case.as_str()));
+        named.max_by_key(|it| it.is_in_force())
+    }
+
+    /// In bytes.
+    pub fn observation_limit(&self) -> usize {
+        usize::from(self.file.limits.observation_mib.as_ref().map_or(64, |it| it.value)) << 20
+    }
+}
+
+fn nearest_config(from: &Path) -> Option<PathBuf> {
+    from.ancestors().map(|folder| folder.join(CONFIG_NAME)).find(|path| path.is_file())
+}
+
+/// Reads the file under the chosen profile. A mistake in any profile is reported.
+fn with_profile(tree: &Node, chosen: Option<&str>, reporter: &mut Reporter) -> Option<ProjectFile> {
+    let profiles = tree.get("profiles").map(Node::entries).unwrap_or_default();
+    let mut file = source::deserialize(tree, reporter);
+    for (name, profile) in profiles {
+        if !matches!(profile.kind, Kind::Table(_)) || profile.get("profiles").is_some() {
+            reporter
+                .error(name.span, "a profile is a table of uat.toml's keys, without `profiles`");
+            continue;
+        }
+        let mut merged = tree.clone();
+        merged.merge(profile);
+        let read = source::deserialize(&merged, reporter);
+        if chosen == Some(name) {
+            file = read;
+        }
+    }
+    let names: Vec<_> = profiles.iter().map(|(name, _)| name.as_str()).collect();
+    if let Some(chosen) = chosen.filter(|it| !names.contains(it)) {
+        let all = || {
+            if names.is_empty() {
+                "uat.toml has no profiles".to_owned()
+            } else {
+                format!("the profiles are {}", names.join(", "))
+            }
+        };
+        let help = did_you_mean(chosen, &names).unwrap_or_else(all);
+        reporter.push(Diagnostic::error(format!("unknown profile `{chosen}`")).help(help));
+    }
+    file
+}
+
+fn processes(
+    file: &ProjectFile,
+    overrides: &Overrides,
+    reporter: &mut Reporter,
+) -> (Process, Vec<Process>) {
+    let mut app = Process::new("app", &file.app, reporter);
+    let mut services = Vec::new();
+    for (name, service) in &file.services.0 {
+        if name.value == app.name || !is_variable_name(name) {
+            reporter.error(
+                name.span,
+                "a service's name has letters, digits, `_` and `-`, and is not `app`",
+            );
+        }
+        if service.per_job.value {
+            reporter.error(
+                service.per_job.span,
+                "`per_job` belongs in [app], and covers the services too",
+            );
+        }
+        if let Some(span) = service.auto() {
+            reporter
+                .error(span, "only the app's start command can be detected; write the service's");
+        }
+        let process = Process::new(name, service, reporter);
+        if !service.is_switched_off() {
+            services.push(process);
+        }
+    }
+    if overrides.url.is_some() {
+        app.url = None;
+    }
+    if overrides.url.is_some() || file.app.is_switched_off() {
+        app.switch_off();
+        services.clear();
+    }
+    (app, services)
+}

@@ -1,0 +1,61 @@
+//! A run whose cases the caller plays, against one instance of the app.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use uat_process::interrupt;
+use uat_record::{Event, Output};
+
+use super::Options;
+use super::round::{GLANCE, Instance, STACK_BYTES, TEARDOWN_AFTER_SIGNAL};
+use super::session::{Fixtures, Sitting};
+use crate::host::{Logs, Stage};
+use crate::plan::{Plan, Prepared};
+use crate::store::{Finished, HarnessError, Recorder};
+
+/// Starts the app, has `driver` give each of `options.driven` its result, stops the app, and writes
+/// the reports. After a signal, `driver` is left behind if it does not return soon.
+pub fn drive(
+    prepared: &Arc<Prepared>,
+    plan: &Plan,
+    options: &Options,
+    output: Output,
+    driver: impl FnOnce(&Stage, &Recorder) + Send + 'static,
+) -> Result<Finished, HarnessError> {
+    let logs = Logs::for_jobs(&prepared.project, 1).map_err(HarnessError::temporary)?;
+    let fixtures = Fixtures { setup: false, teardown: false };
+    let sitting = Sitting::begin(prepared, plan, options, 1, &logs, fixtures, output)?;
+    let (instances, ready) = sitting.start(true);
+    if ready {
+        sitting.recorder.emit(Event::AppReady { url: instances[0].stage.site.url() });
+        watch(&sitting, instances[0].clone(), driver);
+        sitting.recorder.seal();
+    }
+    sitting.stop(&instances);
+    Ok(sitting.finish())
+}
+
+/// Calls `driver` in a thread, so that a signal need not wait for a check that hangs.
+fn watch(
+    sitting: &Sitting,
+    instance: Arc<Instance>,
+    driver: impl FnOnce(&Stage, &Recorder) + Send + 'static,
+) {
+    let recorder = sitting.recorder.clone();
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let thread = match thread.spawn(move || driver(&instance.stage, &recorder)) {
+        Ok(thread) => thread,
+        Err(error) => return sitting.recorder.trouble(format!("cannot start a job: {error}")),
+    };
+    while !thread.is_finished() && !interrupt::sleep(GLANCE) {}
+    if interrupt::signal().is_some() {
+        sitting.write_early();
+    }
+    let deadline = Instant::now() + TEARDOWN_AFTER_SIGNAL;
+    while !thread.is_finished() && !interrupt::hurried() && Instant::now() < deadline {
+        std::thread::sleep(GLANCE);
+    }
+    if thread.is_finished() && thread.join().is_err() {
+        sitting.recorder.trouble("a job of the harness crashed; this is a bug in uat".into());
+    }
+}

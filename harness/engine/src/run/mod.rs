@@ -1,0 +1,15 @@
+//! A whole run: starts the app, has jobs play the plan, stops the app, and stores what happened.
+
+mod drive;
+mod execute;
+mod job;
+mod round;
+mod saves;
+mod schedule;
+mod session;
+mod watch;
+
+pub use drive::drive;
+pub use execute::{Options, execute};
+pub use saves::Saves;
+pub use watch::Standing;

@@ -1,0 +1,175 @@
+//! One playing of a plan against apps that are up: starts the jobs and waits for them.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use uat_lang::recipe::Case;
+use uat_process::interrupt;
+use uat_record::{CaseId, CaseInfo, Reason};
+
+use super::Options;
+use super::job::Job;
+use super::schedule::{Halt, Schedule, Start};
+use crate::host::Stage;
+use crate::plan::{Plan, Prepared};
+use crate::play::Rules;
+use crate::store::Recorder;
+
+/// How long teardowns get after a signal. A CI system's SIGKILL follows within about ten seconds.
+pub(super) const TEARDOWN_AFTER_SIGNAL: Duration = Duration::from_secs(3);
+/// How often a wait for the jobs looks for a signal.
+pub(super) const GLANCE: Duration = Duration::from_millis(20);
+/// Deeply nested observations are judged by recursion.
+pub(super) const STACK_BYTES: usize = 16 << 20;
+
+/// One instance of the app, with uat.toml's setup and teardown for it.
+pub(super) struct Instance {
+    pub stage: Stage,
+    pub setup: Option<Arc<Case>>,
+    pub teardown: Option<Arc<Case>>,
+    /// What the setup left, and why nothing can be played if it failed.
+    pub base: OnceLock<(Start, Option<Halt>)>,
+    /// Its death has been recorded.
+    pub death_told: AtomicBool,
+}
+
+impl Instance {
+    /// `index` counts from 0.
+    pub fn new(stage: Stage, index: usize) -> Self {
+        let project = &stage.site.project;
+        Self {
+            setup: fixture_for(project.setup.as_ref(), index),
+            teardown: fixture_for(project.teardown.as_ref(), index),
+            stage,
+            base: OnceLock::new(),
+            death_told: AtomicBool::new(false),
+        }
+    }
+}
+
+/// What the jobs share.
+pub(super) struct Round {
+    pub prepared: Arc<Prepared>,
+    pub plan: Plan,
+    pub rules: Arc<Rules>,
+    pub fail_fast: bool,
+    pub recorder: Arc<Recorder>,
+    pub instances: Vec<Arc<Instance>>,
+    pub schedule: Schedule,
+    /// The instances are stopped after this round, so uat.toml's teardown is due.
+    pub is_their_last: bool,
+    halt: OnceLock<Halt>,
+}
+
+impl Round {
+    pub fn new(
+        prepared: &Arc<Prepared>,
+        plan: &Plan,
+        options: &Options,
+        instances: &[Arc<Instance>],
+        recorder: &Arc<Recorder>,
+        is_their_last: bool,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            prepared: prepared.clone(),
+            plan: plan.clone(),
+            rules: Arc::new(options.rules.clone()),
+            fail_fast: options.fail_fast,
+            recorder: recorder.clone(),
+            instances: instances.to_vec(),
+            schedule: Schedule::new(plan),
+            is_their_last,
+            halt: OnceLock::new(),
+        })
+    }
+
+    /// Why no further case is to be played.
+    pub fn halt(&self) -> Option<Halt> {
+        if !self.recorder.is_writing() {
+            self.set_halt(Halt {
+                reason: Reason::Interrupted,
+                why: "its evidence could not be kept".into(),
+            });
+        }
+        if interrupt::signal().is_some() {
+            self.set_halt(Halt {
+                reason: Reason::Interrupted,
+                why: "the run was interrupted".into(),
+            });
+        }
+        self.halt.get().cloned()
+    }
+
+    pub fn set_halt(&self, halt: Halt) {
+        self.halt.get_or_init(|| halt);
+    }
+
+    /// Plays the plan. On a signal it calls `interrupted`, and then goes on with the teardowns alone.
+    pub fn play(self: &Arc<Self>, jobs: usize, interrupted: impl FnOnce()) {
+        self.crew(jobs, Job::work, || interrupt::signal().is_some());
+        if interrupt::signal().is_some() {
+            self.schedule.abandon();
+            interrupted();
+        }
+        let mut deadline = None;
+        self.crew(self.instances.len(), Job::close, || {
+            interrupt::signal().is_some()
+                && (interrupt::hurried()
+                    || *deadline.get_or_insert_with(|| Instant::now() + TEARDOWN_AFTER_SIGNAL)
+                        < Instant::now())
+        });
+        for instance in &self.instances {
+            instance.stage.catch_up();
+            if let Some(problem) = instance.stage.death(Duration::ZERO)
+                && !instance.death_told.swap(true, Ordering::SeqCst)
+            {
+                self.recorder.problem(problem);
+            }
+        }
+    }
+
+    /// Runs `count` jobs until all are done, or it is time to `give_up`. A job that is stuck in a
+    /// call is left behind; its keepers end what it started when `uat` exits.
+    fn crew(self: &Arc<Self>, count: usize, duty: fn(Job), mut give_up: impl FnMut() -> bool) {
+        let (done, all_done) = mpsc::channel::<()>();
+        for index in 0..count {
+            let (round, done) = (self.clone(), done.clone());
+            let number = u32::try_from(index).unwrap_or(u32::MAX);
+            let thread =
+                std::thread::Builder::new().name(format!("job {index}")).stack_size(STACK_BYTES);
+            let spawned = thread.spawn(move || {
+                let job = || duty(Job::new(round.clone(), number, index % round.instances.len()));
+                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(job)).is_err() {
+                    round.break_off("a job of the harness crashed; this is a bug in uat".into());
+                }
+                drop(round);
+                drop(done);
+            });
+            if let Err(error) = spawned {
+                self.break_off(format!("cannot start a job: {error}"));
+            }
+        }
+        drop(done);
+        while all_done.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) && !give_up() {}
+    }
+
+    fn break_off(&self, message: String) {
+        self.recorder.trouble(message);
+        self.schedule.abandon();
+    }
+}
+
+/// uat.toml's setup or teardown, as the case of one app instance.
+pub(super) fn fixture_for(case: Option<&Arc<Case>>, instance: usize) -> Option<Arc<Case>> {
+    let case = case?;
+    if instance == 0 {
+        return Some(case.clone());
+    }
+    let id = CaseId::new(&format!("{}[{}]", case.family, instance + 1));
+    Some(Arc::new(Case {
+        info: Arc::new(CaseInfo { id, ..CaseInfo::clone(&case.info) }),
+        ..Case::clone(case)
+    }))
+}

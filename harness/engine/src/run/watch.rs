@@ -1,0 +1,90 @@
+//! An app that stays up from one run to the next, for `--watch`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use uat_lang::source::Diagnostics;
+use uat_record::{Output, ReportFiles, RunRecord};
+
+use super::Options;
+use super::round::Instance;
+use super::session::{Fixtures, Sitting};
+use crate::host::Logs;
+use crate::plan::{Depth, Plan, Prepared};
+use crate::project::Project;
+use crate::store::{Finished, HarnessError};
+
+/// Starts the app for the first run, and again for the first after [`Self::stop`].
+#[derive(Default)]
+pub struct Standing(Option<Up>);
+
+struct Up {
+    prepared: Arc<Prepared>,
+    logs: Vec<Logs>,
+    instances: Vec<Arc<Instance>>,
+}
+
+impl Standing {
+    /// Checks a plan. What is secret stays so for as long as the app, and its log, does.
+    pub fn prepare(
+        &self,
+        project: &Arc<Project>,
+        plan: &Plan,
+        found: &mut Diagnostics,
+    ) -> Result<Arc<Prepared>, Diagnostics> {
+        let masker = self.0.as_ref().map(|up| up.prepared.masker.clone()).unwrap_or_default();
+        Prepared::with_masker(project, plan, &[], Depth::Machine, masker, found)
+    }
+
+    /// A run that leaves the app up. uat.toml's setup is played only if the app had to be started.
+    pub fn run(
+        &mut self,
+        prepared: &Arc<Prepared>,
+        plan: &Plan,
+        options: &Options,
+        output: Output,
+    ) -> Result<Finished, HarnessError> {
+        let jobs = options.jobs.max(1);
+        let logs = match &self.0 {
+            Some(up) => up.logs.clone(),
+            None => Logs::for_jobs(&prepared.project, jobs).map_err(HarnessError::temporary)?,
+        };
+        let fixtures = Fixtures { setup: self.0.is_none(), teardown: false };
+        let sitting = Sitting::begin(prepared, plan, options, jobs, &logs, fixtures, output)?;
+        if self.0.is_none() {
+            match sitting.start(true) {
+                (instances, true) => {
+                    self.0 = Some(Up { prepared: prepared.clone(), logs: logs.clone(), instances });
+                }
+                (instances, false) => sitting.stop(&instances),
+            }
+        }
+        if let Some(up) = &self.0 {
+            sitting.play(&up.instances);
+        }
+        Ok(sitting.finish())
+    }
+
+    /// Whether the app is up in vain: it or a service has died, or uat.toml's setup failed on it.
+    pub fn is_broken(&self) -> bool {
+        self.0.iter().flat_map(|up| &up.instances).any(|instance| {
+            instance.stage.catch_up();
+            instance.stage.death(Duration::ZERO).is_some()
+                || instance.base.get().is_some_and(|(_, halt)| halt.is_some())
+        })
+    }
+
+    /// Plays uat.toml's teardown and stops the app, if it is up. The record is not stored.
+    pub fn stop(&mut self) -> Result<Option<RunRecord>, HarnessError> {
+        let Some(Up { prepared, logs, instances }) = self.0.take() else { return Ok(None) };
+        let scratch = tempfile::TempDir::with_prefix("uat-").map_err(HarnessError::temporary)?;
+        let options = Options { out: Some(scratch.path().to_owned()), ..Options::default() };
+        let files = ReportFiles { names: &[], write: |_, _| Ok(()) };
+        let output = Output { listeners: Vec::new(), files };
+        let (plan, fixtures) = (Plan::default(), Fixtures { setup: false, teardown: true });
+        let sitting = Sitting::begin(&prepared, &plan, &options, 0, &logs, fixtures, output)?;
+        sitting.play(&instances);
+        sitting.stop(&instances);
+        Ok(Some(sitting.finish().record))
+    }
+}

@@ -1,0 +1,8 @@
+//! What placeholders stand for: an app's ports, work folder and URL, and a recipe's captures.
+
+mod context;
+mod variables;
+
+pub use context::Site;
+pub(crate) use variables::Builtin;
+pub use variables::Scope;

@@ -1,0 +1,174 @@
+//! The values of placeholders at one point of a run.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use uat_lang::recipe::Frame;
+
+use super::Site;
+use crate::project::Var;
+
+/// The variables that the harness itself provides.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Builtin<'a> {
+    Port,
+    Url,
+    Workdir,
+    Now,
+    Uuid,
+    ServicePort(&'a str),
+    Env(&'a str),
+}
+
+impl<'a> Builtin<'a> {
+    pub const PLAIN: [&'static str; 5] = ["port", "url", "workdir", "now", "uuid"];
+
+    pub fn parse(name: &'a str) -> Option<Self> {
+        Some(match name {
+            "port" => Self::Port,
+            "url" => Self::Url,
+            "workdir" => Self::Workdir,
+            "now" => Self::Now,
+            "uuid" => Self::Uuid,
+            _ => match name.split_once('.')? {
+                ("env", variable) => Self::Env(variable),
+                ("services", rest) => Self::ServicePort(rest.strip_suffix(".port")?),
+                _ => return None,
+            },
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Scope {
+    pub site: Arc<Site>,
+    /// `None` stands for a capture that did not happen, and hides any older value.
+    captures: HashMap<String, Option<Value>>,
+    /// The scope that uat.toml's setup left, unless this is that one.
+    project: Option<Arc<Scope>>,
+    fallback_url: Option<Arc<str>>,
+    moment: Arc<Moment>,
+}
+
+/// What `now` and `uuid` give.
+struct Moment {
+    now: Timestamp,
+    uuid: OnceLock<String>,
+}
+
+impl Moment {
+    fn new() -> Arc<Self> {
+        Arc::new(Self { now: Timestamp::now(), uuid: OnceLock::new() })
+    }
+}
+
+impl Scope {
+    pub fn new(site: &Arc<Site>) -> Self {
+        Self {
+            site: site.clone(),
+            captures: HashMap::new(),
+            project: None,
+            fallback_url: None,
+            moment: Moment::new(),
+        }
+    }
+
+    /// The scope that a recipe starts in.
+    #[must_use]
+    pub fn for_recipe(&self, fallback_url: Option<&str>) -> Self {
+        Self {
+            project: Some(Arc::new(self.clone())),
+            fallback_url: fallback_url.map(Into::into),
+            ..self.for_story()
+        }
+    }
+
+    /// The same captures, with a `now` and a `uuid` of its own.
+    #[must_use]
+    pub fn for_story(&self) -> Self {
+        Self { moment: Moment::new(), ..self.clone() }
+    }
+
+    /// What a verifier's settings see: they outlive a recipe, so none of its captures.
+    pub fn for_settings(&self) -> &Self {
+        self.project.as_deref().unwrap_or(self)
+    }
+
+    pub fn url(&self) -> Option<String> {
+        self.site.url().or_else(|| self.fallback_url.as_deref().map(str::to_owned))
+    }
+
+    pub fn capture(&mut self, name: &str, value: Option<Value>) {
+        self.captures.insert(name.to_owned(), value);
+    }
+
+    /// Takes over the state of one capture, if `other` has got to it.
+    pub fn copy_capture(&mut self, name: &str, other: &Self) {
+        if let Some(value) = other.captures.get(name) {
+            self.capture(name, value.clone());
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<Value> {
+        self.get_under(&[], name)
+    }
+
+    /// A variable as a check with these frames sees it. A secret is learned before it is handed out.
+    pub fn get_under(&self, frames: &[Frame], name: &str) -> Option<Value> {
+        let value = self.resolve(frames, name)?;
+        if self.is_secret(name) {
+            self.site.masker.add_value(&value);
+        }
+        Some(value)
+    }
+
+    /// Whether uat.toml's `secrets` names the variable.
+    pub fn is_secret(&self, name: &str) -> bool {
+        self.site.project.file.secrets.0.iter().any(|secret| secret.value == name)
+    }
+
+    /// Teaches the masker every secret that has a value already, whether or not a case uses it.
+    pub fn learn_secrets(&self) {
+        for name in &self.site.project.file.secrets.0 {
+            self.get(name);
+        }
+        if let Some(url) = self.url() {
+            self.site.masker.add_url_passwords(&url.into());
+        }
+    }
+
+    fn resolve(&self, frames: &[Frame], name: &str) -> Option<Value> {
+        for (depth, frame) in frames.iter().enumerate().rev() {
+            if let Some((_, value)) = frame.iter().find(|(key, _)| key == name) {
+                return value.render(&|inner| self.get_under(&frames[..depth], inner)).ok();
+            }
+        }
+        if let Some(captured) = self.captures.get(name) {
+            return captured.clone();
+        }
+        let value = match self.site.project.vars.get(name) {
+            Some(Var::Declared(template)) => template.render(&|inner| self.get(inner)).ok()?,
+            Some(Var::Given(value)) => value.clone(),
+            None => self.builtin(Builtin::parse(name)?)?,
+        };
+        self.site.masker.add_url_passwords(&value);
+        Some(value)
+    }
+
+    fn builtin(&self, builtin: Builtin<'_>) -> Option<Value> {
+        let site = &self.site;
+        Some(match builtin {
+            Builtin::Port => site.port(&site.project.app.name)?.into(),
+            Builtin::ServicePort(service) => site.port(service)?.into(),
+            Builtin::Url => self.url()?.trim_end_matches('/').into(),
+            Builtin::Workdir => site.workdir().to_string_lossy().into(),
+            Builtin::Now => format!("{:.3}", self.moment.now).into(),
+            Builtin::Uuid => {
+                self.moment.uuid.get_or_init(|| uuid::Uuid::new_v4().to_string()).as_str().into()
+            }
+            Builtin::Env(variable) => std::env::var(variable).ok()?.into(),
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! `events.jsonl`: one event a line, written as it happens.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use uat_record::{EVENTS_SCHEMA, Event};
+use uat_text::write_atomically;
+
+pub const JOURNAL: &str = "events.jsonl";
+
+pub(crate) struct Journal {
+    file: File,
+    line: Vec<u8>,
+}
+
+impl Journal {
+    pub fn create(folder: &Path) -> io::Result<Self> {
+        Ok(Self { file: File::create(folder.join(JOURNAL))?, line: Vec::new() })
+    }
+
+    /// One write for each event, so that a kill loses nothing that had finished.
+    pub fn append(&mut self, event: &Event) -> io::Result<()> {
+        self.line.clear();
+        write_line(&mut self.line, event)?;
+        self.file.write_all(&self.line)
+    }
+}
+
+fn write_line(out: &mut (impl Write + ?Sized), event: &Event) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, event)?;
+    out.write_all(b"\n")
+}
+
+/// Replaces the journal in `folder`.
+pub fn write(folder: &Path, events: &[Event]) -> io::Result<()> {
+    write_atomically(&folder.join(JOURNAL), |out| {
+        events.iter().try_for_each(|event| write_line(out, event))
+    })
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("cannot read {path}: {source}")]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{path}:{line}: this is not an event of a uat run: {source}")]
+    Broken { path: PathBuf, line: usize, source: serde_json::Error },
+    #[error("{0} does not open with the start of a run")]
+    NoStart(PathBuf),
+    #[error("{0} has the format {1}, and this uat reads {EVENTS_SCHEMA}; upgrade uat")]
+    Format(PathBuf, String),
+}
+
+/// Reads the journal in `folder`. A last line that a kill tore is dropped.
+pub fn read(folder: &Path) -> Result<Vec<Event>, ReadError> {
+    let path = folder.join(JOURNAL);
+    let io = |source| ReadError::Io { path: path.clone(), source };
+    let mut lines =
+        BufReader::new(File::open(&path).map_err(io)?).split(b'\n').enumerate().peekable();
+    let mut events = Vec::new();
+    while let Some((index, line)) = lines.next() {
+        let line = line.map_err(io)?;
+        if index == 0 {
+            let head: serde_json::Value = serde_json::from_slice(&line).unwrap_or_default();
+            if let Some(other) = head["schema"].as_str().filter(|it| *it != EVENTS_SCHEMA) {
+                return Err(ReadError::Format(path, other.to_owned()));
+            }
+        }
+        match serde_json::from_slice(&line) {
+            Ok(event) => events.push(migrated(event)),
+            Err(_) if lines.peek().is_none() || line.trim_ascii().is_empty() => {}
+            Err(source) => return Err(ReadError::Broken { path, line: index + 1, source }),
+        }
+    }
+    match events.first() {
+        Some(Event::RunStarted { .. }) => Ok(events),
+        _ => Err(ReadError::NoStart(path)),
+    }
+}
+
+/// The first release said only in a note why `--prove` could not try a case.
+fn migrated(mut event: Event) -> Event {
+    if let Event::CaseFinished { case } = &mut event
+        && let Some(why) = case.notes.iter().find_map(|it| it.strip_prefix("not provable: "))
+    {
+        let why = why.to_owned();
+        Arc::make_mut(case).unprovable.get_or_insert(why);
+    }
+    event
+}

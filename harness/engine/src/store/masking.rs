@@ -1,0 +1,52 @@
+//! Hides secrets in events. It works on their texts, so that ids and structure stay whole.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use uat_lang::check::Masker;
+use uat_record::{CaseInfo, CaseResult, CheckRecord, Event};
+
+pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
+    let mask = |text: &mut String| masker.mask_in_place(text);
+    match event {
+        Event::RunStarted { run, cases, .. } => {
+            run.recipes.iter_mut().map(|recipe| &mut recipe.title).for_each(mask);
+            run.requirements.iter_mut().map(|requirement| &mut requirement.text).for_each(mask);
+            for info in cases {
+                mask_info(info, masker);
+            }
+        }
+        Event::ProgressMade { message } => mask(message),
+        Event::AppReady { url } => url.iter_mut().for_each(mask),
+        Event::CaseFinished { case } => mask_case(Arc::make_mut(case), masker),
+        Event::ProblemFound { problem } => {
+            [&mut problem.message, &mut problem.log_tail].into_iter().for_each(mask);
+        }
+        Event::ProcessStopped { stop } => stop.warnings.iter_mut().for_each(mask),
+        Event::CaseStarted { .. } | Event::RunFinished { .. } => {}
+    }
+}
+
+fn mask_info(info: &mut Arc<CaseInfo>, masker: &Masker) {
+    if let Cow::Owned(title) = masker.mask(&info.title) {
+        Arc::make_mut(info).title = title;
+    }
+}
+
+fn mask_case(case: &mut CaseResult, masker: &Masker) {
+    let CaseResult { info, rationale, checks, notes, app_log, .. } = case;
+    mask_info(info, masker);
+    notes.iter_mut().chain([rationale, app_log]).for_each(|text| masker.mask_in_place(text));
+    for check in checks {
+        mask_check(check, masker);
+    }
+}
+
+pub fn mask_check(check: &mut CheckRecord, masker: &Masker) {
+    let CheckRecord { command, output, held, failures, error, notes, .. } = check;
+    let failures =
+        failures.iter_mut().flat_map(|it| [&mut it.expected, &mut it.seen, &mut it.quote.line]);
+    let error = error.iter_mut().flat_map(|it| [&mut it.message, &mut it.quote.line]);
+    let texts = [command, output].into_iter().chain(held).chain(notes).chain(failures).chain(error);
+    texts.for_each(|text| masker.mask_in_place(text));
+}

@@ -1,0 +1,19 @@
+//! A run's folder: its journal, its reports, and merging those of shards.
+
+mod finished;
+pub mod folder;
+pub mod journal;
+mod masking;
+mod merge;
+pub(crate) mod prune;
+mod recorder;
+mod repeat;
+mod shards;
+
+pub(crate) use finished::write_reports;
+pub use finished::{Finished, HarnessError};
+pub use masking::mask_check;
+pub use merge::merge;
+pub use prune::exempt as keep_for_good;
+pub use recorder::Recorder;
+pub use shards::ShardSet;

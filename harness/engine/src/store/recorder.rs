@@ -1,0 +1,159 @@
+//! Takes a run's events from all its threads: masks them, journals them, and tells the listeners.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use uat_lang::check::Masker;
+use uat_process::interrupt;
+use uat_record::{CaseResult, Event, Listener, Problem, Reason, RunRecord, Verdict, millis, tally};
+
+use super::journal::{self, JOURNAL, Journal};
+use super::masking::mask_event;
+use super::repeat::Repeats;
+
+pub struct Recorder {
+    pub folder: PathBuf,
+    masker: Arc<Masker>,
+    started: Instant,
+    state: Mutex<State>,
+    /// Only under `--repeat`.
+    repeats: Option<Mutex<Repeats>>,
+}
+
+struct State {
+    events: Vec<Event>,
+    /// Gone once it could not be written.
+    journal: Option<Journal>,
+    /// What the masker knew when the journal was begun.
+    generation: u64,
+    listeners: Vec<Box<dyn Listener>>,
+    /// No more results are taken: a job that was left behind may still send one.
+    sealed: bool,
+}
+
+impl Recorder {
+    pub fn new(
+        folder: &Path,
+        masker: &Arc<Masker>,
+        listeners: Vec<Box<dyn Listener>>,
+        rounds: u32,
+    ) -> io::Result<Self> {
+        let journal = Some(Journal::create(folder)?);
+        let state = State {
+            events: Vec::new(),
+            journal,
+            generation: masker.generation(),
+            listeners,
+            sealed: false,
+        };
+        Ok(Self {
+            folder: folder.to_owned(),
+            masker: masker.clone(),
+            started: Instant::now(),
+            state: Mutex::new(state),
+            repeats: (rounds > 1).then(|| Mutex::new(Repeats::new(rounds))),
+        })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The time since the run began.
+    pub fn elapsed_ms(&self) -> u64 {
+        millis(self.started.elapsed())
+    }
+
+    pub fn emit(&self, mut event: Event) {
+        mask_event(&mut event, &self.masker);
+        let mut state = self.state();
+        if state.sealed && matches!(event, Event::CaseStarted { .. } | Event::CaseFinished { .. }) {
+            return;
+        }
+        let stored = !matches!(event, Event::ProgressMade { .. } | Event::CaseStarted { .. });
+        let written =
+            state.journal.as_mut().filter(|_| stored).map(|journal| journal.append(&event));
+        state.listeners.iter_mut().for_each(|listener| listener.event(&event));
+        if stored {
+            state.events.push(event);
+        }
+        if let Some(Err(error)) = written {
+            state.journal = None;
+            drop(state);
+            self.trouble(format!("cannot write {}: {error}", self.folder.join(JOURNAL).display()));
+        }
+    }
+
+    pub fn progress(&self, message: impl Into<String>) {
+        self.emit(Event::ProgressMade { message: message.into() });
+    }
+
+    /// Under `--repeat`, what is recorded is the case's result over the rounds so far.
+    pub fn case(&self, mut result: CaseResult) {
+        if let Some(repeats) = &self.repeats {
+            result = repeats.lock().unwrap_or_else(PoisonError::into_inner).add(result);
+        }
+        self.emit(Event::CaseFinished { case: Arc::new(result) });
+    }
+
+    pub fn problem(&self, problem: Problem) {
+        self.emit(Event::ProblemFound { problem });
+    }
+
+    /// Records that the harness itself could not do its work.
+    pub fn trouble(&self, message: String) {
+        self.problem(Problem { reason: Reason::RunIncomplete, message, log_tail: String::new() });
+    }
+
+    /// Whether evidence can still be kept.
+    pub fn is_writing(&self) -> bool {
+        self.state().journal.is_some()
+    }
+
+    pub fn has_problem(&self) -> bool {
+        self.state().events.iter().any(|it| matches!(it, Event::ProblemFound { .. }))
+    }
+
+    pub fn has_failure(&self) -> bool {
+        let failed = |it: &Event| matches!(it, Event::CaseFinished { case } if case.verdict == Verdict::Fail);
+        self.state().events.iter().any(failed)
+    }
+
+    pub fn seal(&self) {
+        self.state().sealed = true;
+    }
+
+    fn end(&self) -> Event {
+        Event::RunFinished { duration_ms: self.elapsed_ms(), signal: interrupt::signal() }
+    }
+
+    /// The record as it would be if the run ended now.
+    pub fn snapshot(&self) -> RunRecord {
+        let mut state = self.state();
+        state.events.iter_mut().for_each(|event| mask_event(event, &self.masker));
+        tally::record(state.events.iter().chain([&self.end()]))
+    }
+
+    /// Ends the run. What was written before a secret was learned is masked again.
+    pub fn finish(&self) -> RunRecord {
+        self.emit(self.end());
+        let mut state = self.state();
+        if state.generation != self.masker.generation() {
+            state.events.iter_mut().for_each(|event| mask_event(event, &self.masker));
+            if let Err(error) = journal::write(&self.folder, &state.events) {
+                // Better no journal than one with a secret in it.
+                let _ = std::fs::remove_file(self.folder.join(JOURNAL));
+                state.journal = None;
+                drop(state);
+                self.trouble(format!(
+                    "cannot write {}: {error}",
+                    self.folder.join(JOURNAL).display()
+                ));
+                state = self.state();
+            }
+        }
+        tally::record(&state.events)
+    }
+}

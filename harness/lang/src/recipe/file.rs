@@ -1,0 +1,252 @@
+//! A recipe as it is written. The doc comments become the descriptions in `uat schema`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::source::{At, Entries, OneOrMany, TextOr};
+
+pub type Checks = OneOrMany<At<CheckFile>>;
+pub type Texts = OneOrMany<At<String>>;
+pub type Values = Entries<At<Value>>;
+
+/// A file of steps, stories or both.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(title = "uat recipe", deny_unknown_fields)]
+pub struct RecipeFile {
+    /// Where editors find this JSON Schema.
+    #[serde(rename = "$schema")]
+    pub json_schema: Option<String>,
+    /// The format: `uat/recipe/1` (the default) or `bmad-plus/uat-spec/2`.
+    pub schema: Option<At<String>>,
+    /// The recipe's name in case ids, `after` and `--focus`.
+    pub id: At<String>,
+    pub title: At<String>,
+    /// Names for `--focus` and `exclude`. They apply to every case of the recipe.
+    #[serde(default)]
+    pub tags: OneOrMany<String>,
+    /// Recipes to play first. If one fails, this one is blocked.
+    #[serde(default)]
+    pub after: Texts,
+    /// Checks made once, before the steps and stories, which start from its captures and sessions.
+    #[serde(default)]
+    pub setup: Checks,
+    /// Checks made once at the end, whatever happened.
+    #[serde(default)]
+    pub teardown: Checks,
+    /// Named lists of checks, for `use`.
+    #[serde(default)]
+    pub flows: Entries<Checks>,
+    /// Cases that run in order, and share variables and sessions.
+    #[serde(default)]
+    pub steps: Vec<At<StepFile>>,
+    /// Cases that are independent of each other.
+    #[serde(default)]
+    pub stories: Vec<At<StoryFile>>,
+
+    pub product: Option<String>,
+    /// The versions of the product that the recipe is about.
+    #[serde(default)]
+    pub versions: Vec<String>,
+    /// When the recipe was written.
+    pub date: Option<String>,
+    /// The language of the tester's page.
+    #[serde(default)]
+    pub language: Language,
+    pub subtitle: Option<String>,
+    pub environment: Option<Environment>,
+    /// How long a person needs, such as `25 min`.
+    pub estimate: Option<At<String>>,
+    /// Paragraphs that open the tester's page.
+    #[serde(default)]
+    pub intro: Texts,
+    /// What the tester must know before starting.
+    #[serde(default)]
+    pub warnings: Texts,
+    #[serde(default)]
+    pub notes: Texts,
+    /// Test records that steps read or write. Recipes that share one get an order.
+    #[serde(default)]
+    pub witnesses: Vec<Witness>,
+    #[serde(default)]
+    pub closing: Closing,
+    /// Remarks for reviewers. The tester never sees them.
+    #[serde(default, rename = "authorNotes")]
+    pub author_notes: OneOrMany<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    #[default]
+    En,
+    Fr,
+}
+
+/// Where a person plays the recipe.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Environment {
+    pub name: Option<String>,
+    /// The base URL, when neither `--url` nor `[app]` gives one.
+    pub url: Option<At<String>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Witness {
+    pub id: At<String>,
+    /// The read-only query, or HTTP request, that establishes the record's state.
+    pub proof: Option<At<String>>,
+    /// The steps that read it.
+    #[serde(default)]
+    pub reads: Texts,
+    /// The steps that write it.
+    #[serde(default)]
+    pub writes: Texts,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Closing {
+    /// Paragraphs that end the tester's page.
+    #[serde(default)]
+    pub text: Texts,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(rename = "Step", deny_unknown_fields)]
+pub struct StepFile {
+    pub id: At<String>,
+    pub title: At<String>,
+    #[serde(default)]
+    pub tags: OneOrMany<String>,
+    /// The step stores something, and so needs a verify.
+    #[serde(default)]
+    pub writes: At<bool>,
+    /// If it needs a person and has none, skip it instead of failing.
+    #[serde(default)]
+    pub optional: bool,
+    /// The verify is meant to hold throughout, so `--prove` leaves it alone.
+    #[serde(default)]
+    pub control: bool,
+    /// Run the case once for each row, with the row's keys as variables.
+    pub each: Option<At<Vec<Values>>>,
+    /// Checks that act as a user would. They may write.
+    #[serde(default)]
+    pub scenario: Checks,
+    /// Checks that confirm the result. They run read-only.
+    #[serde(default)]
+    pub verify: Checks,
+    /// The backlog items and acceptance criteria that the step verifies.
+    #[serde(default)]
+    pub stories: Vec<At<BacklogLink>>,
+
+    /// How long a person needs, such as `2 min`.
+    pub duration: Option<At<String>>,
+    /// Replaces the page's default sentence about a step that writes.
+    pub warning: Option<At<String>>,
+    /// Where the tester goes.
+    #[serde(default, rename = "where")]
+    pub places: Texts,
+    /// What the tester does, one action a line.
+    #[serde(default, rename = "do")]
+    pub actions: Texts,
+    /// What the tester should see on screen, one fact a line.
+    #[serde(default)]
+    pub expect: OneOrMany<At<TextOr<LineFile>>>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct BacklogLink {
+    /// The backlog item's id, such as `pbi-001`.
+    #[serde(rename = "ref")]
+    pub item: Option<String>,
+    /// Its acceptance criteria, by number: `2`, `AC-2`.
+    #[serde(default)]
+    pub criteria: Texts,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(rename = "Line", deny_unknown_fields)]
+pub struct LineFile {
+    /// One letter, by which answers refer to the line.
+    pub id: Option<At<String>>,
+    pub text: At<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(rename = "Story", deny_unknown_fields)]
+pub struct StoryFile {
+    /// Such as `US-001`; unique across all recipes.
+    pub id: At<String>,
+    /// "As a …, I want …, so that …"
+    pub text: At<String>,
+    #[serde(default)]
+    pub tags: OneOrMany<String>,
+    /// The ids of the requirements that the story covers.
+    #[serde(default)]
+    pub requirements: Texts,
+    /// The release criteria that it covers, by position from 1.
+    #[serde(default)]
+    pub release_criteria: OneOrMany<At<u32>>,
+    /// The story stores something, and so needs a verify.
+    #[serde(default)]
+    pub writes: At<bool>,
+    /// If it needs a person and has none, skip it instead of failing.
+    #[serde(default)]
+    pub optional: bool,
+    /// The verify is meant to hold throughout, so `--prove` leaves it alone.
+    #[serde(default)]
+    pub control: bool,
+    /// Run the case once for each row, with the row's keys as variables.
+    pub each: Option<At<Vec<Values>>>,
+    /// Checks that act as a user would. They may write.
+    #[serde(default)]
+    pub scenario: Checks,
+    /// Checks that confirm the result. They run read-only.
+    #[serde(default)]
+    pub verify: Checks,
+}
+
+/// One call to a verifier, or the use of a flow. Any other key is a parameter of the verifier.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[schemars(rename = "Check")]
+pub struct CheckFile {
+    /// `http`, `sql`, `command`, `redis`, `browser`, `manual`, or a plugin's or an instance's name.
+    pub kind: Option<At<String>>,
+    /// The request, statement, shell line or code.
+    pub text: Option<At<String>>,
+    /// Expectations: `PATH [length|number] [not] OPERATOR [VALUE]`.
+    #[serde(default)]
+    pub expect: Texts,
+    /// Variables to set from the observation.
+    #[serde(default)]
+    pub capture: Entries<At<TextOr<CaptureFile>>>,
+    /// Like `capture`, but the values are masked in all output.
+    #[serde(default)]
+    pub secret: Entries<At<TextOr<CaptureFile>>>,
+    /// How long one call may take; 30s by default.
+    pub timeout: Option<At<String>>,
+    /// Repeat the check, read-only, until it holds, for at most this long.
+    pub within: Option<At<String>>,
+    /// Repeat the check, read-only, for this long; it must hold every time.
+    pub holds: Option<At<String>>,
+    /// The name of a flow to play here.
+    #[serde(rename = "use")]
+    pub flow: Option<At<String>>,
+    /// Variables for the flow.
+    pub with: Option<At<Values>>,
+    #[serde(rename = "*")]
+    #[schemars(skip)]
+    pub params: Values,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[schemars(rename = "Capture", deny_unknown_fields)]
+pub struct CaptureFile {
+    pub path: String,
+    /// Capture this pattern's first group.
+    pub regex: Option<String>,
+}

@@ -1,0 +1,16 @@
+//! Recipes: the model, loading, lint and the play order.
+
+mod case;
+mod check;
+pub mod file;
+mod flow;
+mod load;
+mod model;
+pub mod order;
+mod spec2;
+
+pub use case::{Fixture, fixture};
+pub use check::{Capturing, Check, Frame, MANUAL, RESERVED_KEYS, lone_check, variable_name};
+pub use flow::{Flows, fill_from};
+pub use load::load_file;
+pub use model::{Case, Format, Line, Recipe, Script};

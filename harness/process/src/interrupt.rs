@@ -1,0 +1,90 @@
+//! SIGINT, SIGTERM and SIGHUP as facts to ask about: the first ends the run in good order, and a
+//! second skips the grace.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU8, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use crate::{pipe, signals};
+
+static FIRST: AtomicU8 = AtomicU8::new(0);
+static COUNT: AtomicUsize = AtomicUsize::new(0);
+/// One pipe for the first signal and one for the second. Neither is ever read, so each stays
+/// readable from then on, for every thread that waits.
+static BELLS: OnceLock<Vec<(PipeReader, PipeWriter)>> = OnceLock::new();
+
+/// Starts listening. Call it on the main thread, before other threads start.
+pub fn install() {
+    BELLS.get_or_init(|| {
+        signals::stop_ignoring(libc::SIGCHLD);
+        let bells = (0..2).map_while(|_| io::pipe().ok()).collect();
+        for number in signals::ENDING {
+            let under_nohup = number == libc::SIGHUP && signals::is_ignored(number);
+            if !under_nohup {
+                // SAFETY: `record` only uses atomics and `write`, which a signal handler may.
+                #[expect(unsafe_code, reason = "a signal handler")]
+                unsafe { signal_hook::low_level::register(number, move || record(number)) }
+                    .expect("these signals can be handled");
+            }
+        }
+        bells
+    });
+    signals::unblock_all();
+}
+
+fn record(number: i32) {
+    let _ = FIRST.compare_exchange(0, u8::try_from(number).unwrap_or(u8::MAX), SeqCst, SeqCst);
+    let earlier = COUNT.fetch_add(1, SeqCst);
+    if let Some((_, bell)) = BELLS.get().and_then(|bells| bells.get(earlier)) {
+        let _ = rustix::io::write(bell, b"!");
+    }
+}
+
+/// The first signal received.
+pub fn signal() -> Option<u8> {
+    Some(FIRST.load(SeqCst)).filter(|number| *number != 0)
+}
+
+/// Whether a second signal came.
+pub fn hurried() -> bool {
+    COUNT.load(SeqCst) > 1
+}
+
+/// Sleeps, unless a signal has come or comes meanwhile. Returns whether one has.
+pub fn sleep(duration: Duration) -> bool {
+    let deadline = Instant::now().checked_add(duration);
+    let left = || deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
+    while signal().is_none() && !left().is_zero() {
+        pipe::await_readable(bell(0).as_slice(), Some(left()));
+    }
+    signal().is_some()
+}
+
+fn bell(index: usize) -> Option<BorrowedFd<'static>> {
+    Some(BELLS.get()?.get(index)?.0.as_fd())
+}
+
+/// Watches for the next signal. Work that begins after the first, such as a teardown, is thus
+/// abandoned only by the second.
+#[derive(Clone, Copy)]
+pub(super) struct Watch {
+    earlier: usize,
+}
+
+impl Watch {
+    pub fn begin() -> Self {
+        Self { earlier: COUNT.load(SeqCst).min(1) }
+    }
+
+    pub fn fired(self) -> bool {
+        COUNT.load(SeqCst) > self.earlier
+    }
+
+    /// Readable once it has fired.
+    pub fn bell(self) -> Option<BorrowedFd<'static>> {
+        bell(self.earlier)
+    }
+}

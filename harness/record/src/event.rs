@@ -1,0 +1,48 @@
+//! What happens during a run, in order. All but the passing remarks go to `events.jsonl`.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CaseId, CaseInfo, CaseResult, Problem, RunInfo, Stop};
+
+/// The format that `events.jsonl` opens with.
+pub const EVENTS_SCHEMA: &str = "uat/events/1";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    RunStarted {
+        schema: String,
+        run: Box<RunInfo>,
+        cases: Vec<Arc<CaseInfo>>,
+    },
+    /// A passing remark, such as "building the app". Not stored.
+    #[serde(skip)]
+    ProgressMade {
+        message: String,
+    },
+    AppReady {
+        url: Option<String>,
+    },
+    /// Not stored.
+    #[serde(skip)]
+    CaseStarted {
+        id: CaseId,
+    },
+    /// A later result for the same case replaces an earlier one.
+    CaseFinished {
+        case: Arc<CaseResult>,
+    },
+    ProblemFound {
+        problem: Problem,
+    },
+    ProcessStopped {
+        stop: Stop,
+    },
+    RunFinished {
+        duration_ms: u64,
+        /// The signal that cut the run short.
+        signal: Option<u8>,
+    },
+}

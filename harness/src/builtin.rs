@@ -1,0 +1,21 @@
+//! The one table of the verifiers that are compiled in.
+
+use uat_engine::plugin::linked::Linked;
+
+#[cfg(feature = "builtin")]
+pub const LINKED: &[Linked] = &[
+    Linked { name: "http", spawns: false, handler: handler::<uat_http::Http> },
+    Linked { name: "sql", spawns: false, handler: handler::<uat_sql::Sql> },
+    Linked { name: "command", spawns: true, handler: handler::<uat_command::Command> },
+    Linked { name: "redis", spawns: false, handler: handler::<uat_redis::Redis> },
+    Linked { name: "browser", spawns: true, handler: handler::<uat_playwright_bridge::Browser> },
+];
+
+#[cfg(not(feature = "builtin"))]
+pub const LINKED: &[Linked] = &[];
+
+#[cfg(feature = "builtin")]
+fn handler<V: uat_plugin_api::Verifier>() -> uat_engine::plugin::linked::Handler {
+    let mut host = uat_plugin_api::__private::Host::<V>::default();
+    Box::new(move |request| host.call(request))
+}

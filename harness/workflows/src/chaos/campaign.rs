@@ -1,0 +1,194 @@
+//! A whole chaos run: the choice of variations, and a case for each target.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use uat_engine::host::Stage;
+use uat_engine::plan::{Plan, Prepared};
+use uat_engine::project::Suite;
+use uat_engine::run::{self, Options};
+use uat_engine::store::{Finished, HarnessError, Recorder};
+use uat_lang::source::Diagnostic;
+use uat_process::interrupt;
+use uat_record::{CaseResult, Event, Listener, Problem, Reason, RunRecord};
+use uat_text::text::count;
+
+use super::finding::Findings;
+use super::hunt::{Hunt, Outcome, SETTLE, explain};
+use super::summary::Summary;
+use super::target::{Target, targets};
+use super::world::{Failed, Halt, World};
+use super::{guard, variation};
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub seed: u64,
+    /// The most variations to try.
+    pub max: usize,
+    /// Servers beside the app that uat starts, as `host` or `host:port`.
+    pub allowed_hosts: Vec<String>,
+    pub out: Option<PathBuf>,
+}
+
+pub struct Campaign {
+    prepared: Arc<Prepared>,
+    plan: Plan,
+    settings: Settings,
+    targets: Vec<Target>,
+    /// What is known so far. A signal may end the run while a request hangs.
+    tally: Mutex<Tally>,
+}
+
+#[derive(Clone)]
+pub(super) struct Tally {
+    pub possible: usize,
+    pub tried: usize,
+    pub findings: Findings,
+    /// The cases that fail for another reason than a finding, each with that reason.
+    pub troubles: Vec<(String, String)>,
+}
+
+impl Campaign {
+    /// Chooses what to try. Fails if there is nothing, or the app is not uat's to send to.
+    pub fn new(
+        prepared: &Arc<Prepared>,
+        suite: &Suite,
+        plan: Plan,
+        settings: Settings,
+    ) -> Result<Self, Diagnostic> {
+        let mut rng = fastrand::Rng::with_seed(settings.seed);
+        let mut targets = targets(prepared, suite, &plan)?;
+        guard::check_base(prepared, &targets, &settings.allowed_hosts)?;
+        let requests = targets.len();
+        for target in &mut targets {
+            target.variations = variation::all(target, &mut rng);
+        }
+        targets.retain(|it| !it.variations.is_empty());
+        if targets.is_empty() {
+            let cause = match requests {
+                0 => "no selected case has an HTTP check in its scenario",
+                _ => "the selected HTTP scenarios only read, and take no input",
+            };
+            return Err(Diagnostic::error(format!("nothing to vary: {cause}"))
+                .help("chaos varies bodies, queries and ids in paths; it leaves verifies alone"));
+        }
+        let possible = targets.iter().map(|it| it.variations.len()).sum();
+        let shares = variation::share(&targets, settings.max, &mut rng);
+        targets
+            .iter_mut()
+            .zip(shares)
+            .for_each(|(target, share)| target.variations.truncate(share));
+        let findings = Findings::new(&prepared.masker);
+        let tally = Mutex::new(Tally { possible, tried: 0, findings, troubles: Vec::new() });
+        Ok(Self { prepared: prepared.clone(), plan, settings, targets, tally })
+    }
+
+    pub fn run(
+        self,
+        listeners: Vec<Box<dyn Listener>>,
+    ) -> Result<(Summary, RunRecord), HarnessError> {
+        let this = Arc::new(self);
+        let driven = this.targets.iter().map(|it| it.info.clone()).collect();
+        let options = Options { out: this.settings.out.clone(), driven, ..Options::default() };
+        let player = this.clone();
+        let play = move |stage: &Stage, recorder: &Recorder| player.play(stage, recorder);
+        let Finished { record, folder } =
+            run::drive(&this.prepared, &this.plan, &options, uat_report::output(listeners), play)?;
+        let tally = this.tally().clone();
+        let summary = Summary::new(&tally, &this.settings, &record, &folder, &this.prepared.masker);
+        // The recipes are written again, with every secret known.
+        let written = tally.findings.write(&folder).and_then(|()| summary.write());
+        written.map_err(|source| HarnessError { folder, source })?;
+        Ok((summary, record))
+    }
+
+    fn tally(&self) -> std::sync::MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn play(&self, stage: &Stage, recorder: &Recorder) {
+        let mut world = World::new(&self.prepared, stage, recorder, &self.settings);
+        let mut findings = Findings::new(&self.prepared.masker);
+        let mut blocked = None;
+        for target in &self.targets {
+            let skipped =
+                |reason, why: &str| CaseResult::new(target.info.clone(), Some(reason), why);
+            let started_ms = recorder.elapsed_ms();
+            let result = match blocked {
+                _ if interrupt::signal().is_some() => break,
+                Some(why) => skipped(Reason::Blocked, why),
+                None if target.variations.is_empty() => {
+                    skipped(Reason::Optional, "--max left it out")
+                }
+                None => {
+                    recorder.emit(Event::CaseStarted { id: target.info.id.clone() });
+                    let mut outcome = Outcome::default();
+                    let (world, findings, project) =
+                        (&mut world, &mut findings, &self.prepared.project);
+                    let halt =
+                        Hunt { world, findings, project, target, outcome: &mut outcome }.run();
+                    blocked = halt.err().map(|halt| note_halt(halt, &mut outcome, recorder));
+                    // A failure is reported at the end, when they are written again.
+                    let _ = findings.write(&recorder.folder);
+                    self.conclude(target, outcome, findings)
+                }
+            };
+            let duration_ms = recorder.elapsed_ms() - started_ms;
+            recorder.case(CaseResult { started_ms, duration_ms, ..result });
+        }
+        if blocked.is_none()
+            && interrupt::signal().is_none()
+            && let Some(message) = world.death(SETTLE)
+        {
+            recorder.problem(Problem {
+                reason: Reason::AppExited,
+                message,
+                log_tail: String::new(),
+            });
+        }
+        world.tear_down();
+    }
+
+    fn conclude(&self, target: &Target, mut outcome: Outcome, findings: &Findings) -> CaseResult {
+        let mut tally = self.tally();
+        tally.tried += outcome.tried;
+        tally.findings = findings.clone();
+        outcome.findings.sort_unstable();
+        outcome.findings.dedup();
+        let found = outcome.findings.iter().map(|at| &findings.all[*at]);
+        let found = found.map(|it| format!("{}; see findings/{}.toml", it.headline(), it.id));
+        let mut failures: Vec<_> = found.map(|line| (Some(Reason::Expectation), line)).collect();
+        if let Some(trouble) = outcome.trouble {
+            tally.troubles.push((target.info.id.to_string(), trouble.why.clone()));
+            outcome.checks.extend(trouble.record);
+            failures.push((Some(trouble.reason), trouble.why));
+        }
+        let mut failures = failures.into_iter();
+        let calm = || (None, format!("no finding in {}", count(outcome.tried, "variation")));
+        let (reason, rationale) = failures.next().unwrap_or_else(calm);
+        CaseResult {
+            checks: outcome.checks,
+            notes: failures.map(|(_, line)| line).chain(outcome.notes).collect(),
+            app_log: outcome.log,
+            ..CaseResult::new(target.info.clone(), reason, rationale)
+        }
+    }
+}
+
+/// Puts a halt on record, and gives what to say of the cases that it blocks.
+fn note_halt(halt: Halt, outcome: &mut Outcome, recorder: &Recorder) -> &'static str {
+    let plain = |reason, why: &str| Failed { reason, why: why.to_owned(), record: None };
+    let (what, failed) = match halt {
+        Halt::Setup(failed) => ("uat.toml's setup fails", *failed),
+        Halt::App(problem) if interrupt::signal().is_none() => {
+            let failed = plain(problem.reason, problem.headline());
+            recorder.problem(problem);
+            ("the app did not come back", failed)
+        }
+        Halt::App(_) | Halt::Interrupted => {
+            ("not finished", plain(Reason::Interrupted, "the run was interrupted"))
+        }
+    };
+    outcome.trouble = Some(Box::new(explain(what, failed)));
+    what
+}

@@ -1,0 +1,312 @@
+//! Tries the variations of one target, and makes sure of what it finds and of what it does not.
+
+use std::time::Duration;
+
+use uat_engine::project::Project;
+use uat_record::{CheckRecord, Reason};
+
+use super::finding::{Finding, Findings};
+use super::guard::REFUSAL;
+use super::judge::{Judge, Reply, Sort};
+use super::step::Step;
+use super::target::{Route, Target};
+use super::variation::Variation;
+use super::world::{Failed, Halt, Trial, World};
+
+/// How long an app gets to die of a request that it has answered.
+pub const SETTLE: Duration = Duration::from_millis(500);
+/// The same, once for all the variations of a target.
+const BRIEFLY: Duration = Duration::from_millis(50);
+
+/// What the variations of a target came to.
+#[derive(Default)]
+pub struct Outcome {
+    pub tried: usize,
+    /// The findings that it had a part in, by their number.
+    pub findings: Vec<usize>,
+    /// Why the target cannot count as sound, findings aside.
+    pub trouble: Option<Box<Failed>>,
+    pub checks: Vec<CheckRecord>,
+    pub notes: Vec<String>,
+    pub log: String,
+    /// An unvaried request that got a server error, after variations that did not.
+    spoiled: Option<Box<Failed>>,
+}
+
+pub struct Hunt<'a, 'w> {
+    pub world: &'a mut World<'w>,
+    pub findings: &'a mut Findings,
+    pub project: &'a Project,
+    pub target: &'a Target,
+    pub outcome: &'a mut Outcome,
+}
+
+/// How one variation went.
+enum Tried {
+    Done,
+    /// The app died, and not of this one.
+    Died(String),
+    /// The unvaried request no longer works, so there is no point in going on.
+    Stuck(Box<Failed>),
+}
+
+impl<'a> Hunt<'a, '_> {
+    pub fn run(&mut self) -> Result<(), Halt> {
+        let Some(judge) = self.baseline()? else { return Ok(()) };
+        let variations = &self.target.variations;
+        // After a death that nothing explains, those since the last one are tried again, slowly.
+        let (mut at, mut cleared, mut unexplained) = (0, 0, None);
+        while at < variations.len() {
+            let slow = unexplained.as_ref().is_some_and(|(until, _)| at <= *until);
+            let is_last = at + 1 == variations.len();
+            let crashes = self.findings.crashes();
+            let mut tried =
+                self.vary(&judge, &variations[at], if slow { SETTLE } else { Duration::ZERO })?;
+            if is_last && matches!(tried, Tried::Done) {
+                let control = self.control(&judge, BRIEFLY)?;
+                tried = control.death.map_or(Tried::Done, Tried::Died);
+            }
+            self.outcome.tried = self.outcome.tried.max(at + 1);
+            if slow && self.findings.crashes() > crashes {
+                (cleared, unexplained) = (at + 1, None);
+            }
+            match tried {
+                Tried::Stuck(failed) => {
+                    self.outcome.tried = at;
+                    self.trouble("the unvaried request stopped working, even on a restarted app (give it a {{uuid}} or a teardown)", *failed);
+                    return Ok(());
+                }
+                Tried::Died(how) if !slow && cleared <= at => {
+                    self.doubt_death(unexplained.take());
+                    unexplained = Some((at, how));
+                    at = std::mem::replace(&mut cleared, at + 1);
+                }
+                Tried::Died(how) => {
+                    self.doubt_death(Some((at, how)));
+                    at += 1;
+                }
+                Tried::Done => at += 1,
+            }
+        }
+        self.doubt_death(unexplained);
+        if let Some(failed) =
+            self.outcome.spoiled.take().filter(|_| self.outcome.findings.is_empty())
+        {
+            self.trouble("after some variations, the unvaried request got a server error", *failed);
+        }
+        Ok(())
+    }
+
+    /// Makes the request as it is written, and holds it to all that it expects.
+    fn baseline(&mut self) -> Result<Option<Judge<'a>>, Halt> {
+        let (target, route) = (self.target, &self.target.route);
+        let request = std::slice::from_ref(&target.request.step);
+        let mut trial = self.world.trial(route, request, Duration::ZERO)?;
+        let death = trial.death.clone();
+        let may_mend = |trial: &Trial| failure(trial).is_some_and(|it| !it.why.contains(REFUSAL));
+        if may_mend(&trial) {
+            self.world.renew()?;
+            trial = self.world.trial(route, request, Duration::ZERO)?;
+        }
+        let names_uuid =
+            || route.before.iter().chain(request).flat_map(Step::needs).any(|it| it == "uuid");
+        if may_mend(&trial) && names_uuid() {
+            // An earlier run with this seed may have left its values in a database that lasts.
+            let seeded = self.world.uuids.take();
+            trial = self.world.trial(route, request, Duration::ZERO)?;
+            self.world.uuids = seeded.filter(|_| may_mend(&trial));
+        }
+        if let Some(failed) = failure(&trial) {
+            let what = if trial.made.is_ok() { "the unvaried request" } else { "a step before it" };
+            self.outcome.log = trial.log;
+            self.trouble(&format!("not varied, as {what} fails"), *failed);
+            return Ok(None);
+        }
+        self.doubt_death(death.map(|how| (0, how)));
+        let usual = trial.made.as_ref().ok().and_then(Reply::of);
+        let had_cookies = trial.had_cookies;
+        Ok(usual.map(|usual| Judge { target, project: self.project, usual, had_cookies }))
+    }
+
+    fn vary(
+        &mut self,
+        judge: &Judge,
+        variation: &Variation,
+        settle: Duration,
+    ) -> Result<Tried, Halt> {
+        let (route, requests) = (&self.target.route, judge.requests(variation, None));
+        let mut renewed = false;
+        loop {
+            let trial = self.world.trial(route, &requests, settle)?;
+            if let Some(sort) = judge.sort(variation, &trial) {
+                return self.found(judge, variation, sort, trial);
+            }
+            if let Some(how) = trial.death {
+                return Ok(Tried::Died(how));
+            }
+            let reply = trial.made.as_ref().ok().map(Reply::of);
+            match (&reply, failure(&trial)) {
+                (Some(Some(reply)), _) if reply.accepts() || reply.is_like(&judge.usual) => {
+                    return Ok(Tried::Done);
+                }
+                (Some(None), Some(failed)) if failed.why.contains(REFUSAL) => {
+                    self.outcome.notes.push(format!("{}: {}", variation.describe(), failed.why));
+                    return Ok(Tried::Done);
+                }
+                (Some(None), Some(failed)) => {
+                    self.trouble(
+                        &format!("no answer to judge for {}", variation.describe()),
+                        *failed,
+                    );
+                    return Ok(Tried::Done);
+                }
+                _ => {}
+            }
+            // A refusal is the app's answer to the variation only if the unvaried request works.
+            if renewed && reply.is_some() {
+                self.world.renew()?;
+            }
+            let control = self.control(judge, Duration::ZERO)?;
+            if let Some(how) = control.death {
+                return Ok(Tried::Died(how));
+            }
+            match (differs(judge, &control), failure(&trial)) {
+                (None, _) if reply.is_some() => return Ok(Tried::Done),
+                (Some(failed), _) | (None, Some(failed)) if renewed => {
+                    return Ok(Tried::Stuck(failed));
+                }
+                _ => self.world.renew()?,
+            }
+            renewed = true;
+        }
+    }
+
+    /// Makes the unvaried request between variations.
+    fn control(&mut self, judge: &Judge, settle: Duration) -> Result<Trial, Halt> {
+        let trial = self.unvaried(&self.target.route, settle)?;
+        if trial.made.as_ref().ok().and_then(Reply::of).is_some_and(|it| it.status >= 500) {
+            self.outcome.spoiled = differs(judge, &trial);
+        }
+        Ok(trial)
+    }
+
+    fn unvaried(&mut self, route: &Route, settle: Duration) -> Result<Trial, Halt> {
+        self.world.trial(route, &[self.target.request.step.clone().lenient()], settle)
+    }
+
+    fn found(
+        &mut self,
+        judge: &Judge,
+        variation: &Variation,
+        sort: Sort,
+        trial: Trial,
+    ) -> Result<Tried, Halt> {
+        if let Some(number) = self.findings.join(self.target, variation, sort) {
+            self.outcome.findings.push(number);
+            return Ok(Tried::Done);
+        }
+        let requests = judge.requests(variation, Some(sort));
+        let mut routes = self.target.route.candidates(&self.target.request.step);
+        let confirmed = self.confirm(judge, variation, sort, &requests, &routes);
+        let (route, trial, halt) = match confirmed {
+            Ok(Some((at, trial))) => (routes.swap_remove(at), trial, None),
+            Ok(None) => return Ok(self.unconfirmed(variation, sort, &trial)),
+            // An app that does not come back is no reason to lose what brought it down.
+            Err(halt) => (routes.swap_remove(routes.len() - 1), trial, Some(halt)),
+        };
+        let finding = Finding::new(self.target, variation, sort, &trial, route, requests);
+        self.outcome.findings.push(self.findings.add(finding));
+        self.outcome.checks.extend(trial.made.ok().map(|it| it.record));
+        self.outcome.log = trial.log;
+        halt.map_or(Ok(Tried::Done), Err)
+    }
+
+    /// Finds the shortest route by which, on a fresh app, the unvaried request works and the varied
+    /// one goes wrong again. A recipe of those fails now, and passes once the app is mended.
+    fn confirm(
+        &mut self,
+        judge: &Judge,
+        variation: &Variation,
+        sort: Sort,
+        requests: &[Step],
+        routes: &[Route],
+    ) -> Result<Option<(usize, Trial)>, Halt> {
+        let settle = if sort == Sort::Crash { SETTLE } else { Duration::ZERO };
+        for (at, route) in routes.iter().enumerate() {
+            self.world.renew()?;
+            // The whole route has been seen to work, if perhaps only once.
+            if at + 1 < routes.len() && differs(judge, &self.unvaried(route, settle)?).is_some() {
+                continue;
+            }
+            if self.target.request.is_write() || !route.before.is_empty() {
+                self.world.renew()?;
+            }
+            let trial = self.world.trial(route, requests, settle)?;
+            if judge.sort(variation, &trial) == Some(sort) {
+                return Ok(Some((at, trial)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn unconfirmed(&mut self, variation: &Variation, sort: Sort, trial: &Trial) -> Tried {
+        if let Some(how) = &trial.death {
+            return Tried::Died(how.clone());
+        }
+        let why = format!("with {} it {}", variation.describe(), sort.words().0);
+        let what = "seen once, but not again on a fresh app, so an earlier input may be the cause";
+        let record = trial.made.as_ref().ok().map(|it| it.record.clone());
+        self.trouble(what, Failed { reason: Reason::Flaky, why, record });
+        Tried::Done
+    }
+
+    fn doubt_death(&mut self, death: Option<(usize, String)>) {
+        if let Some((_, why)) = death {
+            let failed = Failed { reason: Reason::Flaky, why, record: None };
+            self.trouble("the app died, and no one variation makes it do so again", failed);
+        }
+    }
+
+    fn trouble(&mut self, what: &str, failed: Failed) {
+        let failed = explain(what, failed);
+        match &self.outcome.trouble {
+            None => self.outcome.trouble = Some(Box::new(failed)),
+            Some(_) => self.outcome.notes.push(failed.why),
+        }
+    }
+}
+
+/// A failure with what it means in front, and a way out if the guard caused it.
+pub fn explain(what: &str, failed: Failed) -> Failed {
+    let hint = if failed.why.contains(REFUSAL) { "; name it with --allow-host" } else { "" };
+    Failed { why: format!("{what}: {}{hint}", failed.why), ..failed }
+}
+
+/// The step or the request that did not hold.
+fn failure(trial: &Trial) -> Option<Box<Failed>> {
+    let failed = match &trial.made {
+        Ok(made) => Failed::of(made),
+        Err(failed) => Some(failed.clone()),
+    };
+    match &trial.death {
+        Some(how) => {
+            let record = failed.and_then(|it| it.record);
+            Some(Box::new(Failed { reason: Reason::VerifierError, why: how.clone(), record }))
+        }
+        None => failed,
+    }
+}
+
+/// How an unvaried request fell short of the first one.
+fn differs(judge: &Judge, control: &Trial) -> Option<Box<Failed>> {
+    failure(control).or_else(|| {
+        let made = control.made.as_ref().ok()?;
+        let reply = Reply::of(made).filter(|it| !it.is_like(&judge.usual))?;
+        let why = format!("its answer, with status {}, is not like the first", reply.status);
+        Some(Box::new(Failed {
+            reason: Reason::Expectation,
+            why,
+            record: Some(made.record.clone()),
+        }))
+    })
+}

@@ -1,0 +1,192 @@
+//! Writes a finding as a recipe that needs nothing but the project's uat.toml.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use uat_lang::check::Masker;
+use uat_text::text::one_line;
+
+use super::finding::Finding;
+use super::hunt::SETTLE;
+use super::judge::Sort;
+use super::marked;
+use super::request::Request;
+use super::step::Step;
+
+/// How every such file begins.
+pub const OPENING: &str = "# Found by `uat chaos`";
+
+const REDACTED: &str = "[REDACTED]";
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub fn write(finding: &Finding, masker: &Masker) -> String {
+    let Finding { route, variation, sort, shape, .. } = finding;
+    let payload = variation.value().unwrap_or_default().to_string();
+    let mut writer = Writer { masker, payload, secrets: Vec::new(), flows: Vec::new() };
+    let title =
+        masker.mask(&format!("{shape} {} ({})", sort.words().1, variation.describe())).into_owned();
+
+    let mut tables = Vec::new();
+    if let Some(url) = route.recipe.fallback_url() {
+        tables.push(table("[environment]", &json!({ "url": masker.mask(url) })));
+    }
+    tables.push(table("[[steps]]", &json!({ "id": "replay", "title": title })));
+    let mut steps = [&*route.before, &finding.requests].concat();
+    if let Some(last) = steps.last_mut() {
+        // A mended app may refuse the request, and then there is nothing to capture.
+        last.check.captures.clear();
+    }
+    tables.extend(steps.iter().map(|step| writer.step("[[steps.scenario]]", step)));
+    if let Some(last) = steps.last().filter(|_| *sort == Sort::Crash) {
+        let alive = json!({
+            "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": time(SETTLE),
+        });
+        tables.push(table("# The app still answers.\n[[steps.verify]]", &alive));
+    }
+    tables.extend(route.teardown.iter().map(|step| writer.step("[[teardown]]", step)));
+
+    let source = finding.cases.first().map(ToString::to_string).unwrap_or_default();
+    let mut head = vec![
+        format!("{OPENING} in {source}. It passes once the app is fixed."),
+        format!("# {}: {}", comment(&finding.headline(), masker), comment(&finding.seen, masker)),
+    ];
+    head.extend((1..=writer.secrets.len()).map(|number| {
+        format!("# Set UAT_SECRET_{number} to the secret that {source} has in its place.")
+    }));
+    let head =
+        table(&head.join("\n"), &json!({ "id": finding.id, "title": title, "tags": ["chaos"] }));
+    [vec![head], tables, writer.flows].concat().join("\n")
+}
+
+struct Writer<'a> {
+    masker: &'a Masker,
+    /// The bad input, which is no secret even if the app puts it in a cookie.
+    payload: String,
+    /// Those that the original recipe spells out. The file names a variable for each.
+    secrets: Vec<String>,
+    flows: Vec<String>,
+}
+
+impl Writer<'_> {
+    fn step(&mut self, header: &str, step: &Step) -> String {
+        let step = &Request::of(step).map_or_else(|| step.clone(), Request::into_step);
+        let check = &step.check;
+        let mut keys = Map::new();
+        keys.insert("kind".into(), json!(&**step.kind()));
+        keys.insert("text".into(), self.source(&json!(step.text)));
+        keys.extend(step.params.iter().map(|(key, value)| (key.clone(), self.source(value))));
+        if !check.expect.is_empty() {
+            let mut hidden = |line: &str| {
+                self.hide(line).replace(marked::OPEN, "{{").replace(marked::CLOSE, "}}")
+            };
+            keys.insert(
+                "expect".into(),
+                check.expect.iter().map(|it| hidden(it.source())).collect(),
+            );
+        }
+        for capturing in &check.captures {
+            let path = capturing.capture.source();
+            let regex = capturing.capture.regex().map(|it| marked::source(&marked::of(it)));
+            let taken = regex.map_or(json!(path), |regex| json!({ "path": path, "regex": regex }));
+            let key = if capturing.secret { "secret" } else { "capture" };
+            keys.entry(key).or_insert(json!({}))[&capturing.name] = taken;
+        }
+        let timeout = Some(check.timeout).filter(|it| *it != DEFAULT_TIMEOUT);
+        for (key, duration) in
+            [("timeout", timeout), ("within", check.within), ("holds", check.holds)]
+        {
+            keys.extend(duration.map(|it| (key.into(), time(it).into())));
+        }
+
+        let with = step.used_with();
+        if with.is_empty() {
+            return table(header, &keys.into());
+        }
+        // Only the verifier knows how to escape a value in its text, so it stays a variable.
+        let flow = format!("check-{}", self.flows.len() + 1);
+        self.flows.push(table(&format!("[[flows.{flow}]]"), &keys.into()));
+        table(header, &json!({ "use": flow, "with": self.source(&with.into()) }))
+    }
+
+    fn source(&mut self, value: &Value) -> Value {
+        let mut hide = |text: &str| marked::map_literals(text, &mut |literal| self.hide(literal));
+        marked::json_source(&marked::map_strings(value, &mut hide))
+    }
+
+    /// The text with a placeholder for each secret in it.
+    fn hide(&mut self, text: &str) -> String {
+        let masked = self.masker.mask(text);
+        if masked == text {
+            return text.to_owned();
+        }
+        let mut kept = masked.split(REDACTED).peekable();
+        let mut hidden = kept.next().unwrap_or_default().to_owned();
+        let mut rest = text.get(hidden.len()..).unwrap_or_default();
+        while let Some(next) = kept.next() {
+            let end = if kept.peek().is_some() { rest.find(next) } else { rest.rfind(next) };
+            let (secret, after) = rest.split_at(end.unwrap_or(rest.len()));
+            hidden.extend([&self.stand_in(secret), next]);
+            rest = after.get(next.len()..).unwrap_or_default();
+        }
+        hidden
+    }
+
+    fn stand_in(&mut self, secret: &str) -> String {
+        let decoded = percent_encoding::percent_decode_str(secret).decode_utf8_lossy();
+        if self.payload.contains(json!(decoded).to_string().trim_matches('"')) {
+            return secret.to_owned();
+        }
+        let number = self.secrets.iter().position(|it| it == secret).unwrap_or_else(|| {
+            self.secrets.push(secret.to_owned());
+            self.secrets.len() - 1
+        });
+        marked::placeholder(&format!("env.UAT_SECRET_{}", number + 1))
+    }
+}
+
+fn comment(text: &str, masker: &Masker) -> String {
+    one_line(&masker.mask(text)).replace(char::is_control, " ")
+}
+
+fn time(duration: Duration) -> String {
+    match duration.subsec_millis() {
+        0 if duration.as_secs() > 0 => format!("{}s", duration.as_secs()),
+        _ => format!("{}ms", duration.as_millis().max(1)),
+    }
+}
+
+fn table(header: &str, keys: &Value) -> String {
+    let lines = keys.as_object().into_iter().flatten().map(|entry| pair(entry) + "\n");
+    format!("{header}\n{}", lines.collect::<String>())
+}
+
+fn pair((key, value): (&String, &Value)) -> String {
+    let is_bare =
+        !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    format!("{} = {}", if is_bare { key.clone() } else { string(key) }, toml(value))
+}
+
+fn toml(value: &Value) -> String {
+    match value {
+        Value::String(text) => string(text),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(toml).collect::<Vec<_>>().join(", "))
+        }
+        Value::Object(fields) if fields.is_empty() => "{}".into(),
+        Value::Object(fields) => {
+            format!("{{ {} }}", fields.iter().map(pair).collect::<Vec<_>>().join(", "))
+        }
+        // A JSON recipe's null outside a body has no TOML form, and its spelling is the nearest.
+        Value::Null => string("null"),
+        Value::Bool(_) | Value::Number(_) => value.to_string(),
+    }
+}
+
+/// A literal string where that saves escapes. Otherwise JSON's, which TOML reads but for DEL.
+fn string(text: &str) -> String {
+    if text.contains(['"', '\\']) && !text.contains(|c: char| c == '\'' || c.is_control()) {
+        format!("'{text}'")
+    } else {
+        json!(text).to_string().replace('\u{7f}', "\\u007f")
+    }
+}

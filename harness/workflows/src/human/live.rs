@@ -1,0 +1,177 @@
+//! The app and the verifiers, kept ready for the checks that go with a person's run.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use uat_engine::host::{Logs, Stage};
+use uat_engine::plan::{Depth, Group, Plan, Prepared};
+use uat_engine::play::{Checker, Made, Player, Role};
+use uat_engine::project::Project;
+use uat_engine::scope::Scope;
+use uat_engine::store::{folder, mask_check};
+use uat_lang::check::{Masker, Unbound};
+use uat_lang::recipe::{Case, Check};
+use uat_lang::source::{Diagnostic, Diagnostics};
+use uat_process::interrupt;
+use uat_record::{Exit, Problem, Verdict};
+
+use super::sheet::is_for_a_person;
+use super::{Sheet, notes};
+
+/// Why the work with a live app ended early.
+pub struct Trouble {
+    pub exit: Exit,
+    pub found: Diagnostics,
+}
+
+impl Trouble {
+    pub(super) fn new(exit: Exit, message: impl Into<String>) -> Self {
+        Self { exit, found: Diagnostic::error(message).into() }
+    }
+}
+
+impl From<Diagnostics> for Trouble {
+    fn from(found: Diagnostics) -> Self {
+        Self { exit: Exit::Usage, found }
+    }
+}
+
+pub struct Live {
+    player: Player,
+    stage: Stage,
+    pub(super) masker: Arc<Masker>,
+    /// What the setups left.
+    pub(super) scope: Scope,
+    /// Owed once their setups have begun; the last is played first.
+    teardowns: Vec<Arc<Case>>,
+    /// For the logs and the attachments.
+    folder: PathBuf,
+}
+
+impl Live {
+    /// Checks that the verifies can be made. That a witness's proof cannot is only a warning.
+    pub fn prepare(
+        project: &Arc<Project>,
+        sheet: &Sheet,
+        found: &mut Diagnostics,
+    ) -> Result<Arc<Prepared>, Diagnostics> {
+        let recipe = sheet.recipe.clone();
+        let group = Group { steps: recipe.steps.clone(), stories: Vec::new(), recipe };
+        let plan = Plan { groups: vec![group], ..Plan::default() };
+        let proofs: Vec<_> = sheet.proofs.iter().map(|proof| proof.check.clone()).collect();
+        Prepared::new(project, &plan, &proofs, Depth::Machine, &mut found.clone()).or_else(|why| {
+            let prepared = Prepared::new(project, &plan, &[], Depth::Machine, found)?;
+            for Diagnostic { message, .. } in why.into_sorted() {
+                found.push(Diagnostic::warning(format!("no witness can be shown: {message}")));
+            }
+            Ok(prepared)
+        })
+    }
+
+    /// Starts the app, plays the setups, does `work`, and takes everything down again.
+    pub fn with<T>(
+        prepared: &Arc<Prepared>,
+        sheet: &Sheet,
+        tell: &(dyn Fn(String) + Sync),
+        work: impl FnOnce(&mut Self) -> Result<T, Trouble>,
+    ) -> Result<T, Trouble> {
+        interrupt::install();
+        let tell = |message: String| tell(prepared.masker.mask(&message).into_owned());
+        let mut live = Self::new(prepared, sheet).map_err(|error| {
+            Trouble::new(Exit::Harness, format!("cannot write under .uat: {error}"))
+        })?;
+        let result = live.start(sheet, &tell).and_then(|()| work(&mut live));
+        let stopped = live.stop(&tell);
+        result.and_then(|value| stopped.map(|()| value)).map_err(|mut trouble| {
+            trouble.found.mask(&prepared.masker);
+            trouble.exit = interrupt::signal().map_or(trouble.exit, Exit::Signal);
+            trouble
+        })
+    }
+
+    fn new(prepared: &Arc<Prepared>, sheet: &Sheet) -> std::io::Result<Self> {
+        let root = &prepared.project.root;
+        let logs = Logs::new(&prepared.project, 0)?;
+        let names: Vec<_> = logs.file_names().collect();
+        let folder =
+            folder::prepare(&root.join(".uat/human").join(sheet.id()), uat_report::FILES, &names)?;
+        folder::keep_out_of_git(root)?;
+        let stage = Stage::new(prepared, logs, &folder)?;
+        Ok(Self {
+            player: Player::new(Checker::new(prepared, &folder), Arc::default()),
+            scope: Scope::new(&stage.site),
+            masker: prepared.masker.clone(),
+            teardowns: Vec::new(),
+            stage,
+            folder,
+        })
+    }
+
+    fn start(&mut self, sheet: &Sheet, tell: &(dyn Fn(String) + Sync)) -> Result<(), Trouble> {
+        self.stage.build(tell).and_then(|()| self.stage.start(tell)).map_err(app_trouble)?;
+        let (project, recipe) = (self.stage.site.project.clone(), &sheet.recipe);
+        self.teardowns.extend(project.teardown.clone());
+        project.setup.iter().try_for_each(|setup| self.play(setup))?;
+        notes::learn(&self.scope);
+        // The verifiers that are open already must hear of the recipe's own URL.
+        let sessions = self.player.checker.sessions().map_err(|error| {
+            Trouble::new(Exit::Failed, format!("the setup's session is lost: {}", error.message))
+        })?;
+        self.player.checker.begin(&sessions);
+        self.scope = self.scope.for_recipe(recipe.fallback_url());
+        self.teardowns.extend(recipe.teardown.clone());
+        recipe.setup.iter().try_for_each(|setup| self.play(setup))
+    }
+
+    /// Plays the steps that come before the first one for a person, who builds on them.
+    pub(super) fn lead_in(&mut self, sheet: &Sheet) -> Result<(), Trouble> {
+        let mut leading = sheet.recipe.steps.iter().take_while(|case| !is_for_a_person(case));
+        leading.try_for_each(|case| self.play(case))
+    }
+
+    fn play(&mut self, case: &Case) -> Result<(), Trouble> {
+        let result = self.player.play(case, &mut self.scope).result;
+        if matches!(result.verdict, Verdict::Pass | Verdict::Waive) {
+            return Ok(());
+        }
+        let message = format!("`{}` did not pass: {}", case.info.id, result.summary());
+        Err(Trouble {
+            exit: Exit::Failed,
+            found: Diagnostic::error(message).at(&case.origin).into(),
+        })
+    }
+
+    pub(super) fn make(
+        &mut self,
+        check: &Check,
+        role: Role<'_>,
+        scope: &mut Scope,
+    ) -> Result<Made, Unbound> {
+        let mut made = self.player.checker.make(check, role, scope)?;
+        mask_check(&mut made.record, &self.masker);
+        Ok(made)
+    }
+
+    /// Fails if the app or a service has died.
+    pub(super) fn watch_app(&self) -> Result<(), Trouble> {
+        self.stage.death(Duration::ZERO).map(app_trouble).map_or(Ok(()), Err)
+    }
+
+    fn stop(mut self, tell: &dyn Fn(String)) -> Result<(), Trouble> {
+        while let Some(teardown) = self.teardowns.pop().filter(|_| !interrupt::hurried()) {
+            let result = self.player.play(&teardown, &mut self.scope).result;
+            if result.verdict != Verdict::Pass {
+                tell(format!("`{}` did not pass: {}", teardown.info.id, result.summary()));
+            }
+        }
+        drop(self.player);
+        let problem = self.stage.stop().into_iter().find_map(|(_, problem)| problem);
+        self.stage.logs.save(&self.folder, &self.masker).unwrap_or_else(tell);
+        problem.map(app_trouble).map_or(Ok(()), Err)
+    }
+}
+
+fn app_trouble(Problem { message, log_tail, .. }: Problem) -> Trouble {
+    Trouble::new(Exit::App, format!("{message}\n{log_tail}").trim_end())
+}

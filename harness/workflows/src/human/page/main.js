@@ -1,0 +1,87 @@
+// Builds the page, and builds it anew when another run is opened.
+import { byId, element } from "../../../../report/src/html/dom.js";
+import { witnessPanel } from "./check.js";
+import { sheet } from "./data.js";
+import { finishCard } from "./finish.js";
+import { follow, followers, paragraphs, spoken } from "./parts.js";
+import { progressBar } from "./progress.js";
+import { beginSession, session } from "./session.js";
+import { startCard, startOf } from "./start.js";
+import { stepCard } from "./step.js";
+import { words } from "./words.js";
+
+/** @import { Run } from "./data.js" */
+
+/** @type {(className: string, title: string, htmls: string[]) => HTMLElement | false} */
+const remarks = (className, title, htmls) =>
+  htmls.length > 0 && element("section", className, element("h2", "", title), ...paragraphs(htmls));
+
+/** @type {() => HTMLElement} */
+function heading() {
+  /** @type {(term: string, value: string | null) => HTMLElement | false} */
+  const fact = (term, value) =>
+    Boolean(value) && element("div", "", element("dt", "caption", term), element("dd", "", value));
+  const app = sheet.url && element("a", "app", words.openApp, spoken(` ${words.newTab}`));
+  if (app) Object.assign(app, { href: sheet.url, target: "_blank", rel: "noopener noreferrer" });
+  return element(
+    "div",
+    "",
+    sheet.product && element("p", "product", sheet.product),
+    element("h1", "", sheet.title),
+    sheet.subtitle && element("p", "subtitle", sheet.subtitle),
+    element(
+      "div",
+      "facts",
+      element(
+        "dl",
+        "",
+        fact(words.environment, sheet.environment),
+        fact(words.version, sheet.versions.join(", ")),
+        fact(words.estimate, sheet.estimate),
+        fact(words.playAfter, sheet.after.join(", ")),
+      ),
+      app,
+    ),
+    ...paragraphs(sheet.intro),
+    remarks("warning", words.beforeYouStart, sheet.warnings),
+    remarks("aside", words.notes, sheet.notes),
+  );
+}
+
+/** @type {() => HTMLElement} */
+const stepList = () => element("div", "", ...sheet.steps.map(stepCard), remarks("aside", words.closing, sheet.closing));
+
+/** @type {(run: Run) => HTMLElement} */
+function playing(run) {
+  const waiting = element("p", "card waiting", words.preparing);
+  const content = element("div", "", witnessPanel(), stepList(), finishCard());
+  // What the tester did before the data had been read would go unnoticed.
+  follow(() => {
+    content.hidden = sheet.served && session.witnesses === null && session.trouble === null;
+    waiting.hidden = !content.hidden;
+  });
+  return element(
+    "div",
+    "",
+    element("p", "tester", `${words.testedBy(run.tester)} · ${startOf(run)}`),
+    run.carriedFrom && element("p", "aside", words.carried(run.carriedFrom.kept, run.carriedFrom.toAnswer)),
+    waiting,
+    content,
+  );
+}
+
+/** @type {Run | null | undefined} */
+let builtFor;
+
+byId("head").append(heading());
+beginSession(() => {
+  const { run } = session;
+  if (builtFor !== run) {
+    builtFor = run;
+    followers.length = 0;
+    byId("body").replaceChildren(...(run ? [playing(run)] : [startCard(), stepList()]));
+    byId("bar").replaceChildren(run ? progressBar() : "");
+    byId("bar").hidden = !run;
+  }
+  if (run) for (const update of followers) update(run);
+});

@@ -1,0 +1,251 @@
+//! A person's run, as a `bmad-plus/uat-results/2` document. Keys that uat does not know are kept.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use uat_lang::check::Masker;
+use uat_lang::source::{self, Diagnostics, Reporter, Source};
+
+use super::{Sheet, Step, fingerprint, notes, results_shape};
+
+pub const SCHEMA: &str = "bmad-plus/uat-results/2";
+
+/// uat's own key: when each field was last edited, by its path. Copies of a run merge by it.
+const EDITED_AT: &str = "editedAt";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Passed,
+    Failed,
+    Blocked,
+    Skipped,
+}
+
+impl std::fmt::Display for State {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A document that has the format's shape.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Run(Value);
+
+/// One expectation, as the run has it.
+pub struct Answer<'a> {
+    pub step: &'a str,
+    pub letter: &'a str,
+    pub state: Option<State>,
+    pub text: &'a str,
+    pub note: &'a str,
+}
+
+impl Run {
+    /// Reads a run of the recipe `id`.
+    pub fn parse(source: &Arc<Source>, id: &str) -> Result<Self, Diagnostics> {
+        let tree = source::parse(source)?;
+        let mut reporter = Reporter::new(source);
+        results_shape::check(&tree, id, &mut reporter);
+        reporter.finish().bail()?;
+        Ok(Self(tree.to_json()))
+    }
+
+    /// The same run with no answer yet.
+    #[must_use]
+    pub fn emptied(&self) -> Self {
+        let kept =
+            ["schema", "specId", "specSha256", "runId", "tester", "startedAt", "carriedFrom"];
+        let head = kept.iter().filter_map(|key| Some(((*key).into(), self.0.get(key)?.clone())));
+        let mut run = Value::Object(head.collect());
+        (run["updatedAt"], run["finishedAt"]) = (run["startedAt"].clone(), Value::Null);
+        (run["summary"], run["steps"]) = (json!({}), json!({}));
+        Self(run)
+    }
+
+    pub fn id(&self) -> &str {
+        text(&self.0["runId"])
+    }
+
+    pub fn tester(&self) -> &str {
+        text(&self.0["tester"])
+    }
+
+    pub fn fingerprint(&self) -> Option<&str> {
+        self.0["specSha256"].as_str()
+    }
+
+    pub fn overall_note(&self) -> &str {
+        text(&self.0["overallNote"])
+    }
+
+    pub fn step_note(&self, step: &str) -> &str {
+        text(&self.0["steps"][step]["note"])
+    }
+
+    pub fn finished_at(&self) -> Option<Timestamp> {
+        self.time("finishedAt")
+    }
+
+    /// The latest time that the run tells of.
+    pub fn touched_at(&self) -> Timestamp {
+        let times = ["startedAt", "updatedAt", "finishedAt"].map(|key| self.time(key));
+        times.into_iter().flatten().max().unwrap_or_default()
+    }
+
+    fn time(&self, key: &str) -> Option<Timestamp> {
+        self.0[key].as_str()?.parse().ok()
+    }
+
+    pub fn answers(&self) -> impl Iterator<Item = Answer<'_>> {
+        entries(&self.0["steps"]).flat_map(|(step, body)| {
+            entries(&body["expect"]).map(|(letter, line)| Answer {
+                step,
+                letter,
+                state: state(line),
+                text: text(&line["text"]),
+                note: text(&line["note"]),
+            })
+        })
+    }
+
+    /// The lines that are failed or blocked.
+    pub fn troubles(&self) -> impl Iterator<Item = Answer<'_>> {
+        self.answers().filter(|it| matches!(it.state, Some(State::Failed | State::Blocked)))
+    }
+
+    /// Whether the run has this line at all, answered or not.
+    pub fn has(&self, step: &str, letter: &str) -> bool {
+        self.0["steps"][step]["expect"].get(letter).is_some()
+    }
+
+    pub fn state(&self, step: &str, letter: &str) -> Option<State> {
+        state(&self.0["steps"][step]["expect"][letter])
+    }
+
+    /// The answer to each line that the recipe has in this step.
+    pub fn states(&self, step: &Step) -> Vec<Option<State>> {
+        step.letters().map(|letter| self.state(&step.id, letter)).collect()
+    }
+
+    /// Worked out from the lines that the run has; what the file says of it counts for nothing.
+    pub fn step_state(&self, step: &str) -> Option<State> {
+        let states: Vec<_> =
+            entries(&self.0["steps"][step]["expect"]).map(|(_, line)| state(line)).collect();
+        if states.contains(&Some(State::Failed)) {
+            Some(State::Failed)
+        } else if states.contains(&Some(State::Blocked)) {
+            Some(State::Blocked)
+        } else if states.is_empty() || states.contains(&None) {
+            None
+        } else if states.contains(&Some(State::Passed)) {
+            Some(State::Passed)
+        } else {
+            Some(State::Skipped)
+        }
+    }
+
+    /// Names a step's ticks. It changes with each tick, even one that is taken back afterwards.
+    pub fn stamp(&self, step: &str) -> String {
+        let tick = |(letter, line): (&String, &Value)| {
+            let edited = &self.0[EDITED_AT][format!("steps/{step}/expect/{letter}/state")];
+            state(line).map(|state| format!("{letter} {state} {edited}"))
+        };
+        let mut ticks: Vec<_> =
+            entries(&self.0["steps"][step]["expect"]).filter_map(tick).collect();
+        ticks.sort();
+        let mut hash =
+            fingerprint::sha256(&json!([self.id(), self.fingerprint(), step, ticks]).to_string());
+        hash.truncate(16);
+        hash
+    }
+
+    /// Takes each answer and note that `other` edited later. Only what the sheet asks can get in.
+    pub fn merge(&mut self, other: &Self, sheet: &Sheet) {
+        let mut paths = vec!["observedVersion".to_owned(), "overallNote".to_owned()];
+        for Step { id, case, lines, .. } in &sheet.steps {
+            let step = &mut self.0["steps"][id];
+            step["title"] = case.info.title.as_str().into();
+            paths.push(format!("steps/{id}/note"));
+            for (letter, text) in lines {
+                let line = &mut step["expect"][letter];
+                line["text"] = text.as_str().into();
+                line["state"] = json!(state(line));
+                paths
+                    .extend(["state", "note"].map(|it| format!("steps/{id}/expect/{letter}/{it}")));
+            }
+        }
+        for path in paths {
+            let edited = &other.0[EDITED_AT][&path];
+            let later = text(edited) > text(&self.0[EDITED_AT][&path]);
+            if let Some(value) = other.0.pointer(&format!("/{path}")).filter(|_| later) {
+                *path.split('/').fold(&mut self.0, |node, key| &mut node[key]) = value.clone();
+                self.0[EDITED_AT][&path] = edited.clone();
+            }
+        }
+        for key in ["updatedAt", "finishedAt"] {
+            if other.time(key) > self.time(key) {
+                self.0[key] = other.0[key].clone();
+            }
+        }
+    }
+
+    /// Works out each step's state and the summary again.
+    pub fn settle(&mut self) {
+        let steps: Vec<_> = entries(&self.0["steps"]).map(|(id, _)| id.clone()).collect();
+        for id in steps {
+            self.0["steps"][&id]["state"] = json!(self.step_state(&id));
+        }
+        for (key, count) in self.summary() {
+            self.0["summary"][key] = count;
+        }
+    }
+
+    /// How many lines have each answer.
+    pub fn summary(&self) -> Map<String, Value> {
+        let states = [State::Passed, State::Failed, State::Blocked, State::Skipped];
+        let counts = states.map(Some).into_iter().chain([None]).map(|state| {
+            let name = state.map_or_else(|| "unanswered".to_owned(), |state| state.to_string());
+            (name, self.answers().filter(|it| it.state == state).count().into())
+        });
+        counts.collect()
+    }
+
+    /// Hides the secrets in all that the tester typed, and counts the markers that are then in it.
+    pub fn mask(&mut self, masker: &Masker) {
+        let mut markers = 0;
+        let mut redact = |node: &mut Value, key: &str| {
+            if let Some(Value::String(typed)) = node.get_mut(key) {
+                notes::mask(typed, masker);
+                markers += typed.matches("[REDACTED]").count();
+            }
+        };
+        redact(&mut self.0, "overallNote");
+        redact(&mut self.0, "observedVersion");
+        for step in self.0["steps"].as_object_mut().into_iter().flat_map(Map::values_mut) {
+            redact(step, "note");
+            let lines = step["expect"].as_object_mut().into_iter().flat_map(Map::values_mut);
+            lines.for_each(|line| redact(line, "note"));
+        }
+        if markers > 0 {
+            self.0["redactions"] = markers.into();
+        } else if let Some(run) = self.0.as_object_mut() {
+            run.shift_remove("redactions");
+        }
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+fn state(line: &Value) -> Option<State> {
+    State::deserialize(&line["state"]).ok()
+}

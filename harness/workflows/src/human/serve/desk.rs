@@ -1,0 +1,251 @@
+//! Answers the page's requests: saves its runs, and shows what the verifiers found.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use uat_lang::check::Masker;
+use uat_lang::source::{Diagnostics, Source};
+
+use super::http::Reply;
+use crate::human::results_shape::is_run_id;
+use crate::human::write_check::{Inspection, Outcome, Reading};
+use crate::human::{Live, Run, Sheet, State, Step, Store, page};
+
+pub struct Desk {
+    pub sheet: Arc<Sheet>,
+    pub store: Store,
+    masker: Arc<Masker>,
+    app: Option<String>,
+    /// By run, once its "before" has been taken.
+    boards: Mutex<HashMap<String, Board>>,
+    /// Takes the id of a run that may be owed a check.
+    bell: Sender<String>,
+    tell: fn(String),
+}
+
+#[derive(Default)]
+struct Board {
+    witnesses: Vec<Reading>,
+    /// By step.
+    pinned: HashMap<String, Pinned>,
+}
+
+/// An inspection, as the page shows it.
+struct Pinned {
+    /// The ticks that it was made for.
+    stamp: String,
+    /// Tells it from the next one, so that a person confirms only what they were shown.
+    serial: u32,
+    inspection: Inspection,
+    /// Why it is not in the triage file.
+    unrecorded: Option<String>,
+}
+
+/// What the page says of a check. It can name one of the recipe's, and never give one.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct About {
+    run_id: String,
+    step: String,
+    serial: u32,
+    #[serde(default)]
+    right: bool,
+}
+
+/// Whether the step has a verify, and the tester has done the step and answered all of it.
+pub fn awaits_check(run: &Run, step: &Step) -> bool {
+    !step.verify.is_empty()
+        && !run.states(step).contains(&None)
+        && run.step_state(&step.id) != Some(State::Skipped)
+}
+
+impl Desk {
+    pub fn new(
+        sheet: &Arc<Sheet>,
+        store: Store,
+        live: &Live,
+        bell: Sender<String>,
+        tell: fn(String),
+    ) -> Self {
+        let (masker, app) = (live.masker.clone(), live.scope.url());
+        Self { sheet: sheet.clone(), store, masker, app, boards: Mutex::default(), bell, tell }
+    }
+
+    fn boards(&self) -> MutexGuard<'_, HashMap<String, Board>> {
+        self.boards.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn run(&self, id: &str) -> Option<Run> {
+        // One that cannot be read is reported when the page next saves it.
+        is_run_id(id).then(|| self.store.run(id).ok())??
+    }
+
+    pub fn page(&self) -> String {
+        let mut found = Diagnostics::default();
+        let runs = self.store.runs(&mut found);
+        if found.has_errors() {
+            (self.tell)(format!("A run cannot be read: {}", self.words(found)));
+        }
+        page::render(&self.sheet, self.app.as_deref(), Some(&runs))
+    }
+
+    /// Merges the page's copy of a run into the results folder's.
+    pub fn save(&self, body: String) -> Result<Value, Reply> {
+        let source = Source::new(Path::new("run.json"), "the page's run", body);
+        let sent = Run::parse(&source, self.sheet.id())
+            .map_err(|it| Reply::refusal(400, self.words(it)))?;
+        let failed = |found| Reply::refusal(500, self.words(found));
+        let locked = self.store.lock().map_err(|error| failed(error.into()))?;
+        let stored = self.store.run(sent.id()).map_err(failed)?;
+        if stored.iter().chain([&sent]).any(|it| it.fingerprint() != Some(&self.sheet.fingerprint))
+        {
+            return Err(Reply::refusal(409, "this run answered another revision of the recipe"));
+        }
+        let mut run = stored.clone().unwrap_or_else(|| sent.emptied());
+        run.merge(&sent, &self.sheet);
+        run.mask(&self.masker);
+        run.settle();
+        if stored.as_ref() != Some(&run) {
+            locked.save(stored.as_ref(), &run).map_err(failed)?;
+        }
+        drop(locked);
+        let path = self.store.name(&self.store.run_path(run.id()));
+        match stored.map(|it| it.finished_at()) {
+            None => (self.tell)(format!("{} started a run: {path}", run.tester())),
+            Some(None) if run.finished_at().is_some() => {
+                (self.tell)(format!(
+                    "{} finished. Judge it: uat gate {}",
+                    run.tester(),
+                    self.sheet.id()
+                ));
+            }
+            Some(_) => {}
+        }
+        Ok(self.view(&run))
+    }
+
+    pub fn check_again(&self, body: String) -> Result<Value, Reply> {
+        self.with_pinned(body, |_, run, step, pinned| {
+            // It would stay in the triage file, and count, until the new check was in.
+            if pinned.inspection.outcome == Outcome::Verified && pinned.unrecorded.is_none() {
+                return Err(Reply::refusal(
+                    409,
+                    format!("{} of {} is verified", step.id, run.id()),
+                ));
+            }
+            pinned.stamp.clear();
+            Ok(())
+        })
+    }
+
+    pub fn confirm(&self, body: String) -> Result<Value, Reply> {
+        self.with_pinned(body, |about, run, step, pinned| {
+            let settled = pinned.inspection.confirmed(run.tester(), about.right);
+            let settled =
+                settled.ok_or_else(|| Reply::refusal(409, "there is nothing to confirm"))?;
+            *pinned = self.record(run, step, settled);
+            Ok(())
+        })
+    }
+
+    fn with_pinned(
+        &self,
+        body: String,
+        act: impl FnOnce(&About, &Run, &Step, &mut Pinned) -> Result<(), Reply>,
+    ) -> Result<Value, Reply> {
+        let about: About = serde_json::from_slice(&body.into_bytes())
+            .map_err(|error| Reply::refusal(400, error.to_string()))?;
+        let (run, step) = (self.run(&about.run_id).zip(self.sheet.step(&about.step)))
+            .ok_or_else(|| Reply::refusal(404, "there is no such run or step"))?;
+        let mut boards = self.boards();
+        let pinned = boards.get_mut(run.id()).and_then(|board| board.pinned.get_mut(&step.id));
+        let pinned = pinned
+            .filter(|it| it.serial == about.serial && it.stamp == run.stamp(&step.id))
+            .ok_or_else(|| Reply::refusal(409, "the check has been made again since"))?;
+        act(&about, &run, step, pinned)?;
+        drop(boards);
+        Ok(self.view(&run))
+    }
+
+    /// What the page shows. It asks again while anything is owed, so this rings the bell too.
+    fn view(&self, run: &Run) -> Value {
+        let boards = self.boards();
+        let board = boards.get(run.id());
+        let mut checks = Map::new();
+        for step in self.sheet.steps.iter().filter(|step| awaits_check(run, step)) {
+            let pinned = board.and_then(|board| board.pinned.get(&step.id));
+            let shown = pinned.filter(|it| it.stamp == run.stamp(&step.id)).map(|it| {
+                json!({ "serial": it.serial, "unrecorded": it.unrecorded, "found": it.inspection })
+            });
+            checks.insert(step.id.clone(), shown.into());
+        }
+        let _ = self.bell.send(run.id().to_owned());
+        json!({ "run": run, "witnesses": board.map(|it| &it.witnesses), "checks": checks })
+    }
+
+    /// Lets the tester begin.
+    pub fn open(&self, run: &Run, witnesses: Vec<Reading>) {
+        self.boards().entry(run.id().to_owned()).or_default().witnesses = witnesses;
+    }
+
+    pub fn is_checked(&self, run: &Run, step: &Step) -> bool {
+        let boards = self.boards();
+        let pinned = boards.get(run.id()).and_then(|board| board.pinned.get(&step.id));
+        pinned.is_some_and(|it| it.stamp == run.stamp(&step.id))
+    }
+
+    /// Records a write check, and shows it.
+    pub fn publish(&self, run: &Run, step: &Step, inspection: Inspection) {
+        self.pin(run, step, self.record(run, step, inspection));
+    }
+
+    /// Shows that the triage file has a verified check from an earlier sitting.
+    pub fn recall(&self, run: &Run, step: &Step) {
+        let inspection = Inspection {
+            outcome: Outcome::Verified,
+            doubts: Vec::new(),
+            readings: Vec::new(),
+            by: None,
+        };
+        self.pin(run, step, Pinned::new(run, step, inspection, None));
+    }
+
+    fn pin(&self, run: &Run, step: &Step, pinned: Pinned) {
+        self.boards()
+            .entry(run.id().to_owned())
+            .or_default()
+            .pinned
+            .insert(step.id.clone(), pinned);
+    }
+
+    fn record(&self, run: &Run, step: &Step, inspection: Inspection) -> Pinned {
+        let check = inspection.write_check(run, step);
+        let told = format!("{}: {}", step.id, check.headline());
+        let recorded = self.store.lock().map_err(Into::into).and_then(|locked| {
+            // The tester may have ticked again while the verify was being made.
+            let now = self.store.run(run.id())?;
+            if now.is_some_and(|now| now.stamp(&step.id) == run.stamp(&step.id)) {
+                locked.amend(|triage| triage.set_write_check(run, check))?;
+            }
+            Ok(())
+        });
+        let unrecorded = recorded.err().map(|found| self.words(found));
+        (self.tell)(unrecorded.clone().unwrap_or(told));
+        Pinned::new(run, step, inspection, unrecorded)
+    }
+
+    fn words(&self, mut found: Diagnostics) -> String {
+        found.mask(&self.masker);
+        found.into_sorted().iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+    }
+}
+
+impl Pinned {
+    fn new(run: &Run, step: &Step, inspection: Inspection, unrecorded: Option<String>) -> Self {
+        Self { stamp: run.stamp(&step.id), serial: fastrand::u32(..), inspection, unrecorded }
+    }
+}

@@ -1,0 +1,114 @@
+//! Serves the tester's page on loopback, saves its answers, and checks each write.
+//!
+//! Each connection gets a thread, which talks to the [`Desk`] and never waits for a verifier. The
+//! calling thread owns the verifiers, and does what the desk's runs are owed.
+
+mod desk;
+mod http;
+mod watch;
+
+use std::collections::{BTreeSet, HashMap};
+use std::net::TcpListener;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use uat_process::interrupt;
+use uat_record::Exit;
+
+use self::desk::Desk;
+use self::http::{Reply, Request};
+use self::watch::Watch;
+use super::{Live, Sheet, Store, Trouble};
+
+/// How often a wait for work looks for a signal, and at the app.
+const GLANCE: Duration = Duration::from_millis(100);
+
+/// Who may come in.
+struct Door {
+    port: u16,
+    token: String,
+}
+
+/// Serves until a signal comes or the app dies. `announce` is given the page's link.
+pub fn serve(
+    live: &mut Live,
+    (sheet, store): (&Arc<Sheet>, Store),
+    listener: TcpListener,
+    announce: impl FnOnce(&str),
+    tell: fn(String),
+) -> Result<Exit, Trouble> {
+    live.lead_in(sheet)?;
+    let address =
+        listener.local_addr().map_err(|it| Trouble::new(Exit::Harness, it.to_string()))?;
+    let door = Door { port: address.port(), token: uuid::Uuid::new_v4().simple().to_string() };
+    let link = format!("http://{address}/{}/", door.token);
+    let (bell, rung) = mpsc::channel();
+    let desk = Arc::new(Desk::new(sheet, store, live, bell, tell));
+    let shared = Arc::new((door, desk.clone()));
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let shared = shared.clone();
+            // A connection that is dropped or breaks is the page's to try again.
+            let _ = thread::Builder::new().spawn(move || {
+                let (door, desk) = &*shared;
+                http::exchange(&stream, |it| door.route(it, desk).unwrap_or_else(|no| no))
+            });
+        }
+    });
+    announce(&link);
+
+    let mut watches = HashMap::new();
+    loop {
+        let owed: BTreeSet<String> =
+            rung.recv_timeout(GLANCE).into_iter().chain(rung.try_iter()).collect();
+        if let Some(signal) = interrupt::signal() {
+            return Ok(Exit::Signal(signal));
+        }
+        live.watch_app()?;
+        for id in owed {
+            let Some(run) = desk.run(&id) else { continue };
+            let watch = watches.entry(id).or_insert_with(|| Watch::begin(live, &desk, &run));
+            watch.catch_up(live, &desk, &run);
+        }
+    }
+}
+
+impl Door {
+    fn route(&self, mut request: Request, desk: &Desk) -> Result<Reply, Reply> {
+        let action = self.admit(&request)?;
+        if (request.method, action) == ("GET", "") {
+            return Ok(Reply { status: 200, media_type: "text/html", body: desk.page() });
+        }
+        let act = match (request.method, action) {
+            ("POST", "save") => Desk::save,
+            ("POST", "check") => Desk::check_again,
+            ("POST", "confirm") => Desk::confirm,
+            _ => return Err(Reply::refusal(404, "there is nothing here")),
+        };
+        let body = act(desk, request.body()?)?.to_string();
+        Ok(Reply { status: 200, media_type: "application/json", body })
+    }
+
+    /// What follows the token in the path. The Host check keeps out a name that was pointed at
+    /// this machine, and the Origin check any other page, the app under test included.
+    fn admit<'a>(&self, request: &Request<'a>) -> Result<&'a str, Reply> {
+        let host = request.header("host").unwrap_or_default();
+        if ["127.0.0.1", "localhost"].iter().all(|name| host != format!("{name}:{}", self.port)) {
+            return Err(Reply::refusal(403, "this page answers only at its own address"));
+        }
+        let own = |origin: &str| origin.strip_prefix("http://") == Some(host);
+        if !request.header("origin").map_or(request.method == "GET", own) {
+            return Err(Reply::refusal(403, "only the tester's page may send this"));
+        }
+        let path = request.path.split('?').next().and_then(|it| it.strip_prefix('/'));
+        let (token, action) = path.and_then(|it| it.split_once('/')).unwrap_or_default();
+        // Every byte is compared, so that the time taken tells nothing.
+        let differences =
+            token.bytes().zip(self.token.bytes()).fold(0, |all, (a, b)| all | (a ^ b));
+        if token.len() != self.token.len() || differences != 0 {
+            return Err(Reply::refusal(403, "open the whole link that `uat page serve` printed"));
+        }
+        Ok(action)
+    }
+}

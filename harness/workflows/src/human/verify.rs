@@ -1,0 +1,70 @@
+//! Write checks for a run that was played with no verifier watching.
+
+use uat_engine::project::{Process, Project, Var};
+use uat_process::interrupt;
+use uat_record::Exit;
+
+use super::triage::{Standing, Triage};
+use super::write_check::{BEFORE, Doubt, Inspection};
+use super::{Live, Run, Sheet, State, Step, Store, Trouble};
+
+/// Whether the step was passed, or writes and had a line passed: its write may be taken for made.
+pub fn is_checkable(run: &Run, step: &Step) -> bool {
+    run.step_state(&step.id) == Some(State::Passed)
+        || step.case.writes && run.states(step).contains(&Some(State::Passed))
+}
+
+/// Those of the steps that have a verify.
+pub fn checkable<'a>(sheet: &'a Sheet, run: &'a Run) -> impl Iterator<Item = &'a Step> {
+    sheet.steps.iter().filter(|step| !step.verify.is_empty() && is_checkable(run, step))
+}
+
+/// Whether checking now could add anything. A check that saw the "before" knows more.
+pub fn is_due(triage: &Triage, run: &Run, step: &Step) -> bool {
+    match triage.write_check(run, &step.id) {
+        Standing::Missing | Standing::Stale => true,
+        Standing::Unverified(check) => !check.evidence.contains(BEFORE),
+        Standing::Verified(_) => false,
+    }
+}
+
+/// Makes the verifies, in order since one may capture for the next, and records those that are due.
+pub fn check_writes(
+    live: &mut Live,
+    sheet: &Sheet,
+    run: &Run,
+    store: &Store,
+) -> Result<(), Trouble> {
+    let mut scope = live.scope.clone();
+    let cloud = starts_on_new_data(&scope.site.project).then_some(Doubt::FreshData);
+    for step in checkable(sheet, run) {
+        let inspection = Inspection::make(live, (sheet, step), None, cloud, &mut scope);
+        if let Some(signal) = interrupt::signal() {
+            return Err(Trouble::new(Exit::Signal(signal), "interrupted"));
+        }
+        store.lock().map_err(Into::into).and_then(|locked| {
+            locked.amend(|triage| {
+                if is_due(triage, run, step) {
+                    triage.set_write_check(run, inspection.write_check(run, step));
+                }
+            })
+        })?;
+    }
+    Ok(())
+}
+
+/// Whether uat starts the app with its files in the work folder, where no tester can have been.
+fn starts_on_new_data(project: &Project) -> bool {
+    let texts = project.processes().flat_map(Process::texts);
+    let mut names: Vec<_> = texts.flat_map(|text| text.names()).collect();
+    let mut at = 0;
+    while let Some(name) = names.get(at) {
+        if let Some(Var::Declared(template)) = project.vars.get(*name) {
+            let unseen: Vec<_> =
+                template.names().into_iter().filter(|it| !names.contains(it)).collect();
+            names.extend(unseen);
+        }
+        at += 1;
+    }
+    project.app.start.is_some() && names.contains(&"workdir")
+}

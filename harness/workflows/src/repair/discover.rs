@@ -1,0 +1,104 @@
+//! Discovery: the agent explores the running app, and writes the plan and a guide to the project.
+
+use std::path::Path;
+
+use serde_json::Value;
+use uat_lang::source::{Diagnostics, display_name, read_text};
+use uat_record::Exit;
+use uat_text::text;
+
+use super::agent::Turn;
+use super::halt::{About, Halt, Result};
+use super::plan::Plan;
+use super::session::{Session, no_app};
+use super::state::{self, Mission};
+use super::{Setback, files, listing};
+
+const STAGE: &str = "discover";
+
+impl Session {
+    pub fn discover(&self) -> Result<Plan> {
+        self.attempt(STAGE, |attempt| {
+            let (plan, guide) = (&self.state.plan, &self.state.guide);
+            if plan.exists() {
+                files::relocate(plan, &attempt.saved_as(plan))?;
+            }
+            std::fs::create_dir_all(&self.state.screenshots).about(&self.state.screenshots)?;
+            let written = self.lab.beside_app(|url| self.explore(url))?;
+            let mut written = written.map_err(|trial| no_app(&trial))??;
+
+            let mut undone = self.reclaim(attempt, &[plan, guide])?;
+            undone.extend(
+                attempt.restore(&attempt.base())?.iter().map(|it| it.display().to_string()),
+            );
+            if !undone.is_empty() {
+                self.say(STAGE, &format!("undid the changes to {}", listing(undone)))?;
+            }
+            match read_text(guide) {
+                Ok(text) => files::write(guide, &*self.lab.masker().mask(&text))?,
+                Err(_) => self.say(STAGE, "the agent wrote no guide to the project")?,
+            }
+            written.start_afresh();
+            written.mask(self.lab.masker());
+            written.save()?;
+            self.state.forget_failure()?;
+            self.say(STAGE, &format!("planned {}", text::count(written.cases().len(), "case")))?;
+            Ok(written)
+        })
+    }
+
+    /// Has the agent try until its plan is valid. The inner error is that it never was.
+    fn explore(&self, url: Option<&str>) -> Result<Result<Plan>> {
+        let root = self.lab.root();
+        let name = |path: &Path| display_name(path, root);
+        let url = url.unwrap_or_default().trim_end_matches('/');
+        let template =
+            if self.options.mission == Mission::Chaos { "chaos.md" } else { "discover.md" };
+        let mut failure = String::new();
+        for _ in 0..self.settings.case_attempts {
+            self.say(STAGE, &format!("the agent explores the project {url}"))?;
+            let values = [
+                ("mission", self.options.mission.name().to_owned()),
+                ("url", url.to_owned()),
+                ("plan", name(&self.state.plan)),
+                ("guide_file", name(&self.state.guide)),
+                ("screenshots", name(&self.state.screenshots)),
+                ("stories", built_stories(root)),
+                ("failure", failure),
+            ];
+            let prompt = &self.prompts.render(template, values)?;
+            let (env, timeout) =
+                (vec![("UAT_URL", url.to_owned())], self.settings.discovery_timeout);
+            let stumbled = self.run_agent(Turn { phase: STAGE, prompt, env, timeout })?;
+            // A valid plan is worth having even if the agent then ran out of time.
+            let Setback { reason, output } =
+                match Plan::read(&self.state.plan, root, &mut Diagnostics::default()) {
+                    Ok(plan) => return Ok(Ok(plan)),
+                    Err(errors) if self.state.plan.exists() => {
+                        Setback::new("the plan is invalid", self.lab.render(errors))
+                    }
+                    Err(_) => {
+                        stumbled.unwrap_or_else(|| Setback::new("the agent wrote no plan", ""))
+                    }
+                };
+            self.say(STAGE, &reason)?;
+            failure = format!("{reason}\n{output}");
+            if self.lock.is_asked_to_stop() {
+                break;
+            }
+        }
+        Ok(Err(Halt::new(Exit::Failed, format!("discovery failed: {}", failure.trim_end()))))
+    }
+}
+
+/// The stories that `.ralph/prd.json` says are built, as a list.
+fn built_stories(root: &Path) -> String {
+    let text = read_text(&root.join(state::FOLDER).join("prd.json")).unwrap_or_default();
+    let document: Value = serde_json::from_str(&text).unwrap_or_default();
+    let stories = document["stories"].as_array().into_iter().flatten();
+    let line = |story: &Value| {
+        let words: Vec<_> = ["id", "title"].iter().filter_map(|key| story[key].as_str()).collect();
+        format!("- {}\n", words.join(": "))
+    };
+    stories.filter(|it| it["passes"] == true).map(line).collect()
+}

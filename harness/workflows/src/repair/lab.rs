@@ -1,0 +1,181 @@
+//! Where tests are run: each against an app that was built and started for it alone.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use uat_engine::host::{Logs, Stage};
+use uat_engine::plan::{Depth, Plan, Prepared};
+use uat_engine::project::Project;
+use uat_engine::store::folder;
+use uat_lang::check::{Masker, show_duration};
+use uat_lang::source::Diagnostics;
+use uat_process::{Completion, Ending, Spawn};
+use uat_text::text;
+
+use super::feed::Lines;
+use super::halt::{About, Halt, Result};
+use super::runner::{Finding, Runner, Trial};
+use super::workspace::Tree;
+
+/// Python takes a cached module for current if its size and second are the same.
+pub const NO_BYTECODE: (&str, &str) = ("PYTHONDONTWRITEBYTECODE", "1");
+/// How much of a command's output is kept, from its end.
+const OUTPUT_BYTES: usize = 4 << 20;
+
+pub struct Lab {
+    pub project: Arc<Project>,
+    prepared: Arc<Prepared>,
+    /// The loop's run folder, and its name.
+    pub folder: PathBuf,
+    pub id: String,
+    pub began: jiff::Timestamp,
+    timeout: Duration,
+    runs: Cell<usize>,
+    /// What each test showed on each state of the working tree.
+    known: RefCell<HashMap<(Tree, PathBuf), Trial>>,
+}
+
+/// A command that is over.
+pub struct Ran {
+    /// Masked.
+    pub output: String,
+    pub code: i32,
+    /// How it ended, unless that was with success.
+    pub trouble: Option<String>,
+}
+
+impl Lab {
+    pub fn new(project: Arc<Project>, timeout: Duration) -> Result<Self> {
+        let found = &mut Diagnostics::default();
+        let prepared = Prepared::new(&project, &Plan::default(), &[], Depth::Machine, found)?;
+        let began = jiff::Timestamp::now();
+        let id = folder::new_id(began);
+        let folder = folder::runs(&project.root).join(&id);
+        let lab = Self {
+            project,
+            prepared,
+            folder,
+            id,
+            began,
+            timeout,
+            runs: Cell::new(0),
+            known: RefCell::default(),
+        };
+        lab.claim_folder()?;
+        Ok(lab)
+    }
+
+    /// Makes the run folder, and has `.uat/latest` point at it.
+    pub fn claim_folder(&self) -> Result<()> {
+        std::fs::create_dir_all(&self.folder).about(&self.folder)?;
+        folder::point_latest_at(self.root(), &self.id).about(&self.folder)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.project.root
+    }
+
+    pub fn masker(&self) -> &Masker {
+        &self.prepared.masker
+    }
+
+    pub fn render(&self, mut found: Diagnostics) -> String {
+        found.mask(self.masker());
+        found.into_sorted().iter().map(|it| it.render(false)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// A new folder for one run's evidence, relative to the loop's.
+    pub fn next_folder(&self) -> PathBuf {
+        self.runs.set(self.runs.get() + 1);
+        Path::new("runs").join(self.runs.get().to_string())
+    }
+
+    pub fn known(&self, tree: &Tree, test_file: &Path) -> Option<Trial> {
+        self.known.borrow().get(&(tree.clone(), test_file.to_owned())).cloned()
+    }
+
+    /// Drops what is known about other trees: an attempt that comes again has to be watched again.
+    pub fn forget_all_but(&self, tree: &Tree) {
+        self.known.borrow_mut().retain(|(known, _), _| known == tree);
+    }
+
+    /// Runs a test on the working tree, which is in the state `tree`, unless that has been done.
+    pub fn trial(&self, tree: &Tree, test_file: &Path) -> Result<Trial> {
+        if let Some(known) = self.known(tree, test_file) {
+            return Ok(known);
+        }
+        let (file, began) = (self.root().join(test_file), Instant::now());
+        let mut trial = match Runner::of(&file) {
+            _ if !file.is_file() => {
+                Trial::new(Finding::NotRun, format!("{} does not exist", test_file.display()), "")
+            }
+            Some(Runner::Recipe) => self.run_recipe(&file)?,
+            Some(runner) => self.run_external(runner, &file)?,
+            None => {
+                let message = "neither the test nor package.json names Playwright, Vitest or Jest";
+                Trial::new(Finding::Broken, message, "")
+            }
+        };
+        trial.duration_ms = began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+        self.known.borrow_mut().insert((tree.clone(), test_file.to_owned()), trial.clone());
+        Ok(trial)
+    }
+
+    /// Starts the app, does `work` with its URL, and stops it. The inner error is the app's.
+    pub fn beside_app<T>(
+        &self,
+        work: impl FnOnce(Option<&str>) -> Result<T>,
+    ) -> Result<Result<T, Trial>> {
+        let folder = self.folder.join(self.next_folder());
+        let stage = std::fs::create_dir_all(&folder)
+            .and_then(|()| Stage::new(&self.prepared, Logs::new(&self.project, 0)?, &folder))
+            .about(&folder)?;
+        let started = stage.build(&drop).and_then(|()| stage.start(&drop));
+        let done = started.map(|()| work(stage.site.url().as_deref()));
+        let survivor = stage.stop().into_iter().find_map(|(_, problem)| problem);
+        // The log is evidence only; losing it must not cost the attempt.
+        let _ = std::fs::create_dir_all(&folder).map(|()| stage.logs.save(&folder, self.masker()));
+        Halt::if_interrupted()?;
+        match (done, survivor) {
+            (Err(problem), _) | (_, Some(problem)) => {
+                let [summary, output] =
+                    [&problem.message, &problem.log_tail].map(|it| self.masker().mask(it));
+                Ok(Err(Trial::new(Finding::NoApp, summary, output)))
+            }
+            (Ok(done), None) => done.map(Ok),
+        }
+    }
+
+    /// Runs a command to its end, telling it where the app is.
+    pub fn capture(&self, spawn: Spawn, url: Option<&str>) -> Result<Ran> {
+        let url = url.map(|it| it.trim_end_matches('/'));
+        let names = ["UAT_URL", "PLAYWRIGHT_TEST_BASE_URL"];
+        let spawn = spawn
+            .envs([NO_BYTECODE])
+            .envs(url.into_iter().flat_map(|url| names.map(|it| (it, url))));
+        let (mut lines, mut output) = (Lines::default(), String::new());
+        let mut keep = |line: &str| {
+            output.push_str(&text::clean(line));
+            output.push('\n');
+            if output.len() > 2 * OUTPUT_BYTES {
+                output = text::tail(&self.masker().mask(&output), OUTPUT_BYTES).into_owned();
+            }
+        };
+        let ended =
+            spawn.output(None, Some(self.timeout), &mut |bytes| lines.push(bytes, &mut keep));
+        lines.finish(&mut keep);
+        Halt::if_interrupted()?;
+        self.masker().mask_in_place(&mut output);
+        let code = if let Ok(Completion::Ended(Ending::Code(code))) = ended { code } else { 1 };
+        let trouble = match ended {
+            Ok(Completion::Ended(ending)) if ending.success() => None,
+            Ok(Completion::Ended(ending)) => Some(format!("ended with {ending}")),
+            Ok(_) => Some(format!("was stopped after {}", show_duration(self.timeout))),
+            Err(error) => Some(format!("could not be started: {error}")),
+        };
+        Ok(Ran { output, code, trouble })
+    }
+}

@@ -1,0 +1,174 @@
+//! Whether a fix broke something: all that passed before it has to pass after it.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use uat_process::Spawn;
+use uat_record::{CaseId, RunRecord, Verdict};
+
+use super::Setback;
+use super::halt::Result;
+use super::lab::Ran;
+use super::plan::{Case, Phase};
+use super::runner::recipe::describe;
+use super::session::Session;
+use super::settings::Regression;
+use super::workspace::{Attempt, Tree};
+
+static PASSED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(\d{1,9}) pass(?:ed|ing)\b").expect("the pattern is valid"));
+static NO_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)no tests ran|no tests? (?:files )?found").expect("the pattern is valid")
+});
+
+/// How things stood before a fix.
+#[derive(Clone)]
+pub struct Baseline {
+    /// The cases of either plan whose tests passed.
+    passing: Vec<Case>,
+    /// Those whose tests are known to fail, apart from the case being fixed.
+    red: Vec<Case>,
+    /// The cases of the project's own recipes that passed.
+    recipes: Vec<CaseId>,
+    command: Option<Tally>,
+}
+
+/// What can be told about a run of any test command.
+#[derive(Clone, Copy)]
+struct Tally {
+    succeeded: bool,
+    found_no_tests: bool,
+    /// The sum of every "N passed" in its output.
+    passed: u64,
+}
+
+impl Tally {
+    fn of(ran: &Ran) -> Self {
+        let counts = PASSED.captures_iter(&ran.output).filter_map(|it| it[1].parse::<u64>().ok());
+        let passed = counts.sum();
+        let found_no_tests = passed == 0 && NO_TESTS.is_match(&ran.output);
+        Self { succeeded: ran.trouble.is_none(), found_no_tests, passed }
+    }
+}
+
+pub enum Harm {
+    /// The fix broke something.
+    Regression(Setback),
+    /// The regression command fails with or without the fix, so no fix can be accepted.
+    AlreadyFailing(Setback),
+}
+
+impl Session {
+    /// Runs everything on the attempt's base, ahead of a fix for `case`.
+    pub fn baseline(&self, attempt: &Attempt, case: &Case) -> Result<Baseline> {
+        let base = attempt.base();
+        let (mut passing, mut red) = (Vec::new(), Vec::new());
+        for other in self.all_cases().into_iter().filter(|it| it.test_file != case.test_file) {
+            if !other.is_said_to_pass() {
+                red.extend((other.phase == Phase::Green || other.finished).then_some(other));
+            } else if self.lab.trial(&base, &other.test_file)?.passed() {
+                passing.push(other);
+            } else {
+                red.push(other);
+            }
+        }
+        let played = self.other_recipes()?;
+        let passed =
+            played.iter().flat_map(|it| &it.cases).filter(|it| it.verdict == Verdict::Pass);
+        let recipes = passed.map(|it| it.info.id.clone()).collect();
+        let all_red = [&red[..], std::slice::from_ref(case)].concat();
+        let command = self.run_command(attempt, &base, &all_red)?.as_ref().map(Tally::of);
+        Ok(Baseline { passing, red, recipes, command })
+    }
+
+    /// Runs the same on `fixed`, which the working tree is in.
+    pub fn harm(&self, attempt: &Attempt, fixed: &Tree, before: &Baseline) -> Result<Option<Harm>> {
+        let regression = |what, output| Ok(Some(Harm::Regression(Setback::new(what, output))));
+        for case in &before.passing {
+            let trial = self.lab.trial(fixed, &case.test_file)?;
+            if !trial.passed() {
+                return regression(
+                    format!("{} no longer passes: {}", case.id, trial.summary),
+                    trial.output,
+                );
+            }
+        }
+        if !before.recipes.is_empty() {
+            let played = self.other_recipes()?;
+            let cases = || played.iter().flat_map(|it| &it.cases);
+            let passes =
+                |id: &CaseId| cases().any(|it| it.info.id == *id && it.verdict == Verdict::Pass);
+            if let Some(id) = before.recipes.iter().find(|id| !passes(id)) {
+                let output = played.as_ref().map(describe).unwrap_or_default();
+                return regression(format!("{id} no longer passes"), output);
+            }
+        }
+        let ran = self.run_command(attempt, fixed, &before.red)?;
+        let (Some(ran), Some(was), Some(line)) = (ran, before.command, &self.regression) else {
+            return Ok(None);
+        };
+        let now = Tally::of(&ran);
+        match ran.trouble {
+            // Its only tests are red ones, which were set aside.
+            Some(_) if now.found_no_tests && was.found_no_tests => Ok(None),
+            Some(trouble) if was.succeeded || was.found_no_tests => {
+                regression(format!("`{line}` {trouble}"), ran.output)
+            }
+            Some(trouble) => {
+                let reason = format!("`{line}` {trouble}, and fails without the fix too");
+                Ok(Some(Harm::AlreadyFailing(Setback::new(reason, ran.output))))
+            }
+            None if now.passed < was.passed => {
+                regression(format!("`{line}` passes fewer tests than before"), ran.output)
+            }
+            None => Ok(None),
+        }
+    }
+
+    fn other_recipes(&self) -> Result<Option<RunRecord>> {
+        if !matches!(self.settings.regression, Regression::Usual) {
+            return Ok(None);
+        }
+        let files = self.all_cases().into_iter().map(|it| self.lab.root().join(it.test_file));
+        self.lab.run_other_recipes(&files.collect::<Vec<PathBuf>>())
+    }
+
+    /// Runs the regression command on `tree`, with the tests of the `red` cases taken out of the
+    /// working tree meanwhile. That works for any command, whatever it can be told to skip.
+    fn run_command(&self, attempt: &Attempt, tree: &Tree, red: &[Case]) -> Result<Option<Ran>> {
+        let Some(line) = &self.regression else { return Ok(None) };
+        let mut removals = Vec::new();
+        for case in red {
+            // A file that was there before the case goes back to what it was, with its other tests.
+            let earlier = case.before_test.as_ref().map(|it| self.repo.tree_of(it)).transpose()?;
+            let earlier = match earlier.flatten() {
+                Some(earlier) => earlier,
+                None if case.phase == Phase::Red && !case.is_said_to_pass() => continue,
+                None => self.repo.empty_tree()?,
+            };
+            let file = self.path_of(case);
+            removals.extend(
+                self.repo.changes(tree, &earlier)?.into_iter().filter(|it| it.path == file),
+            );
+        }
+        let without = self.repo.apply(tree, &removals)?;
+        self.tidy(attempt, tree)?;
+        attempt.swap(tree, &without)?;
+        let run =
+            |url: Option<&str>| self.lab.capture(Spawn::shell(line).dir(self.lab.root()), url);
+        // `uat run` starts the app itself, and would find its port taken.
+        let ran = if line.contains("uat run") {
+            run(None)?
+        } else {
+            self.lab.beside_app(run)?.unwrap_or_else(|no_app| Ran {
+                trouble: Some(format!("could not run: {}", no_app.summary)),
+                output: no_app.output,
+                code: 1,
+            })
+        };
+        self.tidy(attempt, &without)?;
+        attempt.swap(&without, tree)?;
+        Ok(Some(ran))
+    }
+}

@@ -1,0 +1,189 @@
+//! The end of a loop: sees whether each case passes now, and writes the reports.
+
+use std::fmt::Write;
+use std::sync::Arc;
+use std::time::Duration;
+
+use uat_engine::store::journal::JOURNAL;
+use uat_process::{Completion, Spawn, interrupt};
+use uat_record::{
+    CaseId, CaseInfo, CaseKind, CaseResult, EVENTS_SCHEMA, Event, Exit, Place, Problem, Reason,
+    RecipeInfo, RunInfo, Verdict, tally,
+};
+use uat_text::text;
+
+use super::files;
+use super::halt::{Halt, Result};
+use super::plan::{Case, Phase, Plan};
+use super::runner::{Finding, Trial};
+use super::session::Session;
+use super::start::Ending;
+use super::summary::Summary;
+use super::workspace::Branch;
+
+const NOTIFY_TIMEOUT: Duration = Duration::from_mins(1);
+
+impl Session {
+    pub fn report(
+        &self,
+        plan: &mut Plan,
+        branch: &Branch,
+        mut halt: Option<Halt>,
+    ) -> Result<Ending> {
+        let mut judged = Vec::new();
+        for case in self.selected(plan) {
+            // The plan's word is not evidence: a case passes only if its test does, on this commit.
+            let has_test = case.is_said_to_pass() || case.phase == Phase::Green;
+            let can_run = halt.as_ref().is_none_or(|it| it.exit == Exit::Failed);
+            let trial = (has_test && can_run).then(|| self.test_as_committed(&case));
+            let trial = trial.and_then(|it| it.map_err(|cause| halt = Some(cause)).ok());
+            let result = self.result(&case, trial);
+            judged.push((case, result));
+        }
+        let passes = |result: &CaseResult| result.verdict == Verdict::Pass;
+        let failing =
+            |case: &Case| judged.iter().any(|(it, result)| it.id == case.id && !passes(result));
+        let complete = plan.cases().iter().all(|it| it.is_said_to_pass() && !failing(it));
+        // An attempt that could not be undone is the next loop's to settle, with the plan as it was.
+        if !self.repo.attempt_is_open() {
+            plan.set_suite("status", if complete { "complete" } else { "partial" });
+            plan.save()?;
+        }
+        if let Some(halt) = &mut halt {
+            halt.found.mask(self.lab.masker());
+        }
+        let verdict =
+            if judged.iter().all(|it| passes(&it.1)) { Exit::Passed } else { Exit::Failed };
+        let exit = halt.as_ref().map_or(verdict, |it| it.exit.max(verdict));
+        self.write_run(plan, &judged, halt.as_ref())?;
+
+        let branch = (!branch.leave_if_unused(&self.repo)?).then(|| branch.name.clone());
+        let summary = Summary::new(self, &judged, branch, exit);
+        files::write(&self.lab.folder.join("summary.md"), summary.to_string())?;
+        self.state.log("report", &summary.headline())?;
+        self.notify(&summary)?;
+        Ok(Ending::Reported(Box::new(summary), halt))
+    }
+
+    fn result(&self, case: &Case, trial: Option<Trial>) -> CaseResult {
+        let file = case.test_file.to_string_lossy().into();
+        let info = CaseInfo {
+            id: CaseId::new(&case.id),
+            kind: CaseKind::Story,
+            recipe: self.suite_id(),
+            title: self.presentable(&case.title),
+            place: Some(Place { file, line: 1, column: 1 }),
+            requirements: Vec::new(),
+        };
+        let standing = case.standing();
+        let (reason, rationale) = match &trial {
+            Some(trial) if trial.passed() && case.is_said_to_pass() => (None, standing.to_owned()),
+            Some(trial) if case.is_said_to_pass() => (
+                Some(reason(trial)),
+                format!("{standing}, but does not pass now: {}", trial.summary),
+            ),
+            Some(trial) => (Some(reason(trial)), format!("{standing}: {}", trial.summary)),
+            None if case.is_said_to_pass() => {
+                (Some(Reason::Unverifiable), format!("{standing}, but its test was not run again"))
+            }
+            None => (Some(Reason::Unverifiable), standing.to_owned()),
+        };
+        let (checks, duration_ms) = trial.map(|it| (it.checks, it.duration_ms)).unwrap_or_default();
+        let notes = case.attention.iter().map(|it| self.presentable(it)).collect();
+        let result = CaseResult::new(Arc::new(info), reason, self.presentable(&rationale));
+        CaseResult { duration_ms, checks, notes, ..result }
+    }
+
+    fn suite_id(&self) -> Arc<str> {
+        format!("{}-plan", self.options.mission.name()).into()
+    }
+
+    /// Writes the plan's cases as a run, so that every report and `uat report` work on it.
+    fn write_run(
+        &self,
+        plan: &Plan,
+        judged: &[(Case, CaseResult)],
+        halt: Option<&Halt>,
+    ) -> Result<()> {
+        let title = self.presentable(plan.suite("name").unwrap_or("The plan"));
+        let run = RunInfo {
+            id: self.lab.id.clone(),
+            uat_version: env!("CARGO_PKG_VERSION").to_owned(),
+            started_at: format!("{:.3}", self.lab.began),
+            root: self.lab.root().display().to_string(),
+            profile: self.lab.project.overrides.profile.clone(),
+            jobs: 1,
+            junit_file: self.lab.project.file.junit.file,
+            recipes: vec![RecipeInfo { id: self.suite_id(), title }],
+            ..RunInfo::default()
+        };
+        let cases = judged.iter().map(|(_, it)| it.info.clone()).collect();
+        let mut events =
+            vec![Event::RunStarted { schema: EVENTS_SCHEMA.to_owned(), run: Box::new(run), cases }];
+        events.extend(
+            judged.iter().map(|(_, it)| Event::CaseFinished { case: Arc::new(it.clone()) }),
+        );
+        if let Some(halt) =
+            halt.filter(|it| matches!(it.exit, Exit::Usage | Exit::App | Exit::Harness))
+        {
+            let reason = if halt.exit == Exit::App {
+                Reason::AppStartupFailed
+            } else {
+                Reason::RunIncomplete
+            };
+            let message = self.lab.render(halt.found.clone());
+            events.push(Event::ProblemFound {
+                problem: Problem { reason, message, log_tail: String::new() },
+            });
+        }
+        let duration_ms = jiff::Timestamp::now().duration_since(self.lab.began).as_millis();
+        events.push(Event::RunFinished {
+            duration_ms: duration_ms.try_into().unwrap_or(0),
+            signal: interrupt::signal(),
+        });
+
+        self.lab.claim_folder()?;
+        let journal = events.iter().fold(String::new(), |mut lines, event| {
+            let _ = writeln!(lines, "{}", serde_json::json!(event));
+            lines
+        });
+        files::write(&self.lab.folder.join(JOURNAL), journal)?;
+        uat_report::write_all(&tally::record(&events), &self.lab.folder)
+            .map_err(|error| Halt::new(Exit::Harness, error.to_string()))
+    }
+
+    fn notify(&self, summary: &Summary) -> Result<()> {
+        let Some(line) = &self.settings.notify else { return Ok(()) };
+        let spawn = Spawn::shell(line)
+            .dir(self.lab.root())
+            .envs([
+                ("UAT_SUMMARY", summary.headline()),
+                ("UAT_EXIT_CODE", summary.exit_code.to_string()),
+            ])
+            .envs([("UAT_REPORT", &self.lab.folder)]);
+        let mut said = Vec::new();
+        let input = summary.to_string().into_bytes();
+        let cause = match spawn
+            .output(Some(input), Some(NOTIFY_TIMEOUT), &mut |it| said.extend_from_slice(it))
+        {
+            Ok(Completion::Ended(ending)) if !ending.success() => ending.to_string(),
+            Ok(Completion::TimedOut) => "it did not end".to_owned(),
+            Ok(_) => return Ok(()),
+            Err(error) => error.to_string(),
+        };
+        let said = self.presentable(&String::from_utf8_lossy(&said));
+        self.say(
+            "report",
+            &format!("the notify command failed: {cause} {}", text::tail(&said, 300)),
+        )
+    }
+}
+
+fn reason(trial: &Trial) -> Reason {
+    match trial.finding {
+        Finding::Failed => Reason::Expectation,
+        Finding::Broken => Reason::VerifierError,
+        Finding::NoApp => Reason::AppStartupFailed,
+        Finding::Passed | Finding::NotRun => Reason::Unverifiable,
+    }
+}

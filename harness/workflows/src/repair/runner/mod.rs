@@ -1,0 +1,62 @@
+//! Runs one test file, whatever its runner, and says what that showed.
+
+mod detect;
+mod external;
+pub mod recipe;
+mod reports;
+
+pub use detect::{Runner, objection, usual_command};
+
+use uat_record::CheckRecord;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Finding {
+    /// At least one test ran, and every one passed.
+    Passed,
+    /// The test works, and the app does not do what it asserts.
+    Failed,
+    /// The test itself does not work: its syntax, its imports, its recipe.
+    Broken,
+    /// A test was skipped, or none ran.
+    NotRun,
+    /// The app could not be built or started.
+    NoApp,
+}
+
+/// One run of a test file. Its texts are masked.
+#[derive(Debug, Clone)]
+pub struct Trial {
+    pub finding: Finding,
+    /// What happened, in a line.
+    pub summary: String,
+    pub output: String,
+    /// How many tests the runner reported.
+    pub tests: usize,
+    /// The evidence, for the transcript.
+    pub checks: Vec<CheckRecord>,
+    pub duration_ms: u64,
+}
+
+impl Trial {
+    pub fn new(finding: Finding, summary: impl Into<String>, output: impl Into<String>) -> Self {
+        let (summary, output) = (summary.into(), output.into());
+        Self { finding, summary, output, tests: 0, checks: Vec::new(), duration_ms: 0 }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.finding == Finding::Passed
+    }
+
+    /// Sums up the tests of a file. One that is broken or skipped outweighs one that failed, since
+    /// no fix to the app could make such a file pass.
+    fn of(tests: &[(Finding, String)]) -> Self {
+        let order = [Finding::NoApp, Finding::Broken, Finding::NotRun, Finding::Failed];
+        let worst = order.iter().find_map(|wanted| tests.iter().find(|it| it.0 == *wanted));
+        let trial = match worst {
+            Some((finding, summary)) => Self::new(*finding, summary, ""),
+            None if tests.is_empty() => Self::new(Finding::NotRun, "no test ran", ""),
+            None => Self::new(Finding::Passed, format!("{} passed", tests.len()), ""),
+        };
+        Self { tests: tests.len(), ..trial }
+    }
+}

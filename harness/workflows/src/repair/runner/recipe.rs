@@ -1,0 +1,156 @@
+//! Plays recipes, and judges them from the run's record.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use uat_engine::plan::{Depth, Plan, Prepared, Selection};
+use uat_engine::play::Rules;
+use uat_engine::project::Suite;
+use uat_engine::run::{self, Options};
+use uat_lang::source::{Diagnostics, display_name};
+use uat_record::{CaseKind, CaseResult, Exit, Reason, RunRecord, Verdict};
+
+use super::{Finding, Trial};
+use crate::repair::halt::{Halt, Result};
+use crate::repair::lab::Lab;
+use crate::repair::plan::Case;
+
+impl Lab {
+    pub(in crate::repair) fn run_recipe(&self, file: &Path) -> Result<Trial> {
+        let mut found = self.clashes(file);
+        let suite = Suite::load(&self.project, &[file.to_owned()], &mut found);
+        // What this recipe comes `after` is played too, but is not its own to fail.
+        let own: HashSet<_> = suite
+            .recipes
+            .iter()
+            .map(|it| &it.id)
+            .filter(|id| !suite.drawn_in.contains(*id))
+            .collect();
+        let plan = Plan::new(&suite, &Selection::default(), &mut found);
+        let (record, folder) = match self.play(&plan, Rules::default(), found)? {
+            Ok(played) => played,
+            Err(errors) => return Ok(Trial::new(Finding::Broken, "the recipe is invalid", errors)),
+        };
+        let is_own = |case: &CaseResult| own.contains(&case.info.recipe);
+        let failed = record.cases.iter().any(|it| it.verdict == Verdict::Fail);
+        let counted = record.cases.iter().filter(|it| is_own(it) || it.verdict == Verdict::Fail);
+        let tests: Vec<_> = counted
+            .map(|it| {
+                (finding(it, is_own(it), failed), format!("{}: {}", it.info.id, it.summary()))
+            })
+            .collect();
+        let mut checks: Vec<_> = record.cases.iter().flat_map(|it| it.checks.clone()).collect();
+        for attachment in checks.iter_mut().flat_map(|it| &mut it.attachments) {
+            *attachment = format!("{}/{attachment}", folder.display());
+        }
+        let trial = Trial::of(&tests);
+        Ok(Trial { output: describe(&record), checks, tests: plan.cases().count(), ..trial })
+    }
+
+    /// Plays the project's recipes but for those in `except`. None if there are none to play.
+    pub(in crate::repair) fn run_other_recipes(
+        &self,
+        except: &[PathBuf],
+    ) -> Result<Option<RunRecord>> {
+        let mut found = Diagnostics::default();
+        let suite = Suite::load(&self.project, &[], &mut found);
+        let left_out = suite.recipes.iter().filter(|it| except.contains(&it.origin.source.path));
+        let selection = Selection {
+            exclude: left_out.map(|it| it.id.to_string()).collect(),
+            usually_excluded: self.project.file.exclude.0.clone(),
+            ..Selection::default()
+        };
+        let plan = Plan::new(&suite, &selection, &mut found);
+        let rules = Rules { skip_manual: true, ..Rules::default() };
+        if plan.groups.is_empty() {
+            return Ok(None);
+        }
+        let (record, _) = self.play(&plan, rules, found)?.map_err(|errors| {
+            let why = "the project's recipes cannot be played, so a regression would go unseen";
+            Halt::new(Exit::Usage, format!("{why}; mend or `exclude` them\n{errors}"))
+        })?;
+        Ok(Some(record))
+    }
+
+    /// The JSON Schemas that the project's recipes, and those of `cases`, judge by.
+    pub(in crate::repair) fn schema_files(&self, cases: &[Case]) -> Vec<PathBuf> {
+        let mut paths = self.project.recipe_paths();
+        paths.extend(cases.iter().map(|it| self.root().join(&it.test_file)));
+        let suite = Suite::load(&self.project, &paths, &mut Diagnostics::default());
+        let checks = suite.recipes.iter().flat_map(|it| it.cases()).flat_map(|it| it.checks());
+        let places = checks.flat_map(|it| &it.expect).filter_map(|expectation| {
+            let file = expectation.schema_file()?;
+            Some([self.root().join(file), expectation.origin.source.path.with_file_name(file)])
+        });
+        places.flatten().filter_map(|it| it.canonicalize().ok()).collect()
+    }
+
+    /// The record and its folder within the loop's, or what is wrong with the recipes.
+    fn play(
+        &self,
+        plan: &Plan,
+        rules: Rules,
+        mut found: Diagnostics,
+    ) -> Result<Result<(RunRecord, PathBuf), String>> {
+        let prepared = match Prepared::new(&self.project, plan, &[], Depth::Machine, &mut found) {
+            Ok(prepared) => prepared,
+            Err(errors) => return Ok(Err(self.render(errors))),
+        };
+        let folder = self.next_folder();
+        let options = Options { out: Some(self.folder.join(&folder)), rules, ..Options::default() };
+        let finished = run::execute(&prepared, plan, &options, uat_report::output(Vec::new()))
+            .map_err(|error| Halt::new(Exit::Harness, error.to_string()))?;
+        Halt::if_interrupted()?;
+        Ok(Ok((finished.record, folder)))
+    }
+
+    /// The errors that a recipe causes among the project's others, such as an id used twice.
+    fn clashes(&self, file: &Path) -> Diagnostics {
+        let (mut all, mut clashes) = (Diagnostics::default(), Diagnostics::default());
+        Suite::load(&self.project, &[], &mut all);
+        let name = display_name(file, self.root());
+        for error in all.into_sorted() {
+            if error.quote.is_some() && error.render(false).contains(&name) {
+                clashes.push(error);
+            }
+        }
+        clashes
+    }
+}
+
+fn finding(case: &CaseResult, is_own: bool, another_failed: bool) -> Finding {
+    let is_step = is_own && matches!(case.info.kind, CaseKind::Step | CaseKind::Story);
+    match case.reason {
+        None if case.verdict == Verdict::Pass => Finding::Passed,
+        Some(Reason::AppStartupFailed) => Finding::NoApp,
+        Some(Reason::AppExited) => Finding::Failed,
+        Some(Reason::Expectation) if is_step => Finding::Failed,
+        Some(Reason::Blocked) if another_failed => Finding::Failed,
+        _ if case.verdict == Verdict::Fail => Finding::Broken,
+        _ => Finding::NotRun,
+    }
+}
+
+/// What went wrong in a run, for the agent to read.
+pub fn describe(record: &RunRecord) -> String {
+    let mut text = String::new();
+    for problem in &record.problems {
+        let _ = writeln!(text, "{}\n{}", problem.message, problem.log_tail);
+    }
+    for case in record.cases.iter().filter(|it| it.verdict != Verdict::Pass) {
+        let _ = writeln!(text, "{} {}: {}", case.verdict, case.info.id, case.summary());
+        for check in case.checks.iter().filter(|it| !it.failures.is_empty() || it.error.is_some()) {
+            let _ = writeln!(text, "$ {}\n{}", check.command, check.output);
+            for failure in &check.failures {
+                let place = &failure.quote.place;
+                let _ =
+                    writeln!(text, "{place}: expected {}; saw {}", failure.expected, failure.seen);
+            }
+        }
+        if !case.app_log.is_empty() {
+            let _ = writeln!(text, "The app's log:\n{}", case.app_log);
+        }
+    }
+    text
+}

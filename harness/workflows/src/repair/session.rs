@@ -1,0 +1,141 @@
+//! What the phases of one run of the loop share.
+
+use std::cell::RefCell;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use uat_lang::source::Diagnostics;
+use uat_record::Exit;
+use uat_text::{style, text};
+
+use super::fence::Fence;
+use super::halt::{Halt, Result};
+use super::lab::Lab;
+use super::lock::Lock;
+use super::plan::{Case, Plan};
+use super::prompt::Prompts;
+use super::regression::Baseline;
+use super::runner::{Finding, Trial};
+use super::settings::Settings;
+use super::state::{self, Mission, State};
+use super::workspace::{Attempt, Guard, Repo, Tree};
+use super::{Options, files};
+
+pub struct Session {
+    pub options: Options,
+    pub settings: Settings,
+    pub repo: Repo,
+    pub lock: Lock,
+    pub state: State,
+    pub lab: Lab,
+    pub prompts: Prompts,
+    pub fence: Fence,
+    /// The regression command.
+    pub regression: Option<String>,
+    /// The last baseline, with the tree and the case that it is for.
+    pub baseline: RefCell<Option<(Tree, String, Baseline)>>,
+    /// The tests, recipes and settings that were changed by running the code under test.
+    pub rewritten: RefCell<Vec<PathBuf>>,
+    /// What a person should know that concerns no one case.
+    pub notes: RefCell<Vec<String>>,
+}
+
+impl Session {
+    /// Text as it may be shown and stored: masked, on one line.
+    pub fn presentable(&self, text: &str) -> String {
+        text::one_line(&self.lab.masker().mask(text)).into_owned()
+    }
+
+    /// Tells the user, and progress.txt.
+    pub fn say(&self, subject: &str, message: &str) -> Result<()> {
+        let message = self.presentable(message);
+        let label = style::paint(style::stderr_colour(), style::STRONG, style::plain(subject));
+        let _ = writeln!(std::io::stderr(), "{label} {}", style::plain(&message));
+        self.state.log(subject, &message)
+    }
+
+    pub fn note(&self, note: &str) {
+        let (note, mut notes) = (self.presentable(note), self.notes.borrow_mut());
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    /// The cases of both plans, as they are on disk.
+    pub fn all_cases(&self) -> Vec<Case> {
+        let root = self.lab.root();
+        let read = |mission| {
+            Plan::read(&State::new(root, mission).plan, root, &mut Diagnostics::default())
+        };
+        Mission::BOTH.into_iter().flat_map(read).flat_map(|plan| plan.cases()).collect()
+    }
+
+    /// A case's test file, from the top of the working tree.
+    pub fn path_of(&self, case: &Case) -> PathBuf {
+        let whole = self.lab.root().join(&case.test_file);
+        whole.strip_prefix(&self.repo.top).map_or_else(|_| whole.clone(), Path::to_owned)
+    }
+
+    /// Does `work` as an attempt. If it halts, all that it did is saved and undone.
+    pub fn attempt<T>(
+        &self,
+        name: &str,
+        work: impl FnOnce(&mut Attempt) -> Result<T>,
+    ) -> Result<T> {
+        Halt::if_interrupted()?;
+        let root = self.lab.root();
+        let states = Mission::BOTH.map(|it| State::new(root, it));
+        let own = states.into_iter().flat_map(|it| [it.plan, it.guide]);
+        let frozen =
+            own.chain([state::config_path(root), root.join(state::FOLDER).join("prd.json")]);
+        let freezes = |path: &Path| self.fence.defines_tests(path);
+        let guard =
+            Guard { frozen: frozen.collect(), log: &self.state.progress, freezes: &freezes };
+        let mut attempt = Attempt::begin(&self.repo, &self.presentable(name), &guard)?;
+        self.rewritten.borrow_mut().clear();
+        let result = work(&mut attempt);
+        if result.is_err() {
+            attempt.undo()?;
+        }
+        if let Some(saved) = attempt.saved() {
+            self.say("undone", &format!("changes are saved in {saved}"))?;
+        }
+        attempt.notes.iter().for_each(|note| self.note(note));
+        attempt.close()?;
+        self.lock.renew()?;
+        result
+    }
+
+    /// Takes back what the agent did outside the working tree's files. Returns what was restored.
+    pub fn reclaim(&self, attempt: &mut Attempt, exempt: &[&Path]) -> Result<Vec<String>> {
+        let mut restored = attempt.reclaim(exempt)?;
+        restored.extend(attempt.remove_hidden(&|path| self.fence.defines_tests(path))?);
+        Ok(restored)
+    }
+
+    /// Clears away what running the app and the tests has left in a working tree that was `tree`.
+    pub fn tidy(&self, attempt: &Attempt, tree: &Tree) -> Result<()> {
+        let left = attempt.restore(tree)?.into_iter();
+        let is_rewritten =
+            |it: &PathBuf| self.fence.defines_tests(it) && self.repo.top.join(it).exists();
+        self.rewritten.borrow_mut().extend(left.filter(is_rewritten));
+        Ok(())
+    }
+
+    /// Runs a case's test on the working tree, which is in the state `tree`.
+    pub fn test(&self, tree: &Tree, case: &Case) -> Result<Trial> {
+        let trial = self.lab.trial(tree, &case.test_file)?;
+        files::write(&self.state.test_output, format!("{}\n{}", trial.summary, trial.output))?;
+        Ok(trial)
+    }
+}
+
+/// Halts if the app did not start, where that cannot be the agent's doing.
+pub fn require_app(trial: Trial) -> Result<Trial> {
+    if trial.finding == Finding::NoApp { Err(no_app(&trial)) } else { Ok(trial) }
+}
+
+pub fn no_app(trial: &Trial) -> Halt {
+    let details = state::last_lines(&trial.output, 30);
+    Halt::new(Exit::App, format!("{}\n{details}", trial.summary).trim_end())
+}

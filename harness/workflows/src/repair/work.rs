@@ -1,0 +1,192 @@
+//! Takes the selected cases through their attempts, and keeps the plan in step.
+
+use uat_lang::check::did_you_mean;
+use uat_lang::source::{Diagnostic, display_name, read_text};
+use uat_text::text;
+
+use super::Setback;
+use super::agent::Turn;
+use super::halt::{Halt, Result};
+use super::plan::{Case, Outcome, Phase, Plan};
+use super::runner::Runner;
+use super::session::Session;
+use super::workspace::{Attempt, Tree};
+
+impl Session {
+    pub fn selected(&self, plan: &Plan) -> Vec<Case> {
+        let focus = &self.options.focus;
+        let wanted = |case: &Case| focus.is_empty() || focus.iter().any(|term| matches(term, case));
+        plan.cases().into_iter().filter(wanted).collect()
+    }
+
+    pub fn check_selection(&self, plan: &Plan) -> Result<()> {
+        let cases = plan.cases();
+        if let Some(term) =
+            self.options.focus.iter().find(|term| !cases.iter().any(|it| matches(term, it)))
+        {
+            let known = cases.iter().flat_map(|it| [it.id.as_str(), it.category.as_str()]);
+            let error = Diagnostic::error(format!(
+                "--focus `{term}` matches no id or category of the plan"
+            ));
+            return Err(error.maybe_help(did_you_mean(term, known)).into());
+        }
+        for case in self.selected(plan).iter().filter(|it| !it.finished) {
+            if self.repo.ignores(&self.path_of(case))? {
+                let message = format!("{}: git ignores {}", case.id, case.test_file.display());
+                return Err(Halt::refusal(
+                    message,
+                    "give the case a `testFile` that can be committed",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn work(&self, plan: &mut Plan) -> Result<()> {
+        let limit = self.options.max_attempts.unwrap_or(self.settings.max_attempts);
+        let mut made = 0;
+        while let Some(case) = self.selected(plan).into_iter().find(|it| !it.finished) {
+            if self.lock.is_asked_to_stop() {
+                self.note("the loop was asked to stop; `uat loop` resumes");
+                break;
+            }
+            if case.phase == Phase::Green && !self.needs_a_fix(plan, &case)? {
+                continue;
+            }
+            if made == limit {
+                self.note(&format!(
+                    "the loop reached its limit of attempts ({limit}); `uat loop` resumes"
+                ));
+                break;
+            }
+            made += 1;
+            match case.phase {
+                Phase::Red => self.red(plan, &case)?,
+                Phase::Green => self.green(plan, &case)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the agent its turn at a case. Returns why that failed, if it did, and the names of
+    /// what had to be restored outside the working tree's files.
+    pub fn turn(
+        &self,
+        attempt: &mut Attempt,
+        case: &Case,
+        test_output: &str,
+    ) -> Result<(Option<Setback>, Vec<String>)> {
+        let (root, phase) = (self.lab.root(), case.phase.name());
+        let task = if case.phase == Phase::Red { "writing the test" } else { "fixing the app" };
+        self.say(
+            &case.id,
+            &format!("{phase}, attempt {}: {task} ({})", case.failures + 1, case.title),
+        )?;
+        let file = case.test_file.display().to_string();
+        let runner = Runner::of(&root.join(&file));
+        let values = [
+            ("mission", self.options.mission.name().to_owned()),
+            ("plan", display_name(&self.state.plan, root)),
+            ("guide_file", display_name(&self.state.guide, root)),
+            ("guide", read_text(&self.state.guide).unwrap_or_default()),
+            ("id", case.id.clone()),
+            ("title", case.title.clone()),
+            ("case", format!("{:#}", case.json)),
+            ("test_file", file.clone()),
+            ("runner", runner.map_or("Playwright, Vitest or Jest".to_owned(), |it| it.to_string())),
+            ("test_output", test_output.to_owned()),
+            ("regression", self.regression.clone().unwrap_or_default()),
+            ("failure", self.state.failure(&case.id)),
+        ];
+        let prompt = &self.prompts.render(&format!("{phase}.md"), values)?;
+        let env = vec![("UAT_CASE", case.id.clone()), ("UAT_TEST_FILE", file)];
+        let mut setback =
+            self.run_agent(Turn { phase, prompt, env, timeout: self.settings.timeout })?;
+        if !attempt.builds_on_base()? {
+            setback = Some(Setback::new("the agent reset or left the loop's branch", ""));
+        }
+        let restored = self.reclaim(attempt, &[])?;
+        self.repo.require_untouched_submodules()?;
+        Ok((setback, restored))
+    }
+
+    /// Commits `tree`, unless running the tests changed them or a hook refuses.
+    pub fn commit(
+        &self,
+        attempt: &mut Attempt,
+        tree: &Tree,
+        subject: &str,
+        body: &str,
+    ) -> Result<Result<(), Setback>> {
+        let mut rewritten = attempt.reclaim(&[])?;
+        self.tidy(attempt, tree)?;
+        rewritten.extend(self.rewritten.take().iter().map(|it| it.display().to_string()));
+        if !rewritten.is_empty() {
+            let reason = format!("running the tests changed {}", super::listing(rewritten));
+            return Ok(Err(Setback::new(reason, "")));
+        }
+        if *tree == attempt.base() {
+            return Ok(Ok(()));
+        }
+        let subject = self.presentable(subject);
+        let body = wrap(&self.presentable(body));
+        let message = format!("{}\n\n{body}\n", text::head(&subject, 96));
+        let refused = |said| Setback::new("the commit was refused, by a hook or by git", said);
+        Ok(attempt.commit(tree, &message)?.map_err(refused))
+    }
+
+    /// Undoes a failed attempt and counts it, giving the case up at the limit.
+    pub fn fail(
+        &self,
+        attempt: &mut Attempt,
+        plan: &mut Plan,
+        case: &Case,
+        setback: &Setback,
+    ) -> Result<()> {
+        attempt.undo()?;
+        self.lab.forget_all_but(&attempt.base());
+        let reason = self.presentable(&setback.reason);
+        let output = self.lab.masker().mask(&setback.output);
+        self.state.keep_failure(&case.id, &reason, &text::tail(&text::clean(&output), 64 << 10))?;
+        self.say(&case.id, &format!("attempt failed: {reason}"))?;
+        let failures = plan.count_failure(case);
+        if failures >= self.settings.case_attempts {
+            plan.flag(case, format!("the last attempt failed: {reason}"));
+            return self.finish(
+                plan,
+                case,
+                Outcome::GaveUp,
+                &format!("given up after attempt {failures}"),
+            );
+        }
+        plan.save()
+    }
+
+    pub fn finish(
+        &self,
+        plan: &mut Plan,
+        case: &Case,
+        outcome: Outcome,
+        message: &str,
+    ) -> Result<()> {
+        plan.finish(case, outcome);
+        plan.save()?;
+        self.say(&case.id, message)
+    }
+}
+
+/// Breaks a commit message's body into lines that hooks such as commitlint accept.
+fn wrap(body: &str) -> String {
+    let mut lines = Vec::<String>::new();
+    for word in body.split_whitespace() {
+        match lines.last_mut().filter(|line| line.len() + word.len() < 72) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(text::head(word, 96).into_owned()),
+        }
+    }
+    lines.join("\n")
+}
+
+fn matches(term: &str, case: &Case) -> bool {
+    [&case.id, &case.category].iter().any(|it| !it.is_empty() && it.eq_ignore_ascii_case(term))
+}
