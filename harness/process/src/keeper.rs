@@ -17,12 +17,14 @@ use rustix::io::{Errno, FdFlags};
 use rustix::process::{Pid, Signal, WaitOptions};
 
 use crate::pipe::{await_readable, is_transient};
-use crate::protocol::{self, Job, KEEPER_ARGUMENT, KILL, REPORT, Refusal, STOP, Status, Swept};
+use crate::protocol::{
+    self, ChildSpec, KEEPER_ARGUMENT, KILL, REPORT, STOP, SpawnRefusal, Swept, TreeStatus,
+};
 use crate::spawn::SHELL;
 use crate::{Ending, own_exe, platform, signals, tree};
 
 /// How often to look for what no signal announces, such as a newly adopted orphan.
-const GLANCE: Duration = Duration::from_millis(25);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 /// Acts as a keeper, if that is what this process was started as.
 pub fn keeper_main() -> Option<ExitCode> {
@@ -36,17 +38,20 @@ pub fn keeper_main() -> Option<ExitCode> {
 
 fn keep(fd: RawFd) -> io::Result<()> {
     let control = inherited_socket(fd)?;
-    let job: Job = protocol::receive(&mut BufReader::new(&control))?;
-    match Keeper::start(control.try_clone()?, job) {
+    let spec: ChildSpec = protocol::receive(&mut BufReader::new(&control))?;
+    match Keeper::start(control.try_clone()?, spec) {
         Ok(keeper) => {
             // If `uat` has died meanwhile, the keeper finds out when it next listens.
-            let _ = protocol::send(&control, &None::<Refusal>);
+            let _ = protocol::send(&control, &None::<SpawnRefusal>);
             keeper.run();
             Ok(())
         }
         Err(refusal) => {
             protocol::send(&control, &Some(refusal))?;
-            protocol::send(&control, &Status { over: Some(Swept::default()), ..Status::default() })
+            protocol::send(
+                &control,
+                &TreeStatus { over: Some(Swept::default()), ..TreeStatus::default() },
+            )
         }
     }
 }
@@ -75,7 +80,7 @@ enum Cause {
 }
 
 struct Keeper {
-    job: Job,
+    spec: ChildSpec,
     control: UnixStream,
     connected: bool,
     /// Readable after any signal that we handle.
@@ -87,31 +92,31 @@ struct Keeper {
     farewell: Option<Pid>,
     childless: bool,
     asked: usize,
-    status: Status,
+    status: TreeStatus,
 }
 
 impl Keeper {
-    fn start(control: UnixStream, job: Job) -> Result<Self, Refusal> {
+    fn start(control: UnixStream, spec: ChildSpec) -> Result<Self, SpawnRefusal> {
         let refuse = |what: String| {
-            move |error: io::Error| Refusal {
+            move |error: io::Error| SpawnRefusal {
                 errno: error.raw_os_error(),
                 message: format!("cannot {what}: {error}"),
             }
         };
         let signalled = Arc::new(AtomicBool::new(false));
         let (bell, null) = prepare(&signalled).map_err(refuse("set up a keeper".to_owned()))?;
-        if let Some(dir) = &job.dir {
+        if let Some(dir) = &spec.dir {
             std::env::set_current_dir(dir).map_err(refuse(format!("enter {}", dir.display())))?;
         }
-        let program = job.argv.first().cloned().unwrap_or_default();
-        let leader = launch(&job, &program, job.argv.get(1..).unwrap_or_default())
+        let program = spec.argv.first().cloned().unwrap_or_default();
+        let leader = launch(&spec, &program, spec.argv.get(1..).unwrap_or_default())
             .map_err(refuse(format!("run `{}`", program.display())))?;
         // With no copy of the child's pipes here, its death shows as end-of-file.
         let _ = rustix::stdio::dup2_stdin(&null);
         let _ = rustix::stdio::dup2_stdout(&null);
         let _ = rustix::stdio::dup2_stderr(&null);
         Ok(Self {
-            job,
+            spec,
             control,
             connected: true,
             bell,
@@ -121,17 +126,17 @@ impl Keeper {
             farewell: None,
             childless: false,
             asked: 0,
-            status: Status::default(),
+            status: TreeStatus::default(),
         })
     }
 
     fn run(mut self) {
         // What the `if_abandoned` line stops may outlive the tree, so then we wait for an order.
         while self.cause.is_none()
-            && (self.status.over.is_none() || self.job.if_abandoned.is_some())
+            && (self.status.over.is_none() || self.spec.if_abandoned.is_some())
         {
             let unwatched = self.childless && self.status.over.is_none();
-            self.attend(unwatched.then_some(GLANCE));
+            self.attend(unwatched.then_some(POLL_INTERVAL));
         }
         if self.cause == Some(Cause::Abandoned) {
             self.say_farewell();
@@ -143,12 +148,12 @@ impl Keeper {
     }
 
     fn say_farewell(&mut self) {
-        let Some((line, timeout)) = self.job.if_abandoned.take() else { return };
-        self.farewell = launch(&self.job, &SHELL.into(), &["-c".into(), line.into()]).ok();
+        let Some((line, timeout)) = self.spec.if_abandoned.take() else { return };
+        self.farewell = launch(&self.spec, &SHELL.into(), &["-c".into(), line.into()]).ok();
         self.status.over = None;
         let began = Instant::now();
         while self.farewell.is_some() && began.elapsed() < timeout {
-            self.attend(Some(GLANCE));
+            self.attend(Some(POLL_INTERVAL));
         }
     }
 
@@ -162,8 +167,8 @@ impl Keeper {
         let began = Instant::now();
         let mut told: HashSet<_> = self.signal_tree(SIGNALS).into_iter().collect();
         loop {
-            let left = self.job.grace.saturating_sub(began.elapsed());
-            self.attend(Some(left.min(GLANCE)));
+            let left = self.spec.grace.saturating_sub(began.elapsed());
+            self.attend(Some(left.min(POLL_INTERVAL)));
             if self.status.over.is_some() || left.is_zero() || self.cause == Some(Cause::Kill) {
                 return;
             }
@@ -181,7 +186,7 @@ impl Keeper {
         let began = Instant::now();
         while self.status.over.is_none() {
             self.signal_tree(&[Signal::KILL]);
-            self.await_event(Some(GLANCE));
+            self.await_event(Some(POLL_INTERVAL));
             let mut status = self.reap();
             if status.over.is_some() || began.elapsed() > tree::KILL_TIMEOUT {
                 let survivors = tree::living(&tree::members(std::process::id()));
@@ -244,8 +249,8 @@ impl Keeper {
     }
 
     /// Reaps every child that has ended, adopted ones too, and returns the new status.
-    fn reap(&mut self) -> Status {
-        let mut status = Status { asked: self.asked, ..self.status.clone() };
+    fn reap(&mut self) -> TreeStatus {
+        let mut status = TreeStatus { asked: self.asked, ..self.status.clone() };
         self.childless = loop {
             match rustix::process::wait(WaitOptions::NOHANG) {
                 Ok(Some((pid, _))) if Some(pid) == self.farewell => self.farewell = None,
@@ -265,7 +270,7 @@ impl Keeper {
         status
     }
 
-    fn report(&mut self, status: Status) {
+    fn report(&mut self, status: TreeStatus) {
         if status != self.status {
             let _ = protocol::send(&self.control, &status);
             self.status = status;
@@ -291,11 +296,11 @@ fn prepare(signalled: &Arc<AtomicBool>) -> io::Result<(UnixStream, File)> {
 }
 
 /// Starts a child in a process group of its own, where its `kill 0` cannot reach the keeper.
-fn launch(job: &Job, program: &OsString, args: &[OsString]) -> io::Result<Pid> {
+fn launch(spec: &ChildSpec, program: &OsString, args: &[OsString]) -> io::Result<Pid> {
     let mut command = Command::new(program);
     if *program == own_exe() {
         command.arg0("uat");
     }
-    command.args(args).envs(job.env.iter().cloned()).process_group(0);
+    command.args(args).envs(spec.env.iter().cloned()).process_group(0);
     Ok(Pid::from_child(&command.spawn()?))
 }

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
 
-use crate::protocol::{self, KILL, REPORT, STOP, Status, Swept};
+use crate::protocol::{self, KILL, REPORT, STOP, Swept, TreeStatus};
 use crate::{Ending, interrupt, tree};
 
 /// How often a wait for the keeper looks for a second signal, and wakes a suspended keeper.
-const GLANCE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a keeper may take to answer a question.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -38,7 +38,7 @@ pub struct Link {
     /// Reaped only once the tree is over, so that its pid cannot be reused while we rely on it.
     keeper: Mutex<Option<Child>>,
     control: UnixStream,
-    status: Mutex<Status>,
+    status: Mutex<TreeStatus>,
     changed: Condvar,
 }
 
@@ -67,11 +67,15 @@ impl Link {
         link
     }
 
-    pub fn status(&self) -> MutexGuard<'_, Status> {
+    pub fn status(&self) -> MutexGuard<'_, TreeStatus> {
         lock(&self.status)
     }
 
-    pub fn wait(&self, timeout: Duration, until: impl Fn(&Status) -> bool) -> Option<Status> {
+    pub fn wait(
+        &self,
+        timeout: Duration,
+        until: impl Fn(&TreeStatus) -> bool,
+    ) -> Option<TreeStatus> {
         let waited = self.changed.wait_timeout_while(self.status(), timeout, |now| !until(now));
         let (status, _) = waited.unwrap_or_else(PoisonError::into_inner);
         until(&status).then(|| status.clone())
@@ -81,7 +85,7 @@ impl Link {
     pub fn refresh(&self) {
         let (began, before) = (Instant::now(), self.status().asked);
         self.order(REPORT);
-        while self.wait(GLANCE, |now| now.asked > before || now.over.is_some()).is_none()
+        while self.wait(POLL_INTERVAL, |now| now.asked > before || now.over.is_some()).is_none()
             && began.elapsed() < ANSWER_TIMEOUT
         {
             self.signal_keeper(Signal::CONT);
@@ -99,7 +103,7 @@ impl Link {
                 self.order(order);
             }
             if let Some(swept) =
-                self.wait(GLANCE, |now| now.over.is_some()).and_then(|now| now.over)
+                self.wait(POLL_INTERVAL, |now| now.over.is_some()).and_then(|now| now.over)
             {
                 break swept;
             }

@@ -14,7 +14,7 @@ use rustix::net::{AddressFamily, SocketType};
 use rustix::process::{Pid, Signal};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-use crate::tree::Process;
+use crate::tree::ProcessEntry;
 
 /// The path that this `uat` was started from.
 pub fn own_exe() -> PathBuf {
@@ -25,11 +25,11 @@ pub fn own_exe() -> PathBuf {
 
 pub fn become_keeper() {}
 
-pub fn processes() -> Vec<Process> {
+pub fn processes() -> Vec<ProcessEntry> {
     let system = look_at(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
-    let describe = |found: &sysinfo::Process| {
+    let describe = |found: &sysinfo::ProcessEntry| {
         let pid = Pid::from_raw(found.pid().as_u32().cast_signed())?;
-        Some(Process {
+        Some(ProcessEntry {
             pid: found.pid().as_u32(),
             parent: found.parent()?.as_u32(),
             group: rustix::process::getpgid(Some(pid)).ok()?.as_raw_pid().unsigned_abs(),
@@ -41,12 +41,12 @@ pub fn processes() -> Vec<Process> {
     system.iter().flat_map(|system| system.processes().values()).filter_map(describe).collect()
 }
 
-pub fn descendants(_keeper: u32) -> Option<Vec<Process>> {
+pub fn descendants(_keeper: u32) -> Option<Vec<ProcessEntry>> {
     None
 }
 
-pub fn signal(target: &Process, signals: &[Signal]) {
-    let started = ask(target.pid, ProcessRefreshKind::nothing(), sysinfo::Process::start_time);
+pub fn signal(target: &ProcessEntry, signals: &[Signal]) {
+    let started = ask(target.pid, ProcessRefreshKind::nothing(), sysinfo::ProcessEntry::start_time);
     if started == Some(target.started)
         && let Some(pid) = Pid::from_raw(target.pid.cast_signed())
     {
@@ -86,7 +86,7 @@ pub fn claim(_name: &str) -> std::io::Result<UnixDatagram> {
 fn ask<T>(
     pid: u32,
     details: ProcessRefreshKind,
-    question: impl FnOnce(&sysinfo::Process) -> T,
+    question: impl FnOnce(&sysinfo::ProcessEntry) -> T,
 ) -> Option<T> {
     let pid = sysinfo::Pid::from_u32(pid);
     look_at(ProcessesToUpdate::Some(&[pid]), details)?.process(pid).map(question)

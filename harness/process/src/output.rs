@@ -10,7 +10,7 @@ use crate::pipe::{CHUNK, await_readable, is_transient};
 use crate::{Ending, Spawn, interrupt};
 
 /// How often a quiet child is checked on.
-const GLANCE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Completion {
@@ -44,7 +44,7 @@ impl Spawn {
         let mut chunk = vec![0; CHUNK];
         // Passes on one chunk, and returns false at end-of-file.
         let mut relay = || {
-            await_readable(&[pipe.as_fd()], Some(GLANCE));
+            await_readable(&[pipe.as_fd()], Some(POLL_INTERVAL));
             match pipe.read(&mut chunk) {
                 Ok(0) => false,
                 Ok(count) => {
@@ -56,7 +56,7 @@ impl Spawn {
         };
         let began = Instant::now();
         let completion = loop {
-            let wait = if relay() { Duration::ZERO } else { GLANCE };
+            let wait = if relay() { Duration::ZERO } else { POLL_INTERVAL };
             if let Some(ending) = kept.wait(wait) {
                 break Completion::Ended(ending);
             } else if interrupt::signal().is_some() {

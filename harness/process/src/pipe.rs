@@ -14,7 +14,7 @@ use crate::interrupt::Watch;
 /// How much is read at a time: what a pipe holds.
 pub(super) const CHUNK: usize = 64 * 1024;
 /// How often a wait on a quiet pipe looks whether the child has ended.
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Waits for one of `fds`. It may return early, so callers loop on their own condition.
 pub(super) fn poll(fds: &mut [PollFd<'_>], timeout: Option<Duration>) {
@@ -51,7 +51,7 @@ fn await_ready(
         let left = until.deadline.saturating_duration_since(Instant::now());
         // Asked before the poll, so that what the child wrote last is still read.
         let ended = until.child.ended().is_some();
-        let wait = if ended { Duration::ZERO } else { left.min(GLANCE) };
+        let wait = if ended { Duration::ZERO } else { left.min(POLL_INTERVAL) };
         poll(&mut fds[..=usize::from(bell.is_some())], Some(wait));
         if watch.fired() {
             return Err(ErrorKind::Interrupted.into());

@@ -16,7 +16,7 @@ use crate::Ending;
 /// The first argument of a keeper. The second is the descriptor of its socket.
 pub const KEEPER_ARGUMENT: &str = "__keeper";
 
-/// The order to send a [`Status`] now.
+/// The order to send a [`TreeStatus`] now.
 pub const REPORT: u8 = b'?';
 /// The order to end the tree, giving it the grace.
 pub const STOP: u8 = b's';
@@ -24,7 +24,7 @@ pub const STOP: u8 = b's';
 pub const KILL: u8 = b'k';
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Job {
+pub struct ChildSpec {
     pub argv: Vec<OsString>,
     pub dir: Option<OsString>,
     pub env: Vec<(OsString, OsString)>,
@@ -35,14 +35,14 @@ pub struct Job {
 
 /// Why the job did not start. The keeper's first answer is an `Option` of this.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Refusal {
+pub struct SpawnRefusal {
     pub errno: Option<i32>,
     pub message: String,
 }
 
 /// The state of the tree, sent whenever it changes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Status {
+pub struct TreeStatus {
     pub leader: Option<Ending>,
     /// Set once the tree is gone, or nothing more can be done about it.
     pub over: Option<Swept>,

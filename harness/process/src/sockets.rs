@@ -12,7 +12,7 @@ use crate::platform;
 
 /// A listening socket.
 #[derive(Debug, Clone, Copy)]
-pub struct Listener {
+pub struct ListeningSocket {
     pub address: SocketAddr,
     /// Whether one of the processes asked about holds it; `None` where that cannot be seen.
     pub ours: Option<bool>,
@@ -20,7 +20,7 @@ pub struct Listener {
 }
 
 /// Every listening socket that can be seen, and whether one of `pids` holds it.
-pub fn listeners(pids: impl FnOnce() -> Vec<u32>) -> Vec<Listener> {
+pub fn listeners(pids: impl FnOnce() -> Vec<u32>) -> Vec<ListeningSocket> {
     // Sockets first: whoever holds one then existed before the processes were listed.
     let sockets = platform::listening();
     let held: Vec<_> = pids().into_iter().map(platform::sockets_of).collect();
@@ -28,7 +28,7 @@ pub fn listeners(pids: impl FnOnce() -> Vec<u32>) -> Vec<Listener> {
     let held: HashSet<_> = held.into_iter().flatten().flatten().collect();
     let listener = |(address, inode)| {
         let ours = held.contains(&inode);
-        Listener { address, ours: (ours || all_seen).then_some(ours), inode }
+        ListeningSocket { address, ours: (ours || all_seen).then_some(ours), inode }
     };
     sockets.into_iter().map(listener).collect()
 }
@@ -39,7 +39,7 @@ pub struct Holder {
     pub name: String,
 }
 
-impl Listener {
+impl ListeningSocket {
     /// The process that holds it, if we may look at that.
     pub fn holder(&self) -> Option<Holder> {
         let holds = |pid: &u32| platform::sockets_of(*pid).is_some_and(|s| s.contains(&self.inode));

@@ -12,7 +12,7 @@ use std::time::Duration;
 use rustix::io::FdFlags;
 
 use crate::link::Link;
-use crate::protocol::{self, Job, KEEPER_ARGUMENT, Refusal};
+use crate::protocol::{self, ChildSpec, KEEPER_ARGUMENT, SpawnRefusal};
 use crate::tree::MARK_VARIABLE;
 use crate::{Kept, own_exe, signals};
 
@@ -20,7 +20,7 @@ pub(super) const SHELL: &str = "/bin/sh";
 
 #[must_use]
 pub struct Spawn {
-    job: Job,
+    spec: ChildSpec,
     keeper: Command,
 }
 
@@ -30,14 +30,14 @@ impl Spawn {
         let mut keeper = Command::new(own_exe());
         keeper.arg0("uat").arg(KEEPER_ARGUMENT);
         keeper.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        let job = Job {
+        let spec = ChildSpec {
             argv: argv.into_iter().map(Into::into).collect(),
             dir: None,
             env: Vec::new(),
             grace: Duration::from_secs(5),
             if_abandoned: None,
         };
-        Self { job, keeper }
+        Self { spec, keeper }
     }
 
     pub fn shell(line: &str) -> Self {
@@ -45,7 +45,7 @@ impl Spawn {
     }
 
     pub fn dir(mut self, dir: &Path) -> Self {
-        self.job.dir = Some(dir.into());
+        self.spec.dir = Some(dir.into());
         self
     }
 
@@ -54,7 +54,7 @@ impl Spawn {
         mut self,
         pairs: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
-        self.job.env.extend(pairs.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self.spec.env.extend(pairs.into_iter().map(|(name, value)| (name.into(), value.into())));
         self
     }
 
@@ -75,37 +75,37 @@ impl Spawn {
 
     /// How long the tree has between SIGTERM and SIGKILL.
     pub fn grace(mut self, grace: Duration) -> Self {
-        self.job.grace = grace;
+        self.spec.grace = grace;
         self
     }
 
     /// A shell line for the keeper to run, ahead of the signals, should `uat` die without stopping
     /// the child. It reaches what no signal does, such as a container.
     pub fn if_abandoned(mut self, line: &str, timeout: Duration) -> Self {
-        self.job.if_abandoned = Some((line.to_owned(), timeout));
+        self.spec.if_abandoned = Some((line.to_owned(), timeout));
         self
     }
 
     pub fn start(mut self) -> io::Result<Kept> {
         let mark = format!("{:032x}", fastrand::u128(..));
-        self.job.env.push((MARK_VARIABLE.into(), mark.clone().into()));
+        self.spec.env.push((MARK_VARIABLE.into(), mark.clone().into()));
         let (control, keepers_end) = UnixStream::pair()?;
         let mut reports = BufReader::new(control.try_clone()?);
         // While SIGCHLD is ignored, the kernel reaps children and frees their pids behind our back.
         signals::stop_ignoring(libc::SIGCHLD);
         let mut keeper = start_keeper(self.keeper, keepers_end).map_err(no_keeper)?;
-        let answer = protocol::send(&control, &self.job)
-            .and_then(|()| protocol::receive::<Option<Refusal>>(&mut reports));
+        let answer = protocol::send(&control, &self.spec)
+            .and_then(|()| protocol::receive::<Option<SpawnRefusal>>(&mut reports));
         // From here on, dropping it cleans up whatever did start.
         let kept = Kept {
             stdin: keeper.stdin.take(),
             stdout: keeper.stdout.take(),
             stderr: keeper.stderr.take(),
-            link: Link::open(keeper, control, reports, mark, self.job.grace),
+            link: Link::open(keeper, control, reports, mark, self.spec.grace),
         };
         match answer.map_err(no_keeper)? {
             None => Ok(kept),
-            Some(Refusal { errno, message }) => {
+            Some(SpawnRefusal { errno, message }) => {
                 let kind = errno.map(|errno| io::Error::from_raw_os_error(errno).kind());
                 Err(io::Error::new(kind.unwrap_or(io::ErrorKind::InvalidInput), message))
             }

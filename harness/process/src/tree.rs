@@ -15,7 +15,7 @@ pub const MARK_VARIABLE: &str = "UAT_KEEPER";
 pub const KILL_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone, Copy)]
-pub struct Process {
+pub struct ProcessEntry {
     pub pid: u32,
     pub parent: u32,
     pub group: u32,
@@ -27,13 +27,13 @@ pub struct Process {
 }
 
 /// Every process under the keeper.
-pub fn members(keeper: u32) -> Vec<Process> {
+pub fn members(keeper: u32) -> Vec<ProcessEntry> {
     platform::descendants(keeper).unwrap_or_else(|| {
         families(keeper, |process| process.parent == keeper || process.session == keeper)
     })
 }
 
-pub fn living(processes: &[Process]) -> Vec<u32> {
+pub fn living(processes: &[ProcessEntry]) -> Vec<u32> {
     processes.iter().filter(|process| !process.zombie).map(|process| process.pid).collect()
 }
 
@@ -43,7 +43,7 @@ pub fn is_alive(pid: u32) -> bool {
 }
 
 /// The processes that `founds` picks and all their descendants, from a list of the whole system.
-fn families(keeper: u32, founds: impl Fn(&Process) -> bool) -> Vec<Process> {
+fn families(keeper: u32, founds: impl Fn(&ProcessEntry) -> bool) -> Vec<ProcessEntry> {
     let all = platform::processes().into_iter().filter(|process| process.pid != keeper);
     let (mut found, mut others): (Vec<_>, Vec<_>) = all.partition(founds);
     loop {

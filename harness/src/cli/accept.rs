@@ -14,10 +14,10 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
 use uat_record::Listener;
 use uat_report::{Terminal, github, terminal};
-use uat_workflows::accept::{self, Agenda, Mode, Scrum, SprintId};
+use uat_workflows::accept::{self, Mode, Scrum, SignOffPlan, SprintId};
 use uat_workflows::human;
 
-use super::Outcome;
+use super::CommandResult;
 use super::args::ProjectArgs;
 use super::output::{self, Refusal};
 
@@ -53,7 +53,7 @@ pub struct Accept {
 }
 
 impl Accept {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         if !self.filters.is_empty() || !self.paths.is_empty() {
             let message =
                 "a sign-off covers everything, so it takes no filters, paths or --skip-manual";
@@ -66,10 +66,11 @@ impl Accept {
         let suite = Suite::load_or_empty(&project, &[], &mut found);
         found.bail()?;
         let scrum = Scrum::open(&project.root, self.sprint)?;
-        let agenda = Agenda::new(&project, &suite, scrum, self.mode, self.force, &mut found)?;
+        let sign_off_plan =
+            SignOffPlan::new(&project, &suite, scrum, self.mode, self.force, &mut found)?;
         let unshared = Arc::get_mut(&mut project).expect("nothing else holds the project yet");
-        agenda.choose_start(unshared, &mut found);
-        let plan = agenda.plan(&project, &suite);
+        sign_off_plan.choose_start(unshared, &mut found);
+        let plan = sign_off_plan.plan(&project, &suite);
         let prepared = Prepared::new(&project, &plan, &[], Depth::Machine, &mut found)?;
         let testimony = human::passes(&project, &plan, &mut found);
         output::diagnostics(found);
@@ -79,7 +80,7 @@ impl Accept {
             jobs: self.jobs.get().into(),
             rules: Rules { testimony, ..Rules::default() },
             requirements: accept::requirements_for_report(&project),
-            unplayable: agenda.unplayable(&plan),
+            unplayable: sign_off_plan.unplayable(&plan),
             ..Options::default()
         };
         interrupt::install();
@@ -90,7 +91,7 @@ impl Accept {
             &options,
             uat_report::output(live.into_iter().collect()),
         )?;
-        let concluded = accept::conclude(&agenda, &prepared, &run);
+        let concluded = accept::conclude(&sign_off_plan, &prepared, &run);
         if !self.json {
             terminal::print_summary(&run.record, &run.folder);
             github::publish(&run.record);

@@ -9,10 +9,10 @@ use uat_lang::source::Diagnostics;
 use uat_process::interrupt;
 use uat_record::Listener;
 use uat_report::{Terminal, github};
-use uat_workflows::chaos::{self, Campaign, Settings};
+use uat_workflows::chaos::{self, ChaosRun, Settings};
 
 use super::args::{SelectionArgs, SuiteArgs};
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// Replay the recipes' HTTP scenarios with bad input, and write a recipe for each finding
 #[derive(Args)]
@@ -42,7 +42,7 @@ pub struct Chaos {
 }
 
 impl Chaos {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let mut found = Diagnostics::default();
         let (project, suite) = self.suite.load(&mut found)?;
         let plan = Plan::new(&suite, &self.selection.selection(&project), &mut found);
@@ -54,11 +54,11 @@ impl Chaos {
             allowed_hosts: self.allow_host,
             out: self.out,
         };
-        let campaign = Campaign::new(&prepared, &suite, plan, settings)?;
+        let chaos_run = ChaosRun::new(&prepared, &suite, plan, settings)?;
 
         interrupt::install();
         let live = (!self.json).then(|| Box::new(Terminal::new(self.quiet)) as Box<dyn Listener>);
-        let (summary, record) = campaign.run(live.into_iter().collect())?;
+        let (summary, record) = chaos_run.run(live.into_iter().collect())?;
         if self.json {
             output::print_json(&summary);
         } else {

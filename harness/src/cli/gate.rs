@@ -8,11 +8,11 @@ use serde_json::json;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::{style, text};
-use uat_workflows::human::gate::{self, Ruling, Status};
-use uat_workflows::human::{Run, Sheet, gate_junit, project_masker};
+use uat_workflows::human::gate::{self, GateResult, GateStatus};
+use uat_workflows::human::{Sheet, TesterRun, gate_junit, project_masker};
 
 use super::sheet_args::SheetArgs;
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// Judge the run that a person finished last: 0 passed, 1 failed, 2 awaiting, 3 stale, 4 error
 #[derive(Args)]
@@ -32,7 +32,7 @@ pub struct Gate {
 
 impl Gate {
     #[expect(clippy::unnecessary_wraps, reason = "every subcommand ends in this way")]
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let (sheet, run, mut ruling) = match self.judge() {
             Ok((sheet, run, ruling)) => (Some(sheet), run, ruling),
             Err(found) => (None, None, could_not_run(found)),
@@ -65,7 +65,7 @@ impl Gate {
         Ok(Exit::Gate(ruling.status.exit_code()))
     }
 
-    fn judge(&self) -> Result<(Sheet, Option<Run>, Ruling), Diagnostics> {
+    fn judge(&self) -> Result<(Sheet, Option<TesterRun>, GateResult), Diagnostics> {
         let (project, sheet, store) = self.recipe.load()?;
         let masker = project_masker(&project)?;
         let read = store.finished_last().and_then(|run| Ok((run, store.triage()?)));
@@ -84,12 +84,12 @@ impl Gate {
     }
 }
 
-fn could_not_run(found: Diagnostics) -> Ruling {
+fn could_not_run(found: Diagnostics) -> GateResult {
     output::diagnostics(found.clone());
-    Ruling::whole(Status::Error, output::presentable(found).iter().map(ToString::to_string))
+    GateResult::whole(GateStatus::Error, output::presentable(found).iter().map(ToString::to_string))
 }
 
-fn in_words(id: &str, run: Option<&Run>, ruling: &Ruling) -> String {
+fn in_words(id: &str, run: Option<&TesterRun>, ruling: &GateResult) -> String {
     let mut words = format!("{id}: {}\n", ruling.status);
     if let Some(run) = run {
         let counts = run.summary().into_iter().filter(|(_, count)| *count != 0);
@@ -103,9 +103,11 @@ fn in_words(id: &str, run: Option<&Run>, ruling: &Ruling) -> String {
         }
     }
     let _ = match ruling.status {
-        Status::Awaiting | Status::Stale => write!(words, "To play it: uat page serve {id}"),
-        Status::Failed => write!(words, "For the details: uat triage {id}"),
-        Status::Passed | Status::Error => Ok(()),
+        GateStatus::Awaiting | GateStatus::Stale => {
+            write!(words, "To play it: uat page serve {id}")
+        }
+        GateStatus::Failed => write!(words, "For the details: uat triage {id}"),
+        GateStatus::Passed | GateStatus::Error => Ok(()),
     };
     words
 }

@@ -7,7 +7,7 @@ use uat_lang::source::Diagnostic;
 use uat_record::Exit;
 use uat_text::style::plain;
 
-use super::Outcome;
+use super::CommandResult;
 use super::output::{self, Refusal};
 use crate::init::{self, Change, Done, InitError};
 
@@ -20,7 +20,7 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let root = self.folder.canonicalize().ok().filter(|it| it.is_dir());
         let root = root.ok_or_else(|| {
             Diagnostic::error(format!("{} is not a folder", self.folder.display()))

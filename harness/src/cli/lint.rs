@@ -14,7 +14,7 @@ use uat_text::text::count;
 use uat_workflows::human;
 
 use super::args::SuiteArgs;
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// Check uat.toml and the recipes without starting anything
 #[derive(Args)]
@@ -31,7 +31,7 @@ pub struct Lint {
 
 impl Lint {
     #[expect(clippy::unnecessary_wraps, reason = "every subcommand is called alike")]
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let mut found = Diagnostics::default();
         let checked = self.check(&mut found);
         let summary = found.keep(checked);

@@ -10,7 +10,7 @@ use uat_record::Exit;
 use uat_text::{style, text};
 
 use super::args::{SelectionArgs, SuiteArgs};
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// List the cases that a run would play, in order
 #[derive(Args)]
@@ -25,7 +25,7 @@ pub struct List {
 }
 
 impl List {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let mut found = Diagnostics::default();
         let (project, suite) = self.suite.load(&mut found)?;
         let plan = Plan::new(&suite, &self.selection.selection(&project), &mut found);

@@ -6,10 +6,10 @@ use clap::Args;
 use uat_process::interrupt;
 use uat_record::Exit;
 use uat_text::style;
-use uat_workflows::repair::{self, Ending, Mission, Options};
+use uat_workflows::repair::{self, LoopResult, Options, PlanKind};
 
 use super::args::ProjectArgs;
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// Have a coding agent plan acceptance tests, write each one, and fix the bugs that they find
 #[derive(Args)]
@@ -47,15 +47,15 @@ pub struct Loop {
 }
 
 impl Loop {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let Self { plan_only, review, yes, chaos, no_fix, focus, max, quiet, json, project } = self;
-        let mission = if chaos { Mission::Chaos } else { Mission::Acceptance };
+        let mission = if chaos { PlanKind::Chaos } else { PlanKind::Acceptance };
         let max_attempts = max.map(NonZeroU64::get);
         let options =
             Options { mission, plan_only, review, yes, no_fix, quiet, focus, max_attempts };
         interrupt::install();
         Ok(match repair::run(&|| project.load_owned(None), options)? {
-            Ending::Planned(table, cases) => {
+            LoopResult::Planned(table, cases) => {
                 if json {
                     output::print_json(&cases);
                 } else {
@@ -63,11 +63,11 @@ impl Loop {
                 }
                 Exit::Passed
             }
-            Ending::Cancelled => {
+            LoopResult::Cancelled => {
                 output::print("Cancelled. The plan is kept, and nothing was tested.");
                 Exit::Failed
             }
-            Ending::Reported(summary, halt) => {
+            LoopResult::Reported(summary, halt) => {
                 if let Some(halt) = halt {
                     output::diagnostics(halt.found);
                 }

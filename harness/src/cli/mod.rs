@@ -60,14 +60,14 @@ enum Command {
 }
 
 /// How a subcommand ends: with an exit code, or with errors still to be shown.
-type Outcome = Result<Exit, Refusal>;
+type CommandResult = Result<Exit, Refusal>;
 
 pub fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         // The gate's 2 means that it awaits a run.
         if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "gate") {
             let _ = error.print();
-            std::process::exit(uat_workflows::human::gate::Status::Error.exit_code().into());
+            std::process::exit(uat_workflows::human::gate::GateStatus::Error.exit_code().into());
         }
         error.exit()
     });

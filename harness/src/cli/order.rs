@@ -10,7 +10,7 @@ use uat_record::Exit;
 use uat_text::{style, text};
 
 use super::args::SuiteArgs;
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// Show the order in which the recipes are played, and why
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub struct Order {
 }
 
 impl Order {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let mut found = Diagnostics::default();
         let (_, suite) = self.suite.load(&mut found)?;
         found.bail()?;

@@ -8,7 +8,7 @@ use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_record::Exit;
 use uat_text::{style, text};
-use uat_workflows::human::Trouble;
+use uat_workflows::human::LiveError;
 use uat_workflows::repair::Halt;
 
 /// Past this many, more errors only hide the first.
@@ -56,8 +56,8 @@ impl From<HarnessError> for Refusal {
     }
 }
 
-impl From<Trouble> for Refusal {
-    fn from(Trouble { exit, found }: Trouble) -> Self {
+impl From<LiveError> for Refusal {
+    fn from(LiveError { exit, found }: LiveError) -> Self {
         Self { exit, found }
     }
 }

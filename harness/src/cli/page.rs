@@ -9,10 +9,10 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::style;
 use uat_workflows::human::import::{self, Imported};
-use uat_workflows::human::{Live, lint, page, project_masker, serve};
+use uat_workflows::human::{LiveApp, lint, page, project_masker, serve};
 
 use super::sheet_args::SheetArgs;
-use super::{Outcome, Refusal, output};
+use super::{CommandResult, Refusal, output};
 
 /// Have a person play a recipe: build its page, serve it, or import a run
 #[derive(Args)]
@@ -49,7 +49,7 @@ enum Action {
 }
 
 impl Page {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         match self.action {
             Action::Build { out, recipe } => build(&recipe, out),
             Action::Serve { port, recipe } => serve(&recipe, port.unwrap_or(0)),
@@ -58,7 +58,7 @@ impl Page {
     }
 }
 
-fn build(recipe: &SheetArgs, out: Option<PathBuf>) -> Outcome {
+fn build(recipe: &SheetArgs, out: Option<PathBuf>) -> CommandResult {
     let (project, sheet, store) = recipe.load()?;
     let mut found = Diagnostics::default();
     lint::check(&sheet.recipe, &project.file.human, &mut found);
@@ -74,14 +74,14 @@ fn build(recipe: &SheetArgs, out: Option<PathBuf>) -> Outcome {
     Ok(Exit::Passed)
 }
 
-fn serve(recipe: &SheetArgs, port: u16) -> Outcome {
+fn serve(recipe: &SheetArgs, port: u16) -> CommandResult {
     let (project, sheet, store) = recipe.load()?;
     let mut found = Diagnostics::default();
     lint::check(&sheet.recipe, &project.file.human, &mut found);
     // Better now than after the tester's work, which the gate could then not judge.
     store.runs(&mut found);
     found.keep(store.triage());
-    let prepared = Live::prepare(&project, &sheet, &mut found)?;
+    let prepared = LiveApp::prepare(&project, &sheet, &mut found)?;
     output::diagnostics(found);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
         .map_err(|error| Diagnostic::error(format!("cannot listen on port {port}: {error}")))?;
@@ -90,12 +90,12 @@ fn serve(recipe: &SheetArgs, port: u16) -> Outcome {
         output::print(link);
     };
     let sheet = Arc::new(sheet);
-    Ok(Live::with(&prepared, &sheet, &output::progress, |live| {
+    Ok(LiveApp::with(&prepared, &sheet, &output::progress, |live| {
         serve::serve(live, (&sheet, store), listener, announce, output::progress)
     })?)
 }
 
-fn import(recipe: &SheetArgs, file: &std::path::Path) -> Outcome {
+fn import(recipe: &SheetArgs, file: &std::path::Path) -> CommandResult {
     let (project, sheet, store) = recipe.load()?;
     let run = import::read(file, &sheet, &*project_masker(&project)?)?;
     let path = store.name(&store.run_path(run.id()));

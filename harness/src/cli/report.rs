@@ -8,7 +8,7 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::{Exit, RunRecord, tally};
 use uat_report::{github, terminal};
 
-use super::{Outcome, Refusal, output};
+use super::{CommandResult, Refusal, output};
 
 /// Rebuild a run's reports from its events.jsonl, also after a kill, and exit as the run would
 #[derive(Args)]
@@ -38,21 +38,21 @@ enum Command {
 }
 
 impl Report {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         match &self.command {
             Some(Command::Merge { shards, out }) => self.merge(shards, out),
             None => self.rebuild(self.folder.as_deref().expect("clap requires it")),
         }
     }
 
-    fn rebuild(&self, folder: &Path) -> Outcome {
+    fn rebuild(&self, folder: &Path) -> CommandResult {
         let events = journal::read(folder).map_err(|error| Diagnostic::error(error.to_string()))?;
         let record = tally::record(&events);
         uat_report::write_all(&record, folder).map_err(|error| Refusal::harness(&error))?;
         Ok(self.tell(&record, folder))
     }
 
-    fn merge(&self, shards: &[PathBuf], out: &Path) -> Outcome {
+    fn merge(&self, shards: &[PathBuf], out: &Path) -> CommandResult {
         let mut found = Diagnostics::default();
         let Finished { record, folder } =
             store::merge(&ShardSet::read(shards, out)?, out, uat_report::FILES, &mut found)?;

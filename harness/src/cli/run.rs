@@ -4,7 +4,7 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::PathBuf;
 
 use clap::Args;
-use uat_engine::plan::{self, Depth, Part, Plan, Prepared, Timings};
+use uat_engine::plan::{self, Depth, Plan, Prepared, ShardChoice, Timings};
 use uat_engine::play::Rules;
 use uat_engine::project::Project;
 use uat_engine::run::{self, Options};
@@ -16,7 +16,7 @@ use uat_report::{Terminal, github, terminal};
 use uat_workflows::human;
 
 use super::args::{SelectionArgs, SuiteArgs};
-use super::{Outcome, output, watch};
+use super::{CommandResult, output, watch};
 
 /// Start the app, play the recipes, stop it, and write the reports
 #[derive(Args)]
@@ -36,7 +36,7 @@ pub struct Run {
     jobs: NonZeroU16,
     /// Play only the Kth of N parts of the suite; `uat report merge` joins them
     #[arg(long, value_name = "K/N")]
-    shard: Option<Part>,
+    shard: Option<ShardChoice>,
     /// Balance the shards by the times in this run.json
     #[arg(long, value_name = "FILE", requires = "shard")]
     timings: Option<PathBuf>,
@@ -65,7 +65,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         if self.watch {
             return watch::watch(&self);
         }
@@ -79,7 +79,7 @@ impl Run {
         })
     }
 
-    fn once(&self) -> Outcome {
+    fn once(&self) -> CommandResult {
         let mut found = Diagnostics::default();
         let (project, suite) = self.suite.load(&mut found)?;
         let mut selection = self.selection.selection(&project);

@@ -6,7 +6,7 @@ use clap::Args;
 use uat_record::Exit;
 use uat_workflows::repair;
 
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// End a running `uat loop` after its current attempt
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub struct Stop {
 }
 
 impl Stop {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         // uat.toml is not read: the agent may have it in pieces just now.
         let here = std::env::current_dir().unwrap_or_default();
         let start = self.config.map_or_else(|| here.clone(), |it| here.join(it).with_file_name(""));

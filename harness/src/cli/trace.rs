@@ -11,7 +11,7 @@ use uat_workflows::accept::draft::Draft;
 use uat_workflows::accept::{Coverage, Mode, Scrum, SprintId, Trace, matrix};
 
 use super::args::SuiteArgs;
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// Show which stories cover each requirement, or which steps each acceptance criterion
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub struct TraceCommand {
 }
 
 impl TraceCommand {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let mut found = Diagnostics::default();
         let paths = &self.suite.paths;
         let project = self.suite.project.load(paths.first().map(PathBuf::as_path))?;

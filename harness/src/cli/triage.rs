@@ -6,11 +6,11 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::style;
 use uat_workflows::human::listing::Listing;
-use uat_workflows::human::triage::{Class, Decision, Failure};
-use uat_workflows::human::{Live, Run, Sheet, Store, project_masker, verify};
+use uat_workflows::human::triage::{Class, Decision, FailedLine};
+use uat_workflows::human::{LiveApp, Sheet, Store, TesterRun, project_masker, verify};
 
 use super::sheet_args::SheetArgs;
-use super::{Outcome, output};
+use super::{CommandResult, output};
 
 /// List what a tester did not see, record decisions about it, and check an imported run's writes
 #[derive(Args)]
@@ -53,7 +53,7 @@ pub struct Triage {
 }
 
 impl Triage {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let (project, sheet, store) = self.recipe.load()?;
         let masker = project_masker(&project)?;
         let mut run = self.run(&store).map_err(|mut found| {
@@ -74,9 +74,9 @@ impl Triage {
             && verify::checkable(&sheet, &run).any(|it| verify::is_due(&triage, &run, it))
         {
             let mut found = Diagnostics::default();
-            let prepared = Live::prepare(&project, &sheet, &mut found)?;
+            let prepared = LiveApp::prepare(&project, &sheet, &mut found)?;
             output::diagnostics(found);
-            Live::with(&prepared, &sheet, &output::progress, |live| {
+            LiveApp::with(&prepared, &sheet, &output::progress, |live| {
                 verify::check_writes(live, &sheet, &run, &store)
             })?;
         }
@@ -89,7 +89,7 @@ impl Triage {
         Ok(if self.verify && !listing.writes_are_verified() { Exit::Failed } else { Exit::Passed })
     }
 
-    fn run(&self, store: &Store) -> Result<Run, Diagnostics> {
+    fn run(&self, store: &Store) -> Result<TesterRun, Diagnostics> {
         let mut found = Diagnostics::default();
         let runs = store.runs(&mut found);
         found.bail()?;
@@ -98,7 +98,7 @@ impl Triage {
             None => (store.finished_last()?, "finished run".to_owned()),
         };
         run.ok_or_else(|| {
-            let ids = runs.iter().map(Run::id).collect::<Vec<_>>().join(", ");
+            let ids = runs.iter().map(TesterRun::id).collect::<Vec<_>>().join(", ");
             let help = (!ids.is_empty()).then(|| format!("--run takes one of {ids}"));
             let folder = store.name(&store.results_dir());
             Diagnostic::error(format!("there is no {lack} in {folder}")).maybe_help(help).into()
@@ -108,7 +108,7 @@ impl Triage {
     fn record(
         &self,
         sheet: &Sheet,
-        run: &Run,
+        run: &TesterRun,
         store: &Store,
         masker: &Masker,
     ) -> Result<(), Diagnostics> {
@@ -117,7 +117,7 @@ impl Triage {
             let lines = run.troubles().map(|it| format!("{}/{}", it.step, it.letter)).collect();
             one_of(line, &lines, "a failed or blocked line")?;
             let (step, letter) = line.rsplit_once('/').unwrap_or_default();
-            let failure = Failure {
+            let failure = FailedLine {
                 step: step.into(),
                 expect: letter.into(),
                 class,

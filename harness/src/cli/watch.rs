@@ -7,33 +7,38 @@ use std::time::Duration;
 
 use uat_engine::plan::Plan;
 use uat_engine::project::{CONFIG_NAME, Project, Suite};
-use uat_engine::run::{Saves, Standing};
+use uat_engine::run::{Saves, WatchSession};
 use uat_lang::source::Diagnostics;
 use uat_process::interrupt;
 use uat_record::Exit;
 use uat_report::terminal;
 
 use super::run::Run;
-use super::{Outcome, Refusal, output};
+use super::{CommandResult, Refusal, output};
 
 /// How often the files, and the app, are looked at.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 struct Watch<'a> {
     args: &'a Run,
     project: Arc<Project>,
-    app: Standing,
+    app: WatchSession,
     /// The files that were saved and have not been played since.
     saved: BTreeSet<PathBuf>,
     /// Every selected recipe is to be played, saved or not.
     everything: bool,
 }
 
-pub(super) fn watch(args: &Run) -> Outcome {
+pub(super) fn watch(args: &Run) -> CommandResult {
     let project = args.suite.project()?;
     interrupt::install();
-    let mut watch =
-        Watch { args, project, app: Standing::default(), saved: BTreeSet::new(), everything: true };
+    let mut watch = Watch {
+        args,
+        project,
+        app: WatchSession::default(),
+        saved: BTreeSet::new(),
+        everything: true,
+    };
     let mut saves = Saves::new(watch.files());
     let mut due = true;
     loop {
@@ -50,7 +55,7 @@ pub(super) fn watch(args: &Run) -> Outcome {
         if due {
             output::remark("Watching for saved recipes; Ctrl-C stops");
         }
-        due = !interrupt::sleep(GLANCE) && {
+        due = !interrupt::sleep(POLL_INTERVAL) && {
             let changed = saves.look(watch.files());
             watch.saved.extend(changed.iter().cloned());
             !changed.is_empty()

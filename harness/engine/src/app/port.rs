@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use uat_process::{Listener, PortClaim};
+use uat_process::{ListeningSocket, PortClaim};
 
 use super::address::{Address, knock};
 
@@ -47,15 +47,15 @@ pub fn occupant(url: &str) -> Option<String> {
     Some(in_use(&address, listeners.iter().find(|listener| answers(listener, &local))))
 }
 
-pub(super) fn in_use(address: &Address, by: Option<&Listener>) -> String {
-    match by.and_then(Listener::holder) {
+pub(super) fn in_use(address: &Address, by: Option<&ListeningSocket>) -> String {
+    match by.and_then(ListeningSocket::holder) {
         Some(holder) => format!("{address} is in use by {} (pid {})", holder.name, holder.pid),
         None => format!("{address} is in use by another process"),
     }
 }
 
 /// Whether a connection to one of the addresses may reach the listener.
-pub(super) fn answers(listener: &Listener, addresses: &[SocketAddr]) -> bool {
+pub(super) fn answers(listener: &ListeningSocket, addresses: &[SocketAddr]) -> bool {
     let bound = listener.address;
     addresses.iter().any(|address| {
         // The IPv6 wildcard usually takes IPv4 as well.

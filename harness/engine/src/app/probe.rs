@@ -18,7 +18,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a request may go unanswered before another is sent alongside it.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// How long one call waits for an answer.
-const GLANCE: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Ready once the URL's port accepts a connection. For a service that does not speak HTTP.
 pub fn tcp_probe(url: &str) -> Result<(), String> {
@@ -30,13 +30,13 @@ pub fn tcp_probe(url: &str) -> Result<(), String> {
 /// Ready once a GET is answered with 2xx or 3xx.
 pub struct HttpProbe {
     question: Arc<Question>,
-    answers: (Sender<Answer>, Receiver<Answer>),
+    answers: (Sender<ProbeAnswer>, Receiver<ProbeAnswer>),
     /// When the latest request that is still unanswered was sent.
     asked: Option<Instant>,
     complaint: Option<String>,
 }
 
-type Answer = Result<(), String>;
+type ProbeAnswer = Result<(), String>;
 
 struct Question {
     agent: Agent,
@@ -80,7 +80,7 @@ impl HttpProbe {
             std::thread::spawn(move || answers.send(question.ask()));
             self.asked = Some(Instant::now());
         }
-        if let Ok(answer) = self.answers.1.recv_timeout(GLANCE) {
+        if let Ok(answer) = self.answers.1.recv_timeout(POLL_INTERVAL) {
             self.asked = None;
             self.complaint = answer.clone().err();
             return answer;
@@ -91,7 +91,7 @@ impl HttpProbe {
 }
 
 impl Question {
-    fn ask(&self) -> Answer {
+    fn ask(&self) -> ProbeAnswer {
         let (url, status, limit) = match (self.status(&self.url)?, &self.fallback) {
             // An API may have no page at `/` either, or keep every path behind a login.
             (401 | 403 | 404, Some(fallback)) => (fallback, self.status(fallback)?, 500),

@@ -13,7 +13,7 @@ use super::{Launch, Log, occupant};
 pub const COMMAND_TIMEOUT: Duration = Duration::from_mins(2);
 /// What is left of that after a second signal.
 const HURRIED_TIMEOUT: Duration = Duration::from_secs(2);
-const GLANCE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 pub fn stop(launch: &Launch, kept: &Kept, log: &Log, url: Option<&str>) -> (Stop, Option<String>) {
     let began = Instant::now();
@@ -46,7 +46,7 @@ fn run_command(launch: &Launch, line: &str, log: &Log) -> Result<(), String> {
     let began = Instant::now();
     let mut limit = COMMAND_TIMEOUT;
     while began.elapsed() < limit {
-        match command.wait(GLANCE) {
+        match command.wait(POLL_INTERVAL) {
             Some(ending) if ending.success() => return Ok(()),
             Some(ending) => return Err(format!("ended with {ending}")),
             None if interrupt::hurried() => limit = limit.min(began.elapsed() + HURRIED_TIMEOUT),
@@ -62,7 +62,7 @@ fn still_answering(launch: &Launch, url: &str) -> Option<String> {
     let began = Instant::now();
     while began.elapsed() < launch.stop_grace && !interrupt::hurried() {
         knock(&local).ok()?;
-        std::thread::sleep(GLANCE);
+        std::thread::sleep(POLL_INTERVAL);
     }
     let advice = match launch.stop {
         Some(_) => "even after its `stop` command",

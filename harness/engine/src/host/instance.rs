@@ -12,7 +12,7 @@ use super::readiness::Readiness;
 use crate::app::{self, Launch, NotReady, Running};
 use crate::plan::Prepared;
 use crate::project::{Process, Text};
-use crate::scope::{Scope, Site};
+use crate::scope::{AppContext, Scope};
 
 /// How many ports to try when others keep taking them.
 const PORT_ATTEMPTS: usize = 3;
@@ -22,10 +22,10 @@ const TAIL_LINES: usize = 30;
 pub type Progress<'a> = &'a (dyn Fn(String) + Sync);
 
 /// Dropping it stops what it started.
-pub struct Stage {
+pub struct AppInstance {
     /// In the order of starting.
     started: RwLock<Vec<Started>>,
-    pub site: Arc<Site>,
+    pub context: Arc<AppContext>,
     pub logs: Logs,
     prepared: Arc<Prepared>,
     /// The run's folder, for the attachments of a readiness check.
@@ -38,24 +38,24 @@ struct Started {
     url: Option<String>,
 }
 
-enum Setback {
+enum StartError {
     /// Another port may do.
     PortTaken(String),
     Failed(String),
 }
 
-impl From<String> for Setback {
+impl From<String> for StartError {
     fn from(message: String) -> Self {
         Self::Failed(message)
     }
 }
 
-impl Stage {
+impl AppInstance {
     pub fn new(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Self> {
-        let site = Site::new(&prepared.project, &prepared.masker)?;
+        let context = AppContext::new(&prepared.project, &prepared.masker)?;
         Ok(Self {
             started: RwLock::default(),
-            site,
+            context,
             logs,
             prepared: prepared.clone(),
             folder: folder.to_owned(),
@@ -65,16 +65,16 @@ impl Stage {
     /// Runs the `build` lines. One instance does so for all.
     pub fn build(&self, progress: Progress<'_>) -> Result<(), Problem> {
         let scope = self.scope()?;
-        if let Some(source) = &self.site.project.start_source {
+        if let Some(source) = &self.context.project.start_source {
             let remark = format!("Taking the app's commands from {source}");
-            self.logs.of(&self.site.project.app).note(&remark);
+            self.logs.of(&self.context.project.app).note(&remark);
             progress(remark);
         }
-        for process in self.site.project.processes() {
+        for process in self.context.project.processes() {
             let Some(command) = &process.build else { continue };
             progress(format!("Building {}", title(process)));
             let ran = line(command, &scope).and_then(|line| {
-                app::run_line(&line, &self.site.project.root, &[], self.logs.of(process))
+                app::run_line(&line, &self.context.project.root, &[], self.logs.of(process))
             });
             ran.map_err(|cause| {
                 self.failure(process, format!("the build of {} failed: {cause}", title(process)))
@@ -85,12 +85,12 @@ impl Stage {
 
     /// Starts the services, then the app, each once the one before it is ready.
     pub fn start(&self, progress: Progress<'_>) -> Result<(), Problem> {
-        self.site.project.processes().try_for_each(|process| self.bring_up(process, progress))
+        self.context.project.processes().try_for_each(|process| self.bring_up(process, progress))
     }
 
     /// Stops the app, if it still runs, and starts it again. The services and the work folder stay.
     pub fn restart_app(&self, progress: Progress<'_>) -> Result<(), Problem> {
-        let app = &self.site.project.app;
+        let app = &self.context.project.app;
         let last = self
             .started
             .write()
@@ -127,9 +127,10 @@ impl Stage {
 
     /// The variables of uat.toml, with the app's URL settled as far as it can be.
     fn scope(&self) -> Result<Scope, Problem> {
-        let (scope, app) = (Scope::new(&self.site), &self.site.project.app);
+        let (scope, app) = (Scope::new(&self.context), &self.context.project.app);
         if let Some(url) = &app.url {
-            self.site.set_url(Some(plain(url, &scope).map_err(|cause| self.failure(app, cause))?));
+            self.context
+                .set_url(Some(plain(url, &scope).map_err(|cause| self.failure(app, cause))?));
         }
         scope.learn_secrets();
         Ok(scope)
@@ -140,18 +141,18 @@ impl Stage {
         loop {
             let message = match self.attempt(process, &self.scope()?, progress) {
                 Ok(()) => return Ok(()),
-                Err(Setback::PortTaken(who))
+                Err(StartError::PortTaken(who))
                     if attempts < PORT_ATTEMPTS && self.is_chosen_port(process, &who) =>
                 {
                     self.logs.of(process).note(&format!("{who}; trying another port"));
-                    self.site.forget_port(&process.name);
+                    self.context.forget_port(&process.name);
                     attempts += 1;
                     continue;
                 }
-                Err(Setback::PortTaken(who)) => {
+                Err(StartError::PortTaken(who)) => {
                     format!("{} cannot have its port: {who}", title(process))
                 }
-                Err(Setback::Failed(message)) => message,
+                Err(StartError::Failed(message)) => message,
             };
             return Err(self.startup_failure(process, message));
         }
@@ -170,7 +171,7 @@ impl Stage {
 
     /// Whether the port that `complaint` names is one that uat chose, and so may change.
     fn is_chosen_port(&self, process: &Process, complaint: &str) -> bool {
-        self.site
+        self.context
             .chosen_port(&process.name)
             .is_some_and(|port| complaint.contains(&format!(":{port} ")))
     }
@@ -180,20 +181,20 @@ impl Stage {
         process: &Process,
         scope: &Scope,
         progress: Progress<'_>,
-    ) -> Result<(), Setback> {
-        let (root, log) = (&self.site.project.root, self.logs.of(process));
-        let is_app = process.name == self.site.project.app.name;
+    ) -> Result<(), StartError> {
+        let (root, log) = (&self.context.project.root, self.logs.of(process));
+        let is_app = process.name == self.context.project.app.name;
         let mut url = process.url.as_ref().map(|it| plain(it, scope)).transpose()?;
         if is_app {
-            url = url.or_else(|| self.site.project.overrides.url.clone());
+            url = url.or_else(|| self.context.project.overrides.url.clone());
         }
         let env = process.env.iter().map(|(name, value)| Ok((name.clone(), plain(value, scope)?)));
         let env: Vec<_> = env.collect::<Result<_, String>>()?;
         let start = process.start.as_ref().map(|it| line(it, scope)).transpose()?;
-        let port = self.site.chosen_port(&process.name);
+        let port = self.context.chosen_port(&process.name);
         let address = url.clone().or(port.map(|port| format!("localhost:{port}")));
         if let Some(who) = address.as_deref().filter(|_| start.is_some()).and_then(app::occupant) {
-            return Err(Setback::PortTaken(who));
+            return Err(StartError::PortTaken(who));
         }
         if let Some(prepare) = &process.prepare {
             progress(format!("Preparing {}", title(process)));
@@ -227,7 +228,7 @@ impl Stage {
         };
         let waited = readiness.wait(&self.prepared, &self.folder);
         if let Err(NotReady::PortTaken(who)) = waited {
-            return Err(Setback::PortTaken(who));
+            return Err(StartError::PortTaken(who));
         }
         let url = waited.as_ref().ok().cloned().flatten();
         if let Some(running) = running {
@@ -237,18 +238,18 @@ impl Stage {
         }
         waited.map_err(|why| format!("{} {why}", title(process)))?;
         if is_app {
-            self.site.set_url(url);
+            self.context.set_url(url);
         }
         Ok(())
     }
 
     fn failure(&self, process: &Process, message: String) -> Problem {
-        let log_tail = self.logs.of(process).tail(TAIL_LINES, &self.site.masker);
+        let log_tail = self.logs.of(process).tail(TAIL_LINES, &self.context.masker);
         Problem { reason: Reason::AppStartupFailed, message, log_tail }
     }
 }
 
-impl Drop for Stage {
+impl Drop for AppInstance {
     fn drop(&mut self) {
         self.stop();
     }
@@ -297,7 +298,7 @@ fn title(process: &Process) -> String {
 pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
     let filled =
         text.text(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
-    scope.site.masker.add_url_passwords(&filled.as_str().into());
+    scope.context.masker.add_url_passwords(&filled.as_str().into());
     Ok(filled)
 }
 

@@ -4,5 +4,5 @@ pub(crate) mod instance;
 mod logs;
 mod readiness;
 
-pub use instance::Stage;
+pub use instance::AppInstance;
 pub use logs::Logs;

@@ -10,7 +10,7 @@ use super::instance::plain;
 use crate::app::{self, HttpProbe, NotReady, Probe, Running};
 use crate::plan::Prepared;
 use crate::play::why_it_failed;
-use crate::play::{Checker, Role, Status};
+use crate::play::{CheckStatus, Checker, Role};
 use crate::project::{Process, Ready};
 use crate::scope::Scope;
 
@@ -84,8 +84,8 @@ impl Readiness<'_> {
     fn until_it_holds(&self, check: &Check, mut checker: Checker) -> Result<(), NotReady> {
         let check =
             Check { timeout: check.timeout.min(self.process.ready_timeout), ..check.clone() };
-        let site = &self.scope.site;
-        let app_url = site.url();
+        let context = &self.scope.context;
+        let app_url = context.url();
         let waited = self.until(&mut || {
             // For the time of the check, a relative URL leads to the process that it is about.
             let url = self
@@ -93,20 +93,20 @@ impl Readiness<'_> {
                 .clone()
                 .or_else(|| self.found_url().filter(|_| self.is_app))
                 .or_else(|| app_url.clone());
-            if url != site.url() {
-                site.set_url(url);
+            if url != context.url() {
+                context.set_url(url);
                 checker.begin(&Arc::default());
             }
             let role = Role { phase: Phase::Verify, ..Role::SCENARIO };
             match checker.make(&check, role, &mut self.scope.clone()) {
-                Ok(made) if made.status == Status::Held => Ok(()),
+                Ok(made) if made.status == CheckStatus::Held => Ok(()),
                 Ok(made) => Err(format!("{}\n{}", why_it_failed(&made.record), made.record.output)
                     .trim_end()
                     .to_owned()),
                 Err(unbound) => Err(format!("`{}` has no value yet", unbound.name)),
             }
         });
-        site.set_url(app_url);
+        context.set_url(app_url);
         waited
     }
 

@@ -35,7 +35,7 @@ impl Kind {
         scope: &Scope,
         found: &mut Diagnostics,
     ) -> Option<Self> {
-        let project = &scope.site.project;
+        let project = &scope.context.project;
         let config = config_of(kind, project);
         let origin = config.map_or(&kind.origin, |it| &it.kind.origin);
         let named = Located { value: kind.to_string(), origin: kind.origin.clone() };
@@ -77,7 +77,7 @@ impl Kind {
                 )
             })?,
         };
-        self.plugin.connect(&home, &scope.site.project.root)
+        self.plugin.connect(&home, &scope.context.project.root)
     }
 
     /// The settings with their placeholders filled. Their passwords are learned on the way.
@@ -88,7 +88,7 @@ impl Kind {
             settings.insert(key.value.clone(), value.render(&|name| scope.get(name))?);
         }
         let settings = Value::Object(settings);
-        scope.site.masker.add_url_passwords(&settings);
+        scope.context.masker.add_url_passwords(&settings);
         Ok(settings)
     }
 
@@ -102,7 +102,11 @@ impl Kind {
         let Ok(settings) = self.settings(scope) else { return Ok(()) };
         let checked = self.connect(scope).and_then(|mut it| it.validate(&settings, context));
         checked.map_err(|error| {
-            error.evidence.secrets.iter().for_each(|secret| scope.site.masker.add_flagged(secret));
+            error
+                .evidence
+                .secrets
+                .iter()
+                .for_each(|secret| scope.context.masker.add_flagged(secret));
             Diagnostic::error(format!("the verifier `{name}` cannot work: {}", error.message))
                 .at(&self.origin)
         })
@@ -157,7 +161,7 @@ pub fn describe_program(
     scope: &Scope,
 ) -> Result<Arc<Plugin>, Diagnostic> {
     let described = match program(argv, scope) {
-        Ok(home) => Plugin::describe(home, &scope.site.project.root),
+        Ok(home) => Plugin::describe(home, &scope.context.project.root),
         Err(Unbound { name }) => {
             Err(Diagnostic::error(format!("`{name}` has no value before the app starts")))
         }

@@ -13,5 +13,5 @@ pub use kinds::describe_program;
 pub use prepare::{Depth, Prepared};
 pub(crate) use selection::Wait;
 pub use selection::{Group, Plan, Selection};
-pub use shard::{Part, split};
+pub use shard::{ShardChoice, split};
 pub use timings::Timings;

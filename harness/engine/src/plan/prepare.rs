@@ -15,7 +15,7 @@ use super::kinds::Kind;
 use super::names::Names;
 use crate::plugin::Catalog;
 use crate::project::{Project, Ready};
-use crate::scope::{Scope, Site};
+use crate::scope::{AppContext, Scope};
 
 /// How far preparing goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,9 +61,9 @@ impl Prepared {
             let severity = if depth == Depth::Machine { error.severity } else { Severity::Warning };
             found.push(Diagnostic { severity, ..error });
         }
-        let site = Site::new(project, &masker)
+        let context = AppContext::new(project, &masker)
             .map_err(|error| Diagnostic::error(format!("cannot create a work folder: {error}")))?;
-        let scope = Scope::new(&site);
+        let scope = Scope::new(&context);
         scope.learn_secrets();
         let mut prepared = Self {
             project: project.clone(),
@@ -99,7 +99,7 @@ impl Prepared {
         let mut context = Context::default();
         context.url = scope.url();
         context.root.clone_from(&self.project.root);
-        scope.site.workdir().clone_into(&mut context.workdir);
+        scope.context.workdir().clone_into(&mut context.workdir);
         artifacts.clone_into(&mut context.artifacts);
         context.observation_limit = self.project.observation_limit();
         context
@@ -158,13 +158,13 @@ impl Prepared {
     }
 
     fn validate(&self, scope: &Scope, found: &mut Diagnostics) {
-        if scope.site.url().is_none() && self.project.has_url() {
+        if scope.context.url().is_none() && self.project.has_url() {
             let written =
                 self.project.app.url.as_ref().and_then(|it| it.text(&|name| scope.get(name)).ok());
             // Where the app will listen is not known yet; any such URL serves to check the settings.
-            scope.site.set_url(written.or(Some("http://127.0.0.1".to_owned())));
+            scope.context.set_url(written.or(Some("http://127.0.0.1".to_owned())));
         }
-        let context = self.context(scope, scope.site.workdir());
+        let context = self.context(scope, scope.context.workdir());
         for (name, kind) in &self.kinds {
             found.keep(kind.validate(name, scope, &context));
         }

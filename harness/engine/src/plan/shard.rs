@@ -14,12 +14,12 @@ use super::{Group, Plan, Timings};
 
 /// `K/N`.
 #[derive(Debug, Clone, Copy)]
-pub struct Part {
+pub struct ShardChoice {
     index: u16,
     count: u16,
 }
 
-impl FromStr for Part {
+impl FromStr for ShardChoice {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -41,7 +41,12 @@ struct Unit<'a> {
 }
 
 /// The part of `plan` that falls to one shard, and what a merge needs to know of it.
-pub fn split(plan: &Plan, part: Part, timings: &Timings, skip_manual: bool) -> (Plan, Shard) {
+pub fn split(
+    plan: &Plan,
+    part: ShardChoice,
+    timings: &Timings,
+    skip_manual: bool,
+) -> (Plan, Shard) {
     let homes = assign(units(plan, timings, skip_manual), part.count);
     let is_mine = |case: &Case| homes[&case.info.id] == part.index;
     let mine = |cases: &[Arc<Case>]| cases.iter().filter(|it| is_mine(it)).cloned().collect();

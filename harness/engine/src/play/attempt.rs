@@ -9,7 +9,7 @@ use uat_lang::source::Origin;
 use uat_plugin_api::{ErrorKind, Evidence};
 use uat_record::{CheckError, CheckRecord, Failure, Phase, ReadOnly, Reason};
 
-use super::{Before, Role, Status};
+use super::{Before, CheckStatus, Role};
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
@@ -35,21 +35,21 @@ pub(crate) struct Attempt {
 
 impl Attempt {
     pub fn held(&self) -> bool {
-        self.status() == Status::Held
+        self.status() == CheckStatus::Held
     }
 
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> CheckStatus {
         match &self.result {
-            Ok(_) if self.missed.is_empty() => Status::Held,
-            Ok(_) => Status::Failed(Reason::Expectation),
-            Err(error) if error.kind == ErrorKind::Timeout => Status::Failed(Reason::Timeout),
-            Err(_) => Status::Failed(Reason::VerifierError),
+            Ok(_) if self.missed.is_empty() => CheckStatus::Held,
+            Ok(_) => CheckStatus::Failed(Reason::Expectation),
+            Err(error) if error.kind == ErrorKind::Timeout => CheckStatus::Failed(Reason::Timeout),
+            Err(_) => CheckStatus::Failed(Reason::VerifierError),
         }
     }
 }
 
 /// What one check is held to.
-pub(crate) struct Judge<'a> {
+pub(crate) struct Expectations<'a> {
     check: &'a Check,
     role: Role<'a>,
     prepared: &'a Prepared,
@@ -59,7 +59,7 @@ pub(crate) struct Judge<'a> {
     decisive: bool,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Expectations<'a> {
     pub fn new(check: &'a Check, role: Role<'a>, prepared: &'a Prepared, scope: &'a Scope) -> Self {
         let kind = prepared.kinds.get(&check.kind.value);
         let unbound = |name: &&str| scope.get_under(&check.frames, name).is_none();

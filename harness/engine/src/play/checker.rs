@@ -11,8 +11,8 @@ use uat_process::interrupt;
 use uat_record::{CheckRecord, Phase, Reason, millis};
 
 use super::Sessions;
-use super::attempt::{Attempt, Judge};
-use super::verifiers::Instances;
+use super::attempt::{Attempt, Expectations};
+use super::verifiers::Verifiers;
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
@@ -48,15 +48,15 @@ pub enum Before<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub enum CheckStatus {
     Held,
     Failed(Reason),
 }
 
 /// A check that was made.
 #[derive(Debug)]
-pub struct Made {
-    pub status: Status,
+pub struct CheckOutcome {
+    pub status: CheckStatus,
     /// Whether an expectation speaks for the check. If none does, its holding shows nothing.
     pub judged: bool,
     pub record: CheckRecord,
@@ -68,7 +68,7 @@ pub struct Made {
 /// Makes checks for one job.
 pub struct Checker {
     pub(crate) prepared: Arc<Prepared>,
-    instances: Instances,
+    verifiers: Verifiers,
     /// The run's folder.
     folder: PathBuf,
 }
@@ -76,17 +76,17 @@ pub struct Checker {
 impl Checker {
     /// Attachments go under `folder`.
     pub fn new(prepared: &Arc<Prepared>, folder: &Path) -> Self {
-        let instances = Instances::new(prepared.clone(), folder.join(ARTIFACTS));
-        Self { prepared: prepared.clone(), instances, folder: folder.to_owned() }
+        let verifiers = Verifiers::new(prepared.clone(), folder.join(ARTIFACTS));
+        Self { prepared: prepared.clone(), verifiers, folder: folder.to_owned() }
     }
 
     /// Has the verifiers start again from `sessions`.
     pub fn begin(&mut self, sessions: &Sessions) {
-        self.instances.begin(sessions);
+        self.verifiers.begin(sessions);
     }
 
     pub fn sessions(&mut self) -> Result<Sessions, CallError> {
-        self.instances.sessions()
+        self.verifiers.sessions()
     }
 
     /// Makes the check and sets its captures in `scope`; those of a check that fails are unset.
@@ -97,13 +97,13 @@ impl Checker {
         check: &Check,
         role: Role<'_>,
         scope: &mut Scope,
-    ) -> Result<Made, Unbound> {
+    ) -> Result<CheckOutcome, Unbound> {
         let mut values = Vec::new();
         let made = self.repeat(check, role, scope).map(|(mut attempt, made)| {
-            if made.status == Status::Held {
+            if made.status == CheckStatus::Held {
                 values = std::mem::take(&mut attempt.captured);
             }
-            Made { answer: attempt.result.ok(), ..made }
+            CheckOutcome { answer: attempt.result.ok(), ..made }
         });
         let mut values = values.into_iter();
         for capturing in &check.captures {
@@ -117,7 +117,7 @@ impl Checker {
         check: &Check,
         role: Role<'_>,
         scope: &Scope,
-    ) -> Result<(Attempt, Made), Unbound> {
+    ) -> Result<(Attempt, CheckOutcome), Unbound> {
         let lookup = |name: &str| scope.get_under(&check.frames, name);
         // Beforehand, a check is worth making even if some expectation cannot be judged yet.
         let unbound = check.names().find(|(name, _)| lookup(name).is_none());
@@ -139,16 +139,16 @@ impl Checker {
             prepared.masker.add_url_passwords(&call.text.as_str().into());
         }
         call.params.values().for_each(|value| prepared.masker.add_url_passwords(value));
-        let judge = Judge::new(check, role, &prepared, scope);
+        let judge = Expectations::new(check, role, &prepared, scope);
         // Opening a verifier may launch a browser, which is not the check's time.
-        let mut ready = Some(self.instances.get_ready(&check.kind, scope));
+        let mut ready = Some(self.verifiers.get_ready(&check.kind, scope));
         let mut attempts = 0;
         let mut attempt = |timeout: Duration| {
             attempts += 1;
             call.timeout_ms = millis(timeout).max(1);
             let ready =
-                ready.take().unwrap_or_else(|| self.instances.get_ready(&check.kind, scope));
-            judge.judge(ready.and_then(|()| self.instances.observe(&check.kind, &call)))
+                ready.take().unwrap_or_else(|| self.verifiers.get_ready(&check.kind, scope));
+            judge.judge(ready.and_then(|()| self.verifiers.observe(&check.kind, &call)))
         };
 
         let started = Instant::now();
@@ -162,13 +162,14 @@ impl Checker {
         }
         // No verdict rests on a look beforehand, and a crash must not go unseen.
         if let (Phase::Before, Err(error)) = (role.phase, &last.result) {
-            self.instances.report_later(&check.kind, error);
+            self.verifiers.report_later(&check.kind, error);
         }
         let mut record = judge.record(&mut last, &call, &self.folder);
         (record.attempts, record.duration_ms) = (attempts, millis(started.elapsed()));
         record.notes.extend(remark);
         let (status, error) = (last.status(), last.result.as_ref().err().map(|it| it.kind));
-        let made = Made { status, judged: judge.is_decisive(), record, answer: None, error };
+        let made =
+            CheckOutcome { status, judged: judge.is_decisive(), record, answer: None, error };
         Ok((last, made))
     }
 }

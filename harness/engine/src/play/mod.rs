@@ -5,6 +5,6 @@ mod checker;
 mod player;
 mod verifiers;
 
-pub use checker::{Before, Checker, Made, Role, Status};
+pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, Rules, Testimony, why_it_failed};
 pub use verifiers::Sessions;

@@ -8,7 +8,7 @@ use uat_lang::recipe::{Case, Check};
 use uat_process::interrupt;
 use uat_record::{CaseId, CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
 
-use super::{Before, Checker, Made, Role, Status};
+use super::{Before, CheckOutcome, CheckStatus, Checker, Role};
 use crate::plugin::Answer;
 use crate::scope::Scope;
 
@@ -41,7 +41,7 @@ pub struct Played {
 
 /// What a case has shown so far.
 #[derive(Default)]
-struct Findings {
+struct CaseProgress {
     checks: Vec<CheckRecord>,
     notes: Vec<String>,
     /// The first failure's reason and rationale.
@@ -61,10 +61,10 @@ impl Player {
     }
 
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
-        let mut findings = Findings::default();
+        let mut progress = CaseProgress::default();
         let by_a_person = case.is_played_by_a_person();
         if let Some(script) = case.script.as_ref().filter(|_| by_a_person) {
-            findings.for_a_person.push(match script.expect.len() {
+            progress.for_a_person.push(match script.expect.len() {
                 0 => "its actions, which no scenario plays".to_owned(),
                 1 => "an on-screen expectation that no scenario plays".to_owned(),
                 count => format!("{count} on-screen expectations that no scenario plays"),
@@ -74,13 +74,13 @@ impl Player {
             && !case.control
             && case.has_scenario()
             && case.verify.iter().any(|it| !it.is_manual());
-        let (befores, held_already) = self.look_before(case, scope, proving, &mut findings);
+        let (befores, held_already) = self.look_before(case, scope, proving, &mut progress);
 
         // A teardown does as much of its work as it can.
         let tearing_down = case.info.kind == CaseKind::Teardown;
         let mut derailed = false;
         for check in &case.scenario {
-            if !self.make(check, Role::SCENARIO, scope, tearing_down, &mut findings)
+            if !self.make(check, Role::SCENARIO, scope, tearing_down, &mut progress)
                 && !tearing_down
             {
                 derailed = true;
@@ -94,13 +94,13 @@ impl Player {
                 None => Before::Unknown,
             };
             if by_a_person && check.needs_before() {
-                findings
+                progress
                     .for_a_person
                     .push("a comparison with the state before the person's action".into());
             }
-            self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut findings);
+            self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut progress);
         }
-        Played { result: self.conclude(case, findings, held_already), derailed }
+        Played { result: self.conclude(case, progress, held_already), derailed }
     }
 
     /// Makes verifies ahead of the scenario. Gives what each saw, and whether all of them held.
@@ -109,7 +109,7 @@ impl Player {
         case: &Case,
         scope: &Scope,
         proving: bool,
-        findings: &mut Findings,
+        progress: &mut CaseProgress,
     ) -> (Vec<Option<Answer>>, bool) {
         let comparing = case.has_scenario() && case.verify.iter().any(Check::needs_before);
         if !proving && !comparing {
@@ -126,15 +126,15 @@ impl Player {
                 && (proving || check.needs_before() || !check.captures.is_empty());
             answers.push(
                 match wanted.then(|| self.checker.make(check, Role::BEFORE, &mut scope)) {
-                    Some(Ok(Made { status, record, answer, .. })) => {
+                    Some(Ok(CheckOutcome { status, record, answer, .. })) => {
                         // Only what was seen not to hold shows that the verify can fail.
-                        failed |= status != Status::Held && answer.is_some();
+                        failed |= status != CheckStatus::Held && answer.is_some();
                         unobserved |= answer.is_none();
                         let unknown = check
                             .names()
                             .find(|(name, _)| scope.get_under(&check.frames, name).is_none());
                         lacking = lacking.or(unknown.map(|(name, _)| name.to_owned()));
-                        findings.checks.push(record);
+                        progress.checks.push(record);
                         answer
                     }
                     Some(Err(Unbound { name })) => {
@@ -151,8 +151,8 @@ impl Player {
         };
         let unproved = proving && !failed;
         if let Some(obstacle) = obstacle.as_ref().filter(|_| unproved) {
-            findings.notes.push(format!("not provable: {obstacle}"));
-            findings.unprovable = Some(obstacle.clone());
+            progress.notes.push(format!("not provable: {obstacle}"));
+            progress.unprovable = Some(obstacle.clone());
         }
         (answers, unproved && obstacle.is_none())
     }
@@ -164,7 +164,7 @@ impl Player {
         role: Role<'_>,
         scope: &mut Scope,
         despite_signal: bool,
-        findings: &mut Findings,
+        progress: &mut CaseProgress,
     ) -> bool {
         let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         if check.is_manual() {
@@ -173,66 +173,66 @@ impl Player {
                     .get_under(&check.frames, name)
                     .or_else(|| Some(format!("{{{{{name}}}}}").into()))
             };
-            findings
+            progress
                 .for_a_person
                 .push(format!("\"{}\"", words(&check.text.text(&fill).unwrap_or_default())));
             return true;
         }
-        findings
+        progress
             .for_a_person
             .extend(check.claim.iter().map(|claim| format!("the claim \"{}\"", words(claim))));
         if interrupt::signal().is_some() && !despite_signal {
-            findings.failure.get_or_insert((Reason::Interrupted, "the run was interrupted".into()));
+            progress.failure.get_or_insert((Reason::Interrupted, "the run was interrupted".into()));
             return false;
         }
         match self.checker.make(check, role, scope) {
-            Ok(Made { status, judged, record, .. }) => {
-                findings.judged |= judged;
-                if let (Status::Failed(reason), None) = (status, &findings.failure) {
-                    findings.failure = Some((reason, why_it_failed(&record)));
+            Ok(CheckOutcome { status, judged, record, .. }) => {
+                progress.judged |= judged;
+                if let (CheckStatus::Failed(reason), None) = (status, &progress.failure) {
+                    progress.failure = Some((reason, why_it_failed(&record)));
                 }
-                findings.checks.push(record);
-                status == Status::Held
+                progress.checks.push(record);
+                status == CheckStatus::Held
             }
             Err(Unbound { name }) => {
-                findings.notes.push(format!(
+                progress.notes.push(format!(
                     "the check at {} was not made: `{name}` was not captured",
                     check.origin.place()
                 ));
-                findings.lacking.get_or_insert(name);
+                progress.lacking.get_or_insert(name);
                 false
             }
         }
     }
 
-    fn conclude(&self, case: &Case, mut findings: Findings, held_already: bool) -> CaseResult {
+    fn conclude(&self, case: &Case, mut progress: CaseProgress, held_already: bool) -> CaseResult {
         let is_fixture = matches!(case.info.kind, CaseKind::Setup | CaseKind::Teardown);
         let result =
             |reason, rationale: String| CaseResult::new(case.info.clone(), reason, rationale);
-        let mut result = if let Some((reason, rationale)) = findings.failure.take() {
+        let mut result = if let Some((reason, rationale)) = progress.failure.take() {
             result(Some(reason), rationale)
-        } else if let Some(name) = &findings.lacking {
+        } else if let Some(name) = &progress.lacking {
             result(Some(Reason::Blocked), format!("it needs `{name}`, which was not captured"))
         } else if held_already {
             let why = "the verify held before the scenario, so it would pass on an app that does nothing (if that is meant, say `control = true`)";
             result(Some(Reason::Vacuous), why.into())
-        } else if findings.for_a_person.is_empty() && (findings.judged || is_fixture) {
+        } else if progress.for_a_person.is_empty() && (progress.judged || is_fixture) {
             result(None, "every check held".into())
         } else {
-            self.unverifiable(case, &mut findings)
+            self.unverifiable(case, &mut progress)
         };
-        (result.checks, result.notes) = (findings.checks, findings.notes);
-        result.unprovable = findings.unprovable;
+        (result.checks, result.notes) = (progress.checks, progress.notes);
+        result.unprovable = progress.unprovable;
         result.checks.shrink_to_fit();
         result
     }
 
     /// The verdict of a case in which no check failed, but which the checks alone do not show.
-    fn unverifiable(&self, case: &Case, findings: &mut Findings) -> CaseResult {
+    fn unverifiable(&self, case: &Case, progress: &mut CaseProgress) -> CaseResult {
         let result =
             |reason, rationale: String| CaseResult::new(case.info.clone(), reason, rationale);
-        let parts = findings.for_a_person.join("; ");
-        let gap = match (parts.is_empty(), findings.checks.is_empty()) {
+        let parts = progress.for_a_person.join("; ");
+        let gap = match (parts.is_empty(), progress.checks.is_empty()) {
             (false, _) => format!("a person must confirm {parts}"),
             (true, true) => "it has no check".to_owned(),
             (true, false) => "none of its checks has an expectation".to_owned(),
@@ -248,14 +248,14 @@ impl Player {
             _ => {}
         }
         if self.rules.skip_manual && !parts.is_empty() {
-            findings.notes.push(format!("left out by --skip-manual: {parts}"));
+            progress.notes.push(format!("left out by --skip-manual: {parts}"));
         }
-        if self.rules.skip_manual && findings.judged {
+        if self.rules.skip_manual && progress.judged {
             return result(None, "every check held that needs no person".into());
         }
         match self.checker.prepared.project.waiver(&[case.info.id.as_str(), case.family.as_str()]) {
             Some(waiver) if waiver.is_in_force() => {
-                findings.notes.push(gap);
+                progress.notes.push(gap);
                 CaseResult {
                     verdict: Verdict::Waive,
                     ..result(Some(Reason::Unverifiable), waiver.rationale())

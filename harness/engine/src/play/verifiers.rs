@@ -14,23 +14,23 @@ use crate::scope::Scope;
 /// The state of verifiers, such as their cookies, by kind.
 pub type Sessions = Arc<HashMap<Arc<str>, Value>>;
 
-pub(crate) struct Instances {
+pub(crate) struct Verifiers {
     prepared: Arc<Prepared>,
     artifacts: PathBuf,
-    open: HashMap<Arc<str>, Instance>,
+    open: HashMap<Arc<str>, OpenVerifier>,
     /// What an instance starts from when it is next used.
     sessions: Sessions,
     /// Faults that no verdict shows yet. The state went with them, so the next check errs.
     unreported: HashMap<Arc<str>, CallError>,
 }
 
-struct Instance {
+struct OpenVerifier {
     connection: Connection,
     /// It still holds the state of an earlier recipe or story.
     stale: bool,
 }
 
-impl Instances {
+impl Verifiers {
     pub fn new(prepared: Arc<Prepared>, artifacts: PathBuf) -> Self {
         Self {
             prepared,
@@ -100,7 +100,7 @@ impl Instances {
         if stale.is_some() || session.is_some() {
             connection.reset(&context, session)?;
         }
-        self.open.insert(kind.clone(), Instance { connection, stale: false });
+        self.open.insert(kind.clone(), OpenVerifier { connection, stale: false });
         Ok(())
     }
 

@@ -21,7 +21,7 @@ const LARGE_MESSAGE: usize = 8 << 20;
 const UNKNOWN: &str = "uat_unknown";
 
 /// What to try a plugin with.
-pub struct Trial {
+pub struct Sample {
     pub settings: Value,
     pub text: String,
     pub params: Value,
@@ -35,19 +35,19 @@ pub struct Conformance {
     pub name: String,
     pub version: String,
     pub origin: String,
-    pub rules: Vec<Finding>,
+    pub rules: Vec<RuleResult>,
 }
 
 #[derive(Serialize)]
-pub struct Finding {
+pub struct RuleResult {
     pub rule: &'static str,
-    pub verdict: Verdict,
+    pub verdict: RuleVerdict,
     pub detail: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum RuleVerdict {
     Pass,
     Fail,
     /// The plugin refused the settings or the check in good order, so the rule was not tried.
@@ -55,27 +55,27 @@ pub enum Verdict {
 }
 
 /// Why a rule did not pass.
-struct Unmet(Verdict, CallError);
+struct Unmet(RuleVerdict, CallError);
 
 impl From<CallError> for Unmet {
     fn from(error: CallError) -> Self {
-        Self(Verdict::Fail, error)
+        Self(RuleVerdict::Fail, error)
     }
 }
 
-type Tried = Result<(), Unmet>;
-type Rule = fn(&Trial, &mut Connection) -> Tried;
+type RuleCheck = Result<(), Unmet>;
+type Rule = fn(&Sample, &mut Connection) -> RuleCheck;
 
 const RULES: [(&str, Rule); 9] = [
-    ("its schemas and expectations can be used", Trial::description),
-    ("a reply echoes its request's id", Trial::ids),
-    ("an unknown op is unsupported", Trial::unknown_op),
-    ("validate and open", Trial::opening),
-    ("observe", Trial::observation),
-    ("unknown fields are ignored", Trial::unknown_fields),
-    ("a message of 8 MiB", Trial::large_message),
-    ("session and reset", Trial::reset),
-    ("close, and exit at the end of input", Trial::close),
+    ("its schemas and expectations can be used", Sample::description),
+    ("a reply echoes its request's id", Sample::ids),
+    ("an unknown op is unsupported", Sample::unknown_op),
+    ("validate and open", Sample::opening),
+    ("observe", Sample::observation),
+    ("unknown fields are ignored", Sample::unknown_fields),
+    ("a message of 8 MiB", Sample::large_message),
+    ("session and reset", Sample::reset),
+    ("close, and exit at the end of input", Sample::close),
 ];
 
 /// The plugins that `PATH [ARG]…` stands for: a library, a folder of them, or a program.
@@ -101,7 +101,7 @@ pub fn homes(argv: &[String]) -> Result<Vec<Home>, Diagnostic> {
     Ok(libraries.into_iter().map(Home::Library).collect())
 }
 
-impl Trial {
+impl Sample {
     /// Tries each rule on a fresh process. Fails if the handshake does.
     pub fn run(&self, home: &Home) -> Result<Conformance, Diagnostic> {
         let (_, Description { name, version, .. }) =
@@ -109,14 +109,14 @@ impl Trial {
         let masker = Masker::default();
         masker.add_url_passwords(&self.settings);
         let mut rules =
-            vec![Finding { rule: "the handshake", verdict: Verdict::Pass, detail: None }];
+            vec![RuleResult { rule: "the handshake", verdict: RuleVerdict::Pass, detail: None }];
         for (rule, attempt) in RULES.into_iter().take_while(|_| interrupt::signal().is_none()) {
             let started = self.start(home).map_err(Unmet::from);
             rules.push(match started.and_then(|(mut plugin, _)| attempt(self, &mut plugin)) {
-                Ok(()) => Finding { rule, verdict: Verdict::Pass, detail: None },
+                Ok(()) => RuleResult { rule, verdict: RuleVerdict::Pass, detail: None },
                 Err(Unmet(verdict, error)) => {
                     error.evidence.secrets.iter().for_each(|secret| masker.add_flagged(secret));
-                    Finding { rule, verdict, detail: Some(masker.mask(&error.message).into()) }
+                    RuleResult { rule, verdict, detail: Some(masker.mask(&error.message).into()) }
                 }
             });
         }
@@ -131,7 +131,7 @@ impl Trial {
     }
 
     #[expect(clippy::unused_self, reason = "every rule has one signature")]
-    fn description(&self, plugin: &mut Connection) -> Tried {
+    fn description(&self, plugin: &mut Connection) -> RuleCheck {
         let described = plugin.describe()?;
         let flaw = KeySchema::settings(described.settings_schema)
             .flaw()
@@ -143,7 +143,7 @@ impl Trial {
         flaw.map_or(Ok(()), |flaw| Err(failure(flaw)))
     }
 
-    fn ids(&self, plugin: &mut Connection) -> Tried {
+    fn ids(&self, plugin: &mut Connection) -> RuleCheck {
         plugin.last_id = LARGE_ID;
         plugin.describe()?;
         plugin.last_id = 6;
@@ -151,7 +151,7 @@ impl Trial {
     }
 
     #[expect(clippy::unused_self, reason = "every rule has one signature")]
-    fn unknown_op(&self, plugin: &mut Connection) -> Tried {
+    fn unknown_op(&self, plugin: &mut Connection) -> RuleCheck {
         const WANTED: &str = "it must answer with an error of the kind `unsupported`";
         match unless_fatal(plugin.ask(&json!({ "op": UNKNOWN, "text": [], "settings": 1 })))? {
             Ok(_) => Err(failure(format!("it answered `ok`; {WANTED}"))),
@@ -162,14 +162,14 @@ impl Trial {
         }
     }
 
-    fn opening(&self, plugin: &mut Connection) -> Tried {
+    fn opening(&self, plugin: &mut Connection) -> RuleCheck {
         let opened = plugin
             .validate(&self.settings, &self.context)
             .and_then(|()| plugin.open(&self.settings, &self.context));
         unless_fatal(opened)?.map_err(|error| skip("the settings (see --settings)", error))
     }
 
-    fn observation(&self, plugin: &mut Connection) -> Tried {
+    fn observation(&self, plugin: &mut Connection) -> RuleCheck {
         self.opening(plugin)?;
         match unless_fatal(plugin.observe_by(&self.check(), self.patience))? {
             Ok(_) => Ok(()),
@@ -180,18 +180,18 @@ impl Trial {
         }
     }
 
-    fn unknown_fields(&self, plugin: &mut Connection) -> Tried {
+    fn unknown_fields(&self, plugin: &mut Connection) -> RuleCheck {
         self.with_unknown(plugin, &json!({ "later": [1, "two", null] }), true)
     }
 
-    fn large_message(&self, plugin: &mut Connection) -> Tried {
+    fn large_message(&self, plugin: &mut Connection) -> RuleCheck {
         // Characters of several bytes, which a reader must not decode a chunk at a time.
         let padding = "aé€😀".repeat(LARGE_MESSAGE / 10 + 1);
         self.with_unknown(plugin, &padding.into(), false)
     }
 
     /// Whatever the plugin takes without a field that holds `extra`, it must take with it.
-    fn with_unknown(&self, plugin: &mut Connection, extra: &Value, nested: bool) -> Tried {
+    fn with_unknown(&self, plugin: &mut Connection, extra: &Value, nested: bool) -> RuleCheck {
         let extend = |mut request: Value| {
             let places = if nested { &["", "/context", "/parts/0"][..] } else { &[""] };
             for place in places {
@@ -216,7 +216,7 @@ impl Trial {
         Ok(())
     }
 
-    fn reset(&self, plugin: &mut Connection) -> Tried {
+    fn reset(&self, plugin: &mut Connection) -> RuleCheck {
         self.opening(plugin)?;
         let observed = unless_fatal(plugin.observe_by(&self.check(), self.patience))?.is_ok();
         let session = plugin.session()?;
@@ -229,7 +229,7 @@ impl Trial {
         Ok(())
     }
 
-    fn close(&self, plugin: &mut Connection) -> Tried {
+    fn close(&self, plugin: &mut Connection) -> RuleCheck {
         // `close` comes to an instance that failed to open, too.
         let _ = unless_fatal(plugin.open(&self.settings, &self.context))?;
         let exited = plugin.close(self.patience)?;
@@ -262,5 +262,5 @@ fn failure(message: impl Into<String>) -> Unmet {
 
 fn skip(what: &str, error: CallError) -> Unmet {
     let message = format!("it refused {what}: {}", error.message);
-    Unmet(Verdict::Skip, CallError { message, ..error })
+    Unmet(RuleVerdict::Skip, CallError { message, ..error })
 }

@@ -7,9 +7,9 @@ use uat_process::interrupt;
 use uat_record::{Event, Output};
 
 use super::Options;
-use super::round::{GLANCE, Instance, STACK_BYTES, TEARDOWN_AFTER_SIGNAL};
-use super::session::{Fixtures, Sitting};
-use crate::host::{Logs, Stage};
+use super::round::{Instance, POLL_INTERVAL, STACK_BYTES, TEARDOWN_AFTER_SIGNAL};
+use super::session::{Fixtures, RunSession};
+use crate::host::{AppInstance, Logs};
 use crate::plan::{Plan, Prepared};
 use crate::store::{Finished, HarnessError, Recorder};
 
@@ -20,42 +20,42 @@ pub fn drive(
     plan: &Plan,
     options: &Options,
     output: Output,
-    driver: impl FnOnce(&Stage, &Recorder) + Send + 'static,
+    driver: impl FnOnce(&AppInstance, &Recorder) + Send + 'static,
 ) -> Result<Finished, HarnessError> {
     let logs = Logs::for_jobs(&prepared.project, 1).map_err(HarnessError::temporary)?;
     let fixtures = Fixtures { setup: false, teardown: false };
-    let sitting = Sitting::begin(prepared, plan, options, 1, &logs, fixtures, output)?;
-    let (instances, ready) = sitting.start(true);
+    let session = RunSession::begin(prepared, plan, options, 1, &logs, fixtures, output)?;
+    let (instances, ready) = session.start(true);
     if ready {
-        sitting.recorder.emit(Event::AppReady { url: instances[0].stage.site.url() });
-        watch(&sitting, instances[0].clone(), driver);
-        sitting.recorder.seal();
+        session.recorder.emit(Event::AppReady { url: instances[0].stage.context.url() });
+        watch(&session, instances[0].clone(), driver);
+        session.recorder.seal();
     }
-    sitting.stop(&instances);
-    Ok(sitting.finish())
+    session.stop(&instances);
+    Ok(session.finish())
 }
 
 /// Calls `driver` in a thread, so that a signal need not wait for a check that hangs.
 fn watch(
-    sitting: &Sitting,
+    session: &RunSession,
     instance: Arc<Instance>,
-    driver: impl FnOnce(&Stage, &Recorder) + Send + 'static,
+    driver: impl FnOnce(&AppInstance, &Recorder) + Send + 'static,
 ) {
-    let recorder = sitting.recorder.clone();
+    let recorder = session.recorder.clone();
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
     let thread = match thread.spawn(move || driver(&instance.stage, &recorder)) {
         Ok(thread) => thread,
-        Err(error) => return sitting.recorder.trouble(format!("cannot start a job: {error}")),
+        Err(error) => return session.recorder.trouble(format!("cannot start a job: {error}")),
     };
-    while !thread.is_finished() && !interrupt::sleep(GLANCE) {}
+    while !thread.is_finished() && !interrupt::sleep(POLL_INTERVAL) {}
     if interrupt::signal().is_some() {
-        sitting.write_early();
+        session.write_early();
     }
     let deadline = Instant::now() + TEARDOWN_AFTER_SIGNAL;
     while !thread.is_finished() && !interrupt::hurried() && Instant::now() < deadline {
-        std::thread::sleep(GLANCE);
+        std::thread::sleep(POLL_INTERVAL);
     }
     if thread.is_finished() && thread.join().is_err() {
-        sitting.recorder.trouble("a job of the harness crashed; this is a bug in uat".into());
+        session.recorder.trouble("a job of the harness crashed; this is a bug in uat".into());
     }
 }

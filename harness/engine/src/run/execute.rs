@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use uat_record::{CaseInfo, CaseResult, Output, RequirementInfo, Shard};
 
-use super::session::{Fixtures, Sitting};
+use super::session::{Fixtures, RunSession};
 use crate::host::Logs;
 use crate::plan::{Plan, Prepared};
 use crate::play::Rules;
@@ -41,21 +41,21 @@ pub fn execute(
     let jobs = options.jobs.max(1).min(units.max(options.unplayable.len().min(1)));
     let logs = Logs::for_jobs(&prepared.project, jobs).map_err(HarnessError::temporary)?;
     let fixtures = Fixtures { setup: true, teardown: true };
-    let sitting = Sitting::begin(prepared, plan, options, jobs, &logs, fixtures, output)?;
+    let session = RunSession::begin(prepared, plan, options, jobs, &logs, fixtures, output)?;
 
     let rounds = if jobs == 0 { 0 } else { options.repeat.max(1) };
     for round in 1..=rounds {
         if rounds > 1 {
-            sitting.announce(&format!("Round {round} of {rounds}"));
+            session.announce(&format!("Round {round} of {rounds}"));
         }
-        let (instances, ready) = sitting.start(round == 1);
+        let (instances, ready) = session.start(round == 1);
         if ready {
-            sitting.play(&instances);
+            session.play(&instances);
         }
-        sitting.stop(&instances);
-        if round == rounds || !sitting.may_go_on() {
+        session.stop(&instances);
+        if round == rounds || !session.may_go_on() {
             break;
         }
     }
-    Ok(sitting.finish())
+    Ok(session.finish())
 }

@@ -10,7 +10,7 @@ use uat_process::interrupt;
 use uat_record::{CaseKind, CaseResult, Event, Reason, Verdict};
 
 use super::round::{Instance, Round};
-use super::schedule::{Halt, Start, Task, Work};
+use super::schedule::{Skip, Start, Task, Work};
 use crate::plan::Group;
 use crate::play::{Checker, Played, Player, Sessions};
 use crate::scope::Scope;
@@ -42,15 +42,15 @@ impl Job {
     pub fn work(mut self) {
         let round = self.round.clone();
         let instance = &round.instances[self.instance];
-        let (base, halt) = instance.base.get_or_init(|| {
+        let (base, skip) = instance.base.get_or_init(|| {
             let start =
-                Start { scope: Scope::new(&instance.stage.site), sessions: Sessions::default() };
+                Start { scope: Scope::new(&instance.stage.context), sessions: Sessions::default() };
             self.set_up(instance.setup.as_deref(), start)
         });
         while interrupt::signal().is_none()
             && let Some(mut task) = round.schedule.next(self.instance, false)
         {
-            task.halt = task.halt.or_else(|| halt.clone());
+            task.skip = task.skip.or_else(|| skip.clone());
             let failed = self.task(&task, base);
             round.schedule.finish(&task, failed);
         }
@@ -61,7 +61,7 @@ impl Job {
         let round = self.round.clone();
         let instance = &round.instances[self.instance];
         let blank =
-            Start { scope: Scope::new(&instance.stage.site), sessions: Sessions::default() };
+            Start { scope: Scope::new(&instance.stage.context), sessions: Sessions::default() };
         let base = instance.base.get().map_or(&blank, |(base, _)| base);
         while let Some(task) = round.schedule.next(self.instance, true) {
             let failed = self.task(&task, base);
@@ -77,21 +77,21 @@ impl Job {
         let round = self.round.clone();
         let group = &round.plan.groups[task.group];
         let recipe = &group.recipe;
-        let halt = task.halt.clone().or_else(|| round.halt());
+        let skip = task.skip.clone().or_else(|| round.skip());
         let start = task.start.as_deref().map(|start| self.moved_here(start, group, base));
-        match (task.work, start.as_deref(), halt) {
+        match (task.work, start.as_deref(), skip) {
             (Work::Setup, _, None) => {
                 let start = fresh(group, base);
                 // From here on the teardown is owed, however the setup ends.
                 round.schedule.note(task, Some(start.clone()), None);
-                let (start, halt) = self.set_up(recipe.setup.as_deref(), start);
-                let failed = halt.is_some();
-                round.schedule.note(task, Some(start), halt);
+                let (start, skip) = self.set_up(recipe.setup.as_deref(), start);
+                let failed = skip.is_some();
+                round.schedule.note(task, Some(start), skip);
                 failed
             }
-            (Work::Setup, _, Some(halt)) => {
-                self.skip(&recipe.setup, &halt);
-                round.schedule.note(task, None, Some(halt));
+            (Work::Setup, _, Some(skip)) => {
+                self.skip(&recipe.setup, &skip);
+                round.schedule.note(task, None, Some(skip));
                 true
             }
             (Work::Teardown, Some(start), _) => recipe
@@ -102,12 +102,12 @@ impl Job {
             (Work::Story(at), Some(start), None) => {
                 self.play_from(&group.stories[at], start, start.scope.for_story())
             }
-            (work, _, halt) => {
-                let halt = halt.unwrap_or_else(|| Halt::blocked("the recipe did not begin"));
+            (work, _, skip) => {
+                let skip = skip.unwrap_or_else(|| Skip::blocked("the recipe did not begin"));
                 match work {
-                    Work::Steps => self.skip(&group.steps, &halt),
-                    Work::Story(at) => self.skip([&group.stories[at]], &halt),
-                    Work::Setup | Work::Teardown => self.skip(&recipe.teardown, &halt),
+                    Work::Steps => self.skip(&group.steps, &skip),
+                    Work::Story(at) => self.skip([&group.stories[at]], &skip),
+                    Work::Setup | Work::Teardown => self.skip(&recipe.teardown, &skip),
                 }
                 true
             }
@@ -116,7 +116,7 @@ impl Job {
 
     /// A recipe that keeps no state may have begun on another instance of the app than this job's.
     fn moved_here<'a>(&self, start: &'a Start, group: &Group, base: &Start) -> Cow<'a, Start> {
-        if Arc::ptr_eq(&start.scope.site, &self.instance().stage.site) {
+        if Arc::ptr_eq(&start.scope.context, &self.instance().stage.context) {
             Cow::Borrowed(start)
         } else {
             Cow::Owned(fresh(group, base))
@@ -128,7 +128,7 @@ impl Job {
     }
 
     /// Plays a setup. Gives what follows starts from, and why it cannot if it failed.
-    fn set_up(&mut self, setup: Option<&Case>, mut start: Start) -> (Start, Option<Halt>) {
+    fn set_up(&mut self, setup: Option<&Case>, mut start: Start) -> (Start, Option<Skip>) {
         let Some(case) = setup else { return (start, None) };
         self.player.checker.begin(&start.sessions);
         let mut played = self.play(case, &mut start.scope);
@@ -145,28 +145,28 @@ impl Job {
         }
         let failed = played.result.verdict != Verdict::Pass;
         self.report(played.result);
-        (start, failed.then(|| Halt::blocked(format!("`{}` did not pass", case.info.id))))
+        (start, failed.then(|| Skip::blocked(format!("`{}` did not pass", case.info.id))))
     }
 
     fn steps(&mut self, task: &Task, group: &Group, start: &Start) -> bool {
         self.player.checker.begin(&start.sessions);
         let mut scope = start.scope.clone();
-        let (mut failed, mut halt) = (false, None);
+        let (mut failed, mut skip) = (false, None);
         for (at, step) in group.steps.iter().enumerate() {
             if interrupt::signal().is_some() {
                 break;
             }
             // The rows of one step do not stand on each other.
             let next_row = at > 0 && group.steps[at - 1].family == step.family;
-            if let Some(halt) = self.round.halt().or(halt.take_if(|_| !next_row)) {
-                self.skip(&group.steps[at..], &halt);
+            if let Some(skip) = self.round.skip().or(skip.take_if(|_| !next_row)) {
+                self.skip(&group.steps[at..], &skip);
                 return true;
             }
             let Played { result, derailed } = self.play(step, &mut scope);
             failed |= self.report(result);
-            if derailed && halt.is_none() {
+            if derailed && skip.is_none() {
                 let why = format!("the scenario of `{}` did not get to its end", step.info.id);
-                halt = Some(Halt::blocked(why));
+                skip = Some(Skip::blocked(why));
             }
             if group.recipe.teardown.is_some() {
                 let sessions =
@@ -216,7 +216,7 @@ impl Job {
         } else if let Some(problem) = stage.death(if suspicious { DYING } else { Duration::ZERO }) {
             if !death_told.swap(true, Ordering::SeqCst) {
                 overrule(result, Reason::AppExited, problem.headline().to_owned());
-                round.set_halt(Halt::blocked(problem.headline()));
+                round.skip_the_rest(Skip::blocked(problem.headline()));
                 round.recorder.problem(problem);
             } else if erred {
                 overrule(result, Reason::Blocked, problem.headline().to_owned());
@@ -234,7 +234,7 @@ impl Job {
         let failed = result.verdict == Verdict::Fail;
         if failed && self.round.fail_fast {
             let why = format!("`{}` failed first", result.info.id);
-            self.round.set_halt(Halt { reason: Reason::FailFast, why });
+            self.round.skip_the_rest(Skip { reason: Reason::FailFast, why });
         }
         let blocked =
             result.reason == Some(Reason::Blocked) && result.info.kind != CaseKind::Teardown;
@@ -243,9 +243,9 @@ impl Job {
         failed || blocked
     }
 
-    fn skip<'a>(&self, cases: impl IntoIterator<Item = &'a Arc<Case>>, halt: &Halt) {
+    fn skip<'a>(&self, cases: impl IntoIterator<Item = &'a Arc<Case>>, skip: &Skip) {
         for case in cases {
-            let result = CaseResult::new(case.info.clone(), Some(halt.reason), &halt.why);
+            let result = CaseResult::new(case.info.clone(), Some(skip.reason), &skip.why);
             self.report(CaseResult { started_ms: self.round.recorder.elapsed_ms(), ..result });
         }
     }

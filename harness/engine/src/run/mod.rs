@@ -12,4 +12,4 @@ mod watch;
 pub use drive::drive;
 pub use execute::{Options, execute};
 pub use saves::Saves;
-pub use watch::Standing;
+pub use watch::WatchSession;

@@ -11,8 +11,8 @@ use uat_record::{CaseId, CaseInfo, Reason};
 
 use super::Options;
 use super::job::Job;
-use super::schedule::{Halt, Schedule, Start};
-use crate::host::Stage;
+use super::schedule::{Schedule, Skip, Start};
+use crate::host::AppInstance;
 use crate::plan::{Plan, Prepared};
 use crate::play::Rules;
 use crate::store::Recorder;
@@ -20,25 +20,25 @@ use crate::store::Recorder;
 /// How long teardowns get after a signal. A CI system's SIGKILL follows within about ten seconds.
 pub(super) const TEARDOWN_AFTER_SIGNAL: Duration = Duration::from_secs(3);
 /// How often a wait for the jobs looks for a signal.
-pub(super) const GLANCE: Duration = Duration::from_millis(20);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// Deeply nested observations are judged by recursion.
 pub(super) const STACK_BYTES: usize = 16 << 20;
 
 /// One instance of the app, with uat.toml's setup and teardown for it.
 pub(super) struct Instance {
-    pub stage: Stage,
+    pub stage: AppInstance,
     pub setup: Option<Arc<Case>>,
     pub teardown: Option<Arc<Case>>,
     /// What the setup left, and why nothing can be played if it failed.
-    pub base: OnceLock<(Start, Option<Halt>)>,
+    pub base: OnceLock<(Start, Option<Skip>)>,
     /// Its death has been recorded.
     pub death_told: AtomicBool,
 }
 
 impl Instance {
     /// `index` counts from 0.
-    pub fn new(stage: Stage, index: usize) -> Self {
-        let project = &stage.site.project;
+    pub fn new(stage: AppInstance, index: usize) -> Self {
+        let project = &stage.context.project;
         Self {
             setup: fixture_for(project.setup.as_ref(), index),
             teardown: fixture_for(project.teardown.as_ref(), index),
@@ -60,7 +60,7 @@ pub(super) struct Round {
     pub schedule: Schedule,
     /// The instances are stopped after this round, so uat.toml's teardown is due.
     pub is_their_last: bool,
-    halt: OnceLock<Halt>,
+    skip: OnceLock<Skip>,
 }
 
 impl Round {
@@ -81,29 +81,29 @@ impl Round {
             instances: instances.to_vec(),
             schedule: Schedule::new(plan),
             is_their_last,
-            halt: OnceLock::new(),
+            skip: OnceLock::new(),
         })
     }
 
     /// Why no further case is to be played.
-    pub fn halt(&self) -> Option<Halt> {
+    pub fn skip(&self) -> Option<Skip> {
         if !self.recorder.is_writing() {
-            self.set_halt(Halt {
+            self.skip_the_rest(Skip {
                 reason: Reason::Interrupted,
                 why: "its evidence could not be kept".into(),
             });
         }
         if interrupt::signal().is_some() {
-            self.set_halt(Halt {
+            self.skip_the_rest(Skip {
                 reason: Reason::Interrupted,
                 why: "the run was interrupted".into(),
             });
         }
-        self.halt.get().cloned()
+        self.skip.get().cloned()
     }
 
-    pub fn set_halt(&self, halt: Halt) {
-        self.halt.get_or_init(|| halt);
+    pub fn skip_the_rest(&self, skip: Skip) {
+        self.skip.get_or_init(|| skip);
     }
 
     /// Plays the plan. On a signal it calls `interrupted`, and then goes on with the teardowns alone.
@@ -152,7 +152,8 @@ impl Round {
             }
         }
         drop(done);
-        while all_done.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) && !give_up() {}
+        while all_done.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) && !give_up() {
+        }
     }
 
     fn break_off(&self, message: String) {

@@ -18,12 +18,12 @@ pub(super) struct Start {
 
 /// Why cases are skipped.
 #[derive(Debug, Clone)]
-pub(super) struct Halt {
+pub(super) struct Skip {
     pub reason: Reason,
     pub why: String,
 }
 
-impl Halt {
+impl Skip {
     pub fn blocked(why: impl Into<String>) -> Self {
         Self { reason: Reason::Blocked, why: why.into() }
     }
@@ -44,11 +44,11 @@ pub(super) struct Task {
     pub work: Work,
     /// Nothing if the group never began.
     pub start: Option<Arc<Start>>,
-    pub halt: Option<Halt>,
+    pub skip: Option<Skip>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct GroupProgress {
     /// How many of the group's tasks have been handed out.
     issued: usize,
     running: usize,
@@ -56,7 +56,7 @@ struct Progress {
     start: Option<Arc<Start>>,
     /// Where the steps have got to, which is where the teardown starts.
     latest: Option<Arc<Start>>,
-    halt: Option<Halt>,
+    skip: Option<Skip>,
 }
 
 struct Entry {
@@ -69,7 +69,7 @@ struct Entry {
 }
 
 struct State {
-    progress: Vec<Progress>,
+    progress: Vec<GroupProgress>,
     /// The groups before this one are done.
     first_open: usize,
     /// The app instance that each cluster has begun on.
@@ -104,7 +104,7 @@ impl Schedule {
                 }
             },
         );
-        let progress = plan.groups.iter().map(|_| Progress::default()).collect();
+        let progress = plan.groups.iter().map(|_| GroupProgress::default()).collect();
         let state =
             State { progress, first_open: 0, owners: HashMap::new(), abandoned: false, waiting: 0 };
         Self { entries: entries.collect(), state: Mutex::new(state), changed: Condvar::new() }
@@ -163,7 +163,7 @@ impl Schedule {
         let work = entry.work[progress.issued];
         if let (Work::Setup, Some(wait)) = (work, failed) {
             let name = &self.entries[wait.group].name;
-            progress.halt = Some(Halt::blocked(format!(
+            progress.skip = Some(Skip::blocked(format!(
                 "the recipe `{name}`, which it comes after, did not pass"
             )));
         }
@@ -174,15 +174,15 @@ impl Schedule {
             group,
             work,
             start: latest.or(progress.start.as_ref()).cloned(),
-            halt: progress.halt.clone(),
+            skip: progress.skip.clone(),
         }
     }
 
     /// Keeps what a setup has left, or why the group's cases cannot be played.
-    pub fn note(&self, task: &Task, start: Option<Start>, halt: Option<Halt>) {
+    pub fn note(&self, task: &Task, start: Option<Start>, skip: Option<Skip>) {
         let progress = &mut self.state().progress[task.group];
         progress.start = start.map(Arc::new);
-        progress.halt = progress.halt.take().or(halt);
+        progress.skip = progress.skip.take().or(skip);
     }
 
     /// Adds what a step has left to where the steps, which began at `start`, have got to.

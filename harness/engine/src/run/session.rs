@@ -10,7 +10,7 @@ use uat_record::{
 
 use super::Options;
 use super::round::{Instance, Round, fixture_for};
-use crate::host::{Logs, Stage, instance};
+use crate::host::{AppInstance, Logs, instance};
 use crate::plan::{Plan, Prepared};
 use crate::store::prune::{self, Claim};
 use crate::store::{Finished, HarnessError, Recorder, folder, write_reports};
@@ -23,7 +23,7 @@ pub(super) struct Fixtures {
     pub teardown: bool,
 }
 
-pub(super) struct Sitting<'a> {
+pub(super) struct RunSession<'a> {
     prepared: &'a Arc<Prepared>,
     plan: &'a Plan,
     options: &'a Options,
@@ -38,7 +38,7 @@ pub(super) struct Sitting<'a> {
     claim: Option<Claim>,
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> RunSession<'a> {
     /// Makes the folder and opens the journal.
     pub fn begin(
         prepared: &'a Arc<Prepared>,
@@ -97,7 +97,7 @@ impl<'a> Sitting<'a> {
     /// what there is to stop, and whether it is ready to be played against.
     pub fn start(&self, first: bool) -> (Vec<Arc<Instance>>, bool) {
         let instances = self.logs.iter().enumerate().map(|(index, logs)| {
-            let stage = Stage::new(self.prepared, logs.clone(), &self.folder)?;
+            let stage = AppInstance::new(self.prepared, logs.clone(), &self.folder)?;
             Ok(Arc::new(Instance::new(stage, index)))
         });
         let instances: Vec<_> = match instances.collect() {
@@ -141,7 +141,7 @@ impl<'a> Sitting<'a> {
     /// Plays the plan once.
     pub fn play(&self, instances: &[Arc<Instance>]) {
         let Self { prepared, plan, options, recorder, .. } = self;
-        recorder.emit(Event::AppReady { url: instances[0].stage.site.url() });
+        recorder.emit(Event::AppReady { url: instances[0].stage.context.url() });
         Round::new(prepared, plan, options, instances, recorder, self.fixtures.teardown)
             .play(self.jobs, || self.write_early());
         if interrupt::signal().is_some() {

@@ -8,7 +8,7 @@ use uat_record::{Output, ReportFiles, RunRecord};
 
 use super::Options;
 use super::round::Instance;
-use super::session::{Fixtures, Sitting};
+use super::session::{Fixtures, RunSession};
 use crate::host::Logs;
 use crate::plan::{Depth, Plan, Prepared};
 use crate::project::Project;
@@ -16,7 +16,7 @@ use crate::store::{Finished, HarnessError};
 
 /// Starts the app for the first run, and again for the first after [`Self::stop`].
 #[derive(Default)]
-pub struct Standing(Option<Up>);
+pub struct WatchSession(Option<Up>);
 
 struct Up {
     prepared: Arc<Prepared>,
@@ -24,7 +24,7 @@ struct Up {
     instances: Vec<Arc<Instance>>,
 }
 
-impl Standing {
+impl WatchSession {
     /// Checks a plan. What is secret stays so for as long as the app, and its log, does.
     pub fn prepare(
         &self,
@@ -50,19 +50,19 @@ impl Standing {
             None => Logs::for_jobs(&prepared.project, jobs).map_err(HarnessError::temporary)?,
         };
         let fixtures = Fixtures { setup: self.0.is_none(), teardown: false };
-        let sitting = Sitting::begin(prepared, plan, options, jobs, &logs, fixtures, output)?;
+        let session = RunSession::begin(prepared, plan, options, jobs, &logs, fixtures, output)?;
         if self.0.is_none() {
-            match sitting.start(true) {
+            match session.start(true) {
                 (instances, true) => {
                     self.0 = Some(Up { prepared: prepared.clone(), logs: logs.clone(), instances });
                 }
-                (instances, false) => sitting.stop(&instances),
+                (instances, false) => session.stop(&instances),
             }
         }
         if let Some(up) = &self.0 {
-            sitting.play(&up.instances);
+            session.play(&up.instances);
         }
-        Ok(sitting.finish())
+        Ok(session.finish())
     }
 
     /// Whether the app is up in vain: it or a service has died, or uat.toml's setup failed on it.
@@ -70,7 +70,7 @@ impl Standing {
         self.0.iter().flat_map(|up| &up.instances).any(|instance| {
             instance.stage.catch_up();
             instance.stage.death(Duration::ZERO).is_some()
-                || instance.base.get().is_some_and(|(_, halt)| halt.is_some())
+                || instance.base.get().is_some_and(|(_, skip)| skip.is_some())
         })
     }
 
@@ -82,9 +82,9 @@ impl Standing {
         let files = ReportFiles { names: &[], write: |_, _| Ok(()) };
         let output = Output { listeners: Vec::new(), files };
         let (plan, fixtures) = (Plan::default(), Fixtures { setup: false, teardown: true });
-        let sitting = Sitting::begin(&prepared, &plan, &options, 0, &logs, fixtures, output)?;
-        sitting.play(&instances);
-        sitting.stop(&instances);
-        Ok(Some(sitting.finish().record))
+        let session = RunSession::begin(&prepared, &plan, &options, 0, &logs, fixtures, output)?;
+        session.play(&instances);
+        session.stop(&instances);
+        Ok(Some(session.finish().record))
     }
 }

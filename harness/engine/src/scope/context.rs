@@ -13,7 +13,7 @@ use uat_lang::check::Masker;
 use crate::app;
 use crate::project::Project;
 
-pub struct Site {
+pub struct AppContext {
     pub project: Arc<Project>,
     pub masker: Arc<Masker>,
     workdir: TempDir,
@@ -22,7 +22,7 @@ pub struct Site {
     url: Mutex<Option<String>>,
 }
 
-impl Site {
+impl AppContext {
     pub fn new(project: &Arc<Project>, masker: &Arc<Masker>) -> io::Result<Arc<Self>> {
         // Others may pass through, since a service may run as a user of its own, but not look.
         let mode = Permissions::from_mode(0o711);

@@ -3,6 +3,6 @@
 mod context;
 mod variables;
 
-pub use context::Site;
+pub use context::AppContext;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;

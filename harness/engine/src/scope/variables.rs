@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use uat_lang::recipe::Frame;
 
-use super::Site;
+use super::AppContext;
 use crate::project::Var;
 
 /// The variables that the harness itself provides.
@@ -43,7 +43,7 @@ impl<'a> Builtin<'a> {
 
 #[derive(Clone)]
 pub struct Scope {
-    pub site: Arc<Site>,
+    pub context: Arc<AppContext>,
     /// `None` stands for a capture that did not happen, and hides any older value.
     captures: HashMap<String, Option<Value>>,
     /// The scope that uat.toml's setup left, unless this is that one.
@@ -65,9 +65,9 @@ impl Moment {
 }
 
 impl Scope {
-    pub fn new(site: &Arc<Site>) -> Self {
+    pub fn new(context: &Arc<AppContext>) -> Self {
         Self {
-            site: site.clone(),
+            context: context.clone(),
             captures: HashMap::new(),
             project: None,
             fallback_url: None,
@@ -97,7 +97,7 @@ impl Scope {
     }
 
     pub fn url(&self) -> Option<String> {
-        self.site.url().or_else(|| self.fallback_url.as_deref().map(str::to_owned))
+        self.context.url().or_else(|| self.fallback_url.as_deref().map(str::to_owned))
     }
 
     pub fn capture(&mut self, name: &str, value: Option<Value>) {
@@ -119,23 +119,23 @@ impl Scope {
     pub fn get_under(&self, frames: &[Frame], name: &str) -> Option<Value> {
         let value = self.resolve(frames, name)?;
         if self.is_secret(name) {
-            self.site.masker.add_value(&value);
+            self.context.masker.add_value(&value);
         }
         Some(value)
     }
 
     /// Whether uat.toml's `secrets` names the variable.
     pub fn is_secret(&self, name: &str) -> bool {
-        self.site.project.file.secrets.0.iter().any(|secret| secret.value == name)
+        self.context.project.file.secrets.0.iter().any(|secret| secret.value == name)
     }
 
     /// Teaches the masker every secret that has a value already, whether or not a case uses it.
     pub fn learn_secrets(&self) {
-        for name in &self.site.project.file.secrets.0 {
+        for name in &self.context.project.file.secrets.0 {
             self.get(name);
         }
         if let Some(url) = self.url() {
-            self.site.masker.add_url_passwords(&url.into());
+            self.context.masker.add_url_passwords(&url.into());
         }
     }
 
@@ -148,22 +148,22 @@ impl Scope {
         if let Some(captured) = self.captures.get(name) {
             return captured.clone();
         }
-        let value = match self.site.project.vars.get(name) {
+        let value = match self.context.project.vars.get(name) {
             Some(Var::Declared(template)) => template.render(&|inner| self.get(inner)).ok()?,
             Some(Var::Given(value)) => value.clone(),
             None => self.builtin(Builtin::parse(name)?)?,
         };
-        self.site.masker.add_url_passwords(&value);
+        self.context.masker.add_url_passwords(&value);
         Some(value)
     }
 
     fn builtin(&self, builtin: Builtin<'_>) -> Option<Value> {
-        let site = &self.site;
+        let context = &self.context;
         Some(match builtin {
-            Builtin::Port => site.port(&site.project.app.name)?.into(),
-            Builtin::ServicePort(service) => site.port(service)?.into(),
+            Builtin::Port => context.port(&context.project.app.name)?.into(),
+            Builtin::ServicePort(service) => context.port(service)?.into(),
             Builtin::Url => self.url()?.trim_end_matches('/').into(),
-            Builtin::Workdir => site.workdir().to_string_lossy().into(),
+            Builtin::Workdir => context.workdir().to_string_lossy().into(),
             Builtin::Now => format!("{:.3}", self.moment.now).into(),
             Builtin::Uuid => {
                 self.moment.uuid.get_or_init(|| uuid::Uuid::new_v4().to_string()).as_str().into()

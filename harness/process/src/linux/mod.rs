@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rustix::process::{Pid, PidfdFlags, Signal};
 
 pub use self::net::{claim, listening, sockets_of, tcp_socket};
-use crate::tree::Process;
+use crate::tree::ProcessEntry;
 
 /// A path that runs this same `uat`, even after its file is rebuilt or removed.
 pub fn own_exe() -> PathBuf {
@@ -23,12 +23,12 @@ pub fn become_keeper() {
     let _ = fs::write("/proc/self/comm", "keeper");
 }
 
-pub fn processes() -> Vec<Process> {
+pub fn processes() -> Vec<ProcessEntry> {
     numbered("/proc").filter_map(process).collect()
 }
 
 /// A keeper's descendants without a look at every process, where the kernel lists children.
-pub fn descendants(keeper: u32) -> Option<Vec<Process>> {
+pub fn descendants(keeper: u32) -> Option<Vec<ProcessEntry>> {
     if !Path::new("/proc/thread-self/children").exists() {
         return None;
     }
@@ -56,15 +56,15 @@ fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
-fn process(pid: u32) -> Option<Process> {
+fn process(pid: u32) -> Option<ProcessEntry> {
     parse_stat(pid, &String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?))
 }
 
-fn parse_stat(pid: u32, stat: &str) -> Option<Process> {
+fn parse_stat(pid: u32, stat: &str) -> Option<ProcessEntry> {
     // The name stands in parentheses, and may hold any character.
     let fields: Vec<_> = stat.rsplit_once(')')?.1.split_whitespace().take(20).collect();
     let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
-    Some(Process {
+    Some(ProcessEntry {
         pid,
         parent: number(1)?,
         group: number(2)?,
@@ -76,7 +76,7 @@ fn parse_stat(pid: u32, stat: &str) -> Option<Process> {
 }
 
 /// Signals the process, and never a later one with the same pid.
-pub fn signal(target: &Process, signals: &[Signal]) {
+pub fn signal(target: &ProcessEntry, signals: &[Signal]) {
     let Some(pid) = Pid::from_raw(target.pid.cast_signed()) else { return };
     let handle = rustix::process::pidfd_open(pid, PidfdFlags::empty());
     if process(target.pid).is_some_and(|now| now.started == target.started) {
@@ -125,7 +125,7 @@ mod tests {
 
         let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
         let current = process(child.id()).unwrap();
-        signal(&Process { started: current.started - 1, ..current }, &[Signal::KILL]);
+        signal(&ProcessEntry { started: current.started - 1, ..current }, &[Signal::KILL]);
         signal(&current, &[Signal::TERM]);
         assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
     }

@@ -33,7 +33,7 @@ impl Terminal {
         let screen = Arc::new(Mutex::new(Screen {
             colour: style::stdout_colour(),
             waiting: String::new(),
-            status: (!quiet && style::is_capable(&io::stderr())).then(Status::default),
+            status: (!quiet && style::is_capable(&io::stderr())).then(StatusLine::default),
         }));
         let watched = Arc::downgrade(&screen);
         let ticker = thread::Builder::new().name("terminal".into()).spawn(move || {
@@ -89,7 +89,7 @@ struct Screen {
     colour: bool,
     /// Lines for standard output.
     waiting: String,
-    status: Option<Status>,
+    status: Option<StatusLine>,
 }
 
 impl Screen {
@@ -131,7 +131,7 @@ impl Screen {
 
 /// The line at the bottom of a terminal.
 #[derive(Default)]
-struct Status {
+struct StatusLine {
     /// When the run began, while one is going.
     since: Option<Instant>,
     planned: usize,
@@ -142,7 +142,7 @@ struct Status {
     shown: String,
 }
 
-impl Status {
+impl StatusLine {
     fn follow(&mut self, event: &Event) {
         match event {
             Event::RunStarted { cases, .. } => {

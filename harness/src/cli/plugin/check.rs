@@ -6,14 +6,14 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
-use uat_engine::plugin::conformance::{self, Conformance, Trial, Verdict};
+use uat_engine::plugin::conformance::{self, Conformance, RuleVerdict, Sample};
 use uat_lang::check::parse_duration;
 use uat_plugin_api::Context;
 use uat_process::interrupt;
 use uat_record::Exit;
 use uat_text::{style, text};
 
-use crate::cli::Outcome;
+use crate::cli::CommandResult;
 use crate::cli::output::{self, Refusal};
 
 /// Hold a plugin to the protocol
@@ -43,7 +43,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let Self { plugin, settings, text, params, url, timeout, json } = self;
         let homes = conformance::homes(&plugin)?;
         interrupt::install();
@@ -53,14 +53,14 @@ impl Check {
         context.root = std::env::current_dir().map_err(|it| Refusal::harness(&it))?;
         context.workdir = scratch.path().into();
         context.artifacts = scratch.path().join("artifacts");
-        let trial = Trial { settings, text, params, context, patience: timeout };
+        let sample = Sample { settings, text, params, context, patience: timeout };
 
-        let checked: Result<Vec<_>, _> = homes.iter().map(|home| trial.run(home)).collect();
+        let checked: Result<Vec<_>, _> = homes.iter().map(|home| sample.run(home)).collect();
         if let Some(signal) = interrupt::signal() {
             return Ok(Exit::Signal(signal));
         }
         let checked = checked?;
-        let conforms = checked.iter().all(|it| count(it, Verdict::Fail) == 0);
+        let conforms = checked.iter().all(|it| count(it, RuleVerdict::Fail) == 0);
         if json {
             output::print_json(&json!({ "ok": conforms, "plugins": checked }));
         } else {
@@ -75,22 +75,22 @@ fn show(checked: &Conformance) -> String {
     let mut shown = format!("{name} {} ({origin})\n", text::one_line(version));
     for finding in rules {
         let mark = match finding.verdict {
-            Verdict::Pass => "pass",
-            Verdict::Fail => "FAIL",
-            Verdict::Skip => "skip",
+            RuleVerdict::Pass => "pass",
+            RuleVerdict::Fail => "FAIL",
+            RuleVerdict::Skip => "skip",
         };
         let _ = writeln!(shown, "  {mark}  {}", finding.rule);
         for line in finding.detail.iter().flat_map(|it| it.lines()) {
             let _ = writeln!(shown, "        {line}");
         }
     }
-    let [passed, failed, skipped] =
-        [Verdict::Pass, Verdict::Fail, Verdict::Skip].map(|verdict| count(checked, verdict));
+    let [passed, failed, skipped] = [RuleVerdict::Pass, RuleVerdict::Fail, RuleVerdict::Skip]
+        .map(|verdict| count(checked, verdict));
     let _ = writeln!(shown, "{passed} passed, {failed} failed, {skipped} not tried");
     shown
 }
 
-fn count(checked: &Conformance, verdict: Verdict) -> usize {
+fn count(checked: &Conformance, verdict: RuleVerdict) -> usize {
     checked.rules.iter().filter(|it| it.verdict == verdict).count()
 }
 

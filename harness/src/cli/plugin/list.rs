@@ -8,14 +8,14 @@ use serde_json::json;
 use uat_engine::plan::describe_program;
 use uat_engine::plugin::{Catalog, Home, Plugin};
 use uat_engine::project::Backing;
-use uat_engine::scope::{Scope, Site};
+use uat_engine::scope::{AppContext, Scope};
 use uat_lang::check::Masker;
 use uat_lang::source::Diagnostics;
 use uat_plugin_api::ReadOnly;
 use uat_record::Exit;
 use uat_text::{style, text};
 
-use crate::cli::Outcome;
+use crate::cli::CommandResult;
 use crate::cli::args::ProjectArgs;
 use crate::cli::output::{self, Refusal};
 
@@ -42,10 +42,11 @@ struct Row {
 }
 
 impl List {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let project = self.project.load(None)?;
         let masker = Arc::<Masker>::default();
-        let scope = Scope::new(&Site::new(&project, &masker).map_err(|it| Refusal::harness(&it))?);
+        let scope =
+            Scope::new(&AppContext::new(&project, &masker).map_err(|it| Refusal::harness(&it))?);
         scope.learn_secrets();
 
         let mut found = Diagnostics::default();

@@ -6,7 +6,7 @@ mod new;
 
 use clap::Subcommand;
 
-use super::Outcome;
+use super::CommandResult;
 
 /// List, write and check verifier plugins
 #[derive(Subcommand)]
@@ -17,7 +17,7 @@ pub enum Plugin {
 }
 
 impl Plugin {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         match self {
             Self::List(command) => command.call(),
             Self::New(command) => command.call(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use uat_record::Exit;
 
-use crate::cli::{Outcome, output};
+use crate::cli::{CommandResult, output};
 use crate::scaffold::{self, Language};
 
 /// Write a small plugin to start from, with a test and a sample recipe
@@ -25,7 +25,7 @@ pub struct New {
 }
 
 impl New {
-    pub fn call(self) -> Outcome {
+    pub fn call(self) -> CommandResult {
         let Self { name, lang, api, dir } = self;
         let folder = dir.unwrap_or_else(|| name.clone().into());
         scaffold::create(&name, lang, api.as_deref(), &folder)?;

@@ -1,10 +1,9 @@
 //! The product owner's sign-off: what was promised, what checks it, and what was decided.
 //!
 //! A [`Trace`] matches requirements with stories, and a [`Coverage`] acceptance criteria with steps.
-//! Either becomes the [`Agenda`] of a sign-off, which is played as an ordinary run. [`conclude`]
+//! Either becomes the [`SignOffPlan`] of a sign-off, which is played as an ordinary run. [`conclude`]
 //! then rules on each subject, writes the evidence and records the decisions.
 
-mod agenda;
 mod coverage;
 mod demo_plan;
 mod documents;
@@ -14,12 +13,13 @@ pub mod matrix;
 mod ruling;
 mod scrum;
 mod sign_off;
+mod sign_off_plan;
 mod start;
 mod trace;
 
-pub use agenda::{Agenda, Mode};
 pub use coverage::Coverage;
 pub use documents::requirements_for_report;
 pub use scrum::{Scrum, SprintId};
 pub use sign_off::conclude;
+pub use sign_off_plan::{Mode, SignOffPlan};
 pub use trace::Trace;

@@ -9,8 +9,8 @@ use uat_lang::recipe::Case;
 use uat_record::{CaseId, CaseInfo, CaseKind, CaseResult, OWN_RECIPE, Reason, RunRecord, Verdict};
 use uat_text::text;
 
-use super::agenda::stand_in;
 use super::coverage::Criterion;
+use super::sign_off_plan::stand_in;
 use super::trace::Story;
 
 /// A rationale is an argument of a script, and a line of a log.
@@ -26,7 +26,7 @@ pub struct Ruling {
     pub results: Vec<Arc<CaseResult>>,
 }
 
-pub struct Judge<'a> {
+pub struct RunResults<'a> {
     record: &'a RunRecord,
     results: HashMap<&'a CaseId, &'a Arc<CaseResult>>,
     /// The setups, teardowns and harness cases that did not pass.
@@ -36,7 +36,7 @@ pub struct Judge<'a> {
     masker: &'a Masker,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> RunResults<'a> {
     pub fn new(record: &'a RunRecord, log: &'a str, masker: &'a Masker) -> Self {
         let is_mishap = |it: &&Arc<CaseResult>| {
             it.verdict != Verdict::Pass && !matches!(it.info.kind, CaseKind::Step | CaseKind::Story)

@@ -7,12 +7,12 @@ use uat_engine::plan::Prepared;
 use uat_engine::store::Finished;
 use uat_record::{Exit, Reason, RunRecord, Verdict};
 
-use super::agenda::Subjects;
 use super::evidence::inventory::Inventory;
-use super::evidence::{Attempt, Entry, Transcript, Unwritten};
-use super::ruling::{Judge, overall, startup_failed};
+use super::evidence::{Entry, EvidencePaths, Transcript, Unwritten};
+use super::ruling::{RunResults, overall, startup_failed};
 use super::scrum::{Decision, Unrecorded};
-use super::{Agenda, Mode, matrix};
+use super::sign_off_plan::Subjects;
+use super::{Mode, SignOffPlan, matrix};
 
 #[derive(Debug, Serialize)]
 pub struct SignOff {
@@ -20,13 +20,13 @@ pub struct SignOff {
     mode: Mode,
     startup_failed: bool,
     /// One for each story, or each item.
-    results: Vec<Outcome>,
+    results: Vec<SubjectVerdict>,
     /// The transcripts and the inventory, relative to the project's root.
     files: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
-struct Outcome {
+struct SubjectVerdict {
     id: String,
     verdict: Verdict,
     decisions: Vec<Decided>,
@@ -57,33 +57,33 @@ fn listed(ids: &[String]) -> String {
 
 /// Rules on every subject of the agenda from a run that is over.
 pub fn conclude(
-    agenda: &Agenda,
+    sign_off_plan: &SignOffPlan,
     prepared: &Prepared,
     run: &Finished,
 ) -> Result<SignOff, Unfinished> {
     let mut sign_off = SignOff {
-        sprint: agenda.scrum.sprint.to_string(),
-        mode: agenda.mode(),
+        sprint: sign_off_plan.scrum.sprint.to_string(),
+        mode: sign_off_plan.mode(),
         startup_failed: startup_failed(&run.record),
         results: Vec::new(),
         files: Vec::new(),
     };
-    sign_off.write_evidence(agenda, prepared, run)?;
-    sign_off.record(agenda)?;
+    sign_off.write_evidence(sign_off_plan, prepared, run)?;
+    sign_off.record(sign_off_plan)?;
     Ok(sign_off)
 }
 
 impl SignOff {
     fn write_evidence(
         &mut self,
-        agenda: &Agenda,
+        sign_off_plan: &SignOffPlan,
         prepared: &Prepared,
         run: &Finished,
     ) -> Result<(), Unwritten> {
         let Prepared { project, masker, .. } = prepared;
-        let Agenda { scrum, subjects, remarks } = agenda;
-        let attempt = Attempt::begin(agenda, run)?;
-        let judge = Judge::new(&run.record, attempt.app_log(), masker);
+        let SignOffPlan { scrum, subjects, remarks } = sign_off_plan;
+        let attempt = EvidencePaths::begin(sign_off_plan, run)?;
+        let judge = RunResults::new(&run.record, attempt.app_log(), masker);
         let transcribe = |stem, title, entries: &[Entry]| {
             Transcript { stem, title, remarks, entries }.write(&attempt, masker)
         };
@@ -100,9 +100,9 @@ impl SignOff {
             let inventory = Inventory { project, scrum, trace, entries, transcript, masker };
             self.files = vec![transcript.clone(), inventory.write(&attempt)?];
             self.results
-                .extend(entries.chunks(1).map(|it| Outcome::new(&it[0].id, it, transcript)));
+                .extend(entries.chunks(1).map(|it| SubjectVerdict::new(&it[0].id, it, transcript)));
         }
-        for covered in agenda.items() {
+        for covered in sign_off_plan.items() {
             let entries = covered.criteria.iter().map(|criterion| Entry {
                 id: criterion.id.clone(),
                 anchor: format!("ac-{}", criterion.number),
@@ -112,13 +112,13 @@ impl SignOff {
             let (item, entries) = (&covered.item, entries.collect::<Vec<_>>());
             let title = format!("Demo of {} in {}: {}", item.id, self.sprint, item.title);
             let transcript = transcribe(item.id.clone(), title, &entries)?;
-            self.results.push(Outcome::new(&item.id, &entries, &transcript));
+            self.results.push(SubjectVerdict::new(&item.id, &entries, &transcript));
             self.files.push(transcript);
         }
         Ok(())
     }
 
-    fn record(&mut self, agenda: &Agenda) -> Result<(), Unfinished> {
+    fn record(&mut self, sign_off_plan: &SignOffPlan) -> Result<(), Unfinished> {
         let of_items = self.mode == Mode::Demo;
         let decisions = self.results.iter().flat_map(|outcome| {
             outcome.decisions.iter().map(move |it| Decision {
@@ -130,8 +130,10 @@ impl SignOff {
         });
         let decisions: Vec<_> = decisions.collect();
         let all = decisions.len();
-        let ids =
-            agenda.scrum.record(&decisions).map_err(|why| Unfinished::Decisions { all, why })?;
+        let ids = sign_off_plan
+            .scrum
+            .record(&decisions)
+            .map_err(|why| Unfinished::Decisions { all, why })?;
         for (decided, id) in self.results.iter_mut().flat_map(|it| &mut it.decisions).zip(ids) {
             decided.id = id;
         }
@@ -196,7 +198,7 @@ impl SignOff {
     }
 }
 
-impl Outcome {
+impl SubjectVerdict {
     fn new(id: &str, entries: &[Entry], transcript: &str) -> Self {
         let decisions = entries.iter().map(|it| Decided {
             id: String::new(),

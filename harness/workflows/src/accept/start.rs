@@ -4,9 +4,9 @@ use uat_engine::project::detect::is_start_command;
 use uat_engine::project::{Project, Ready};
 use uat_lang::source::{Diagnostic, Diagnostics};
 
-use super::{Agenda, demo_plan};
+use super::{SignOffPlan, demo_plan};
 
-impl Agenda {
+impl SignOffPlan {
     /// Takes the command at the head of an item's `demo_plan`, or else the detected one.
     pub fn choose_start(&self, project: &mut Project, found: &mut Diagnostics) {
         let (file, app) = (&project.file.app, &project.app);

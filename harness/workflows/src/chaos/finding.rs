@@ -9,12 +9,12 @@ use uat_lang::check::Masker;
 use uat_record::CaseId;
 use uat_text::write_atomically;
 
-use super::judge::{Reply, Sort};
+use super::classifier::{FindingKind, Reply};
+use super::player::{Failed, Trial};
 use super::recipe::{self, OPENING};
 use super::step::Step;
 use super::target::{Route, Target};
 use super::variation::Variation;
-use super::world::{Failed, Trial};
 
 pub const FOLDER: &str = "findings";
 const LONGEST_NAME: usize = 80;
@@ -24,7 +24,7 @@ const LONGEST_NAME: usize = 80;
 pub struct Finding {
     /// Names the recipe and its file.
     pub id: String,
-    pub sort: Sort,
+    pub sort: FindingKind,
     pub shape: String,
     /// The one that the recipe plays.
     pub variation: Variation,
@@ -41,7 +41,7 @@ impl Finding {
     pub fn new(
         target: &Target,
         variation: &Variation,
-        sort: Sort,
+        sort: FindingKind,
         trial: &Trial,
         route: Route,
         requests: Vec<Step>,
@@ -88,11 +88,16 @@ impl Findings {
 
     /// How many variations have crashed the app.
     pub fn crashes(&self) -> usize {
-        self.all.iter().filter(|it| it.sort == Sort::Crash).map(|it| it.hits).sum()
+        self.all.iter().filter(|it| it.sort == FindingKind::Crash).map(|it| it.hits).sum()
     }
 
     /// Adds to a like finding, if there is one, and gives its number.
-    pub fn join(&mut self, target: &Target, variation: &Variation, sort: Sort) -> Option<usize> {
+    pub fn join(
+        &mut self,
+        target: &Target,
+        variation: &Variation,
+        sort: FindingKind,
+    ) -> Option<usize> {
         let number = self.all.iter().position(|it| {
             it.sort == sort
                 && it.shape == target.shape

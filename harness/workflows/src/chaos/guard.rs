@@ -2,7 +2,7 @@
 
 use uat_engine::plan::Prepared;
 use uat_engine::project::Project;
-use uat_engine::scope::{Scope, Site};
+use uat_engine::scope::{AppContext, Scope};
 use uat_lang::source::Diagnostic;
 use url::{Host, Url};
 
@@ -51,9 +51,9 @@ pub fn check_base(
     named: &[String],
 ) -> Result<(), Diagnostic> {
     let project = &prepared.project;
-    let site = Site::new(project, &prepared.masker)
+    let context = AppContext::new(project, &prepared.masker)
         .map_err(|error| Diagnostic::error(format!("cannot create a work folder: {error}")))?;
-    let scope = Scope::new(&site);
+    let scope = Scope::new(&context);
     let written = project.app.url.as_ref().and_then(|it| it.text(&|name| scope.get(name)).ok());
     let base = project.overrides.url.clone().or(written);
     let allowed = hosts(project, base.as_deref(), named);

@@ -17,11 +17,11 @@ pub struct Input {
     /// As in `json.items[0].quantity`.
     pub name: String,
     pub original: Value,
-    place: Place,
+    slot: Slot,
 }
 
 #[derive(Debug, Clone)]
-enum Place {
+enum Slot {
     /// A stretch of the target.
     Segment(Range<usize>),
     /// The nth of `a=1&b=2`.
@@ -70,13 +70,13 @@ pub fn inputs(request: &Request) -> Vec<Input> {
     let segments = request.id_segments();
     for (at, range) in segments.iter().enumerate() {
         let name = if segments.len() == 1 { "path.id".into() } else { format!("path.id[{at}]") };
-        found.add(&name, request.target()[range.clone()].into(), Place::Segment(range.clone()));
+        found.add(&name, request.target()[range.clone()].into(), Slot::Segment(range.clone()));
     }
     found.pairs("query", Text::Query);
     for (param, value) in &request.step.params {
         match (param.as_str(), value) {
             ("json", Value::String(_)) => _ = found.json_text(Text::JsonParam),
-            ("json", _) => found.json("json", "/json", value, &Place::Param),
+            ("json", _) => found.json("json", "/json", value, &Slot::Param),
             ("query" | "form" | "multipart", Value::Object(fields)) => {
                 for (key, field) in fields {
                     found.field(&format!("{param}.{key}"), child(&format!("/{param}"), key), field);
@@ -97,14 +97,14 @@ struct Found<'a> {
 }
 
 impl Found<'_> {
-    fn add(&mut self, name: &str, original: Value, place: Place) {
-        self.inputs.push(Input { name: marked::source(name), original, place });
+    fn add(&mut self, name: &str, original: Value, slot: Slot) {
+        self.inputs.push(Input { name: marked::source(name), original, slot });
     }
 
     fn pairs(&mut self, group: &str, text: Text) {
         for (at, pair) in text.get(self.request).split('&').enumerate() {
             if let Some((name, value)) = pair.split_once('=') {
-                self.add(&format!("{group}.{name}"), value.into(), Place::Pair(text, at));
+                self.add(&format!("{group}.{name}"), value.into(), Slot::Pair(text, at));
             }
         }
     }
@@ -113,18 +113,18 @@ impl Found<'_> {
     fn json_text(&mut self, text: Text) -> bool {
         let parsed = marked::parse_json(text.get(self.request));
         let Some(value) = parsed.filter(|it| it.is_object() || it.is_array()) else { return false };
-        self.json("json", "", &value, &|pointer| Place::InJson(text, pointer));
+        self.json("json", "", &value, &|pointer| Slot::InJson(text, pointer));
         true
     }
 
-    fn json(&mut self, name: &str, pointer: &str, value: &Value, place: &dyn Fn(String) -> Place) {
+    fn json(&mut self, name: &str, pointer: &str, value: &Value, slot: &dyn Fn(String) -> Slot) {
         let fields = value.as_object().into_iter().flatten();
         let fields = fields.map(|(key, it)| (format!("{name}.{key}"), child(pointer, key), it));
         let items = value.as_array().into_iter().flatten().take(LIST_ITEMS).enumerate();
         let items = items.map(|(at, it)| (format!("{name}[{at}]"), format!("{pointer}/{at}"), it));
         for (name, pointer, value) in fields.chain(items) {
-            self.add(&name, value.clone(), place(pointer.clone()));
-            self.json(&name, &pointer, value, place);
+            self.add(&name, value.clone(), slot(pointer.clone()));
+            self.json(&name, &pointer, value, slot);
         }
     }
 
@@ -135,12 +135,12 @@ impl Found<'_> {
             }
             Value::Object(part) => {
                 if part.contains_key("file") || part.contains_key("filename") {
-                    let place = Place::File { pointer: pointer.clone(), key: "filename" };
-                    self.add(&format!("{name}.filename"), "name".into(), place);
+                    let slot = Slot::File { pointer: pointer.clone(), key: "filename" };
+                    self.add(&format!("{name}.filename"), "name".into(), slot);
                 }
-                self.add(name, "content".into(), Place::File { pointer, key: "text" });
+                self.add(name, "content".into(), Slot::File { pointer, key: "text" });
             }
-            _ => self.add(name, field.clone(), Place::Param(pointer)),
+            _ => self.add(name, field.clone(), Slot::Param(pointer)),
         }
     }
 
@@ -158,7 +158,7 @@ impl Found<'_> {
             _ => return,
         };
         if let Some((name, value)) = argument.text().split_once('=') {
-            self.add(&format!("{group}.{name}"), value.into(), Place::Field(at));
+            self.add(&format!("{group}.{name}"), value.into(), Slot::Field(at));
         }
     }
 }
@@ -166,9 +166,9 @@ impl Found<'_> {
 impl Input {
     /// Whether a value there has a type, as against being text whatever it was.
     pub fn is_typed(&self) -> bool {
-        match &self.place {
-            Place::InJson(..) => true,
-            Place::Param(pointer) => pointer.starts_with("/json"),
+        match &self.slot {
+            Slot::InJson(..) => true,
+            Slot::Param(pointer) => pointer.starts_with("/json"),
             _ => false,
         }
     }
@@ -185,14 +185,14 @@ impl Input {
         request.pin_method();
         let text = value.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
         let encoded = text.as_deref().map(encode);
-        match &self.place {
-            Place::Segment(range) => {
+        match &self.slot {
+            Slot::Segment(range) => {
                 let mut target = request.target().to_owned();
                 let start = range.start.saturating_sub(usize::from(value.is_none()));
                 target.replace_range(start..range.end, &encoded.unwrap_or_default());
                 request.set_target(if target.is_empty() { "/".into() } else { target });
             }
-            Place::Pair(holder, at) => {
+            Slot::Pair(holder, at) => {
                 let mut pairs: Vec<_> = holder.get(&request).split('&').map(String::from).collect();
                 let pair = pairs.remove(*at);
                 if let Some(encoded) = encoded {
@@ -200,20 +200,20 @@ impl Input {
                 }
                 holder.set(&mut request, pairs.join("&"));
             }
-            Place::InJson(holder, pointer) => {
+            Slot::InJson(holder, pointer) => {
                 let mut json = marked::parse_json(holder.get(&request)).unwrap_or_default();
                 replace(&mut json, pointer, value.cloned());
                 holder.set(&mut request, marked::json_text(&json));
             }
-            Place::Param(pointer) => {
+            Slot::Param(pointer) => {
                 let value = if self.is_typed() { value.cloned() } else { text.map(Value::from) };
                 edit_params(&mut request, |params| replace(params, pointer, value));
             }
-            Place::File { pointer, key } => edit_params(&mut request, |params| {
+            Slot::File { pointer, key } => edit_params(&mut request, |params| {
                 let part = params.pointer(pointer).and_then(|it| file_part(it, key, text));
                 replace(params, pointer, part);
             }),
-            Place::Field(at) => {
+            Slot::Field(at) => {
                 let argument = request.arguments.remove(*at);
                 // `--form` would read a value that starts with `@` or `<` as a file's name.
                 let option = Some(&*argument.option).filter(|it| *it != "--form");
@@ -265,8 +265,8 @@ fn child(pointer: &str, key: &str) -> String {
 /// Replaces the value at a JSON pointer, or removes it.
 fn replace(root: &mut Value, pointer: &str, value: Option<Value>) {
     if let Some(value) = value {
-        if let Some(place) = root.pointer_mut(pointer) {
-            *place = value;
+        if let Some(slot) = root.pointer_mut(pointer) {
+            *slot = value;
         }
         return;
     }

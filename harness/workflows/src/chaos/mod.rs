@@ -4,22 +4,22 @@
 //! `input`s and `credentials` give its `variation`s. The `hunt` tries those in the `world`, `judge`
 //! says what is wrong with an answer, and each `finding` becomes a `recipe`.
 
-mod campaign;
+mod chaos_run;
+mod classifier;
 mod credentials;
 mod curl;
 mod finding;
 mod guard;
-mod hunt;
 mod input;
-mod judge;
 mod marked;
+mod player;
 mod recipe;
 mod request;
+mod search;
 mod step;
 mod summary;
 mod target;
 mod variation;
-mod world;
 
-pub use campaign::{Campaign, Settings};
+pub use chaos_run::{ChaosRun, Settings};
 pub use guard::allowed_host;

@@ -6,11 +6,11 @@ use serde_json::{Map, Value, json};
 use uat_lang::check::Masker;
 use uat_text::text::one_line;
 
+use super::classifier::FindingKind;
 use super::finding::Finding;
-use super::hunt::SETTLE;
-use super::judge::Sort;
 use super::marked;
 use super::request::Request;
+use super::search::SETTLE;
 use super::step::Step;
 
 /// How every such file begins.
@@ -37,7 +37,7 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
         last.check.captures.clear();
     }
     tables.extend(steps.iter().map(|step| writer.step("[[steps.scenario]]", step)));
-    if let Some(last) = steps.last().filter(|_| *sort == Sort::Crash) {
+    if let Some(last) = steps.last().filter(|_| *sort == FindingKind::Crash) {
         let alive = json!({
             "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": time(SETTLE),
         });

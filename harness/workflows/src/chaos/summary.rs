@@ -11,15 +11,15 @@ use uat_text::style::{self, BAD, GOOD, WARNING, paint};
 use uat_text::text::{count, one_line};
 use uat_text::write_atomically;
 
-use super::campaign::{Settings, Tally};
+use super::chaos_run::{Settings, Totals};
+use super::classifier::FindingKind;
 use super::finding::{FOLDER, Finding};
-use super::judge::Sort;
 
 const SCHEMA: &str = "uat/chaos/1";
 const FILE: &str = "chaos.json";
 
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub struct ChaosSummary {
     schema: &'static str,
     seed: u64,
     /// How many variations there are, and how many were tried.
@@ -38,7 +38,7 @@ pub struct Summary {
 #[derive(Debug, Serialize)]
 struct Entry {
     id: String,
-    sort: Sort,
+    sort: FindingKind,
     request: String,
     input: Option<String>,
     variations: Vec<String>,
@@ -57,9 +57,9 @@ struct Gap {
     why: String,
 }
 
-impl Summary {
+impl ChaosSummary {
     pub(super) fn new(
-        tally: &Tally,
+        totals: &Totals,
         settings: &Settings,
         record: &RunRecord,
         folder: &Path,
@@ -78,13 +78,13 @@ impl Summary {
             headline: mask(&finding.headline()),
         };
         let gaps =
-            tally.troubles.iter().map(|(case, why)| Gap { case: case.clone(), why: mask(why) });
+            totals.troubles.iter().map(|(case, why)| Gap { case: case.clone(), why: mask(why) });
         Self {
             schema: SCHEMA,
             seed: settings.seed,
-            possible: tally.possible,
-            tried: tally.tried,
-            findings: tally.findings.all.iter().map(entry).collect(),
+            possible: totals.possible,
+            tried: totals.tried,
+            findings: totals.findings.all.iter().map(entry).collect(),
             incomplete: gaps.collect(),
             exit_code: record.exit_code,
             folder: folder.display().to_string(),

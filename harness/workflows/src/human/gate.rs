@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::triage::{Class, Decision, Failure, Standing, Triage};
+use super::triage::{Class, Decision, FailedLine, Triage, WriteCheckState};
 use super::verify::is_checkable;
-use super::{Run, Sheet, State, Step};
+use super::{LineState, Sheet, Step, TesterRun};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum GateStatus {
     Passed,
     Failed,
     Awaiting,
@@ -17,7 +17,7 @@ pub enum Status {
     Error,
 }
 
-impl Status {
+impl GateStatus {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Passed => 0,
@@ -29,35 +29,35 @@ impl Status {
     }
 }
 
-impl std::fmt::Display for Status {
+impl std::fmt::Display for GateStatus {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
     }
 }
 
 #[derive(Debug)]
-pub struct Ruling {
-    pub status: Status,
+pub struct GateResult {
+    pub status: GateStatus,
     /// Why it did not pass.
-    pub reasons: Vec<Finding>,
+    pub reasons: Vec<GateReason>,
     /// What it lets through: triaged failures, and what only `lenient` allows.
-    pub tolerated: Vec<Finding>,
+    pub tolerated: Vec<GateReason>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Finding {
+pub struct GateReason {
     pub step: Option<String>,
     pub expect: Option<String>,
     pub message: String,
 }
 
-impl Finding {
+impl GateReason {
     fn new(step: Option<&str>, letter: Option<&str>, message: impl Into<String>) -> Self {
         Self { step: step.map(Into::into), expect: letter.map(Into::into), message: message.into() }
     }
 }
 
-impl std::fmt::Display for Finding {
+impl std::fmt::Display for GateReason {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match (&self.step, &self.expect) {
             (Some(step), Some(letter)) => write!(f, "{step}/{letter}: {}", self.message),
@@ -67,38 +67,39 @@ impl std::fmt::Display for Finding {
     }
 }
 
-impl Ruling {
+impl GateResult {
     /// A ruling on the run as a whole.
-    pub fn whole(status: Status, reasons: impl IntoIterator<Item = String>) -> Self {
-        let reasons = reasons.into_iter().map(|it| Finding::new(None, None, it)).collect();
+    pub fn whole(status: GateStatus, reasons: impl IntoIterator<Item = String>) -> Self {
+        let reasons = reasons.into_iter().map(|it| GateReason::new(None, None, it)).collect();
         Self { status, reasons, tolerated: Vec::new() }
     }
 }
 
 /// With `lenient` it passes what BMAD+'s gate passes.
-pub fn judge(sheet: &Sheet, run: Option<&Run>, triage: &Triage, lenient: bool) -> Ruling {
+pub fn judge(sheet: &Sheet, run: Option<&TesterRun>, triage: &Triage, lenient: bool) -> GateResult {
     let Some(run) = run else {
-        return Ruling::whole(Status::Awaiting, ["nobody has finished a run".into()]);
+        return GateResult::whole(GateStatus::Awaiting, ["nobody has finished a run".into()]);
     };
-    let mut judge = Judge { run, triage, lenient, ruling: Ruling::whole(Status::Passed, []) };
+    let mut judge =
+        GateCheck { run, triage, lenient, ruling: GateResult::whole(GateStatus::Passed, []) };
     match run.fingerprint() {
         Some(answered) if answered != sheet.fingerprint => {
             let now = &sheet.fingerprint;
             let why = format!(
                 "the run answered revision {answered:.12}, and the recipe is now {now:.12}"
             );
-            return Ruling::whole(Status::Stale, [why]);
+            return GateResult::whole(GateStatus::Stale, [why]);
         }
         Some(_) => {}
-        None => judge.strictly(Finding::new(
+        None => judge.strictly(GateReason::new(
             None,
             None,
             "the run has no fingerprint, so it may have answered any revision",
         )),
     }
     if let Some(line) = sheet.reworded(run) {
-        return Ruling::whole(
-            Status::Stale,
+        return GateResult::whole(
+            GateStatus::Stale,
             [format!("{line} was reworded after it was answered")],
         );
     }
@@ -107,43 +108,49 @@ pub fn judge(sheet: &Sheet, run: Option<&Run>, triage: &Triage, lenient: bool) -
         judge.write_check(step);
     }
     for answer in run.answers() {
-        if let Some(state @ (State::Failed | State::Blocked)) = answer.state {
+        if let Some(state @ (LineState::Failed | LineState::Blocked)) = answer.state {
             judge.failure(answer.step, answer.letter, state);
         }
     }
     let mut ruling = judge.ruling;
     if !ruling.reasons.is_empty() {
-        ruling.status = Status::Failed;
+        ruling.status = GateStatus::Failed;
     }
     ruling
 }
 
-struct Judge<'a> {
-    run: &'a Run,
+struct GateCheck<'a> {
+    run: &'a TesterRun,
     triage: &'a Triage,
     lenient: bool,
-    ruling: Ruling,
+    ruling: GateResult,
 }
 
-impl Judge<'_> {
+impl GateCheck<'_> {
     /// Something that BMAD+ lets through.
-    fn strictly(&mut self, finding: Finding) {
-        let Ruling { reasons, tolerated, .. } = &mut self.ruling;
+    fn strictly(&mut self, finding: GateReason) {
+        let GateResult { reasons, tolerated, .. } = &mut self.ruling;
         if self.lenient { tolerated } else { reasons }.push(finding);
     }
 
     fn coverage(&mut self, step: &Step) {
         let (run, id) = (self.run, step.id.as_str());
         if step.letters().all(|letter| !run.has(id, letter)) {
-            return self.strictly(Finding::new(Some(id), None, "the step is missing from the run"));
+            return self.strictly(GateReason::new(
+                Some(id),
+                None,
+                "the step is missing from the run",
+            ));
         }
         for letter in step.letters() {
-            let finding = |message| Finding::new(Some(id), Some(letter), message);
+            let finding = |message| GateReason::new(Some(id), Some(letter), message);
             match run.state(id, letter) {
                 None if !run.has(id, letter) => self.strictly(finding("missing from the run")),
                 _ if step.case.optional => {}
                 None => self.ruling.reasons.push(finding("unanswered")),
-                Some(State::Skipped) => self.strictly(finding("skipped, but the step is required")),
+                Some(LineState::Skipped) => {
+                    self.strictly(finding("skipped, but the step is required"))
+                }
                 Some(_) => {}
             }
         }
@@ -153,7 +160,7 @@ impl Judge<'_> {
         if !is_checkable(self.run, step) {
             return;
         }
-        let passed = self.run.step_state(&step.id) == Some(State::Passed);
+        let passed = self.run.step_state(&step.id) == Some(LineState::Passed);
         let accepted = |letter| {
             let entry = self.triage.failure(self.run, &step.id, letter);
             entry.is_some_and(|it| it.decision == Decision::AcceptRisk)
@@ -162,24 +169,25 @@ impl Judge<'_> {
             return;
         }
         let standing = self.triage.write_check(self.run, &step.id);
-        let finding = |message| Finding::new(Some(&step.id), None, message);
+        let finding = |message| GateReason::new(Some(&step.id), None, message);
         match standing {
-            Standing::Verified(_) => {}
+            WriteCheckState::Verified(_) => {}
             _ if step.case.writes && passed => {
                 self.ruling.reasons.push(finding(format!("ticked, but {standing}")));
             }
-            Standing::Unverified(check) => {
+            WriteCheckState::Unverified(check) => {
                 let why =
                     format!("ticked, but its verify did not confirm it: {}", check.headline());
                 self.strictly(finding(why));
             }
-            Standing::Missing | Standing::Stale => {}
+            WriteCheckState::Missing | WriteCheckState::Stale => {}
         }
     }
 
-    fn failure(&mut self, step: &str, letter: &str, state: State) {
-        let finding = |why: &str| Finding::new(Some(step), Some(letter), format!("{state}, {why}"));
-        let Some(entry @ Failure { class, decision, .. }) =
+    fn failure(&mut self, step: &str, letter: &str, state: LineState) {
+        let finding =
+            |why: &str| GateReason::new(Some(step), Some(letter), format!("{state}, {why}"));
+        let Some(entry @ FailedLine { class, decision, .. }) =
             self.triage.failure(self.run, step, letter)
         else {
             return self.ruling.reasons.push(finding("and not triaged"));
@@ -189,7 +197,7 @@ impl Judge<'_> {
             "and its class is undecided"
         } else if accepted && entry.decider().is_none() {
             "and nobody is named as accepting the risk"
-        } else if !accepted && state == State::Blocked {
+        } else if !accepted && state == LineState::Blocked {
             "so nobody observed it, and the risk is not accepted"
         } else if !accepted && *class == Class::Product {
             return self.strictly(finding("a product failure that is not accepted as a risk"));

@@ -11,20 +11,20 @@ use uat_record::{
 use uat_report::junit;
 use uat_text::write_atomically;
 
-use super::gate::{Finding, Ruling, Status};
-use super::{Run, Sheet, State, Step};
+use super::gate::{GateReason, GateResult, GateStatus};
+use super::{LineState, Sheet, Step, TesterRun};
 
 /// `sheet` is absent when the recipe could not be read.
 pub fn write(
     path: &Path,
     recipe: &str,
     sheet: Option<&Sheet>,
-    run: Option<&Run>,
-    ruling: &Ruling,
+    run: Option<&TesterRun>,
+    ruling: &GateResult,
 ) -> io::Result<()> {
     let mut cases = vec![whole(recipe, ruling)];
     if let Some((sheet, run)) =
-        sheet.zip(run).filter(|_| matches!(ruling.status, Status::Passed | Status::Failed))
+        sheet.zip(run).filter(|_| matches!(ruling.status, GateStatus::Passed | GateStatus::Failed))
     {
         cases.extend(sheet.steps.iter().map(|it| step(it, run, ruling)));
     }
@@ -47,7 +47,7 @@ pub fn write(
     write_atomically(path, |out| junit::write(&record, folder, out))
 }
 
-fn whole(recipe: &str, ruling: &Ruling) -> CaseResult {
+fn whole(recipe: &str, ruling: &GateResult) -> CaseResult {
     let info = CaseInfo {
         id: CaseId::new(&format!("{recipe}/(gate)")),
         kind: CaseKind::Harness,
@@ -57,24 +57,25 @@ fn whole(recipe: &str, ruling: &Ruling) -> CaseResult {
         requirements: Vec::new(),
     };
     let reason = match ruling.status {
-        Status::Passed => None,
-        Status::Failed => Some(Reason::Expectation),
-        Status::Awaiting | Status::Stale => Some(Reason::Unverifiable),
-        Status::Error => Some(Reason::RunIncomplete),
+        GateStatus::Passed => None,
+        GateStatus::Failed => Some(Reason::Expectation),
+        GateStatus::Awaiting | GateStatus::Stale => Some(Reason::Unverifiable),
+        GateStatus::Error => Some(Reason::RunIncomplete),
     };
     let rationale = format!("{}: {}", ruling.status, joined(ruling.reasons.iter()));
     CaseResult::new(Arc::new(info), reason, rationale)
 }
 
-fn step(step: &Step, run: &Run, ruling: &Ruling) -> CaseResult {
-    let own = |all: &[Finding]| joined(all.iter().filter(|it| it.step.as_ref() == Some(&step.id)));
+fn step(step: &Step, run: &TesterRun, ruling: &GateResult) -> CaseResult {
+    let own =
+        |all: &[GateReason]| joined(all.iter().filter(|it| it.step.as_ref() == Some(&step.id)));
     let result = |reason, why: &str| CaseResult::new(step.case.info.clone(), reason, why);
     let (reasons, tolerated) = (own(&ruling.reasons), own(&ruling.tolerated));
     let mut result = if !reasons.is_empty() {
         result(Some(Reason::Expectation), &reasons)
     } else if !tolerated.is_empty() {
         CaseResult { verdict: Verdict::Waive, ..result(Some(Reason::Unverifiable), &tolerated) }
-    } else if run.step_state(&step.id) == Some(State::Passed) {
+    } else if run.step_state(&step.id) == Some(LineState::Passed) {
         CaseResult { human_observed: true, ..result(None, "every line was seen") }
     } else {
         result(Some(Reason::Optional), "it is optional, and the tester left it out")
@@ -85,6 +86,6 @@ fn step(step: &Step, run: &Run, ruling: &Ruling) -> CaseResult {
     result
 }
 
-fn joined<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
-    findings.map(Finding::to_string).collect::<Vec<_>>().join("; ")
+fn joined<'a>(findings: impl Iterator<Item = &'a GateReason>) -> String {
+    findings.map(GateReason::to_string).collect::<Vec<_>>().join("; ")
 }

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostic, Diagnostics, Source, read_text};
 
-use super::{Run, Sheet, Store};
+use super::{Sheet, Store, TesterRun};
 
 /// How far ahead the tester's clock may be. A run from the future would stay the last for good.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_hours(24);
@@ -16,17 +16,17 @@ pub enum Imported {
     /// The folder holds the same already.
     Unchanged,
     /// The folder holds this later state of the run, and keeps it.
-    Outdated(Run),
+    Outdated(TesterRun),
 }
 
 /// Reads and checks an exported run, and masks its notes.
-pub fn read(file: &Path, sheet: &Sheet, masker: &Masker) -> Result<Run, Diagnostics> {
+pub fn read(file: &Path, sheet: &Sheet, masker: &Masker) -> Result<TesterRun, Diagnostics> {
     let name = file.display().to_string();
     let refuse = |why: String| Diagnostic::error(format!("cannot import {name}: {why}"));
     let text = read_text(file).map_err(|error| refuse(error.to_string()))?;
     // It is JSON under whatever name it arrived.
     let source = Source::new(&file.with_extension("json"), &name, text);
-    let mut run = Run::parse(&source, sheet.id()).map_err(|mut errors| {
+    let mut run = TesterRun::parse(&source, sheet.id()).map_err(|mut errors| {
         errors.mask(masker);
         errors
     })?;
@@ -47,7 +47,7 @@ pub fn read(file: &Path, sheet: &Sheet, masker: &Masker) -> Result<Run, Diagnost
     Ok(run)
 }
 
-pub fn store(run: &Run, store: &Store) -> Result<Imported, Diagnostics> {
+pub fn store(run: &TesterRun, store: &Store) -> Result<Imported, Diagnostics> {
     let locked = store.lock()?;
     let Some(stored) = store.run(run.id())? else {
         return locked.save(None, run).map(|()| Imported::Stored);

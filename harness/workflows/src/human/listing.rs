@@ -7,8 +7,8 @@ use uat_lang::check::Masker;
 use uat_text::text::one_line;
 
 use super::markup::Markup;
-use super::triage::{Failure, Standing, Triage};
-use super::{Run, Sheet, State, verify};
+use super::triage::{FailedLine, Triage, WriteCheckState};
+use super::{LineState, Sheet, TesterRun, verify};
 
 #[derive(Serialize)]
 pub struct Listing {
@@ -24,11 +24,11 @@ pub struct Listing {
 struct Line {
     step: String,
     expect: String,
-    state: Option<State>,
+    state: Option<LineState>,
     text: String,
     note: String,
     step_note: String,
-    triage: Option<Failure>,
+    triage: Option<FailedLine>,
 }
 
 #[derive(Serialize)]
@@ -40,7 +40,7 @@ struct Write {
 }
 
 impl Listing {
-    pub fn new(sheet: &Sheet, run: &Run, triage: &Triage, masker: &Masker) -> Self {
+    pub fn new(sheet: &Sheet, run: &TesterRun, triage: &Triage, masker: &Masker) -> Self {
         let shown = |text: &str| masker.mask(text).into_owned();
         let lines = run.troubles().map(|answer| {
             let asked = sheet.step(answer.step).into_iter().flat_map(|step| &step.lines);
@@ -65,8 +65,10 @@ impl Listing {
         let writes = verify::checkable(sheet, run).map(|step| {
             let standing = triage.write_check(run, &step.id);
             let evidence = match standing {
-                Standing::Verified(it) | Standing::Unverified(it) => Some(shown(&it.evidence)),
-                Standing::Missing | Standing::Stale => None,
+                WriteCheckState::Verified(it) | WriteCheckState::Unverified(it) => {
+                    Some(shown(&it.evidence))
+                }
+                WriteCheckState::Missing | WriteCheckState::Stale => None,
             };
             let summary = shown(&standing.to_string());
             Write { step: step.id.clone(), verified: standing.is_verified(), summary, evidence }
@@ -102,7 +104,7 @@ impl fmt::Display for Listing {
             quote(
                 f,
                 "triage",
-                &line.triage.as_ref().map_or("none yet".into(), Failure::to_string),
+                &line.triage.as_ref().map_or("none yet".into(), FailedLine::to_string),
             )?;
         }
         for write in &self.write_checks {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use uat_engine::host::{Logs, Stage};
+use uat_engine::host::{AppInstance, Logs};
 use uat_engine::plan::{Depth, Group, Plan, Prepared};
-use uat_engine::play::{Checker, Made, Player, Role};
+use uat_engine::play::{CheckOutcome, Checker, Player, Role};
 use uat_engine::project::Project;
 use uat_engine::scope::Scope;
 use uat_engine::store::{folder, mask_check};
@@ -20,26 +20,26 @@ use super::sheet::is_for_a_person;
 use super::{Sheet, notes};
 
 /// Why the work with a live app ended early.
-pub struct Trouble {
+pub struct LiveError {
     pub exit: Exit,
     pub found: Diagnostics,
 }
 
-impl Trouble {
+impl LiveError {
     pub(super) fn new(exit: Exit, message: impl Into<String>) -> Self {
         Self { exit, found: Diagnostic::error(message).into() }
     }
 }
 
-impl From<Diagnostics> for Trouble {
+impl From<Diagnostics> for LiveError {
     fn from(found: Diagnostics) -> Self {
         Self { exit: Exit::Usage, found }
     }
 }
 
-pub struct Live {
+pub struct LiveApp {
     player: Player,
-    stage: Stage,
+    stage: AppInstance,
     pub(super) masker: Arc<Masker>,
     /// What the setups left.
     pub(super) scope: Scope,
@@ -49,7 +49,7 @@ pub struct Live {
     folder: PathBuf,
 }
 
-impl Live {
+impl LiveApp {
     /// Checks that the verifies can be made. That a witness's proof cannot is only a warning.
     pub fn prepare(
         project: &Arc<Project>,
@@ -74,12 +74,12 @@ impl Live {
         prepared: &Arc<Prepared>,
         sheet: &Sheet,
         tell: &(dyn Fn(String) + Sync),
-        work: impl FnOnce(&mut Self) -> Result<T, Trouble>,
-    ) -> Result<T, Trouble> {
+        work: impl FnOnce(&mut Self) -> Result<T, LiveError>,
+    ) -> Result<T, LiveError> {
         interrupt::install();
         let tell = |message: String| tell(prepared.masker.mask(&message).into_owned());
         let mut live = Self::new(prepared, sheet).map_err(|error| {
-            Trouble::new(Exit::Harness, format!("cannot write under .uat: {error}"))
+            LiveError::new(Exit::Harness, format!("cannot write under .uat: {error}"))
         })?;
         let result = live.start(sheet, &tell).and_then(|()| work(&mut live));
         let stopped = live.stop(&tell);
@@ -97,10 +97,10 @@ impl Live {
         let folder =
             folder::prepare(&root.join(".uat/human").join(sheet.id()), uat_report::FILES, &names)?;
         folder::keep_out_of_git(root)?;
-        let stage = Stage::new(prepared, logs, &folder)?;
+        let stage = AppInstance::new(prepared, logs, &folder)?;
         Ok(Self {
             player: Player::new(Checker::new(prepared, &folder), Arc::default()),
-            scope: Scope::new(&stage.site),
+            scope: Scope::new(&stage.context),
             masker: prepared.masker.clone(),
             teardowns: Vec::new(),
             stage,
@@ -108,15 +108,15 @@ impl Live {
         })
     }
 
-    fn start(&mut self, sheet: &Sheet, tell: &(dyn Fn(String) + Sync)) -> Result<(), Trouble> {
+    fn start(&mut self, sheet: &Sheet, tell: &(dyn Fn(String) + Sync)) -> Result<(), LiveError> {
         self.stage.build(tell).and_then(|()| self.stage.start(tell)).map_err(app_trouble)?;
-        let (project, recipe) = (self.stage.site.project.clone(), &sheet.recipe);
+        let (project, recipe) = (self.stage.context.project.clone(), &sheet.recipe);
         self.teardowns.extend(project.teardown.clone());
         project.setup.iter().try_for_each(|setup| self.play(setup))?;
         notes::learn(&self.scope);
         // The verifiers that are open already must hear of the recipe's own URL.
         let sessions = self.player.checker.sessions().map_err(|error| {
-            Trouble::new(Exit::Failed, format!("the setup's session is lost: {}", error.message))
+            LiveError::new(Exit::Failed, format!("the setup's session is lost: {}", error.message))
         })?;
         self.player.checker.begin(&sessions);
         self.scope = self.scope.for_recipe(recipe.fallback_url());
@@ -125,18 +125,18 @@ impl Live {
     }
 
     /// Plays the steps that come before the first one for a person, who builds on them.
-    pub(super) fn lead_in(&mut self, sheet: &Sheet) -> Result<(), Trouble> {
+    pub(super) fn lead_in(&mut self, sheet: &Sheet) -> Result<(), LiveError> {
         let mut leading = sheet.recipe.steps.iter().take_while(|case| !is_for_a_person(case));
         leading.try_for_each(|case| self.play(case))
     }
 
-    fn play(&mut self, case: &Case) -> Result<(), Trouble> {
+    fn play(&mut self, case: &Case) -> Result<(), LiveError> {
         let result = self.player.play(case, &mut self.scope).result;
         if matches!(result.verdict, Verdict::Pass | Verdict::Waive) {
             return Ok(());
         }
         let message = format!("`{}` did not pass: {}", case.info.id, result.summary());
-        Err(Trouble {
+        Err(LiveError {
             exit: Exit::Failed,
             found: Diagnostic::error(message).at(&case.origin).into(),
         })
@@ -147,18 +147,18 @@ impl Live {
         check: &Check,
         role: Role<'_>,
         scope: &mut Scope,
-    ) -> Result<Made, Unbound> {
+    ) -> Result<CheckOutcome, Unbound> {
         let mut made = self.player.checker.make(check, role, scope)?;
         mask_check(&mut made.record, &self.masker);
         Ok(made)
     }
 
     /// Fails if the app or a service has died.
-    pub(super) fn watch_app(&self) -> Result<(), Trouble> {
+    pub(super) fn watch_app(&self) -> Result<(), LiveError> {
         self.stage.death(Duration::ZERO).map(app_trouble).map_or(Ok(()), Err)
     }
 
-    fn stop(mut self, tell: &dyn Fn(String)) -> Result<(), Trouble> {
+    fn stop(mut self, tell: &dyn Fn(String)) -> Result<(), LiveError> {
         while let Some(teardown) = self.teardowns.pop().filter(|_| !interrupt::hurried()) {
             let result = self.player.play(&teardown, &mut self.scope).result;
             if result.verdict != Verdict::Pass {
@@ -172,6 +172,6 @@ impl Live {
     }
 }
 
-fn app_trouble(Problem { message, log_tail, .. }: Problem) -> Trouble {
-    Trouble::new(Exit::App, format!("{message}\n{log_tail}").trim_end())
+fn app_trouble(Problem { message, log_tail, .. }: Problem) -> LiveError {
+    LiveError::new(Exit::App, format!("{message}\n{log_tail}").trim_end())
 }

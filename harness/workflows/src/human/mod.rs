@@ -1,6 +1,6 @@
 //! The human half of a recipe: the tester's page, the answers, their triage and the gate.
 //!
-//! A [`Sheet`] is what a person is asked. Their answers are a [`Run`], kept in a [`Store`] beside
+//! A [`Sheet`] is what a person is asked. Their answers are a [`TesterRun`], kept in a [`Store`] beside
 //! the [`Triage`](triage::Triage), which holds decisions and write checks. [`gate`] judges both.
 
 mod fingerprint;
@@ -23,9 +23,9 @@ pub mod triage;
 pub mod verify;
 mod write_check;
 
-pub use live::{Live, Trouble};
+pub use live::{LiveApp, LiveError};
 pub use notes::project_masker;
 pub use passes::passes;
-pub use results::{Run, State};
+pub use results::{LineState, TesterRun};
 pub use sheet::{Sheet, Step};
 pub use store::Store;

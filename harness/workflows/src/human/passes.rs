@@ -11,8 +11,8 @@ use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_record::CaseId;
 
 use super::sheet::is_for_a_person;
-use super::triage::Standing;
-use super::{Sheet, State, Step, Store};
+use super::triage::WriteCheckState;
+use super::{LineState, Sheet, Step, Store};
 
 /// For [`Rules`](uat_engine::play::Rules): the steps that each recipe's gate run passed or failed.
 ///
@@ -56,14 +56,14 @@ fn of_recipe(
     }
     let triage = store.triage()?;
     let passed = |step: &Step| {
-        run.states(step).iter().all(|state| *state == Some(State::Passed))
+        run.states(step).iter().all(|state| *state == Some(LineState::Passed))
             && match triage.write_check(&run, &step.id) {
-                Standing::Verified(_) => true,
-                Standing::Unverified(_) => false,
-                Standing::Missing | Standing::Stale => !step.needs_write_check(),
+                WriteCheckState::Verified(_) => true,
+                WriteCheckState::Unverified(_) => false,
+                WriteCheckState::Missing | WriteCheckState::Stale => !step.needs_write_check(),
             }
     };
-    let failed = |step: &Step| run.states(step).contains(&Some(State::Failed));
+    let failed = |step: &Step| run.states(step).contains(&Some(LineState::Failed));
     let words =
         |verb| format!("human-observed: {} {verb} it in the run {}", run.tester(), run.id());
     let testimony = |rows: &[Step]| match (rows.iter().any(failed), rows.iter().all(passed)) {

@@ -17,14 +17,14 @@ const EDITED_AT: &str = "editedAt";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum LineState {
     Passed,
     Failed,
     Blocked,
     Skipped,
 }
 
-impl std::fmt::Display for State {
+impl std::fmt::Display for LineState {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.serialize(f)
     }
@@ -33,18 +33,18 @@ impl std::fmt::Display for State {
 /// A document that has the format's shape.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(transparent)]
-pub struct Run(Value);
+pub struct TesterRun(Value);
 
 /// One expectation, as the run has it.
-pub struct Answer<'a> {
+pub struct LineAnswer<'a> {
     pub step: &'a str,
     pub letter: &'a str,
-    pub state: Option<State>,
+    pub state: Option<LineState>,
     pub text: &'a str,
     pub note: &'a str,
 }
 
-impl Run {
+impl TesterRun {
     /// Reads a run of the recipe `id`.
     pub fn parse(source: &Arc<Source>, id: &str) -> Result<Self, Diagnostics> {
         let tree = source::parse(source)?;
@@ -100,9 +100,9 @@ impl Run {
         self.0[key].as_str()?.parse().ok()
     }
 
-    pub fn answers(&self) -> impl Iterator<Item = Answer<'_>> {
+    pub fn answers(&self) -> impl Iterator<Item = LineAnswer<'_>> {
         entries(&self.0["steps"]).flat_map(|(step, body)| {
-            entries(&body["expect"]).map(|(letter, line)| Answer {
+            entries(&body["expect"]).map(|(letter, line)| LineAnswer {
                 step,
                 letter,
                 state: state(line),
@@ -113,8 +113,8 @@ impl Run {
     }
 
     /// The lines that are failed or blocked.
-    pub fn troubles(&self) -> impl Iterator<Item = Answer<'_>> {
-        self.answers().filter(|it| matches!(it.state, Some(State::Failed | State::Blocked)))
+    pub fn troubles(&self) -> impl Iterator<Item = LineAnswer<'_>> {
+        self.answers().filter(|it| matches!(it.state, Some(LineState::Failed | LineState::Blocked)))
     }
 
     /// Whether the run has this line at all, answered or not.
@@ -122,29 +122,29 @@ impl Run {
         self.0["steps"][step]["expect"].get(letter).is_some()
     }
 
-    pub fn state(&self, step: &str, letter: &str) -> Option<State> {
+    pub fn state(&self, step: &str, letter: &str) -> Option<LineState> {
         state(&self.0["steps"][step]["expect"][letter])
     }
 
     /// The answer to each line that the recipe has in this step.
-    pub fn states(&self, step: &Step) -> Vec<Option<State>> {
+    pub fn states(&self, step: &Step) -> Vec<Option<LineState>> {
         step.letters().map(|letter| self.state(&step.id, letter)).collect()
     }
 
     /// Worked out from the lines that the run has; what the file says of it counts for nothing.
-    pub fn step_state(&self, step: &str) -> Option<State> {
+    pub fn step_state(&self, step: &str) -> Option<LineState> {
         let states: Vec<_> =
             entries(&self.0["steps"][step]["expect"]).map(|(_, line)| state(line)).collect();
-        if states.contains(&Some(State::Failed)) {
-            Some(State::Failed)
-        } else if states.contains(&Some(State::Blocked)) {
-            Some(State::Blocked)
+        if states.contains(&Some(LineState::Failed)) {
+            Some(LineState::Failed)
+        } else if states.contains(&Some(LineState::Blocked)) {
+            Some(LineState::Blocked)
         } else if states.is_empty() || states.contains(&None) {
             None
-        } else if states.contains(&Some(State::Passed)) {
-            Some(State::Passed)
+        } else if states.contains(&Some(LineState::Passed)) {
+            Some(LineState::Passed)
         } else {
-            Some(State::Skipped)
+            Some(LineState::Skipped)
         }
     }
 
@@ -206,7 +206,7 @@ impl Run {
 
     /// How many lines have each answer.
     pub fn summary(&self) -> Map<String, Value> {
-        let states = [State::Passed, State::Failed, State::Blocked, State::Skipped];
+        let states = [LineState::Passed, LineState::Failed, LineState::Blocked, LineState::Skipped];
         let counts = states.map(Some).into_iter().chain([None]).map(|state| {
             let name = state.map_or_else(|| "unanswered".to_owned(), |state| state.to_string());
             (name, self.answers().filter(|it| it.state == state).count().into())
@@ -246,6 +246,6 @@ fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
-fn state(line: &Value) -> Option<State> {
-    State::deserialize(&line["state"]).ok()
+fn state(line: &Value) -> Option<LineState> {
+    LineState::deserialize(&line["state"]).ok()
 }

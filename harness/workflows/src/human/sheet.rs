@@ -7,7 +7,7 @@ use uat_lang::recipe::file::Language;
 use uat_lang::recipe::{Case, Check, Recipe, fill_from};
 use uat_lang::source::{self, Diagnostic, Diagnostics};
 
-use super::{Run, fingerprint};
+use super::{TesterRun, fingerprint};
 
 pub struct Sheet {
     pub recipe: Arc<Recipe>,
@@ -59,7 +59,7 @@ impl Sheet {
 
     /// A line that `run` answered in other words. A manual check may come from a flow in uat.toml,
     /// which the fingerprint does not cover.
-    pub fn reworded(&self, run: &Run) -> Option<String> {
+    pub fn reworded(&self, run: &TesterRun) -> Option<String> {
         let line = run.answers().find(|answer| {
             let Some(step) = self.step(answer.step) else { return false };
             let written = step.case.script.as_ref().map_or(0, |script| script.expect.len());

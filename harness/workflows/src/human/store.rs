@@ -9,7 +9,7 @@ use uat_engine::project::Project;
 use uat_lang::source::{self, Diagnostic, Diagnostics, Reporter, Source, display_name};
 use uat_text::write_atomically;
 
-use super::Run;
+use super::TesterRun;
 use super::triage::{self, Triage};
 
 pub const PAGES: &str = "pages";
@@ -55,7 +55,7 @@ impl Store {
     }
 
     /// Every run that can be read, the latest first. Each file that cannot is an error in `found`.
-    pub fn runs(&self, found: &mut Diagnostics) -> Vec<Run> {
+    pub fn runs(&self, found: &mut Diagnostics) -> Vec<TesterRun> {
         let folder = self.results_dir();
         let listed: io::Result<Vec<_>> =
             fs::read_dir(&folder).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
@@ -80,7 +80,7 @@ impl Store {
     }
 
     /// The run that the gate judges. A file that cannot be read might be that one, so it is an error.
-    pub fn finished_last(&self) -> Result<Option<Run>, Diagnostics> {
+    pub fn finished_last(&self) -> Result<Option<TesterRun>, Diagnostics> {
         let mut found = Diagnostics::default();
         let finished = self.runs(&mut found).into_iter().filter(|it| it.finished_at().is_some());
         found.bail()?;
@@ -88,18 +88,18 @@ impl Store {
     }
 
     /// The run in the file of that name.
-    pub fn run(&self, id: &str) -> Result<Option<Run>, Diagnostics> {
+    pub fn run(&self, id: &str) -> Result<Option<TesterRun>, Diagnostics> {
         let path = self.run_path(id);
         let run = self.exists(&path)?.then(|| self.read_run(&path)).transpose()?;
-        if let Some(other) = run.as_ref().map(Run::id).filter(|other| *other != id) {
+        if let Some(other) = run.as_ref().map(TesterRun::id).filter(|other| *other != id) {
             let message = format!("{} holds another run, {other}; rename it", self.name(&path));
             return Err(Diagnostic::error(message).into());
         }
         Ok(run)
     }
 
-    fn read_run(&self, path: &Path) -> Result<Run, Diagnostics> {
-        Run::parse(&Source::read(path, &self.root)?, &self.recipe)
+    fn read_run(&self, path: &Path) -> Result<TesterRun, Diagnostics> {
+        TesterRun::parse(&Source::read(path, &self.root)?, &self.recipe)
     }
 
     pub fn triage(&self) -> Result<Triage, Diagnostics> {
@@ -155,7 +155,7 @@ impl Locked<'_> {
     ///
     /// The triage goes first, so that a crash between the two cannot leave a check that is too
     /// good. The answers are written even if that fails.
-    pub fn save(&self, old: Option<&Run>, new: &Run) -> Result<(), Diagnostics> {
+    pub fn save(&self, old: Option<&TesterRun>, new: &TesterRun) -> Result<(), Diagnostics> {
         let forgotten = old.map_or(Ok(()), |old| {
             let reticked = old.answers().any(|it| old.stamp(it.step) != new.stamp(it.step));
             if reticked { self.amend(|triage| triage.forget_changed(old, new)) } else { Ok(()) }

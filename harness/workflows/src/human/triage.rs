@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::TesterRun;
 
 pub const SCHEMA: &str = "bmad-plus/uat-triage/1";
 
@@ -25,14 +25,14 @@ struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     spec_sha256: Option<String>,
     #[serde(default)]
-    failures: Vec<Failure>,
+    failures: Vec<FailedLine>,
     #[serde(default)]
     write_checks: Vec<WriteCheck>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Failure {
+pub struct FailedLine {
     pub step: String,
     pub expect: String,
     pub class: Class,
@@ -78,14 +78,14 @@ pub struct WriteCheck {
     pub evidence: String,
 }
 
-impl Failure {
+impl FailedLine {
     /// Who decided, if anyone is named.
     pub fn decider(&self) -> Option<&str> {
         self.decided_by.as_deref().map(str::trim).filter(|name| !name.is_empty())
     }
 }
 
-impl std::fmt::Display for Failure {
+impl std::fmt::Display for FailedLine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.class.serialize(&mut *f)?;
         f.write_str(", ")?;
@@ -96,7 +96,7 @@ impl std::fmt::Display for Failure {
 
 impl WriteCheck {
     /// A check that stands for the step's ticks as they are in `run`, and for no others.
-    pub fn new(run: &Run, step: &str, verified: bool, evidence: &str) -> Self {
+    pub fn new(run: &TesterRun, step: &str, verified: bool, evidence: &str) -> Self {
         let evidence = format!("{}{STAMP}{}", evidence.trim(), run.stamp(step));
         Self { step: step.to_owned(), verified, evidence }
     }
@@ -105,7 +105,7 @@ impl WriteCheck {
         self.evidence.trim().lines().next().unwrap_or("it gives no evidence")
     }
 
-    fn is_stale(&self, run: &Run) -> bool {
+    fn is_stale(&self, run: &TesterRun) -> bool {
         let stamp = self.evidence.rsplit_once(STAMP).and_then(|(_, rest)| rest.lines().next());
         stamp.is_some_and(|stamp| stamp.trim() != run.stamp(&self.step))
     }
@@ -113,7 +113,7 @@ impl WriteCheck {
 
 /// Where a step's write check stands.
 #[derive(Debug, Clone, Copy)]
-pub enum Standing<'a> {
+pub enum WriteCheckState<'a> {
     Missing,
     /// It was made for other ticks, another run or another revision.
     Stale,
@@ -121,13 +121,13 @@ pub enum Standing<'a> {
     Verified(&'a WriteCheck),
 }
 
-impl Standing<'_> {
+impl WriteCheckState<'_> {
     pub fn is_verified(self) -> bool {
         matches!(self, Self::Verified(_))
     }
 }
 
-impl std::fmt::Display for Standing<'_> {
+impl std::fmt::Display for WriteCheckState<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Missing => f.write_str("it has no write check"),
@@ -144,11 +144,11 @@ impl Triage {
     }
 
     /// The first entry with the run's id, unless it speaks of another revision.
-    fn entry(&self, run: &Run) -> Option<&Entry> {
+    fn entry(&self, run: &TesterRun) -> Option<&Entry> {
         self.runs.iter().find(|it| it.run_id == run.id()).filter(|it| it.fits(run))
     }
 
-    fn entry_mut(&mut self, run: &Run) -> &mut Entry {
+    fn entry_mut(&mut self, run: &TesterRun) -> &mut Entry {
         let at = self.runs.iter().position(|it| it.run_id == run.id()).unwrap_or_else(|| {
             self.runs.push(Entry::default());
             self.runs.len() - 1
@@ -161,37 +161,39 @@ impl Triage {
         entry
     }
 
-    pub fn failure(&self, run: &Run, step: &str, letter: &str) -> Option<&Failure> {
+    pub fn failure(&self, run: &TesterRun, step: &str, letter: &str) -> Option<&FailedLine> {
         self.entry(run)?.failures.iter().find(|it| it.step == step && it.expect == letter)
     }
 
-    pub fn write_check(&self, run: &Run, step: &str) -> Standing<'_> {
+    pub fn write_check(&self, run: &TesterRun, step: &str) -> WriteCheckState<'_> {
         let checks = self.entry(run).map(|it| &it.write_checks[..]).unwrap_or_default();
         match checks.iter().find(|it| it.step == step) {
-            None => Standing::Missing,
-            Some(check) if check.is_stale(run) => Standing::Stale,
-            Some(it) if it.verified && !it.evidence.trim().is_empty() => Standing::Verified(it),
-            Some(check) => Standing::Unverified(check),
+            None => WriteCheckState::Missing,
+            Some(check) if check.is_stale(run) => WriteCheckState::Stale,
+            Some(it) if it.verified && !it.evidence.trim().is_empty() => {
+                WriteCheckState::Verified(it)
+            }
+            Some(check) => WriteCheckState::Unverified(check),
         }
     }
 
     /// Look-ups take the first match, so this replaces what was there.
-    pub fn set_failure(&mut self, run: &Run, failure: Failure) {
+    pub fn set_failure(&mut self, run: &TesterRun, failure: FailedLine) {
         let failures = &mut self.entry_mut(run).failures;
         failures.retain(|it| (&it.step, &it.expect) != (&failure.step, &failure.expect));
         failures.push(failure);
     }
 
-    pub fn set_write_check(&mut self, run: &Run, check: WriteCheck) {
+    pub fn set_write_check(&mut self, run: &TesterRun, check: WriteCheck) {
         let checks = &mut self.entry_mut(run).write_checks;
         checks.retain(|it| it.step != check.step);
         checks.push(check);
     }
 
     /// Takes a person's word for a write. What a verifier saw to the contrary stays on record.
-    pub fn confirm(&mut self, run: &Run, step: &str, by: &str, seen: &str) {
+    pub fn confirm(&mut self, run: &TesterRun, step: &str, by: &str, seen: &str) {
         let evidence = match self.write_check(run, step) {
-            Standing::Unverified(WriteCheck { evidence: earlier, .. }) => {
+            WriteCheckState::Unverified(WriteCheck { evidence: earlier, .. }) => {
                 format!("{by} confirmed it: {seen}\nthe check before that: {earlier}")
             }
             _ => format!("{by} confirmed it: {seen}"),
@@ -200,10 +202,10 @@ impl Triage {
     }
 
     /// Drops what was said about answers of `old` that `new` has changed.
-    pub fn forget_changed(&mut self, old: &Run, new: &Run) {
+    pub fn forget_changed(&mut self, old: &TesterRun, new: &TesterRun) {
         for entry in self.runs.iter_mut().filter(|it| it.run_id == new.id()) {
             entry.write_checks.retain(|it| old.stamp(&it.step) == new.stamp(&it.step));
-            entry.failures.retain(|Failure { step, expect, .. }| {
+            entry.failures.retain(|FailedLine { step, expect, .. }| {
                 old.fingerprint() == new.fingerprint()
                     && old.state(step, expect) == new.state(step, expect)
             });
@@ -212,7 +214,7 @@ impl Triage {
 }
 
 impl Entry {
-    fn fits(&self, run: &Run) -> bool {
+    fn fits(&self, run: &TesterRun) -> bool {
         self.spec_sha256.as_deref().zip(run.fingerprint()).is_none_or(|(one, other)| one == other)
     }
 }

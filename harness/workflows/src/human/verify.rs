@@ -4,43 +4,43 @@ use uat_engine::project::{Process, Project, Var};
 use uat_process::interrupt;
 use uat_record::Exit;
 
-use super::triage::{Standing, Triage};
+use super::triage::{Triage, WriteCheckState};
 use super::write_check::{BEFORE, Doubt, Inspection};
-use super::{Live, Run, Sheet, State, Step, Store, Trouble};
+use super::{LineState, LiveApp, LiveError, Sheet, Step, Store, TesterRun};
 
 /// Whether the step was passed, or writes and had a line passed: its write may be taken for made.
-pub fn is_checkable(run: &Run, step: &Step) -> bool {
-    run.step_state(&step.id) == Some(State::Passed)
-        || step.case.writes && run.states(step).contains(&Some(State::Passed))
+pub fn is_checkable(run: &TesterRun, step: &Step) -> bool {
+    run.step_state(&step.id) == Some(LineState::Passed)
+        || step.case.writes && run.states(step).contains(&Some(LineState::Passed))
 }
 
 /// Those of the steps that have a verify.
-pub fn checkable<'a>(sheet: &'a Sheet, run: &'a Run) -> impl Iterator<Item = &'a Step> {
+pub fn checkable<'a>(sheet: &'a Sheet, run: &'a TesterRun) -> impl Iterator<Item = &'a Step> {
     sheet.steps.iter().filter(|step| !step.verify.is_empty() && is_checkable(run, step))
 }
 
 /// Whether checking now could add anything. A check that saw the "before" knows more.
-pub fn is_due(triage: &Triage, run: &Run, step: &Step) -> bool {
+pub fn is_due(triage: &Triage, run: &TesterRun, step: &Step) -> bool {
     match triage.write_check(run, &step.id) {
-        Standing::Missing | Standing::Stale => true,
-        Standing::Unverified(check) => !check.evidence.contains(BEFORE),
-        Standing::Verified(_) => false,
+        WriteCheckState::Missing | WriteCheckState::Stale => true,
+        WriteCheckState::Unverified(check) => !check.evidence.contains(BEFORE),
+        WriteCheckState::Verified(_) => false,
     }
 }
 
 /// Makes the verifies, in order since one may capture for the next, and records those that are due.
 pub fn check_writes(
-    live: &mut Live,
+    live: &mut LiveApp,
     sheet: &Sheet,
-    run: &Run,
+    run: &TesterRun,
     store: &Store,
-) -> Result<(), Trouble> {
+) -> Result<(), LiveError> {
     let mut scope = live.scope.clone();
-    let cloud = starts_on_new_data(&scope.site.project).then_some(Doubt::FreshData);
+    let cloud = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
     for step in checkable(sheet, run) {
         let inspection = Inspection::make(live, (sheet, step), None, cloud, &mut scope);
         if let Some(signal) = interrupt::signal() {
-            return Err(Trouble::new(Exit::Signal(signal), "interrupted"));
+            return Err(LiveError::new(Exit::Signal(signal), "interrupted"));
         }
         store.lock().map_err(Into::into).and_then(|locked| {
             locked.amend(|triage| {

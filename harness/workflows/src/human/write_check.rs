@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 use serde_json::Value;
-use uat_engine::play::{Before, Made, Role, Status};
+use uat_engine::play::{Before, CheckOutcome, CheckStatus, Role};
 use uat_engine::scope::Scope;
 use uat_lang::check::Unbound;
 use uat_lang::recipe::Check;
@@ -13,7 +13,7 @@ use uat_text::text;
 
 use super::sheet::as_written;
 use super::triage::WriteCheck;
-use super::{Live, Run, Sheet, Step};
+use super::{LiveApp, Sheet, Step, TesterRun};
 
 /// Opens what was seen beforehand, in a write check's evidence.
 pub const BEFORE: &str = "\nbefore:\n";
@@ -23,12 +23,12 @@ const RESTLESS: [&str; 3] = ["duration_ms", "headers", "cookies"];
 
 /// What each of a step's [`probes`] saw beforehand, where it could observe.
 #[derive(Default)]
-pub struct Baseline(Vec<Option<Made>>);
+pub struct BeforeReadings(Vec<Option<CheckOutcome>>);
 
 /// What a step's verify showed.
 #[derive(Debug, Clone, Serialize)]
 pub struct Inspection {
-    pub outcome: Outcome,
+    pub outcome: InspectionResult,
     /// Why the verifiers alone cannot say.
     pub doubts: Vec<Doubt>,
     pub readings: Vec<Reading>,
@@ -38,7 +38,7 @@ pub struct Inspection {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum InspectionResult {
     Verified,
     /// An expectation did not hold, or a person said no.
     Refuted,
@@ -87,8 +87,8 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn new(check: &Check, made: &Result<Made, Unbound>) -> Self {
-        let Made { record, answer, .. } = match made {
+    pub fn new(check: &Check, made: &Result<CheckOutcome, Unbound>) -> Self {
+        let CheckOutcome { record, answer, .. } = match made {
             Ok(made) => made,
             Err(Unbound { name }) => {
                 let error = Some(format!("it needs `{name}`, which was not captured"));
@@ -124,8 +124,8 @@ fn probes<'a>(
     verify.chain(proofs.map(|proof| (Some(&proof.witness), &proof.check)))
 }
 
-impl Baseline {
-    pub fn take(live: &mut Live, sheet: &Sheet, step: &Step, scope: &Scope) -> Self {
+impl BeforeReadings {
+    pub fn take(live: &mut LiveApp, sheet: &Sheet, step: &Step, scope: &Scope) -> Self {
         let mut scope = scope.clone();
         let seen = probes(sheet, step).map(|(_, check)| {
             let made = (!check.is_manual()).then(|| live.make(check, Role::BEFORE, &mut scope));
@@ -144,9 +144,9 @@ impl Inspection {
     /// Makes the verify. `baseline` is absent when nobody was there to take one, and `cloud` is a
     /// reason to distrust a verify that holds.
     pub fn make(
-        live: &mut Live,
+        live: &mut LiveApp,
         (sheet, step): (&Sheet, &Step),
-        baseline: Option<&Baseline>,
+        baseline: Option<&BeforeReadings>,
         cloud: Option<Doubt>,
         scope: &mut Scope,
     ) -> Self {
@@ -177,7 +177,9 @@ impl Inspection {
                 doubts.push(Doubt::Unjudged);
             }
             match earlier.zip(made.as_ref().ok()) {
-                Some((old, new)) => compared.push((differs(old, new), old.status == Status::Held)),
+                Some((old, new)) => {
+                    compared.push((differs(old, new), old.status == CheckStatus::Held))
+                }
                 None if check.needs_before() || baseline.is_some() && step.case.writes => {
                     doubts.push(Doubt::NoBefore);
                 }
@@ -191,12 +193,12 @@ impl Inspection {
         }
         doubts.extend(cloud.filter(|_| !refuted));
         let outcome = match (broken, refuted, doubts.is_empty()) {
-            (true, ..) => Outcome::Broken,
-            (_, true, _) => Outcome::Refuted,
-            (.., true) => Outcome::Verified,
-            _ => Outcome::Doubtful,
+            (true, ..) => InspectionResult::Broken,
+            (_, true, _) => InspectionResult::Refuted,
+            (.., true) => InspectionResult::Verified,
+            _ => InspectionResult::Doubtful,
         };
-        let open = matches!(outcome, Outcome::Refuted | Outcome::Doubtful);
+        let open = matches!(outcome, InspectionResult::Refuted | InspectionResult::Doubtful);
         if open && must_change && compared.iter().all(|(changed, _)| !changed) {
             doubts.push(Doubt::Unchanged);
         }
@@ -207,12 +209,12 @@ impl Inspection {
 
     /// Takes a person's word on what is shown. It settles a doubt, and overrules nothing.
     pub fn confirmed(&self, by: &str, right: bool) -> Option<Self> {
-        let outcome = if right { Outcome::Verified } else { Outcome::Refuted };
-        let open = self.outcome == Outcome::Doubtful || self.by.is_some();
+        let outcome = if right { InspectionResult::Verified } else { InspectionResult::Refuted };
+        let open = self.outcome == InspectionResult::Doubtful || self.by.is_some();
         open.then(|| Self { outcome, by: Some(by.to_owned()), ..self.clone() })
     }
 
-    pub fn write_check(&self, run: &Run, step: &Step) -> WriteCheck {
+    pub fn write_check(&self, run: &TesterRun, step: &Step) -> WriteCheck {
         let mut evidence = text::one_line(&self.headline()).into_owned();
         for reading in &self.readings {
             let mut add = |opening: &str, text: Option<&String>| {
@@ -228,21 +230,23 @@ impl Inspection {
             reading.missed.iter().for_each(|it| add("\nmissed: ", Some(it)));
         }
         let _ = write!(evidence, "\nchecked at {:.3}", jiff::Timestamp::now());
-        WriteCheck::new(run, &step.id, self.outcome == Outcome::Verified, &evidence)
+        WriteCheck::new(run, &step.id, self.outcome == InspectionResult::Verified, &evidence)
     }
 
     fn headline(&self) -> String {
         let judged = || self.readings.iter().filter(|it| it.witness.is_none());
         let doubts = self.doubts.iter().map(|it| it.words()).collect::<Vec<_>>().join("; ");
         match (self.outcome, &self.by) {
-            (Outcome::Verified, Some(by)) => format!("{by} confirmed what was shown ({doubts})"),
+            (InspectionResult::Verified, Some(by)) => {
+                format!("{by} confirmed what was shown ({doubts})")
+            }
             (_, Some(by)) => format!("{by} said that what was shown is wrong"),
-            (Outcome::Verified, None) => "every expectation held".into(),
-            (Outcome::Doubtful, None) => format!("nobody has confirmed it ({doubts})"),
-            (Outcome::Refuted, None) => {
+            (InspectionResult::Verified, None) => "every expectation held".into(),
+            (InspectionResult::Doubtful, None) => format!("nobody has confirmed it ({doubts})"),
+            (InspectionResult::Refuted, None) => {
                 judged().flat_map(|it| it.missed.clone()).collect::<Vec<_>>().join("; ")
             }
-            (Outcome::Broken, None) => {
+            (InspectionResult::Broken, None) => {
                 let error = judged().find_map(|it| it.error.as_deref()).unwrap_or_default();
                 format!("the verify could not be made: {}", text::head(error, 300))
             }
@@ -260,8 +264,8 @@ fn is_control(step: &Step) -> bool {
     step.case.control || step.verify.iter().all(says_unchanged)
 }
 
-fn differs(old: &Made, new: &Made) -> bool {
-    let steady = |made: &Made| {
+fn differs(old: &CheckOutcome, new: &CheckOutcome) -> bool {
+    let steady = |made: &CheckOutcome| {
         let mut observation = made.answer.as_ref()?.observation.clone();
         if let Value::Object(fields) = &mut observation {
             fields.retain(|key, _| !RESTLESS.contains(&key.as_str()));

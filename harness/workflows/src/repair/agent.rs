@@ -11,9 +11,9 @@ use uat_text::style;
 
 use super::feed::{self, Lines};
 use super::halt::{About, Halt, Result};
-use super::session::Session;
+use super::session::LoopSession;
 use super::workspace::Repo;
-use super::{Setback, files};
+use super::{AttemptFailure, files};
 
 /// How many of its last lines explain why an agent failed.
 const LAST_WORDS: usize = 30;
@@ -42,10 +42,10 @@ pub fn await_straggler(repo: &Repo) {
     {}
 }
 
-impl Session {
+impl LoopSession {
     /// Returns why the turn failed, if the agent did not end well.
-    pub fn run_agent(&self, turn: Turn<'_>) -> Result<Option<Setback>> {
-        let (masker, root) = (self.lab.masker(), self.lab.root());
+    pub fn run_agent(&self, turn: Turn<'_>) -> Result<Option<AttemptFailure>> {
+        let (masker, root) = (self.test_host.masker(), self.test_host.root());
         let path = prompt_file(&self.repo);
         files::write(&path, &*masker.mask(turn.prompt))?;
         let input = File::open(&path).and_then(|it| it.lock().map(|()| it)).about(&path)?;
@@ -53,7 +53,7 @@ impl Session {
             .dir(root)
             .envs([("UAT_PHASE", turn.phase), ("UAT_CASE", ""), ("UAT_TEST_FILE", "")])
             .envs([("UAT_PLAN", Path::new(&self.state.plan))])
-            .envs([super::lab::NO_BYTECODE])
+            .envs([super::test_host::NO_BYTECODE])
             .envs(turn.env)
             .stdin(input.into());
 
@@ -80,6 +80,6 @@ impl Session {
             Completion::Ended(ending) => format!("the agent ended with {ending}"),
             _ => format!("the agent was stopped after {}", show_duration(turn.timeout)),
         };
-        Ok(Some(Setback::new(reason, said.join("\n"))))
+        Ok(Some(AttemptFailure::new(reason, said.join("\n"))))
     }
 }

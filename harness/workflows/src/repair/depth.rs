@@ -59,7 +59,7 @@ const SURFACE_FIELDS: [&str; 8] = [
 /// What a test has been seen to do.
 #[derive(Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is seen by itself")]
-struct Depth {
+struct Assertions {
     assertions: usize,
     on_content: bool,
     in_browser: bool,
@@ -67,7 +67,7 @@ struct Depth {
     checked_after_input: bool,
 }
 
-impl Depth {
+impl Assertions {
     fn note_assertion(&mut self, on_content: bool) {
         self.assertions += 1;
         self.on_content |= on_content;
@@ -132,14 +132,14 @@ fn statement(code: &str) -> &str {
 
 /// Why a test in JavaScript, Rust or Python is shallow, if it is.
 pub fn of_code(source: &str, is_python: bool) -> Option<String> {
-    let mut depth = Depth::default();
+    let mut depth = Assertions::default();
     depth.read_code(source, if is_python { &PYTHON_PROSE } else { &C_LIKE_PROSE });
     depth.objection()
 }
 
 /// Why a recipe is shallow, if it is.
 pub fn of_recipe(recipe: &Recipe) -> Option<String> {
-    let mut depth = Depth::default();
+    let mut depth = Assertions::default();
     for check in recipe.cases().flat_map(|case| case.checks()) {
         if &**check.kind == "browser" {
             depth.in_browser = true;

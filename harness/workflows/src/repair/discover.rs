@@ -10,13 +10,13 @@ use uat_text::text;
 use super::agent::Turn;
 use super::halt::{About, Halt, Result};
 use super::plan::Plan;
-use super::session::{Session, no_app};
-use super::state::{self, Mission};
-use super::{Setback, files, listing};
+use super::session::{LoopSession, no_app};
+use super::state::{self, PlanKind};
+use super::{AttemptFailure, files, listing};
 
 const STAGE: &str = "discover";
 
-impl Session {
+impl LoopSession {
     pub fn discover(&self) -> Result<Plan> {
         self.attempt(STAGE, |attempt| {
             let (plan, guide) = (&self.state.plan, &self.state.guide);
@@ -24,8 +24,8 @@ impl Session {
                 files::relocate(plan, &attempt.saved_as(plan))?;
             }
             std::fs::create_dir_all(&self.state.screenshots).about(&self.state.screenshots)?;
-            let written = self.lab.beside_app(|url| self.explore(url))?;
-            let mut written = written.map_err(|trial| no_app(&trial))??;
+            let written = self.test_host.beside_app(|url| self.explore(url))?;
+            let mut written = written.map_err(|test_run| no_app(&test_run))??;
 
             let mut undone = self.reclaim(attempt, &[plan, guide])?;
             undone.extend(
@@ -35,11 +35,11 @@ impl Session {
                 self.say(STAGE, &format!("undid the changes to {}", listing(undone)))?;
             }
             match read_text(guide) {
-                Ok(text) => files::write(guide, &*self.lab.masker().mask(&text))?,
+                Ok(text) => files::write(guide, &*self.test_host.masker().mask(&text))?,
                 Err(_) => self.say(STAGE, "the agent wrote no guide to the project")?,
             }
             written.start_afresh();
-            written.mask(self.lab.masker());
+            written.mask(self.test_host.masker());
             written.save()?;
             self.state.forget_failure()?;
             self.say(STAGE, &format!("planned {}", text::count(written.cases().len(), "case")))?;
@@ -49,11 +49,11 @@ impl Session {
 
     /// Has the agent try until its plan is valid. The inner error is that it never was.
     fn explore(&self, url: Option<&str>) -> Result<Result<Plan>> {
-        let root = self.lab.root();
+        let root = self.test_host.root();
         let name = |path: &Path| display_name(path, root);
         let url = url.unwrap_or_default().trim_end_matches('/');
         let template =
-            if self.options.mission == Mission::Chaos { "chaos.md" } else { "discover.md" };
+            if self.options.mission == PlanKind::Chaos { "chaos.md" } else { "discover.md" };
         let mut failure = String::new();
         for _ in 0..self.settings.case_attempts {
             self.say(STAGE, &format!("the agent explores the project {url}"))?;
@@ -71,15 +71,14 @@ impl Session {
                 (vec![("UAT_URL", url.to_owned())], self.settings.discovery_timeout);
             let stumbled = self.run_agent(Turn { phase: STAGE, prompt, env, timeout })?;
             // A valid plan is worth having even if the agent then ran out of time.
-            let Setback { reason, output } =
+            let AttemptFailure { reason, output } =
                 match Plan::read(&self.state.plan, root, &mut Diagnostics::default()) {
                     Ok(plan) => return Ok(Ok(plan)),
                     Err(errors) if self.state.plan.exists() => {
-                        Setback::new("the plan is invalid", self.lab.render(errors))
+                        AttemptFailure::new("the plan is invalid", self.test_host.render(errors))
                     }
-                    Err(_) => {
-                        stumbled.unwrap_or_else(|| Setback::new("the agent wrote no plan", ""))
-                    }
+                    Err(_) => stumbled
+                        .unwrap_or_else(|| AttemptFailure::new("the agent wrote no plan", "")),
                 };
             self.say(STAGE, &reason)?;
             failure = format!("{reason}\n{output}");

@@ -10,24 +10,24 @@ use uat_text::text;
 use super::halt::{Halt, Result};
 use super::plan::{Case, Outcome, Plan};
 use super::regression::{Baseline, Harm};
-use super::runner::{Finding, Trial};
-use super::session::{Session, require_app};
+use super::runner::{TestResult, TestRun};
+use super::session::{LoopSession, require_app};
 use super::state::last_lines;
 use super::workspace::{Attempt, Tree};
-use super::{Setback, listing};
+use super::{AttemptFailure, listing};
 
 /// The files of a fix that was committed, or why there is none.
 type Fix = Result<Vec<String>, Rejection>;
 
 enum Rejection {
-    Failed(Setback),
+    Failed(AttemptFailure),
     Harmful(Harm),
 }
 
-impl Session {
+impl LoopSession {
     /// Whether the case's test does fail. If not, or under `--no-fix`, it moves the case on.
     pub fn needs_a_fix(&self, plan: &mut Plan, case: &Case) -> Result<bool> {
-        if !self.lab.root().join(&case.test_file).is_file() {
+        if !self.test_host.root().join(&case.test_file).is_file() {
             plan.set(case, "phase", Value::Null);
             plan.save()?;
             self.say(&case.id, "its test is gone, and has to be written again")?;
@@ -44,14 +44,16 @@ impl Session {
         Ok(false)
     }
 
-    fn failing_test(&self, case: &Case) -> Result<Trial> {
+    fn failing_test(&self, case: &Case) -> Result<TestRun> {
         require_app(self.test_as_committed(case)?)
     }
 
     /// Runs a case's test on the last commit, unless that has been done.
-    pub fn test_as_committed(&self, case: &Case) -> Result<Trial> {
-        let known =
-            self.repo.tree_of("HEAD")?.and_then(|tree| self.lab.known(&tree, &case.test_file));
+    pub fn test_as_committed(&self, case: &Case) -> Result<TestRun> {
+        let known = self
+            .repo
+            .tree_of("HEAD")?
+            .and_then(|tree| self.test_host.known(&tree, &case.test_file));
         known.map_or_else(|| self.observe(case, |attempt| self.test(&attempt.base(), case)), Ok)
     }
 
@@ -82,7 +84,7 @@ impl Session {
 
     pub fn green(&self, plan: &mut Plan, case: &Case) -> Result<()> {
         let (failing, baseline) = (self.failing_test(case)?, self.baseline_for(case)?);
-        if self.lab.project.app.start.is_none() && self.lab.project.has_url() {
+        if self.test_host.project.app.start.is_none() && self.test_host.project.has_url() {
             self.note(
                 "uat does not start this app, so a fix is tested only if the app reloads itself",
             );
@@ -102,7 +104,7 @@ impl Session {
                     plan.flag(case, format!("{}; the fix was undone, see {}", setback.reason, saved(attempt)?));
                     self.fail(attempt, plan, case, &setback)?;
                 }
-                Err(Rejection::Harmful(Harm::AlreadyFailing(Setback { reason, output }))) => {
+                Err(Rejection::Harmful(Harm::AlreadyFailing(AttemptFailure { reason, output }))) => {
                     let (saved, output) = (saved(attempt)?, last_lines(&output, 30));
                     return Ok(Some(format!(
                         "{reason}. Mend it, or set `regression` under [loop]; the fix for {} is in {saved}\n{output}",
@@ -119,10 +121,10 @@ impl Session {
         &self,
         attempt: &mut Attempt,
         case: &Case,
-        failing: &Trial,
+        failing: &TestRun,
         baseline: &Baseline,
     ) -> Result<Fix> {
-        let schemas = self.lab.schema_files(&self.all_cases());
+        let schemas = self.test_host.schema_files(&self.all_cases());
         let test_output = format!("{}\n{}", failing.summary, last_lines(&failing.output, 200));
         let (setback, mut restored) =
             self.turn(attempt, case, &text::tail(&test_output, 64 << 10))?;
@@ -137,25 +139,28 @@ impl Session {
             self.say(&case.id, &remark)?;
         }
         let failed = |reason: String, output: &str| {
-            Ok(Err(Rejection::Failed(Setback::new(reason, format!("{output}\n{remark}").trim()))))
+            Ok(Err(Rejection::Failed(AttemptFailure::new(
+                reason,
+                format!("{output}\n{remark}").trim(),
+            ))))
         };
         if files.is_empty() {
             return failed("the agent did not change the app".to_owned(), "");
         }
-        let trial = self.test(&tree, case)?;
-        let reason = match trial.finding {
-            Finding::Passed
-                if trial.tests >= failing.tests || failing.finding != Finding::Failed =>
+        let test_run = self.test(&tree, case)?;
+        let reason = match test_run.result {
+            TestResult::Passed
+                if test_run.tests >= failing.tests || failing.result != TestResult::Failed =>
             {
                 None
             }
-            Finding::Passed => Some("fewer tests ran than before"),
-            Finding::NoApp => Some("the app no longer starts"),
-            Finding::NotRun => Some("the test did not run"),
-            Finding::Failed | Finding::Broken => Some("the test still fails"),
+            TestResult::Passed => Some("fewer tests ran than before"),
+            TestResult::NoApp => Some("the app no longer starts"),
+            TestResult::NotRun => Some("the test did not run"),
+            TestResult::Failed | TestResult::Broken => Some("the test still fails"),
         };
         if let Some(reason) = reason {
-            return failed(format!("{reason}: {}", trial.summary), &trial.output);
+            return failed(format!("{reason}: {}", test_run.summary), &test_run.output);
         }
         if let Some(harm) = self.harm(attempt, &tree, baseline)? {
             return Ok(Err(Rejection::Harmful(harm)));
@@ -175,13 +180,13 @@ impl Session {
         let mut allowed = Vec::new();
         for change in self.repo.changes(&attempt.base(), &attempt.snapshot()?)? {
             let is_schema = schemas.contains(&self.repo.top.join(&change.path));
-            if !is_schema && !self.fence.forbids(&change, &self.repo)? {
+            if !is_schema && !self.protected.forbids(&change, &self.repo)? {
                 allowed.push(change);
             }
         }
         let tree = self.repo.apply(&attempt.base(), &allowed)?;
         restored.extend(attempt.restore(&tree)?.iter().map(|it| it.display().to_string()));
-        let name = |path| display_name(&self.repo.top.join(path), self.lab.root());
+        let name = |path| display_name(&self.repo.top.join(path), self.test_host.root());
         Ok((tree, allowed.into_iter().map(|it| name(it.path)).collect()))
     }
 }

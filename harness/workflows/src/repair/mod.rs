@@ -5,14 +5,13 @@ mod agent;
 mod depth;
 mod discover;
 mod feed;
-mod fence;
 mod files;
 mod green;
 mod halt;
-mod lab;
 mod lock;
 mod plan;
 mod prompt;
+mod protected;
 mod red;
 mod regression;
 mod report;
@@ -23,6 +22,7 @@ mod settings;
 mod start;
 mod state;
 mod summary;
+mod test_host;
 mod work;
 mod workspace;
 
@@ -30,15 +30,15 @@ use std::fmt::Display;
 
 pub use halt::Halt;
 pub use lock::ask_to_stop;
-pub use start::{Ending, run};
-pub use state::Mission;
-pub use summary::Summary;
+pub use start::{LoopResult, run};
+pub use state::PlanKind;
+pub use summary::LoopSummary;
 
 /// What the command line asks of the loop.
 #[derive(Debug, Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Options {
-    pub mission: Mission,
+    pub mission: PlanKind,
     pub plan_only: bool,
     pub review: bool,
     pub yes: bool,
@@ -50,13 +50,13 @@ pub struct Options {
 }
 
 /// Why an attempt failed.
-struct Setback {
+struct AttemptFailure {
     reason: String,
     /// What the next attempt gets to read.
     output: String,
 }
 
-impl Setback {
+impl AttemptFailure {
     fn new(reason: impl Into<String>, output: impl Into<String>) -> Self {
         Self { reason: reason.into(), output: output.into() }
     }

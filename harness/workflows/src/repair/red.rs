@@ -6,31 +6,35 @@ use uat_lang::source::{Diagnostics, read_text};
 
 use super::halt::Result;
 use super::plan::{Case, Outcome, Plan};
-use super::runner::{Finding, Runner, Trial};
-use super::session::{Session, require_app};
+use super::runner::{Runner, TestResult, TestRun};
+use super::session::{LoopSession, require_app};
 use super::workspace::Attempt;
-use super::{Setback, depth, listing};
+use super::{AttemptFailure, depth, listing};
 
-impl Session {
+impl LoopSession {
     pub fn red(&self, plan: &mut Plan, case: &Case) -> Result<()> {
         self.attempt(&format!("{}-red", case.id), |attempt| {
-            let trial = match self.write_test(attempt, case)? {
-                Ok(trial) => trial,
+            let test_run = match self.write_test(attempt, case)? {
+                Ok(test_run) => test_run,
                 Err(setback) => return self.fail(attempt, plan, case, &setback),
             };
             self.state.forget_failure()?;
             plan.set(case, "beforeTest", attempt.base_commit());
-            if trial.passed() {
+            if test_run.passed() {
                 return self.finish(plan, case, Outcome::AlreadyWorking, "already working");
             }
             plan.set(case, "phase", "red");
             plan.save()?;
-            self.say(&case.id, &format!("found a bug: {}", trial.summary))
+            self.say(&case.id, &format!("found a bug: {}", test_run.summary))
         })
     }
 
     /// Commits a test that passes or fails on an assertion, and returns how it ran.
-    fn write_test(&self, attempt: &mut Attempt, case: &Case) -> Result<Result<Trial, Setback>> {
+    fn write_test(
+        &self,
+        attempt: &mut Attempt,
+        case: &Case,
+    ) -> Result<Result<TestRun, AttemptFailure>> {
         let (setback, mut others) = self.turn(attempt, case, "")?;
         if let Some(setback) = setback {
             return Ok(Err(setback));
@@ -40,7 +44,7 @@ impl Session {
         others.extend(
             changes.iter().filter(|it| it.path != own).map(|it| it.path.display().to_string()),
         );
-        let refuse = |reason: String| Ok(Err(Setback::new(reason, "")));
+        let refuse = |reason: String| Ok(Err(AttemptFailure::new(reason, "")));
         let name = case.test_file.display();
         if !others.is_empty() {
             return refuse(format!("only {name} may change, but so did {}", listing(others)));
@@ -59,23 +63,32 @@ impl Session {
         if let Some(reason) = self.shallowness(case) {
             return refuse(format!("the test is shallow: {reason}"));
         }
-        let trial = require_app(self.test(&tree, case)?)?;
-        let Trial { summary, output, .. } = &trial;
-        let body = match trial.finding {
-            Finding::Passed => "The app already does this.".to_owned(),
-            Finding::Failed => format!("The test fails, and so documents a bug: {summary}"),
-            Finding::NotRun => {
-                return Ok(Err(Setback::new(format!("the test did not run: {summary}"), output)));
+        let test_run = require_app(self.test(&tree, case)?)?;
+        let TestRun { summary, output, .. } = &test_run;
+        let body = match test_run.result {
+            TestResult::Passed => "The app already does this.".to_owned(),
+            TestResult::Failed => format!("The test fails, and so documents a bug: {summary}"),
+            TestResult::NotRun => {
+                return Ok(Err(AttemptFailure::new(
+                    format!("the test did not run: {summary}"),
+                    output,
+                )));
             }
-            _ => return Ok(Err(Setback::new(format!("the test is broken: {summary}"), output))),
+            _ => {
+                return Ok(Err(AttemptFailure::new(
+                    format!("the test is broken: {summary}"),
+                    output,
+                )));
+            }
         };
         let subject = format!("test({}): add \"{}\"", case.id, case.title);
-        Ok(self.commit(attempt, &tree, &subject, &body)?.map(|()| trial))
+        Ok(self.commit(attempt, &tree, &subject, &body)?.map(|()| test_run))
     }
 
     /// An invalid file is not shallow: running it tells what is wrong with it.
     fn shallowness(&self, case: &Case) -> Option<String> {
-        let (project, file) = (&self.lab.project, self.lab.root().join(&case.test_file));
+        let (project, file) =
+            (&self.test_host.project, self.test_host.root().join(&case.test_file));
         match Runner::of(&file)? {
             Runner::Recipe => {
                 let mut found = Diagnostics::default();

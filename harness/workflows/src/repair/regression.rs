@@ -7,13 +7,13 @@ use regex::Regex;
 use uat_process::Spawn;
 use uat_record::{CaseId, RunRecord, Verdict};
 
-use super::Setback;
+use super::AttemptFailure;
 use super::halt::Result;
-use super::lab::Ran;
-use super::plan::{Case, Phase};
+use super::plan::{Case, LoopPhase};
 use super::runner::recipe::describe;
-use super::session::Session;
+use super::session::LoopSession;
 use super::settings::Regression;
+use super::test_host::Ran;
 use super::workspace::{Attempt, Tree};
 
 static PASSED: LazyLock<Regex> =
@@ -31,19 +31,19 @@ pub struct Baseline {
     red: Vec<Case>,
     /// The cases of the project's own recipes that passed.
     recipes: Vec<CaseId>,
-    command: Option<Tally>,
+    command: Option<TestCounts>,
 }
 
 /// What can be told about a run of any test command.
 #[derive(Clone, Copy)]
-struct Tally {
+struct TestCounts {
     succeeded: bool,
     found_no_tests: bool,
     /// The sum of every "N passed" in its output.
     passed: u64,
 }
 
-impl Tally {
+impl TestCounts {
     fn of(ran: &Ran) -> Self {
         let counts = PASSED.captures_iter(&ran.output).filter_map(|it| it[1].parse::<u64>().ok());
         let passed = counts.sum();
@@ -54,20 +54,20 @@ impl Tally {
 
 pub enum Harm {
     /// The fix broke something.
-    Regression(Setback),
+    Regression(AttemptFailure),
     /// The regression command fails with or without the fix, so no fix can be accepted.
-    AlreadyFailing(Setback),
+    AlreadyFailing(AttemptFailure),
 }
 
-impl Session {
+impl LoopSession {
     /// Runs everything on the attempt's base, ahead of a fix for `case`.
     pub fn baseline(&self, attempt: &Attempt, case: &Case) -> Result<Baseline> {
         let base = attempt.base();
         let (mut passing, mut red) = (Vec::new(), Vec::new());
         for other in self.all_cases().into_iter().filter(|it| it.test_file != case.test_file) {
             if !other.is_said_to_pass() {
-                red.extend((other.phase == Phase::Green || other.finished).then_some(other));
-            } else if self.lab.trial(&base, &other.test_file)?.passed() {
+                red.extend((other.phase == LoopPhase::Green || other.finished).then_some(other));
+            } else if self.test_host.test_run(&base, &other.test_file)?.passed() {
                 passing.push(other);
             } else {
                 red.push(other);
@@ -78,19 +78,20 @@ impl Session {
             played.iter().flat_map(|it| &it.cases).filter(|it| it.verdict == Verdict::Pass);
         let recipes = passed.map(|it| it.info.id.clone()).collect();
         let all_red = [&red[..], std::slice::from_ref(case)].concat();
-        let command = self.run_command(attempt, &base, &all_red)?.as_ref().map(Tally::of);
+        let command = self.run_command(attempt, &base, &all_red)?.as_ref().map(TestCounts::of);
         Ok(Baseline { passing, red, recipes, command })
     }
 
     /// Runs the same on `fixed`, which the working tree is in.
     pub fn harm(&self, attempt: &Attempt, fixed: &Tree, before: &Baseline) -> Result<Option<Harm>> {
-        let regression = |what, output| Ok(Some(Harm::Regression(Setback::new(what, output))));
+        let regression =
+            |what, output| Ok(Some(Harm::Regression(AttemptFailure::new(what, output))));
         for case in &before.passing {
-            let trial = self.lab.trial(fixed, &case.test_file)?;
-            if !trial.passed() {
+            let test_run = self.test_host.test_run(fixed, &case.test_file)?;
+            if !test_run.passed() {
                 return regression(
-                    format!("{} no longer passes: {}", case.id, trial.summary),
-                    trial.output,
+                    format!("{} no longer passes: {}", case.id, test_run.summary),
+                    test_run.output,
                 );
             }
         }
@@ -108,7 +109,7 @@ impl Session {
         let (Some(ran), Some(was), Some(line)) = (ran, before.command, &self.regression) else {
             return Ok(None);
         };
-        let now = Tally::of(&ran);
+        let now = TestCounts::of(&ran);
         match ran.trouble {
             // Its only tests are red ones, which were set aside.
             Some(_) if now.found_no_tests && was.found_no_tests => Ok(None),
@@ -117,7 +118,7 @@ impl Session {
             }
             Some(trouble) => {
                 let reason = format!("`{line}` {trouble}, and fails without the fix too");
-                Ok(Some(Harm::AlreadyFailing(Setback::new(reason, ran.output))))
+                Ok(Some(Harm::AlreadyFailing(AttemptFailure::new(reason, ran.output))))
             }
             None if now.passed < was.passed => {
                 regression(format!("`{line}` passes fewer tests than before"), ran.output)
@@ -130,8 +131,8 @@ impl Session {
         if !matches!(self.settings.regression, Regression::Usual) {
             return Ok(None);
         }
-        let files = self.all_cases().into_iter().map(|it| self.lab.root().join(it.test_file));
-        self.lab.run_other_recipes(&files.collect::<Vec<PathBuf>>())
+        let files = self.all_cases().into_iter().map(|it| self.test_host.root().join(it.test_file));
+        self.test_host.run_other_recipes(&files.collect::<Vec<PathBuf>>())
     }
 
     /// Runs the regression command on `tree`, with the tests of the `red` cases taken out of the
@@ -144,7 +145,7 @@ impl Session {
             let earlier = case.before_test.as_ref().map(|it| self.repo.tree_of(it)).transpose()?;
             let earlier = match earlier.flatten() {
                 Some(earlier) => earlier,
-                None if case.phase == Phase::Red && !case.is_said_to_pass() => continue,
+                None if case.phase == LoopPhase::Red && !case.is_said_to_pass() => continue,
                 None => self.repo.empty_tree()?,
             };
             let file = self.path_of(case);
@@ -155,13 +156,14 @@ impl Session {
         let without = self.repo.apply(tree, &removals)?;
         self.tidy(attempt, tree)?;
         attempt.swap(tree, &without)?;
-        let run =
-            |url: Option<&str>| self.lab.capture(Spawn::shell(line).dir(self.lab.root()), url);
+        let run = |url: Option<&str>| {
+            self.test_host.capture(Spawn::shell(line).dir(self.test_host.root()), url)
+        };
         // `uat run` starts the app itself, and would find its port taken.
         let ran = if line.contains("uat run") {
             run(None)?
         } else {
-            self.lab.beside_app(run)?.unwrap_or_else(|no_app| Ran {
+            self.test_host.beside_app(run)?.unwrap_or_else(|no_app| Ran {
                 trouble: Some(format!("could not run: {}", no_app.summary)),
                 output: no_app.output,
                 code: 1,

@@ -14,30 +14,30 @@ use uat_text::text;
 
 use super::files;
 use super::halt::{Halt, Result};
-use super::plan::{Case, Phase, Plan};
-use super::runner::{Finding, Trial};
-use super::session::Session;
-use super::start::Ending;
-use super::summary::Summary;
+use super::plan::{Case, LoopPhase, Plan};
+use super::runner::{TestResult, TestRun};
+use super::session::LoopSession;
+use super::start::LoopResult;
+use super::summary::LoopSummary;
 use super::workspace::Branch;
 
 const NOTIFY_TIMEOUT: Duration = Duration::from_mins(1);
 
-impl Session {
+impl LoopSession {
     pub fn report(
         &self,
         plan: &mut Plan,
         branch: &Branch,
         mut halt: Option<Halt>,
-    ) -> Result<Ending> {
+    ) -> Result<LoopResult> {
         let mut judged = Vec::new();
         for case in self.selected(plan) {
             // The plan's word is not evidence: a case passes only if its test does, on this commit.
-            let has_test = case.is_said_to_pass() || case.phase == Phase::Green;
+            let has_test = case.is_said_to_pass() || case.phase == LoopPhase::Green;
             let can_run = halt.as_ref().is_none_or(|it| it.exit == Exit::Failed);
-            let trial = (has_test && can_run).then(|| self.test_as_committed(&case));
-            let trial = trial.and_then(|it| it.map_err(|cause| halt = Some(cause)).ok());
-            let result = self.result(&case, trial);
+            let test_run = (has_test && can_run).then(|| self.test_as_committed(&case));
+            let test_run = test_run.and_then(|it| it.map_err(|cause| halt = Some(cause)).ok());
+            let result = self.result(&case, test_run);
             judged.push((case, result));
         }
         let passes = |result: &CaseResult| result.verdict == Verdict::Pass;
@@ -50,7 +50,7 @@ impl Session {
             plan.save()?;
         }
         if let Some(halt) = &mut halt {
-            halt.found.mask(self.lab.masker());
+            halt.found.mask(self.test_host.masker());
         }
         let verdict =
             if judged.iter().all(|it| passes(&it.1)) { Exit::Passed } else { Exit::Failed };
@@ -58,14 +58,14 @@ impl Session {
         self.write_run(plan, &judged, halt.as_ref())?;
 
         let branch = (!branch.leave_if_unused(&self.repo)?).then(|| branch.name.clone());
-        let summary = Summary::new(self, &judged, branch, exit);
-        files::write(&self.lab.folder.join("summary.md"), summary.to_string())?;
+        let summary = LoopSummary::new(self, &judged, branch, exit);
+        files::write(&self.test_host.folder.join("summary.md"), summary.to_string())?;
         self.state.log("report", &summary.headline())?;
         self.notify(&summary)?;
-        Ok(Ending::Reported(Box::new(summary), halt))
+        Ok(LoopResult::Reported(Box::new(summary), halt))
     }
 
-    fn result(&self, case: &Case, trial: Option<Trial>) -> CaseResult {
+    fn result(&self, case: &Case, test_run: Option<TestRun>) -> CaseResult {
         let file = case.test_file.to_string_lossy().into();
         let info = CaseInfo {
             id: CaseId::new(&case.id),
@@ -76,19 +76,22 @@ impl Session {
             requirements: Vec::new(),
         };
         let standing = case.standing();
-        let (reason, rationale) = match &trial {
-            Some(trial) if trial.passed() && case.is_said_to_pass() => (None, standing.to_owned()),
-            Some(trial) if case.is_said_to_pass() => (
-                Some(reason(trial)),
-                format!("{standing}, but does not pass now: {}", trial.summary),
+        let (reason, rationale) = match &test_run {
+            Some(test_run) if test_run.passed() && case.is_said_to_pass() => {
+                (None, standing.to_owned())
+            }
+            Some(test_run) if case.is_said_to_pass() => (
+                Some(reason(test_run)),
+                format!("{standing}, but does not pass now: {}", test_run.summary),
             ),
-            Some(trial) => (Some(reason(trial)), format!("{standing}: {}", trial.summary)),
+            Some(test_run) => (Some(reason(test_run)), format!("{standing}: {}", test_run.summary)),
             None if case.is_said_to_pass() => {
                 (Some(Reason::Unverifiable), format!("{standing}, but its test was not run again"))
             }
             None => (Some(Reason::Unverifiable), standing.to_owned()),
         };
-        let (checks, duration_ms) = trial.map(|it| (it.checks, it.duration_ms)).unwrap_or_default();
+        let (checks, duration_ms) =
+            test_run.map(|it| (it.checks, it.duration_ms)).unwrap_or_default();
         let notes = case.attention.iter().map(|it| self.presentable(it)).collect();
         let result = CaseResult::new(Arc::new(info), reason, self.presentable(&rationale));
         CaseResult { duration_ms, checks, notes, ..result }
@@ -107,13 +110,13 @@ impl Session {
     ) -> Result<()> {
         let title = self.presentable(plan.suite("name").unwrap_or("The plan"));
         let run = RunInfo {
-            id: self.lab.id.clone(),
+            id: self.test_host.id.clone(),
             uat_version: env!("CARGO_PKG_VERSION").to_owned(),
-            started_at: format!("{:.3}", self.lab.began),
-            root: self.lab.root().display().to_string(),
-            profile: self.lab.project.overrides.profile.clone(),
+            started_at: format!("{:.3}", self.test_host.began),
+            root: self.test_host.root().display().to_string(),
+            profile: self.test_host.project.overrides.profile.clone(),
             jobs: 1,
-            junit_file: self.lab.project.file.junit.file,
+            junit_file: self.test_host.project.file.junit.file,
             recipes: vec![RecipeInfo { id: self.suite_id(), title }],
             ..RunInfo::default()
         };
@@ -131,36 +134,36 @@ impl Session {
             } else {
                 Reason::RunIncomplete
             };
-            let message = self.lab.render(halt.found.clone());
+            let message = self.test_host.render(halt.found.clone());
             events.push(Event::ProblemFound {
                 problem: Problem { reason, message, log_tail: String::new() },
             });
         }
-        let duration_ms = jiff::Timestamp::now().duration_since(self.lab.began).as_millis();
+        let duration_ms = jiff::Timestamp::now().duration_since(self.test_host.began).as_millis();
         events.push(Event::RunFinished {
             duration_ms: duration_ms.try_into().unwrap_or(0),
             signal: interrupt::signal(),
         });
 
-        self.lab.claim_folder()?;
+        self.test_host.claim_folder()?;
         let journal = events.iter().fold(String::new(), |mut lines, event| {
             let _ = writeln!(lines, "{}", serde_json::json!(event));
             lines
         });
-        files::write(&self.lab.folder.join(JOURNAL), journal)?;
-        uat_report::write_all(&tally::record(&events), &self.lab.folder)
+        files::write(&self.test_host.folder.join(JOURNAL), journal)?;
+        uat_report::write_all(&tally::record(&events), &self.test_host.folder)
             .map_err(|error| Halt::new(Exit::Harness, error.to_string()))
     }
 
-    fn notify(&self, summary: &Summary) -> Result<()> {
+    fn notify(&self, summary: &LoopSummary) -> Result<()> {
         let Some(line) = &self.settings.notify else { return Ok(()) };
         let spawn = Spawn::shell(line)
-            .dir(self.lab.root())
+            .dir(self.test_host.root())
             .envs([
                 ("UAT_SUMMARY", summary.headline()),
                 ("UAT_EXIT_CODE", summary.exit_code.to_string()),
             ])
-            .envs([("UAT_REPORT", &self.lab.folder)]);
+            .envs([("UAT_REPORT", &self.test_host.folder)]);
         let mut said = Vec::new();
         let input = summary.to_string().into_bytes();
         let cause = match spawn
@@ -179,11 +182,11 @@ impl Session {
     }
 }
 
-fn reason(trial: &Trial) -> Reason {
-    match trial.finding {
-        Finding::Failed => Reason::Expectation,
-        Finding::Broken => Reason::VerifierError,
-        Finding::NoApp => Reason::AppStartupFailed,
-        Finding::Passed | Finding::NotRun => Reason::Unverifiable,
+fn reason(test_run: &TestRun) -> Reason {
+    match test_run.result {
+        TestResult::Failed => Reason::Expectation,
+        TestResult::Broken => Reason::VerifierError,
+        TestResult::NoApp => Reason::AppStartupFailed,
+        TestResult::Passed | TestResult::NotRun => Reason::Unverifiable,
     }
 }

@@ -11,10 +11,10 @@ use unicode_width::UnicodeWidthStr;
 
 use super::halt::{Halt, Result};
 use super::plan::Plan;
-use super::session::Session;
+use super::session::LoopSession;
 use super::state;
 
-pub fn table(plan: &Plan, session: &Session) -> String {
+pub fn table(plan: &Plan, session: &LoopSession) -> String {
     let header = ["ID", "CATEGORY", "TITLE", "TEST FILE", "ASSERTIONS", "STATE"].map(str::to_owned);
     let cases = plan.cases().into_iter().map(|case| {
         let assertions = case.json["assertions"].as_array().map_or(0, Vec::len).to_string();
@@ -36,7 +36,7 @@ pub fn table(plan: &Plan, session: &Session) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-impl Session {
+impl LoopSession {
     /// The plan to run, or none if the user cancels.
     pub fn review(&self, plan: Plan) -> Result<Option<Plan>> {
         if plan.suite("reviewedAt").is_some() && !self.options.review {
@@ -44,13 +44,13 @@ impl Session {
         }
         loop {
             let mut found = Diagnostics::default();
-            let plan = match Plan::read(&self.state.plan, self.lab.root(), &mut found) {
+            let plan = match Plan::read(&self.state.plan, self.test_host.root(), &mut found) {
                 Ok(plan) => {
-                    tell(&format!("\n{}\n{}\n", table(&plan, self), self.lab.render(found)));
+                    tell(&format!("\n{}\n{}\n", table(&plan, self), self.test_host.render(found)));
                     Some(plan)
                 }
                 Err(errors) => {
-                    tell(&format!("{}\n", self.lab.render(errors)));
+                    tell(&format!("{}\n", self.test_host.render(errors)));
                     None
                 }
             };
@@ -70,7 +70,7 @@ impl Session {
 
     fn ask(&self, can_run: bool) -> Result<String> {
         if !io::stdin().is_terminal() {
-            let plan = display_name(&self.state.plan, self.lab.root());
+            let plan = display_name(&self.state.plan, self.test_host.root());
             return Err(Halt::refusal(
                 "the plan needs your approval, and there is no terminal to ask on",
                 format!("read {plan}, then run again with --yes"),

@@ -8,28 +8,28 @@ use uat_lang::source::Diagnostics;
 use uat_record::Exit;
 use uat_text::{style, text};
 
-use super::fence::Fence;
 use super::halt::{Halt, Result};
-use super::lab::Lab;
 use super::lock::Lock;
 use super::plan::{Case, Plan};
 use super::prompt::Prompts;
+use super::protected::ProtectedFiles;
 use super::regression::Baseline;
-use super::runner::{Finding, Trial};
+use super::runner::{TestResult, TestRun};
 use super::settings::Settings;
-use super::state::{self, Mission, State};
+use super::state::{self, LoopFiles, PlanKind};
+use super::test_host::TestHost;
 use super::workspace::{Attempt, Guard, Repo, Tree};
 use super::{Options, files};
 
-pub struct Session {
+pub struct LoopSession {
     pub options: Options,
     pub settings: Settings,
     pub repo: Repo,
     pub lock: Lock,
-    pub state: State,
-    pub lab: Lab,
+    pub state: LoopFiles,
+    pub test_host: TestHost,
     pub prompts: Prompts,
-    pub fence: Fence,
+    pub protected: ProtectedFiles,
     /// The regression command.
     pub regression: Option<String>,
     /// The last baseline, with the tree and the case that it is for.
@@ -40,10 +40,10 @@ pub struct Session {
     pub notes: RefCell<Vec<String>>,
 }
 
-impl Session {
+impl LoopSession {
     /// Text as it may be shown and stored: masked, on one line.
     pub fn presentable(&self, text: &str) -> String {
-        text::one_line(&self.lab.masker().mask(text)).into_owned()
+        text::one_line(&self.test_host.masker().mask(text)).into_owned()
     }
 
     /// Tells the user, and progress.txt.
@@ -63,16 +63,16 @@ impl Session {
 
     /// The cases of both plans, as they are on disk.
     pub fn all_cases(&self) -> Vec<Case> {
-        let root = self.lab.root();
+        let root = self.test_host.root();
         let read = |mission| {
-            Plan::read(&State::new(root, mission).plan, root, &mut Diagnostics::default())
+            Plan::read(&LoopFiles::new(root, mission).plan, root, &mut Diagnostics::default())
         };
-        Mission::BOTH.into_iter().flat_map(read).flat_map(|plan| plan.cases()).collect()
+        PlanKind::BOTH.into_iter().flat_map(read).flat_map(|plan| plan.cases()).collect()
     }
 
     /// A case's test file, from the top of the working tree.
     pub fn path_of(&self, case: &Case) -> PathBuf {
-        let whole = self.lab.root().join(&case.test_file);
+        let whole = self.test_host.root().join(&case.test_file);
         whole.strip_prefix(&self.repo.top).map_or_else(|_| whole.clone(), Path::to_owned)
     }
 
@@ -83,12 +83,12 @@ impl Session {
         work: impl FnOnce(&mut Attempt) -> Result<T>,
     ) -> Result<T> {
         Halt::if_interrupted()?;
-        let root = self.lab.root();
-        let states = Mission::BOTH.map(|it| State::new(root, it));
+        let root = self.test_host.root();
+        let states = PlanKind::BOTH.map(|it| LoopFiles::new(root, it));
         let own = states.into_iter().flat_map(|it| [it.plan, it.guide]);
         let frozen =
             own.chain([state::config_path(root), root.join(state::FOLDER).join("prd.json")]);
-        let freezes = |path: &Path| self.fence.defines_tests(path);
+        let freezes = |path: &Path| self.protected.defines_tests(path);
         let guard =
             Guard { frozen: frozen.collect(), log: &self.state.progress, freezes: &freezes };
         let mut attempt = Attempt::begin(&self.repo, &self.presentable(name), &guard)?;
@@ -109,7 +109,7 @@ impl Session {
     /// Takes back what the agent did outside the working tree's files. Returns what was restored.
     pub fn reclaim(&self, attempt: &mut Attempt, exempt: &[&Path]) -> Result<Vec<String>> {
         let mut restored = attempt.reclaim(exempt)?;
-        restored.extend(attempt.remove_hidden(&|path| self.fence.defines_tests(path))?);
+        restored.extend(attempt.remove_hidden(&|path| self.protected.defines_tests(path))?);
         Ok(restored)
     }
 
@@ -117,25 +117,28 @@ impl Session {
     pub fn tidy(&self, attempt: &Attempt, tree: &Tree) -> Result<()> {
         let left = attempt.restore(tree)?.into_iter();
         let is_rewritten =
-            |it: &PathBuf| self.fence.defines_tests(it) && self.repo.top.join(it).exists();
+            |it: &PathBuf| self.protected.defines_tests(it) && self.repo.top.join(it).exists();
         self.rewritten.borrow_mut().extend(left.filter(is_rewritten));
         Ok(())
     }
 
     /// Runs a case's test on the working tree, which is in the state `tree`.
-    pub fn test(&self, tree: &Tree, case: &Case) -> Result<Trial> {
-        let trial = self.lab.trial(tree, &case.test_file)?;
-        files::write(&self.state.test_output, format!("{}\n{}", trial.summary, trial.output))?;
-        Ok(trial)
+    pub fn test(&self, tree: &Tree, case: &Case) -> Result<TestRun> {
+        let test_run = self.test_host.test_run(tree, &case.test_file)?;
+        files::write(
+            &self.state.test_output,
+            format!("{}\n{}", test_run.summary, test_run.output),
+        )?;
+        Ok(test_run)
     }
 }
 
 /// Halts if the app did not start, where that cannot be the agent's doing.
-pub fn require_app(trial: Trial) -> Result<Trial> {
-    if trial.finding == Finding::NoApp { Err(no_app(&trial)) } else { Ok(trial) }
+pub fn require_app(test_run: TestRun) -> Result<TestRun> {
+    if test_run.result == TestResult::NoApp { Err(no_app(&test_run)) } else { Ok(test_run) }
 }
 
-pub fn no_app(trial: &Trial) -> Halt {
-    let details = state::last_lines(&trial.output, 30);
-    Halt::new(Exit::App, format!("{}\n{details}", trial.summary).trim_end())
+pub fn no_app(test_run: &TestRun) -> Halt {
+    let details = state::last_lines(&test_run.output, 30);
+    Halt::new(Exit::App, format!("{}\n{details}", test_run.summary).trim_end())
 }

@@ -10,7 +10,7 @@ use uat_lang::check::{Template, parse_duration};
 use uat_lang::source::{self, At, Diagnostic, Diagnostics, Node, Reporter, Source, TextOr};
 
 use super::halt::Result;
-use super::state::{self, Mission};
+use super::state::{self, PlanKind};
 
 pub struct Settings {
     pub agent: Vec<String>,
@@ -35,7 +35,7 @@ pub enum Regression {
 
 impl Settings {
     /// Also gives `project` the app that config.json describes, if uat.toml describes none.
-    pub fn read(project: &mut Project, mission: Mission) -> Result<Self> {
+    pub fn read(project: &mut Project, mission: PlanKind) -> Result<Self> {
         let mut config = Config::read(project)?;
         config.describe_app(project);
         let mut found = Diagnostics::default();
@@ -124,7 +124,7 @@ impl Config {
         Some(At { span: node.span, value: text.to_owned() })
     }
 
-    fn count(&mut self, mission: Mission, key: &str) -> Option<u64> {
+    fn count(&mut self, mission: PlanKind, key: &str) -> Option<u64> {
         let node = self.tree.as_ref()?.get(mission.name())?.get(key)?;
         let value = node.to_json();
         let count = value.as_u64().filter(|it| *it > 0);

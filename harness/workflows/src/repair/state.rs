@@ -12,12 +12,12 @@ const FAILURE_LINES: usize = 200;
 
 /// Which of the two plans the loop works on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mission {
+pub enum PlanKind {
     Acceptance,
     Chaos,
 }
 
-impl Mission {
+impl PlanKind {
     pub const BOTH: [Self; 2] = [Self::Acceptance, Self::Chaos];
 
     /// The name of its folder, and of its settings in config.json.
@@ -29,7 +29,7 @@ impl Mission {
     }
 }
 
-pub struct State {
+pub struct LoopFiles {
     pub plan: PathBuf,
     pub guide: PathBuf,
     pub progress: PathBuf,
@@ -38,8 +38,8 @@ pub struct State {
     last_failure: PathBuf,
 }
 
-impl State {
-    pub fn new(root: &Path, mission: Mission) -> Self {
+impl LoopFiles {
+    pub fn new(root: &Path, mission: PlanKind) -> Self {
         let folder = root.join(FOLDER).join(mission.name());
         Self {
             plan: folder.join("plan.json"),

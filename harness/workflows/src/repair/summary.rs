@@ -7,12 +7,12 @@ use uat_lang::source::display_name;
 use uat_record::{CaseResult, Exit, Verdict};
 use uat_text::text;
 
-use super::plan::{Case, Outcome, Phase};
-use super::session::Session;
+use super::plan::{Case, LoopPhase, Outcome};
+use super::session::LoopSession;
 
 /// It covers the selected cases over the plan's whole life, not one run of the loop alone.
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub struct LoopSummary {
     #[serde(skip)]
     pub exit: Exit,
     pub exit_code: u8,
@@ -37,9 +37,9 @@ struct Row {
     rationale: String,
 }
 
-impl Summary {
+impl LoopSummary {
     pub(super) fn new(
-        session: &Session,
+        session: &LoopSession,
         judged: &[(Case, CaseResult)],
         branch: Option<String>,
         exit: Exit,
@@ -71,7 +71,7 @@ impl Summary {
             exit,
             exit_code: exit.code(),
             passed: rows.iter().filter(|it| it.passed).count(),
-            bugs_found: bugs_fixed + cases().filter(|it| it.phase == Phase::Green).count(),
+            bugs_found: bugs_fixed + cases().filter(|it| it.phase == LoopPhase::Green).count(),
             bugs_fixed,
             cases: rows,
             new_tests: written
@@ -80,7 +80,7 @@ impl Summary {
             files_fixed,
             attention,
             branch,
-            reports: display_name(&session.lab.folder, session.lab.root()),
+            reports: display_name(&session.test_host.folder, session.test_host.root()),
         }
     }
 
@@ -91,7 +91,7 @@ impl Summary {
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for LoopSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.headline())?;
         let row = |it: &Row| {

@@ -4,15 +4,15 @@ use uat_lang::check::did_you_mean;
 use uat_lang::source::{Diagnostic, display_name, read_text};
 use uat_text::text;
 
-use super::Setback;
+use super::AttemptFailure;
 use super::agent::Turn;
 use super::halt::{Halt, Result};
-use super::plan::{Case, Outcome, Phase, Plan};
+use super::plan::{Case, LoopPhase, Outcome, Plan};
 use super::runner::Runner;
-use super::session::Session;
+use super::session::LoopSession;
 use super::workspace::{Attempt, Tree};
 
-impl Session {
+impl LoopSession {
     pub fn selected(&self, plan: &Plan) -> Vec<Case> {
         let focus = &self.options.focus;
         let wanted = |case: &Case| focus.is_empty() || focus.iter().any(|term| matches(term, case));
@@ -50,7 +50,7 @@ impl Session {
                 self.note("the loop was asked to stop; `uat loop` resumes");
                 break;
             }
-            if case.phase == Phase::Green && !self.needs_a_fix(plan, &case)? {
+            if case.phase == LoopPhase::Green && !self.needs_a_fix(plan, &case)? {
                 continue;
             }
             if made == limit {
@@ -61,8 +61,8 @@ impl Session {
             }
             made += 1;
             match case.phase {
-                Phase::Red => self.red(plan, &case)?,
-                Phase::Green => self.green(plan, &case)?,
+                LoopPhase::Red => self.red(plan, &case)?,
+                LoopPhase::Green => self.green(plan, &case)?,
             }
         }
         Ok(())
@@ -75,9 +75,9 @@ impl Session {
         attempt: &mut Attempt,
         case: &Case,
         test_output: &str,
-    ) -> Result<(Option<Setback>, Vec<String>)> {
-        let (root, phase) = (self.lab.root(), case.phase.name());
-        let task = if case.phase == Phase::Red { "writing the test" } else { "fixing the app" };
+    ) -> Result<(Option<AttemptFailure>, Vec<String>)> {
+        let (root, phase) = (self.test_host.root(), case.phase.name());
+        let task = if case.phase == LoopPhase::Red { "writing the test" } else { "fixing the app" };
         self.say(
             &case.id,
             &format!("{phase}, attempt {}: {task} ({})", case.failures + 1, case.title),
@@ -103,7 +103,7 @@ impl Session {
         let mut setback =
             self.run_agent(Turn { phase, prompt, env, timeout: self.settings.timeout })?;
         if !attempt.builds_on_base()? {
-            setback = Some(Setback::new("the agent reset or left the loop's branch", ""));
+            setback = Some(AttemptFailure::new("the agent reset or left the loop's branch", ""));
         }
         let restored = self.reclaim(attempt, &[])?;
         self.repo.require_untouched_submodules()?;
@@ -117,13 +117,13 @@ impl Session {
         tree: &Tree,
         subject: &str,
         body: &str,
-    ) -> Result<Result<(), Setback>> {
+    ) -> Result<Result<(), AttemptFailure>> {
         let mut rewritten = attempt.reclaim(&[])?;
         self.tidy(attempt, tree)?;
         rewritten.extend(self.rewritten.take().iter().map(|it| it.display().to_string()));
         if !rewritten.is_empty() {
             let reason = format!("running the tests changed {}", super::listing(rewritten));
-            return Ok(Err(Setback::new(reason, "")));
+            return Ok(Err(AttemptFailure::new(reason, "")));
         }
         if *tree == attempt.base() {
             return Ok(Ok(()));
@@ -131,7 +131,8 @@ impl Session {
         let subject = self.presentable(subject);
         let body = wrap(&self.presentable(body));
         let message = format!("{}\n\n{body}\n", text::head(&subject, 96));
-        let refused = |said| Setback::new("the commit was refused, by a hook or by git", said);
+        let refused =
+            |said| AttemptFailure::new("the commit was refused, by a hook or by git", said);
         Ok(attempt.commit(tree, &message)?.map_err(refused))
     }
 
@@ -141,12 +142,12 @@ impl Session {
         attempt: &mut Attempt,
         plan: &mut Plan,
         case: &Case,
-        setback: &Setback,
+        setback: &AttemptFailure,
     ) -> Result<()> {
         attempt.undo()?;
-        self.lab.forget_all_but(&attempt.base());
+        self.test_host.forget_all_but(&attempt.base());
         let reason = self.presentable(&setback.reason);
-        let output = self.lab.masker().mask(&setback.output);
+        let output = self.test_host.masker().mask(&setback.output);
         self.state.keep_failure(&case.id, &reason, &text::tail(&text::clean(&output), 64 << 10))?;
         self.say(&case.id, &format!("attempt failed: {reason}"))?;
         let failures = plan.count_failure(case);

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::atomic::Ordering::Relaxed;
 
-use uat_process::{Ending, Listener};
+use uat_process::{Ending, ListeningSocket};
 
 use super::Running;
 use crate::app::address::{Address, knock, reachable};
@@ -23,7 +23,7 @@ const CONTAINER_TOOLS: [&str; 9] = [
 ];
 
 impl Running {
-    pub(super) fn listeners(&self) -> Vec<Listener> {
+    pub(super) fn listeners(&self) -> Vec<ListeningSocket> {
         uat_process::listeners(|| self.kept.pids())
     }
 
@@ -59,7 +59,7 @@ impl Running {
         self.stranger(url, &self.listeners())
     }
 
-    pub(super) fn stranger(&self, url: &str, listeners: &[Listener]) -> Option<String> {
+    pub(super) fn stranger(&self, url: &str, listeners: &[ListeningSocket]) -> Option<String> {
         let address = Address::of(url)?;
         let local = address.local();
         let there = || listeners.iter().filter(|listener| answers(listener, &local));
@@ -77,7 +77,7 @@ impl Running {
     }
 
     /// Whether a listener outside the tree may be there because the start command asked for it.
-    fn may_have_delegated_to(&self, listener: &Listener) -> bool {
+    fn may_have_delegated_to(&self, listener: &ListeningSocket) -> bool {
         let is_tool = |name: &str| CONTAINER_TOOLS.iter().any(|tool| name.starts_with(tool));
         let detached = self.kept.ended().is_some_and(Ending::success) && !self.kept.tree_alive();
         detached

@@ -17,7 +17,7 @@ use uat_record::Stop;
 use super::address::{Address, knock};
 use super::{HttpProbe, Launch, Log, NotReady, Probe, occupant, ready, stop};
 
-const GLANCE: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Dropping it stops it.
 pub struct Running {
@@ -182,7 +182,7 @@ impl Running {
                     ));
                 }
                 _ if began.elapsed() >= wait => break,
-                _ => std::thread::sleep(GLANCE),
+                _ => std::thread::sleep(POLL_INTERVAL),
             }
         }
         let (address, local) = self.served.get().filter(|_| !wait.is_zero())?;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::command::Command;
 use super::complete::around;
 use super::role::is_chore;
-use super::{Detected, Finding, quote, read_data, sources};
+use super::{Detected, Detection, quote, read_data, sources};
 
 struct Binary {
     name: String,
@@ -31,7 +31,7 @@ impl Binary {
     }
 }
 
-pub fn binary(root: &Path) -> Finding {
+pub fn binary(root: &Path) -> Detection {
     let mut binaries = binaries(root)?;
     let count = binaries.len();
     let rank = |it: &Binary| {

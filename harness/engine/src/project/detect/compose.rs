@@ -7,7 +7,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use super::command::Command;
 use super::complete::around;
-use super::{Detected, Finding, Port, read_first};
+use super::{Detected, Detection, Port, read_first};
 
 const NAMES: [&str; 4] =
     ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
@@ -46,7 +46,7 @@ struct Service {
     published: Option<String>,
 }
 
-pub fn file(root: &Path) -> Finding {
+pub fn file(root: &Path) -> Detection {
     let (name, text) = read_first(root, &NAMES)?;
     let services = services(&text).map_err(|error| format!("{name}: {error}"))?;
     if !services.is_empty() && services.iter().all(|it| it.is_backing) {

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use uat_lang::source::read_text;
 
 use self::command::Command;
-use self::role::Role;
+use self::role::Purpose;
 
 /// How to run an app. Shell lines are plain text, without placeholders.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -64,9 +64,9 @@ impl fmt::Display for Undetected {
 }
 
 /// A match, or why there is none.
-type Finding = Result<Detected, String>;
+type Detection = Result<Detected, String>;
 
-const PLACES: [fn(&Path) -> Finding; 8] = [
+const PLACES: [fn(&Path) -> Detection; 8] = [
     readme::run_section,
     node::script,
     tasks::makefile,
@@ -100,9 +100,9 @@ pub fn guess(root: &Path) -> Option<Detected> {
 /// request or anything destructive. A prompt or backticks around it are fine.
 pub fn is_start_command(text: &str) -> bool {
     let commands = command::split(bare(text));
-    let roles: Vec<_> = commands.iter().map(Role::of).collect();
-    matches!(roles.last(), Some(Role::Serve | Role::Run))
-        && !roles.contains(&Role::Other)
+    let roles: Vec<_> = commands.iter().map(Purpose::of).collect();
+    matches!(roles.last(), Some(Purpose::Serve | Purpose::Run))
+        && !roles.contains(&Purpose::Other)
         // What follows a pipe has not been looked at.
         && !text.contains('|')
         && !commands.iter().any(Command::reads_as_prose)

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::command::{self, Command};
 use super::complete::{around, unless_there};
-use super::{Detected, Finding, quote, read_data, sources};
+use super::{Detected, Detection, quote, read_data, sources};
 
 const LOCKFILES: [(&str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm"),
@@ -25,7 +25,7 @@ fn package(folder: &Path) -> Result<Value, String> {
     read_data(&folder.join("package.json"))
 }
 
-pub fn script(root: &Path) -> Finding {
+pub fn script(root: &Path) -> Detection {
     let package = package(root)?;
     let has =
         |name: &&str| package["scripts"][name].as_str().is_some_and(|it| !it.trim().is_empty());

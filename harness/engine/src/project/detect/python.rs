@@ -8,8 +8,8 @@ use uat_lang::source::read_text;
 
 use super::command::{self, Command};
 use super::complete::around;
-use super::role::Role;
-use super::{Detected, Finding, quote, read_data, read_first, readme, sources};
+use super::role::Purpose;
+use super::{Detected, Detection, quote, read_data, read_first, readme, sources};
 
 const REQUIREMENTS: &str = "docs/requirements.md";
 
@@ -26,7 +26,7 @@ const PROGRAMS: [&str; 9] = [
 ];
 
 /// `python -m MODULE` as the README or the requirements write it. A module is never guessed.
-pub fn named_module(root: &Path) -> Finding {
+pub fn named_module(root: &Path) -> Detection {
     static MENTION: LazyLock<Regex> = LazyLock::new(|| {
         // Arguments count only where the command stands apart from the prose.
         let command = r"python[0-9.]* +-m +\w+(?:\.\w+)*";
@@ -40,9 +40,9 @@ pub fn named_module(root: &Path) -> Finding {
             let line = mention.get(1).or(mention.get(2)).map_or("", |it| it.as_str());
             let Some(command) = command::split(line).into_iter().next() else { continue };
             let module = command.word(2).trim_end_matches('.');
-            let is_app = match Role::of(&command) {
-                Role::Run => module_path(root, module).is_some(),
-                role => role == Role::Serve,
+            let is_app = match Purpose::of(&command) {
+                Purpose::Run => module_path(root, module).is_some(),
+                role => role == Purpose::Serve,
             };
             if is_app {
                 let bare = format!("{} -m {module}", command.word(0));

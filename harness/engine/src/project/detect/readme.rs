@@ -8,8 +8,8 @@ use regex::Regex;
 
 use super::command::{self, Command};
 use super::complete::{self, Steps};
-use super::role::Role;
-use super::{Detected, Finding, compose, node, read_first, sources};
+use super::role::Purpose;
+use super::{Detected, Detection, compose, node, read_first, sources};
 
 pub const NAMES: [&str; 4] = ["README.md", "README.markdown", "README", "README.txt"];
 
@@ -53,7 +53,7 @@ struct Section {
     blocks: Vec<Vec<Command>>,
 }
 
-pub fn run_section(root: &Path) -> Finding {
+pub fn run_section(root: &Path) -> Detection {
     let (name, text) = read_first(root, &NAMES)?;
     let sections = sections(&text, &["run", "running", "quickstart", "quick start"]);
     if sections.is_empty() {
@@ -147,7 +147,7 @@ fn read(root: &Path, name: &str, section: &Section) -> Option<Detected> {
         let detected = Detected { left_out: walk.left_out.clone(), ..detected };
         let script = complete::script(&walk.steps.folder, command);
         if detected.help.is_none()
-            && (role == Role::Serve || script.is_some_and(|it| sources::serve(&it)))
+            && (role == Purpose::Serve || script.is_some_and(|it| sources::serve(&it)))
         {
             chosen = Some(detected);
             break;
@@ -176,8 +176,8 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// Notes what `command` contributes, and gives its role if it could be the start command.
-    fn take(&mut self, command: &Command) -> Option<Role> {
-        let (role, text) = (Role::of(command), command.text.clone());
+    fn take(&mut self, command: &Command) -> Option<Purpose> {
+        let (role, text) = (Purpose::of(command), command.text.clone());
         match (role, command.program()) {
             (_, "git" | "gh") if command.has("clone") => {
                 let target = command.operands().last().map(|it| it.trim_end_matches('/'));
@@ -185,15 +185,17 @@ impl Walk<'_> {
                 self.clone = name.map(|it| it.trim_end_matches(".git").to_owned());
                 self.left_out.push(text);
             }
-            (Role::Context, "cd") => self.enter(command.word(1)),
-            (Role::Context, "export") if !is_example(&text) => self.steps.context.push(text),
-            (Role::Context, "source" | ".") => self.steps.activate(command.word(1)),
-            (Role::Build, _) if self.steps.add_build(command) => {}
-            (Role::Migrate, _) => self.steps.add_prepare(&text),
-            (Role::Serve, _) if compose::starts_only_services(&self.steps.folder, command) => {
+            (Purpose::Context, "cd") => self.enter(command.word(1)),
+            (Purpose::Context, "export") if !is_example(&text) => self.steps.context.push(text),
+            (Purpose::Context, "source" | ".") => self.steps.activate(command.word(1)),
+            (Purpose::Build, _) if self.steps.add_build(command) => {}
+            (Purpose::Migrate, _) => self.steps.add_prepare(&text),
+            (Purpose::Serve, _) if compose::starts_only_services(&self.steps.folder, command) => {
                 self.steps.services = Some(command.clone());
             }
-            (Role::Serve | Role::Run, _) if self.is_runnable(command, role) => return Some(role),
+            (Purpose::Serve | Purpose::Run, _) if self.is_runnable(command, role) => {
+                return Some(role);
+            }
             _ => self.left_out.push(text),
         }
         None
@@ -217,13 +219,13 @@ impl Walk<'_> {
     }
 
     /// A README may be out of date, or speak of a user's files and not the project's.
-    fn is_runnable(&self, command: &Command, role: Role) -> bool {
+    fn is_runnable(&self, command: &Command, role: Purpose) -> bool {
         let folder = &self.steps.folder;
         let is_made = |path: &Path| {
             self.steps.builds_something() || path.iter().any(|it| it == "target" || it == "dist")
         };
         let script = complete::script(folder, command);
-        let is_foreign_module = role == Role::Run && command.has("-m") && script.is_none();
+        let is_foreign_module = role == Purpose::Run && command.has("-m") && script.is_none();
         !command.reads_as_prose()
             && !is_foreign_module
             && !is_example(&command.text)

@@ -3,7 +3,7 @@
 use super::command::{Command, is_assignment};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum Purpose {
     /// Sets up the shell for what follows: `cd`, `export`, a virtual environment.
     Context,
     /// Installs the project's dependencies, or compiles it.
@@ -121,7 +121,7 @@ const CHORES: [&str; 38] = [
     "wipe",
 ];
 
-impl Role {
+impl Purpose {
     pub fn of(command: &Command) -> Self {
         let operands = command.operands();
         match (command.program(), operands.as_slice()) {
@@ -187,70 +187,70 @@ impl Role {
     }
 }
 
-fn package_manager(command: &Command, operands: &[&str]) -> Role {
+fn package_manager(command: &Command, operands: &[&str]) -> Purpose {
     match (command.program(), operands) {
-        _ if command.has("-g") || command.has("--global") => Role::Other,
-        ("yarn", []) if command.words.len() == 1 => Role::Build,
-        (_, ["install" | "i" | "ci"]) => Role::Build,
+        _ if command.has("-g") || command.has("--global") => Purpose::Other,
+        ("yarn", []) if command.words.len() == 1 => Purpose::Build,
+        (_, ["install" | "i" | "ci"]) => Purpose::Build,
         // With a name it installs a published package, which may be this very project.
-        (_, ["install" | "i", ..]) => Role::Other,
+        (_, ["install" | "i", ..]) => Purpose::Other,
         ("bun", ["run", file, ..] | [file, ..]) if file.contains('.') => program(&[file]),
         (_, ["run" | "run-script", name, ..] | [name, ..]) => task(name),
-        _ => Role::Other,
+        _ => Purpose::Other,
     }
 }
 
 /// A script of package.json, or a target.
-fn task(name: &str) -> Role {
+fn task(name: &str) -> Purpose {
     match name {
-        "build" | "deps" | "compile" => Role::Build,
-        "migrate" | "db:migrate" => Role::Migrate,
-        _ if is_chore(name) => Role::Other,
-        _ if name.split([':', '-', '_']).any(|it| SERVING.contains(&it)) => Role::Serve,
-        _ => Role::Other,
+        "build" | "deps" | "compile" => Purpose::Build,
+        "migrate" | "db:migrate" => Purpose::Migrate,
+        _ if is_chore(name) => Purpose::Other,
+        _ if name.split([':', '-', '_']).any(|it| SERVING.contains(&it)) => Purpose::Serve,
+        _ => Purpose::Other,
     }
 }
 
-fn pip(command: &Command, operands: &[&str]) -> Role {
+fn pip(command: &Command, operands: &[&str]) -> Purpose {
     match operands {
-        ["install", _] if command.has("-r") => Role::Build,
-        ["install", own] if *own == "." || own.starts_with(".[") => Role::Build,
-        _ => Role::Other,
+        ["install", _] if command.has("-r") => Purpose::Build,
+        ["install", own] if *own == "." || own.starts_with(".[") => Purpose::Build,
+        _ => Purpose::Other,
     }
 }
 
 /// The role of a well-known program; nothing if it is not one.
-fn tool(name: &str, operands: &[&str]) -> Option<Role> {
+fn tool(name: &str, operands: &[&str]) -> Option<Purpose> {
     match (name, operands) {
         ("manage.py" | "django-admin" | "artisan", ["migrate"])
         | ("rails", ["db:migrate"])
         | ("flask", [.., "db", "upgrade"])
         | ("alembic", ["upgrade", "head"])
         | ("prisma", ["migrate", "deploy"])
-        | ("sqlx" | "diesel", ["migrate" | "migration", "run"]) => Some(Role::Migrate),
-        ("vite", []) => Some(Role::Serve),
-        _ if SERVERS.contains(&name) => Some(Role::Serve),
+        | ("sqlx" | "diesel", ["migrate" | "migration", "run"]) => Some(Purpose::Migrate),
+        ("vite", []) => Some(Purpose::Serve),
+        _ if SERVERS.contains(&name) => Some(Purpose::Serve),
         _ if FRAMEWORKS.contains(&name) => {
             let serves = operands.iter().any(|it| SERVING.contains(it))
                 && !operands.iter().any(|it| is_chore(it));
-            Some(if serves { Role::Serve } else { Role::Other })
+            Some(if serves { Purpose::Serve } else { Purpose::Other })
         }
         _ => None,
     }
 }
 
 /// A program of the project, by its name and its first argument.
-fn program(operands: &[&str]) -> Role {
+fn program(operands: &[&str]) -> Purpose {
     let name = operands.first().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
     let verb = operands.get(1).filter(|it| !it.contains(['.', '/'])).copied().unwrap_or_default();
     let is_fetched =
         operands.first().is_some_and(|it| it.contains([':', '@']) || it.starts_with("github.com/"));
     if is_fetched || is_chore(name) || is_chore(verb) {
-        Role::Other
+        Purpose::Other
     } else if operands.iter().any(|it| matches!(*it, "serve" | "server" | "runserver")) {
-        Role::Serve
+        Purpose::Serve
     } else {
-        Role::Run
+        Purpose::Run
     }
 }
 

@@ -4,27 +4,27 @@ use std::path::Path;
 
 use super::command::{self, Command};
 use super::complete::around;
-use super::{Finding, read_first};
+use super::{Detection, read_first};
 
 const MAKEFILES: [&str; 2] = ["Makefile", "GNUmakefile"];
 const JUSTFILES: [&str; 2] = ["Justfile", ".justfile"];
 
-pub fn makefile(root: &Path) -> Finding {
+pub fn makefile(root: &Path) -> Detection {
     start_target(root, "make", &MAKEFILES)
 }
 
-pub fn justfile(root: &Path) -> Finding {
+pub fn justfile(root: &Path) -> Detection {
     start_target(root, "just", &JUSTFILES)
 }
 
-fn start_target(root: &Path, program: &str, names: &[&str]) -> Finding {
+fn start_target(root: &Path, program: &str, names: &[&str]) -> Detection {
     let (file, text) = read_first(root, names)?;
     let target = ["run", "start", "dev"].into_iter().find(|it| lines(&text, program, it).is_some());
     let target = target.ok_or_else(|| format!("{file}: no `run`, `start` or `dev` target"))?;
     Ok(around(root, &format!("{program} {target}"), format!("the `{target}` target of {file}")))
 }
 
-pub fn procfile(root: &Path) -> Finding {
+pub fn procfile(root: &Path) -> Detection {
     let (file, text) = read_first(root, &["Procfile"])?;
     let web = text.lines().find_map(|it| it.strip_prefix("web")?.trim_start().strip_prefix(':'));
     let line = web.map(str::trim).filter(|it| !it.is_empty());

@@ -11,7 +11,7 @@ use uat_record::Verdict;
 use uat_report::transcript::item;
 use uat_text::markdown::{code, inline, link, strict};
 
-use super::{Attempt, Entry, Unwritten};
+use super::{Entry, EvidencePaths, Unwritten};
 use crate::accept::documents::outline::{self, Shape};
 use crate::accept::ruling::Ruling;
 use crate::accept::scrum::PO;
@@ -90,7 +90,7 @@ pub struct Inventory<'a> {
 
 impl Inventory<'_> {
     /// Gives the file's name.
-    pub fn write(&self, attempt: &Attempt<'_>) -> Result<String, Unwritten> {
+    pub fn write(&self, attempt: &EvidencePaths<'_>) -> Result<String, Unwritten> {
         attempt.write(&stem(self.scrum), |out| {
             writeln!(out, "# The stories of {}\n", self.scrum.sprint)?;
             item(out, "requirements", &self.trace.requirements.file)?;

@@ -13,7 +13,7 @@ use uat_engine::store::Finished;
 use uat_text::write_atomically;
 
 use super::scrum::PO;
-use super::{Agenda, Mode};
+use super::{Mode, SignOffPlan};
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {path}: {source}")]
@@ -23,7 +23,7 @@ pub struct Unwritten {
 }
 
 /// Where one attempt puts its files. Names are relative to the project's root.
-pub struct Attempt<'a> {
+pub struct EvidencePaths<'a> {
     root: &'a Path,
     run: &'a Finished,
     /// The folder of the transcripts and the logs.
@@ -34,15 +34,15 @@ pub struct Attempt<'a> {
     assets: String,
 }
 
-impl<'a> Attempt<'a> {
+impl<'a> EvidencePaths<'a> {
     /// Makes the folder, and copies the run's logs to it.
-    pub fn begin(agenda: &'a Agenda, run: &'a Finished) -> Result<Self, Unwritten> {
-        let (sprint, mode) = (&agenda.scrum.sprint, agenda.mode());
+    pub fn begin(sign_off_plan: &'a SignOffPlan, run: &'a Finished) -> Result<Self, Unwritten> {
+        let (sprint, mode) = (&sign_off_plan.scrum.sprint, sign_off_plan.mode());
         let (folder, stem, ending) = match mode {
             Mode::Uat => (PO.to_owned(), format!("uat-{sprint}"), ".app.log"),
             Mode::Demo => (format!("{PO}/acceptance/{sprint}"), "_app".to_owned(), ".log"),
         };
-        let root = &agenda.scrum.root;
+        let root = &sign_off_plan.scrum.root;
         let mut attempt = Self { root, run, folder, logs: Vec::new(), assets: String::new() };
         fs::create_dir_all(root.join(&attempt.folder))
             .map_err(|source| Unwritten { path: attempt.folder.clone(), source })?;

@@ -9,7 +9,7 @@ use uat_record::{CaseResult, Verdict};
 use uat_report::transcript::{Section, item, write_problems};
 use uat_text::markdown::inline;
 
-use super::{Attempt, Unwritten};
+use super::{EvidencePaths, Unwritten};
 use crate::accept::ruling::{Ruling, overall, startup_failed};
 use crate::accept::scrum::Remark;
 
@@ -32,7 +32,7 @@ pub struct Transcript<'a> {
 
 impl Transcript<'_> {
     /// Writes it, with copies of the screenshots that it links to. Gives its name.
-    pub fn write(&self, attempt: &Attempt<'_>, masker: &Masker) -> Result<String, Unwritten> {
+    pub fn write(&self, attempt: &EvidencePaths<'_>, masker: &Masker) -> Result<String, Unwritten> {
         let cases = self.entries.iter().map(|entry| {
             let mut case = merged(&entry.ruling);
             keep_attachments(&mut case, attempt).map(|()| case)
@@ -55,7 +55,7 @@ impl Transcript<'_> {
         })
     }
 
-    fn write_head(&self, attempt: &Attempt<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn write_head(&self, attempt: &EvidencePaths<'_>, out: &mut dyn Write) -> io::Result<()> {
         let record = &attempt.run.record;
         let verdicts = self.entries.iter().map(|it| it.ruling.verdict);
         item(out, "result", &overall(verdicts).to_string())?;
@@ -98,7 +98,7 @@ fn merged(ruling: &Ruling) -> CaseResult {
 }
 
 /// Copies the attachments out of the run's folder, which is not kept, and renames them to match.
-fn keep_attachments(case: &mut CaseResult, attempt: &Attempt<'_>) -> Result<(), Unwritten> {
+fn keep_attachments(case: &mut CaseResult, attempt: &EvidencePaths<'_>) -> Result<(), Unwritten> {
     for check in &mut case.checks {
         for path in std::mem::take(&mut check.attachments) {
             let name = path.strip_prefix(ARTIFACTS).unwrap_or(&path).trim_start_matches('/');

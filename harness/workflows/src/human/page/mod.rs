@@ -8,7 +8,7 @@ use uat_lang::recipe::file::Language;
 use uat_lang::source::At;
 
 use super::markup::Markup;
-use super::{Run, Sheet, Step};
+use super::{Sheet, Step, TesterRun};
 
 const PAGE: &str = include_str!("page.html");
 const STYLES: [&str; 2] = [include_str!("page.css"), include_str!("step.css")];
@@ -31,7 +31,7 @@ const SCRIPTS: [&str; 13] = [
 
 /// `app` is where the tester plays, if not where the recipe says. A served page is given the
 /// `runs` of the results folder, to go on with; any other makes no request at all.
-pub fn render(sheet: &Sheet, app: Option<&str>, runs: Option<&[Run]>) -> String {
+pub fn render(sheet: &Sheet, app: Option<&str>, runs: Option<&[TesterRun]>) -> String {
     let lines = SCRIPTS.iter().flat_map(|script| script.lines());
     let script = lines.filter(|line| !line.starts_with("import ")).collect::<Vec<_>>().join("\n");
     let file = &sheet.recipe.file;
@@ -56,7 +56,7 @@ pub fn render(sheet: &Sheet, app: Option<&str>, runs: Option<&[Run]>) -> String 
 }
 
 /// What `data.js` reads. Only what is named here gets into the page.
-fn data(sheet: &Sheet, app: Option<&str>, runs: Option<&[Run]>) -> Value {
+fn data(sheet: &Sheet, app: Option<&str>, runs: Option<&[TesterRun]>) -> Value {
     let file = &sheet.recipe.file;
     json!({
         "id": sheet.id(),

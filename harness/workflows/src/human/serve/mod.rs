@@ -1,11 +1,11 @@
 //! Serves the tester's page on loopback, saves its answers, and checks each write.
 //!
-//! Each connection gets a thread, which talks to the [`Desk`] and never waits for a verifier. The
+//! Each connection gets a thread, which talks to the [`PageApi`] and never waits for a verifier. The
 //! calling thread owns the verifiers, and does what the desk's runs are owed.
 
-mod desk;
+mod api;
 mod http;
-mod watch;
+mod run_checks;
 
 use std::collections::{BTreeSet, HashMap};
 use std::net::TcpListener;
@@ -16,43 +16,43 @@ use std::time::Duration;
 use uat_process::interrupt;
 use uat_record::Exit;
 
-use self::desk::Desk;
+use self::api::PageApi;
 use self::http::{Reply, Request};
-use self::watch::Watch;
-use super::{Live, Sheet, Store, Trouble};
+use self::run_checks::RunChecks;
+use super::{LiveApp, LiveError, Sheet, Store};
 
 /// How often a wait for work looks for a signal, and at the app.
-const GLANCE: Duration = Duration::from_millis(100);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Who may come in.
-struct Door {
+struct Access {
     port: u16,
     token: String,
 }
 
 /// Serves until a signal comes or the app dies. `announce` is given the page's link.
 pub fn serve(
-    live: &mut Live,
+    live: &mut LiveApp,
     (sheet, store): (&Arc<Sheet>, Store),
     listener: TcpListener,
     announce: impl FnOnce(&str),
     tell: fn(String),
-) -> Result<Exit, Trouble> {
+) -> Result<Exit, LiveError> {
     live.lead_in(sheet)?;
     let address =
-        listener.local_addr().map_err(|it| Trouble::new(Exit::Harness, it.to_string()))?;
-    let door = Door { port: address.port(), token: uuid::Uuid::new_v4().simple().to_string() };
-    let link = format!("http://{address}/{}/", door.token);
+        listener.local_addr().map_err(|it| LiveError::new(Exit::Harness, it.to_string()))?;
+    let access = Access { port: address.port(), token: uuid::Uuid::new_v4().simple().to_string() };
+    let link = format!("http://{address}/{}/", access.token);
     let (bell, rung) = mpsc::channel();
-    let desk = Arc::new(Desk::new(sheet, store, live, bell, tell));
-    let shared = Arc::new((door, desk.clone()));
+    let api = Arc::new(PageApi::new(sheet, store, live, bell, tell));
+    let shared = Arc::new((access, api.clone()));
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             let shared = shared.clone();
             // A connection that is dropped or breaks is the page's to try again.
             let _ = thread::Builder::new().spawn(move || {
-                let (door, desk) = &*shared;
-                http::exchange(&stream, |it| door.route(it, desk).unwrap_or_else(|no| no))
+                let (access, api) = &*shared;
+                http::exchange(&stream, |it| access.route(it, api).unwrap_or_else(|no| no))
             });
         }
     });
@@ -61,32 +61,33 @@ pub fn serve(
     let mut watches = HashMap::new();
     loop {
         let owed: BTreeSet<String> =
-            rung.recv_timeout(GLANCE).into_iter().chain(rung.try_iter()).collect();
+            rung.recv_timeout(POLL_INTERVAL).into_iter().chain(rung.try_iter()).collect();
         if let Some(signal) = interrupt::signal() {
             return Ok(Exit::Signal(signal));
         }
         live.watch_app()?;
         for id in owed {
-            let Some(run) = desk.run(&id) else { continue };
-            let watch = watches.entry(id).or_insert_with(|| Watch::begin(live, &desk, &run));
-            watch.catch_up(live, &desk, &run);
+            let Some(run) = api.run(&id) else { continue };
+            let run_checks =
+                watches.entry(id).or_insert_with(|| RunChecks::begin(live, &api, &run));
+            run_checks.catch_up(live, &api, &run);
         }
     }
 }
 
-impl Door {
-    fn route(&self, mut request: Request, desk: &Desk) -> Result<Reply, Reply> {
+impl Access {
+    fn route(&self, mut request: Request, api: &PageApi) -> Result<Reply, Reply> {
         let action = self.admit(&request)?;
         if (request.method, action) == ("GET", "") {
-            return Ok(Reply { status: 200, media_type: "text/html", body: desk.page() });
+            return Ok(Reply { status: 200, media_type: "text/html", body: api.page() });
         }
         let act = match (request.method, action) {
-            ("POST", "save") => Desk::save,
-            ("POST", "check") => Desk::check_again,
-            ("POST", "confirm") => Desk::confirm,
+            ("POST", "save") => PageApi::save,
+            ("POST", "check") => PageApi::check_again,
+            ("POST", "confirm") => PageApi::confirm,
             _ => return Err(Reply::refusal(404, "there is nothing here")),
         };
-        let body = act(desk, request.body()?)?.to_string();
+        let body = act(api, request.body()?)?.to_string();
         Ok(Reply { status: 200, media_type: "application/json", body })
     }
 

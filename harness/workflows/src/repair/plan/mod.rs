@@ -35,14 +35,14 @@ pub enum Outcome {
 
 /// What the agent is to do next for a case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
+pub enum LoopPhase {
     /// Write the test.
     Red,
     /// A failing test exists: fix the app. The file calls this `"phase": "red"`, after the test.
     Green,
 }
 
-impl Phase {
+impl LoopPhase {
     pub fn name(self) -> &'static str {
         match self {
             Self::Red => "red",
@@ -60,7 +60,7 @@ pub struct Case {
     pub category: String,
     /// Relative to the project's folder.
     pub test_file: PathBuf,
-    pub phase: Phase,
+    pub phase: LoopPhase,
     pub finished: bool,
     /// None for an open case, and for one that agentic-loop finished without giving it up.
     pub outcome: Option<Outcome>,
@@ -85,8 +85,8 @@ impl Case {
             (Some(Outcome::DocumentedBug), _) => "documented bug",
             (Some(Outcome::GaveUp), _) => "given up",
             (None, _) if self.finished => "finished",
-            (None, Phase::Red) => "needs a test",
-            (None, Phase::Green) => "needs a fix",
+            (None, LoopPhase::Red) => "needs a test",
+            (None, LoopPhase::Green) => "needs a fix",
         }
     }
 }
@@ -125,7 +125,7 @@ impl Plan {
             title: text("title"),
             category: text("category"),
             test_file: read::normalise(&text("testFile")),
-            phase: if json["phase"] == "red" { Phase::Green } else { Phase::Red },
+            phase: if json["phase"] == "red" { LoopPhase::Green } else { LoopPhase::Red },
             finished,
             outcome: if skipped { Some(Outcome::GaveUp) } else { outcome },
             failures: count(json, "redRetries") + count(json, "greenRetries"),
@@ -184,7 +184,7 @@ impl Plan {
 
     /// Counts a failed attempt, and returns how many the case has had.
     pub fn count_failure(&mut self, case: &Case) -> u64 {
-        for phase in [Phase::Red, Phase::Green] {
+        for phase in [LoopPhase::Red, LoopPhase::Green] {
             let key = format!("{}Retries", phase.name());
             self.set(case, &key, count(&case.json, &key) + u64::from(phase == case.phase));
         }

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use serde_json::Value;
 use uat_lang::source::read_text;
 
-use crate::repair::{fence, state};
+use crate::repair::{protected, state};
 
 const SCRIPTS: [&str; 8] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
@@ -82,12 +82,12 @@ pub fn objection(path: &Path) -> Option<&'static str> {
         None if !is_script => {
             Some("a test is a recipe (.toml, .json), a script (.js, .ts), .py or .rs")
         }
-        _ if fence::is_setup(path) => Some("this file configures tests, and is not one"),
+        _ if protected::is_setup(path) => Some("this file configures tests, and is not one"),
         Some(Runner::Recipe) => None,
         Some(Runner::Cargo) if cargo_target(path).is_none() => {
             Some("a cargo test is tests/NAME.rs or tests/NAME/main.rs")
         }
-        _ if fence::is_test(path) => None,
+        _ if protected::is_test(path) => None,
         _ => Some("this could be the app's code: name it *.test.*, *.spec.* or test_*.py"),
     }
 }
@@ -136,7 +136,7 @@ pub fn usual_command(root: &Path) -> Option<(String, Vec<String>)> {
             root.join(folder).read_dir().into_iter().flatten().flatten().map(|it| it.path());
         names.any(|it| {
             Runner::by_extension(&it) == Some(Runner::Pytest)
-                && it.strip_prefix(root).is_ok_and(fence::is_test)
+                && it.strip_prefix(root).is_ok_and(protected::is_test)
         })
     });
     let line = if has("Cargo.toml") {

@@ -7,10 +7,10 @@ use uat_record::{CheckRecord, Phase};
 use uat_text::text;
 
 use super::detect::{self, Runner};
-use super::{Finding, Trial, reports};
+use super::{TestResult, TestRun, reports};
 use crate::repair::halt::{About, Result};
-use crate::repair::lab::Lab;
 use crate::repair::state::last_lines;
+use crate::repair::test_host::TestHost;
 
 const EVIDENCE_LINES: usize = 50;
 
@@ -22,13 +22,13 @@ struct Invocation {
     report_option: Option<&'static str>,
 }
 
-impl Lab {
-    pub(in crate::repair) fn run_external(&self, runner: Runner, file: &Path) -> Result<Trial> {
+impl TestHost {
+    pub(in crate::repair) fn run_external(&self, runner: Runner, file: &Path) -> Result<TestRun> {
         let Some(Invocation { folder, words, report_option }) =
             invocation(runner, file, self.root())
         else {
             let message = format!("{runner} is not installed in a node_modules above the test");
-            return Ok(Trial::new(Finding::Broken, message, ""));
+            return Ok(TestRun::new(TestResult::Broken, message, ""));
         };
         // A new folder each time, so that no earlier report can be taken for this run's.
         let scratch = tempfile::tempdir().about(&std::env::temp_dir())?;
@@ -50,11 +50,11 @@ impl Lab {
             _ => reports::jest(&report, file),
         };
         if let Some(trouble) = &ran.trouble
-            && tests.iter().all(|it| it.0 == Finding::Passed)
+            && tests.iter().all(|it| it.0 == TestResult::Passed)
         {
-            tests.push((Finding::Broken, format!("{runner} {trouble}")));
+            tests.push((TestResult::Broken, format!("{runner} {trouble}")));
         }
-        let trial = Trial::of(&tests);
+        let test_run = TestRun::of(&tests);
         let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
         let check = CheckRecord {
             phase: Phase::Scenario,
@@ -72,8 +72,8 @@ impl Lab {
             attachments: Vec::new(),
             notes: Vec::new(),
         };
-        let summary = text::head(&self.masker().mask(&trial.summary), 300).into_owned();
-        Ok(Trial { summary, output: ran.output, checks: vec![check], ..trial })
+        let summary = text::head(&self.masker().mask(&test_run.summary), 300).into_owned();
+        Ok(TestRun { summary, output: ran.output, checks: vec![check], ..test_run })
     }
 }
 

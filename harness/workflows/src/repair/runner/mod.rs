@@ -10,7 +10,7 @@ pub use detect::{Runner, objection, usual_command};
 use uat_record::CheckRecord;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Finding {
+pub enum TestResult {
     /// At least one test ran, and every one passed.
     Passed,
     /// The test works, and the app does not do what it asserts.
@@ -25,8 +25,8 @@ pub enum Finding {
 
 /// One run of a test file. Its texts are masked.
 #[derive(Debug, Clone)]
-pub struct Trial {
-    pub finding: Finding,
+pub struct TestRun {
+    pub result: TestResult,
     /// What happened, in a line.
     pub summary: String,
     pub output: String,
@@ -37,26 +37,26 @@ pub struct Trial {
     pub duration_ms: u64,
 }
 
-impl Trial {
-    pub fn new(finding: Finding, summary: impl Into<String>, output: impl Into<String>) -> Self {
+impl TestRun {
+    pub fn new(result: TestResult, summary: impl Into<String>, output: impl Into<String>) -> Self {
         let (summary, output) = (summary.into(), output.into());
-        Self { finding, summary, output, tests: 0, checks: Vec::new(), duration_ms: 0 }
+        Self { result, summary, output, tests: 0, checks: Vec::new(), duration_ms: 0 }
     }
 
     pub fn passed(&self) -> bool {
-        self.finding == Finding::Passed
+        self.result == TestResult::Passed
     }
 
     /// Sums up the tests of a file. One that is broken or skipped outweighs one that failed, since
     /// no fix to the app could make such a file pass.
-    fn of(tests: &[(Finding, String)]) -> Self {
-        let order = [Finding::NoApp, Finding::Broken, Finding::NotRun, Finding::Failed];
+    fn of(tests: &[(TestResult, String)]) -> Self {
+        let order = [TestResult::NoApp, TestResult::Broken, TestResult::NotRun, TestResult::Failed];
         let worst = order.iter().find_map(|wanted| tests.iter().find(|it| it.0 == *wanted));
-        let trial = match worst {
-            Some((finding, summary)) => Self::new(*finding, summary, ""),
-            None if tests.is_empty() => Self::new(Finding::NotRun, "no test ran", ""),
-            None => Self::new(Finding::Passed, format!("{} passed", tests.len()), ""),
+        let test_run = match worst {
+            Some((result, summary)) => Self::new(*result, summary, ""),
+            None if tests.is_empty() => Self::new(TestResult::NotRun, "no test ran", ""),
+            None => Self::new(TestResult::Passed, format!("{} passed", tests.len()), ""),
         };
-        Self { tests: tests.len(), ..trial }
+        Self { tests: tests.len(), ..test_run }
     }
 }

@@ -11,13 +11,13 @@ use uat_engine::run::{self, Options};
 use uat_lang::source::{Diagnostics, display_name};
 use uat_record::{CaseKind, CaseResult, Exit, Reason, RunRecord, Verdict};
 
-use super::{Finding, Trial};
+use super::{TestResult, TestRun};
 use crate::repair::halt::{Halt, Result};
-use crate::repair::lab::Lab;
 use crate::repair::plan::Case;
+use crate::repair::test_host::TestHost;
 
-impl Lab {
-    pub(in crate::repair) fn run_recipe(&self, file: &Path) -> Result<Trial> {
+impl TestHost {
+    pub(in crate::repair) fn run_recipe(&self, file: &Path) -> Result<TestRun> {
         let mut found = self.clashes(file);
         let suite = Suite::load(&self.project, &[file.to_owned()], &mut found);
         // What this recipe comes `after` is played too, but is not its own to fail.
@@ -30,22 +30,22 @@ impl Lab {
         let plan = Plan::new(&suite, &Selection::default(), &mut found);
         let (record, folder) = match self.play(&plan, Rules::default(), found)? {
             Ok(played) => played,
-            Err(errors) => return Ok(Trial::new(Finding::Broken, "the recipe is invalid", errors)),
+            Err(errors) => {
+                return Ok(TestRun::new(TestResult::Broken, "the recipe is invalid", errors));
+            }
         };
         let is_own = |case: &CaseResult| own.contains(&case.info.recipe);
         let failed = record.cases.iter().any(|it| it.verdict == Verdict::Fail);
         let counted = record.cases.iter().filter(|it| is_own(it) || it.verdict == Verdict::Fail);
         let tests: Vec<_> = counted
-            .map(|it| {
-                (finding(it, is_own(it), failed), format!("{}: {}", it.info.id, it.summary()))
-            })
+            .map(|it| (result(it, is_own(it), failed), format!("{}: {}", it.info.id, it.summary())))
             .collect();
         let mut checks: Vec<_> = record.cases.iter().flat_map(|it| it.checks.clone()).collect();
         for attachment in checks.iter_mut().flat_map(|it| &mut it.attachments) {
             *attachment = format!("{}/{attachment}", folder.display());
         }
-        let trial = Trial::of(&tests);
-        Ok(Trial { output: describe(&record), checks, tests: plan.cases().count(), ..trial })
+        let test_run = TestRun::of(&tests);
+        Ok(TestRun { output: describe(&record), checks, tests: plan.cases().count(), ..test_run })
     }
 
     /// Plays the project's recipes but for those in `except`. None if there are none to play.
@@ -119,16 +119,16 @@ impl Lab {
     }
 }
 
-fn finding(case: &CaseResult, is_own: bool, another_failed: bool) -> Finding {
+fn result(case: &CaseResult, is_own: bool, another_failed: bool) -> TestResult {
     let is_step = is_own && matches!(case.info.kind, CaseKind::Step | CaseKind::Story);
     match case.reason {
-        None if case.verdict == Verdict::Pass => Finding::Passed,
-        Some(Reason::AppStartupFailed) => Finding::NoApp,
-        Some(Reason::AppExited) => Finding::Failed,
-        Some(Reason::Expectation) if is_step => Finding::Failed,
-        Some(Reason::Blocked) if another_failed => Finding::Failed,
-        _ if case.verdict == Verdict::Fail => Finding::Broken,
-        _ => Finding::NotRun,
+        None if case.verdict == Verdict::Pass => TestResult::Passed,
+        Some(Reason::AppStartupFailed) => TestResult::NoApp,
+        Some(Reason::AppExited) => TestResult::Failed,
+        Some(Reason::Expectation) if is_step => TestResult::Failed,
+        Some(Reason::Blocked) if another_failed => TestResult::Failed,
+        _ if case.verdict == Verdict::Fail => TestResult::Broken,
+        _ => TestResult::NotRun,
     }
 }
 

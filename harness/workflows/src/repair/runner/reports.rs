@@ -8,9 +8,9 @@ use regex::Regex;
 use serde_json::Value;
 use uat_text::text;
 
-use super::Finding;
+use super::TestResult;
 
-type Tests = Vec<(Finding, String)>;
+type Tests = Vec<(TestResult, String)>;
 
 /// Mistakes in code. They are the test's own if they arise in its file, and else the app's.
 static MISTAKE: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,21 +32,21 @@ const UNREACHED: [&str; 7] = [
     "browserType.launch",
 ];
 
-fn failure(name: &str, message: &str, arose_in_test: bool) -> (Finding, String) {
+fn failure(name: &str, message: &str, arose_in_test: bool) -> (TestResult, String) {
     let message = text::clean(message);
     let headline = message.lines().map(str::trim).find(|it| !it.is_empty()).unwrap_or("failed");
     // JSON that does not parse is the app's answer, not the test's syntax.
     let mistaken = arose_in_test && MISTAKE.is_match(headline) && !headline.contains("JSON");
     let broken = mistaken || UNREACHED.iter().any(|sign| headline.contains(sign));
-    (if broken { Finding::Broken } else { Finding::Failed }, format!("{name}: {headline}"))
+    (if broken { TestResult::Broken } else { TestResult::Failed }, format!("{name}: {headline}"))
 }
 
-fn skipped(name: &str) -> (Finding, String) {
-    (Finding::NotRun, format!("{name}: skipped, or expected to fail"))
+fn skipped(name: &str) -> (TestResult, String) {
+    (TestResult::NotRun, format!("{name}: skipped, or expected to fail"))
 }
 
-fn broken(message: &str) -> (Finding, String) {
-    (Finding::Broken, failure("the file does not run", message, true).1)
+fn broken(message: &str) -> (TestResult, String) {
+    (TestResult::Broken, failure("the file does not run", message, true).1)
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -78,12 +78,12 @@ pub fn jest(report: &str, file: &Path) -> Tests {
             let (name, message) =
                 (words(&test["fullName"]).trim(), words(&test["failureMessages"][0]));
             match words(&test["status"]) {
-                "passed" if test["failing"] != true => (Finding::Passed, String::new()),
+                "passed" if test["failing"] != true => (TestResult::Passed, String::new()),
                 "failed" => failure(name, message, starts_in(message, file)),
                 _ => skipped(name),
             }
         }));
-        if suite["status"] == "failed" && tests.iter().all(|it| it.0 != Finding::Failed) {
+        if suite["status"] == "failed" && tests.iter().all(|it| it.0 != TestResult::Failed) {
             let message = words(&suite["message"]);
             let message = message.split_once("failed to run").map_or(message, |(_, cause)| cause);
             tests.push(broken(message));
@@ -108,7 +108,7 @@ pub fn playwright(report: &str, file: &Path) -> Tests {
                     items(&test["results"]).find_map(|it| it.get("error")).unwrap_or_default();
                 match words(&test["status"]) {
                     _ if test["expectedStatus"] != "passed" => skipped(name),
-                    "expected" => (Finding::Passed, String::new()),
+                    "expected" => (TestResult::Passed, String::new()),
                     "skipped" => skipped(name),
                     _ => failure(
                         name,
@@ -139,15 +139,15 @@ pub fn pytest(report: &str, file: &Path) -> Tests {
             Err(error) => return vec![broken(&format!("its report is invalid: {error}"))],
         };
         let message = attribute(&tag, "message").unwrap_or_default();
-        let finding = match tag.name().as_ref() {
+        let result = match tag.name().as_ref() {
             b"testcase" => {
                 name = attribute(&tag, "name").unwrap_or_default();
                 // A test that ends the whole session leaves an entry without a name.
-                let ended = || (Finding::NotRun, "pytest was ended during a test".to_owned());
+                let ended = || (TestResult::NotRun, "pytest was ended during a test".to_owned());
                 tests.push(if name.is_empty() {
                     ended()
                 } else {
-                    (Finding::Passed, String::new())
+                    (TestResult::Passed, String::new())
                 });
                 continue;
             }
@@ -163,8 +163,8 @@ pub fn pytest(report: &str, file: &Path) -> Tests {
             }
             _ => continue,
         };
-        tests.pop_if(|it| it.0 == Finding::Passed);
-        tests.push(finding);
+        tests.pop_if(|it| it.0 == TestResult::Passed);
+        tests.push(result);
     }
 }
 
@@ -181,7 +181,7 @@ pub fn cargo(output: &str) -> Tests {
         output.lines().find_map(|it| it.strip_prefix("---- ")?.strip_suffix(" stdout ----"));
     let panic = output.lines().skip_while(|it| !it.contains("panicked at")).nth(1);
     let kinds = [
-        (Finding::Passed, String::new()),
+        (TestResult::Passed, String::new()),
         failure(failed.unwrap_or("a test"), panic.unwrap_or_default(), false),
         skipped("a test"),
     ];
@@ -195,14 +195,14 @@ pub fn cargo(output: &str) -> Tests {
 
 #[cfg(test)]
 mod tests {
-    use super::Finding::{Broken, Failed, NotRun, Passed};
+    use super::TestResult::{Broken, Failed, NotRun, Passed};
     use super::*;
 
     /// Recorded from the real runners, with the folder renamed and the stacks cut short.
     const REPORTS: [&str; 2] =
         [include_str!("fixtures/jest.json"), include_str!("fixtures/vitest.json")];
 
-    fn findings(report: &str, name: &str) -> Vec<Finding> {
+    fn findings(report: &str, name: &str) -> Vec<TestResult> {
         jest(report, &Path::new("/project/t").join(name)).into_iter().map(|it| it.0).collect()
     }
 

@@ -1,6 +1,6 @@
 //! The branch that the loop works on, and the clean working tree that it needs.
 
-use super::git::{Repo, Status};
+use super::git::{GitStatus, Repo};
 use crate::repair::halt::{Halt, Result};
 use crate::repair::listing;
 
@@ -83,7 +83,7 @@ impl Repo {
         }
     }
 
-    pub(super) fn clean_status(&self) -> Result<Status> {
+    pub(super) fn clean_status(&self) -> Result<GitStatus> {
         if let Some((_, command)) = OPERATIONS.iter().find(|it| self.git_dir.join(it.0).exists()) {
             let message = format!("a `git {command}` is under way");
             return Err(Halt::refusal(message, "finish or abort it first"));

@@ -87,7 +87,7 @@ impl Repo {
     }
 
     /// What is uncommitted and what is ignored, without the loop's own state and tools' caches.
-    pub(super) fn status(&self) -> Result<Status> {
+    pub(super) fn status(&self) -> Result<GitStatus> {
         let listing = self.git([
             "status",
             "--porcelain",
@@ -97,7 +97,7 @@ impl Repo {
             "--ignored=matching",
             "--ignore-submodules=none",
         ]);
-        let mut status = Status::default();
+        let mut status = GitStatus::default();
         for entry in fields(&listing.bytes()?) {
             let Some((code, path)) = entry.split_at_checked(3) else { continue };
             let path = to_path(path);
@@ -123,7 +123,7 @@ impl Repo {
 }
 
 #[derive(Default)]
-pub(super) struct Status {
+pub(super) struct GitStatus {
     pub uncommitted: Vec<PathBuf>,
     /// Files, and folders that are ignored as a whole.
     pub ignored: Vec<PathBuf>,

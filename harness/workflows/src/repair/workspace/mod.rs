@@ -3,10 +3,10 @@
 //! What a resumed loop needs lies in git's own folder, out of reach of `git clean` and of a commit.
 
 mod attempt;
+mod backup;
 mod branch;
 mod git;
 mod refs;
-mod shelf;
 mod tree;
 
 pub use attempt::{Attempt, Guard};

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use uat_lang::source::display_name;
 use uat_text::markdown::slug;
 
+use super::backup::{BackupMode, FileBackup};
 use super::git::{Repo, path_line};
 use super::refs::Refs;
-use super::shelf::{Care, Shelf};
 use super::tree::Tree;
 use crate::repair::halt::{About, Result};
 use crate::repair::{files, listing};
@@ -41,7 +41,7 @@ struct Record {
     tree: Tree,
     /// What git ignored at the start. It is never committed or deleted, whatever the rules become.
     ignored: HashSet<OsString>,
-    shelf: Shelf,
+    backup: FileBackup,
 }
 
 pub struct Attempt {
@@ -82,17 +82,17 @@ impl Attempt {
         copy_index(&repo.git_dir.join("index"), &folder.join("base.index"))?;
         copy_index(&folder.join("base.index"), &folder.join("index"))?;
 
-        let mut shelf = Shelf::default();
-        shelf.add(&folder, guard.log, Care::Log)?;
+        let mut backup = FileBackup::default();
+        backup.add(&folder, guard.log, BackupMode::Log)?;
         for path in guard.frozen.iter().chain(&git_settings(repo)?) {
-            shelf.add(&folder, path, Care::Frozen)?;
+            backup.add(&folder, path, BackupMode::Frozen)?;
         }
         for path in &status.ignored {
             let whole = repo.top.join(path);
             if (guard.freezes)(path) {
-                shelf.add(&folder, &whole, Care::Frozen)?;
+                backup.add(&folder, &whole, BackupMode::Frozen)?;
             } else if is_worth_a_copy(&whole) {
-                shelf.add(&folder, &whole, Care::Loose)?;
+                backup.add(&folder, &whole, BackupMode::Loose)?;
             }
         }
         let record = Record {
@@ -104,7 +104,7 @@ impl Attempt {
             refs: Refs::record(repo)?,
             tree: Tree(repo.git(["write-tree"]).index(&folder.join("index")).line()?),
             ignored: status.ignored.iter().map(|it| it.components().as_path().into()).collect(),
-            shelf,
+            backup,
         };
         let path = repo.attempt_record();
         files::write(&path, serde_json::to_vec(&record).map_err(Into::into).about(&path)?)?;
@@ -167,14 +167,14 @@ impl Attempt {
     /// Takes back all but the working tree's files: commits become plain changes, and the frozen
     /// files, those `exempt` aside, are restored. Returns the names of those that had to be.
     pub fn reclaim(&mut self, exempt: &[&Path]) -> Result<Vec<String>> {
-        let (repo, Record { label, refs, shelf, .. }) = (&self.repo, &self.record);
+        let (repo, Record { label, refs, backup, .. }) = (&self.repo, &self.record);
         if self.watched {
             self.notes.extend(refs.restore_others(repo, label)?);
         }
         refs.return_to_base(repo, label)?;
         self.install_index(&repo.attempt_folder().join("base.index"))?;
         let found =
-            shelf.restore(&repo.attempt_folder(), exempt, self.suspects_agent, &|path| {
+            backup.restore(&repo.attempt_folder(), exempt, self.suspects_agent, &|path| {
                 self.saved_as(path)
             })?;
         self.suspects_agent = false;

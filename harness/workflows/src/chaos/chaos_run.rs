@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use uat_engine::host::Stage;
+use uat_engine::host::AppInstance;
 use uat_engine::plan::{Plan, Prepared};
 use uat_engine::project::Suite;
 use uat_engine::run::{self, Options};
@@ -14,10 +14,10 @@ use uat_record::{CaseResult, Event, Listener, Problem, Reason, RunRecord};
 use uat_text::text::count;
 
 use super::finding::Findings;
-use super::hunt::{Hunt, Outcome, SETTLE, explain};
-use super::summary::Summary;
+use super::player::{Abort, Failed, TrialPlayer};
+use super::search::{SETTLE, Search, TargetResult, explain};
+use super::summary::ChaosSummary;
 use super::target::{Target, targets};
-use super::world::{Failed, Halt, World};
 use super::{guard, variation};
 
 #[derive(Debug, Clone)]
@@ -30,17 +30,17 @@ pub struct Settings {
     pub out: Option<PathBuf>,
 }
 
-pub struct Campaign {
+pub struct ChaosRun {
     prepared: Arc<Prepared>,
     plan: Plan,
     settings: Settings,
     targets: Vec<Target>,
     /// What is known so far. A signal may end the run while a request hangs.
-    tally: Mutex<Tally>,
+    totals: Mutex<Totals>,
 }
 
 #[derive(Clone)]
-pub(super) struct Tally {
+pub(super) struct Totals {
     pub possible: usize,
     pub tried: usize,
     pub findings: Findings,
@@ -48,7 +48,7 @@ pub(super) struct Tally {
     pub troubles: Vec<(String, String)>,
 }
 
-impl Campaign {
+impl ChaosRun {
     /// Chooses what to try. Fails if there is nothing, or the app is not uat's to send to.
     pub fn new(
         prepared: &Arc<Prepared>,
@@ -79,35 +79,36 @@ impl Campaign {
             .zip(shares)
             .for_each(|(target, share)| target.variations.truncate(share));
         let findings = Findings::new(&prepared.masker);
-        let tally = Mutex::new(Tally { possible, tried: 0, findings, troubles: Vec::new() });
-        Ok(Self { prepared: prepared.clone(), plan, settings, targets, tally })
+        let totals = Mutex::new(Totals { possible, tried: 0, findings, troubles: Vec::new() });
+        Ok(Self { prepared: prepared.clone(), plan, settings, targets, totals })
     }
 
     pub fn run(
         self,
         listeners: Vec<Box<dyn Listener>>,
-    ) -> Result<(Summary, RunRecord), HarnessError> {
+    ) -> Result<(ChaosSummary, RunRecord), HarnessError> {
         let this = Arc::new(self);
         let driven = this.targets.iter().map(|it| it.info.clone()).collect();
         let options = Options { out: this.settings.out.clone(), driven, ..Options::default() };
         let player = this.clone();
-        let play = move |stage: &Stage, recorder: &Recorder| player.play(stage, recorder);
+        let play = move |stage: &AppInstance, recorder: &Recorder| player.play(stage, recorder);
         let Finished { record, folder } =
             run::drive(&this.prepared, &this.plan, &options, uat_report::output(listeners), play)?;
-        let tally = this.tally().clone();
-        let summary = Summary::new(&tally, &this.settings, &record, &folder, &this.prepared.masker);
+        let totals = this.totals().clone();
+        let summary =
+            ChaosSummary::new(&totals, &this.settings, &record, &folder, &this.prepared.masker);
         // The recipes are written again, with every secret known.
-        let written = tally.findings.write(&folder).and_then(|()| summary.write());
+        let written = totals.findings.write(&folder).and_then(|()| summary.write());
         written.map_err(|source| HarnessError { folder, source })?;
         Ok((summary, record))
     }
 
-    fn tally(&self) -> std::sync::MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    fn totals(&self) -> std::sync::MutexGuard<'_, Totals> {
+        self.totals.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn play(&self, stage: &Stage, recorder: &Recorder) {
-        let mut world = World::new(&self.prepared, stage, recorder, &self.settings);
+    fn play(&self, stage: &AppInstance, recorder: &Recorder) {
+        let mut player = TrialPlayer::new(&self.prepared, stage, recorder, &self.settings);
         let mut findings = Findings::new(&self.prepared.masker);
         let mut blocked = None;
         for target in &self.targets {
@@ -122,12 +123,12 @@ impl Campaign {
                 }
                 None => {
                     recorder.emit(Event::CaseStarted { id: target.info.id.clone() });
-                    let mut outcome = Outcome::default();
-                    let (world, findings, project) =
-                        (&mut world, &mut findings, &self.prepared.project);
-                    let halt =
-                        Hunt { world, findings, project, target, outcome: &mut outcome }.run();
-                    blocked = halt.err().map(|halt| note_halt(halt, &mut outcome, recorder));
+                    let mut outcome = TargetResult::default();
+                    let (player, findings, project) =
+                        (&mut player, &mut findings, &self.prepared.project);
+                    let abort =
+                        Search { player, findings, project, target, outcome: &mut outcome }.run();
+                    blocked = abort.err().map(|abort| note_abort(abort, &mut outcome, recorder));
                     // A failure is reported at the end, when they are written again.
                     let _ = findings.write(&recorder.folder);
                     self.conclude(target, outcome, findings)
@@ -138,7 +139,7 @@ impl Campaign {
         }
         if blocked.is_none()
             && interrupt::signal().is_none()
-            && let Some(message) = world.death(SETTLE)
+            && let Some(message) = player.death(SETTLE)
         {
             recorder.problem(Problem {
                 reason: Reason::AppExited,
@@ -146,20 +147,25 @@ impl Campaign {
                 log_tail: String::new(),
             });
         }
-        world.tear_down();
+        player.tear_down();
     }
 
-    fn conclude(&self, target: &Target, mut outcome: Outcome, findings: &Findings) -> CaseResult {
-        let mut tally = self.tally();
-        tally.tried += outcome.tried;
-        tally.findings = findings.clone();
+    fn conclude(
+        &self,
+        target: &Target,
+        mut outcome: TargetResult,
+        findings: &Findings,
+    ) -> CaseResult {
+        let mut totals = self.totals();
+        totals.tried += outcome.tried;
+        totals.findings = findings.clone();
         outcome.findings.sort_unstable();
         outcome.findings.dedup();
         let found = outcome.findings.iter().map(|at| &findings.all[*at]);
         let found = found.map(|it| format!("{}; see findings/{}.toml", it.headline(), it.id));
         let mut failures: Vec<_> = found.map(|line| (Some(Reason::Expectation), line)).collect();
         if let Some(trouble) = outcome.trouble {
-            tally.troubles.push((target.info.id.to_string(), trouble.why.clone()));
+            totals.troubles.push((target.info.id.to_string(), trouble.why.clone()));
             outcome.checks.extend(trouble.record);
             failures.push((Some(trouble.reason), trouble.why));
         }
@@ -176,16 +182,16 @@ impl Campaign {
 }
 
 /// Puts a halt on record, and gives what to say of the cases that it blocks.
-fn note_halt(halt: Halt, outcome: &mut Outcome, recorder: &Recorder) -> &'static str {
+fn note_abort(abort: Abort, outcome: &mut TargetResult, recorder: &Recorder) -> &'static str {
     let plain = |reason, why: &str| Failed { reason, why: why.to_owned(), record: None };
-    let (what, failed) = match halt {
-        Halt::Setup(failed) => ("uat.toml's setup fails", *failed),
-        Halt::App(problem) if interrupt::signal().is_none() => {
+    let (what, failed) = match abort {
+        Abort::Setup(failed) => ("uat.toml's setup fails", *failed),
+        Abort::App(problem) if interrupt::signal().is_none() => {
             let failed = plain(problem.reason, problem.headline());
             recorder.problem(problem);
             ("the app did not come back", failed)
         }
-        Halt::App(_) | Halt::Interrupted => {
+        Abort::App(_) | Abort::Interrupted => {
             ("not finished", plain(Reason::Interrupted, "the run was interrupted"))
         }
     };

@@ -6,45 +6,45 @@ use uat_engine::play::Role;
 use uat_engine::scope::Scope;
 use uat_process::interrupt;
 
-use super::desk::{Desk, awaits_check};
-use crate::human::write_check::{Baseline, Doubt, Inspection, Reading};
-use crate::human::{Live, Run, Sheet, Step};
+use super::api::{PageApi, awaits_check};
+use crate::human::write_check::{BeforeReadings, Doubt, Inspection, Reading};
+use crate::human::{LiveApp, Sheet, Step, TesterRun};
 
-pub struct Watch {
+pub struct RunChecks {
     /// Gains the captures of each verify.
     scope: Scope,
     /// By step, each with the [`other_writes`] that it was taken after.
-    baselines: HashMap<String, (Baseline, Vec<String>)>,
+    baselines: HashMap<String, (BeforeReadings, Vec<String>)>,
 }
 
-impl Watch {
+impl RunChecks {
     /// Takes the "before" of everything, and then lets the tester begin.
-    pub fn begin(live: &mut Live, desk: &Desk, run: &Run) -> Self {
-        let sheet = &*desk.sheet;
-        let mut watch = Self { scope: live.scope.clone(), baselines: HashMap::new() };
+    pub fn begin(live: &mut LiveApp, api: &PageApi, run: &TesterRun) -> Self {
+        let sheet = &*api.sheet;
+        let mut run_checks = Self { scope: live.scope.clone(), baselines: HashMap::new() };
         let witnesses = sheet.proofs.iter().map(|proof| {
-            let made = live.make(&proof.check, Role::BEFORE, &mut watch.scope);
+            let made = live.make(&proof.check, Role::BEFORE, &mut run_checks.scope);
             Reading { witness: Some(proof.witness.clone()), ..Reading::new(&proof.check, &made) }
         });
         let witnesses = witnesses.collect();
         let checked = || sheet.steps.iter().filter(|step| !step.verify.is_empty());
         for step in checked() {
-            watch.look_before(live, sheet, run, step);
+            run_checks.look_before(live, sheet, run, step);
         }
-        let triage = desk.store.triage().ok();
+        let triage = api.store.triage().ok();
         for step in checked() {
             if triage.as_ref().is_some_and(|it| it.write_check(run, &step.id).is_verified()) {
-                desk.recall(run, step);
+                api.recall(run, step);
             }
         }
-        desk.open(run, witnesses);
-        watch
+        api.open(run, witnesses);
+        run_checks
     }
 
     /// Checks each step that has been answered since the last time.
-    pub fn catch_up(&mut self, live: &mut Live, desk: &Desk, run: &Run) {
-        let sheet = &*desk.sheet;
-        let due = |step: &&Step| awaits_check(run, step) && !desk.is_checked(run, step);
+    pub fn catch_up(&mut self, live: &mut LiveApp, api: &PageApi, run: &TesterRun) {
+        let sheet = &*api.sheet;
+        let due = |step: &&Step| awaits_check(run, step) && !api.is_checked(run, step);
         let mut found = Vec::new();
         for step in sheet.steps.iter().filter(due) {
             let Some((baseline, others)) = self.baselines.get(&step.id) else { continue };
@@ -70,27 +70,27 @@ impl Watch {
         }
         // Shown last, since the tester goes on to the next step on seeing it.
         for (step, inspection) in found.into_iter().filter(|_| interrupt::signal().is_none()) {
-            desk.publish(run, step, inspection);
+            api.publish(run, step, inspection);
         }
     }
 
-    fn look_before(&mut self, live: &mut Live, sheet: &Sheet, run: &Run, step: &Step) {
+    fn look_before(&mut self, live: &mut LiveApp, sheet: &Sheet, run: &TesterRun, step: &Step) {
         // Once a step has an answer, what is there now is not its "before".
         let baseline = if is_untouched(run, step) {
-            Baseline::take(live, sheet, step, &self.scope)
+            BeforeReadings::take(live, sheet, step, &self.scope)
         } else {
-            Baseline::default()
+            BeforeReadings::default()
         };
         self.baselines.insert(step.id.clone(), (baseline, other_writes(sheet, run, step)));
     }
 }
 
-fn is_untouched(run: &Run, step: &Step) -> bool {
+fn is_untouched(run: &TesterRun, step: &Step) -> bool {
     run.states(step).iter().all(Option::is_none)
 }
 
 /// The ticks of every other writing step. When they change, so may the stored data have.
-fn other_writes(sheet: &Sheet, run: &Run, step: &Step) -> Vec<String> {
+fn other_writes(sheet: &Sheet, run: &TesterRun, step: &Step) -> Vec<String> {
     let others = sheet.steps.iter().filter(|it| it.case.writes && it.id != step.id);
     others.map(|it| run.stamp(&it.id)).collect()
 }

@@ -6,15 +6,15 @@ use std::time::Duration;
 use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
-use uat_engine::play::Made;
+use uat_engine::play::CheckOutcome;
 use uat_engine::project::Project;
 use uat_plugin_api::ErrorKind;
 
 use super::credentials::{self, Credentials, mentions};
+use super::player::Trial;
 use super::step::Step;
 use super::target::Target;
 use super::variation::{Change, Variation};
-use super::world::Trial;
 
 /// How long a varied request may take, unless the unvaried one is slow or the check allows less.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -22,7 +22,7 @@ const NO_SERVER_ERROR: &str = "status < 500";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Sort {
+pub enum FindingKind {
     ServerError,
     DroppedConnection,
     Crash,
@@ -31,7 +31,7 @@ pub enum Sort {
     MissingAuth,
 }
 
-impl Sort {
+impl FindingKind {
     /// What the app does, and what it should do.
     pub fn words(self) -> (&'static str, &'static str) {
         match self {
@@ -57,7 +57,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn of(made: &Made) -> Option<Self> {
+    pub fn of(made: &CheckOutcome) -> Option<Self> {
         static PASSWORD_FIELD: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?i)<input[^>]*type\s*=\s*["']?password"#).expect("a regex")
         });
@@ -96,16 +96,16 @@ impl Reply {
 }
 
 /// Judges the variations of one target against its unvaried request.
-pub struct Judge<'a> {
+pub struct Classifier<'a> {
     pub target: &'a Target,
     pub project: &'a Project,
     pub usual: Reply,
     pub had_cookies: bool,
 }
 
-impl Judge<'_> {
+impl Classifier<'_> {
     /// The requests of a variation. The last expects the absence of a finding of that sort.
-    pub fn requests(&self, variation: &Variation, sort: Option<Sort>) -> Vec<Step> {
+    pub fn requests(&self, variation: &Variation, sort: Option<FindingKind>) -> Vec<Step> {
         let original = &self.target.request;
         let mut steps = Vec::new();
         let request = match &variation.change {
@@ -129,13 +129,13 @@ impl Judge<'_> {
     }
 
     /// They hold however the app is mended: by refusing the input, or by coping with it.
-    fn expectations(&self, variation: &Variation, sort: Option<Sort>) -> Vec<String> {
+    fn expectations(&self, variation: &Variation, sort: Option<FindingKind>) -> Vec<String> {
         let own = match (sort, &variation.change, &self.usual.redirect) {
-            (Some(Sort::UnescapedMarkup), Change::Markup(_, element), _) => vec![format!(
+            (Some(FindingKind::UnescapedMarkup), Change::Markup(_, element), _) => vec![format!(
                 "$[?search(@, '<{element}>') && search($.headers['content-type'], 'html')] not exists"
             )],
-            (Some(Sort::MissingAuth), _, None) => vec!["status >= 300".to_owned()],
-            (Some(Sort::MissingAuth), _, Some((_, url))) => vec![
+            (Some(FindingKind::MissingAuth), _, None) => vec!["status >= 300".to_owned()],
+            (Some(FindingKind::MissingAuth), _, Some((_, url))) => vec![
                 "status >= 300".to_owned(),
                 format!("headers[?match(@, '{}')] not exists", places_like(url)),
             ],
@@ -144,26 +144,28 @@ impl Judge<'_> {
         [NO_SERVER_ERROR.to_owned()].into_iter().chain(own).collect()
     }
 
-    pub fn sort(&self, variation: &Variation, trial: &Trial) -> Option<Sort> {
+    pub fn sort(&self, variation: &Variation, trial: &Trial) -> Option<FindingKind> {
         let made = trial.made.as_ref().ok()?;
         if trial.death.is_some() {
-            return Some(Sort::Crash);
+            return Some(FindingKind::Crash);
         }
         match made.error {
-            Some(ErrorKind::Timeout) => return Some(Sort::Timeout),
-            Some(ErrorKind::Unavailable) => return Some(Sort::DroppedConnection),
+            Some(ErrorKind::Timeout) => return Some(FindingKind::Timeout),
+            Some(ErrorKind::Unavailable) => return Some(FindingKind::DroppedConnection),
             _ => {}
         }
         let reply = Reply::of(made)?;
         let page = made.answer.as_ref().and_then(|it| html(&it.observation)).unwrap_or_default();
         match &variation.change {
             _ if reply.status >= 500 && reply.status != self.usual.status => {
-                Some(Sort::ServerError)
+                Some(FindingKind::ServerError)
             }
             Change::Markup(_, element) if page.contains(&format!("<{element}>")) => {
-                Some(Sort::UnescapedMarkup)
+                Some(FindingKind::UnescapedMarkup)
             }
-            Change::NoCredentials if self.is_accepted_without(&reply) => Some(Sort::MissingAuth),
+            Change::NoCredentials if self.is_accepted_without(&reply) => {
+                Some(FindingKind::MissingAuth)
+            }
             _ => None,
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use uat_engine::host::{Logs, Stage};
+use uat_engine::host::{AppInstance, Logs};
 use uat_engine::plan::{Depth, Plan, Prepared};
 use uat_engine::project::Project;
 use uat_engine::store::folder;
@@ -17,7 +17,7 @@ use uat_text::text;
 
 use super::feed::Lines;
 use super::halt::{About, Halt, Result};
-use super::runner::{Finding, Runner, Trial};
+use super::runner::{Runner, TestResult, TestRun};
 use super::workspace::Tree;
 
 /// Python takes a cached module for current if its size and second are the same.
@@ -25,7 +25,7 @@ pub const NO_BYTECODE: (&str, &str) = ("PYTHONDONTWRITEBYTECODE", "1");
 /// How much of a command's output is kept, from its end.
 const OUTPUT_BYTES: usize = 4 << 20;
 
-pub struct Lab {
+pub struct TestHost {
     pub project: Arc<Project>,
     prepared: Arc<Prepared>,
     /// The loop's run folder, and its name.
@@ -35,7 +35,7 @@ pub struct Lab {
     timeout: Duration,
     runs: Cell<usize>,
     /// What each test showed on each state of the working tree.
-    known: RefCell<HashMap<(Tree, PathBuf), Trial>>,
+    known: RefCell<HashMap<(Tree, PathBuf), TestRun>>,
 }
 
 /// A command that is over.
@@ -47,14 +47,14 @@ pub struct Ran {
     pub trouble: Option<String>,
 }
 
-impl Lab {
+impl TestHost {
     pub fn new(project: Arc<Project>, timeout: Duration) -> Result<Self> {
         let found = &mut Diagnostics::default();
         let prepared = Prepared::new(&project, &Plan::default(), &[], Depth::Machine, found)?;
         let began = jiff::Timestamp::now();
         let id = folder::new_id(began);
         let folder = folder::runs(&project.root).join(&id);
-        let lab = Self {
+        let test_host = Self {
             project,
             prepared,
             folder,
@@ -64,8 +64,8 @@ impl Lab {
             runs: Cell::new(0),
             known: RefCell::default(),
         };
-        lab.claim_folder()?;
-        Ok(lab)
+        test_host.claim_folder()?;
+        Ok(test_host)
     }
 
     /// Makes the run folder, and has `.uat/latest` point at it.
@@ -93,7 +93,7 @@ impl Lab {
         Path::new("runs").join(self.runs.get().to_string())
     }
 
-    pub fn known(&self, tree: &Tree, test_file: &Path) -> Option<Trial> {
+    pub fn known(&self, tree: &Tree, test_file: &Path) -> Option<TestRun> {
         self.known.borrow().get(&(tree.clone(), test_file.to_owned())).cloned()
     }
 
@@ -103,38 +103,40 @@ impl Lab {
     }
 
     /// Runs a test on the working tree, which is in the state `tree`, unless that has been done.
-    pub fn trial(&self, tree: &Tree, test_file: &Path) -> Result<Trial> {
+    pub fn test_run(&self, tree: &Tree, test_file: &Path) -> Result<TestRun> {
         if let Some(known) = self.known(tree, test_file) {
             return Ok(known);
         }
         let (file, began) = (self.root().join(test_file), Instant::now());
-        let mut trial = match Runner::of(&file) {
-            _ if !file.is_file() => {
-                Trial::new(Finding::NotRun, format!("{} does not exist", test_file.display()), "")
-            }
+        let mut test_run = match Runner::of(&file) {
+            _ if !file.is_file() => TestRun::new(
+                TestResult::NotRun,
+                format!("{} does not exist", test_file.display()),
+                "",
+            ),
             Some(Runner::Recipe) => self.run_recipe(&file)?,
             Some(runner) => self.run_external(runner, &file)?,
             None => {
                 let message = "neither the test nor package.json names Playwright, Vitest or Jest";
-                Trial::new(Finding::Broken, message, "")
+                TestRun::new(TestResult::Broken, message, "")
             }
         };
-        trial.duration_ms = began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-        self.known.borrow_mut().insert((tree.clone(), test_file.to_owned()), trial.clone());
-        Ok(trial)
+        test_run.duration_ms = began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+        self.known.borrow_mut().insert((tree.clone(), test_file.to_owned()), test_run.clone());
+        Ok(test_run)
     }
 
     /// Starts the app, does `work` with its URL, and stops it. The inner error is the app's.
     pub fn beside_app<T>(
         &self,
         work: impl FnOnce(Option<&str>) -> Result<T>,
-    ) -> Result<Result<T, Trial>> {
+    ) -> Result<Result<T, TestRun>> {
         let folder = self.folder.join(self.next_folder());
         let stage = std::fs::create_dir_all(&folder)
-            .and_then(|()| Stage::new(&self.prepared, Logs::new(&self.project, 0)?, &folder))
+            .and_then(|()| AppInstance::new(&self.prepared, Logs::new(&self.project, 0)?, &folder))
             .about(&folder)?;
         let started = stage.build(&drop).and_then(|()| stage.start(&drop));
-        let done = started.map(|()| work(stage.site.url().as_deref()));
+        let done = started.map(|()| work(stage.context.url().as_deref()));
         let survivor = stage.stop().into_iter().find_map(|(_, problem)| problem);
         // The log is evidence only; losing it must not cost the attempt.
         let _ = std::fs::create_dir_all(&folder).map(|()| stage.logs.save(&folder, self.masker()));
@@ -143,7 +145,7 @@ impl Lab {
             (Err(problem), _) | (_, Some(problem)) => {
                 let [summary, output] =
                     [&problem.message, &problem.log_tail].map(|it| self.masker().mask(it));
-                Ok(Err(Trial::new(Finding::NoApp, summary, output)))
+                Ok(Err(TestRun::new(TestResult::NoApp, summary, output)))
             }
             (Ok(done), None) => done.map(Ok),
         }

@@ -7,9 +7,9 @@ use std::time::Duration;
 use std::{fs, io};
 
 use uat_engine::app;
-use uat_engine::host::Stage;
+use uat_engine::host::AppInstance;
 use uat_engine::plan::Prepared;
-use uat_engine::play::{Checker, Made, Role, Sessions, Status, why_it_failed};
+use uat_engine::play::{CheckOutcome, CheckStatus, Checker, Role, Sessions, why_it_failed};
 use uat_engine::scope::Scope;
 use uat_engine::store::Recorder;
 use uat_plugin_api::ErrorKind;
@@ -25,7 +25,7 @@ const DYING: Duration = Duration::from_millis(500);
 const LOG_LINES: usize = 30;
 
 /// Why nothing more can be tried.
-pub enum Halt {
+pub enum Abort {
     Interrupted,
     App(Problem),
     /// uat.toml's setup failed.
@@ -41,8 +41,8 @@ pub struct Failed {
 }
 
 impl Failed {
-    pub fn of(made: &Made) -> Option<Box<Self>> {
-        let Status::Failed(reason) = made.status else { return None };
+    pub fn of(made: &CheckOutcome) -> Option<Box<Self>> {
+        let CheckStatus::Failed(reason) = made.status else { return None };
         let record = Some(made.record.clone());
         Some(Box::new(Self { reason, why: why_it_failed(&made.record), record }))
     }
@@ -51,7 +51,7 @@ impl Failed {
 /// What came of a request.
 pub struct Trial {
     /// The request as it was made, or the step before it that failed.
-    pub made: Result<Made, Box<Failed>>,
+    pub made: Result<CheckOutcome, Box<Failed>>,
     /// Whether its verifier had cookies to send.
     pub had_cookies: bool,
     /// How the app ended, if it did.
@@ -60,9 +60,9 @@ pub struct Trial {
     pub log: String,
 }
 
-pub struct World<'a> {
+pub struct TrialPlayer<'a> {
     prepared: &'a Arc<Prepared>,
-    stage: &'a Stage,
+    stage: &'a AppInstance,
     recorder: &'a Recorder,
     settings: &'a Settings,
     checker: Checker,
@@ -78,10 +78,10 @@ pub struct World<'a> {
     pub uuids: Option<fastrand::Rng>,
 }
 
-impl<'a> World<'a> {
+impl<'a> TrialPlayer<'a> {
     pub fn new(
         prepared: &'a Arc<Prepared>,
-        stage: &'a Stage,
+        stage: &'a AppInstance,
         recorder: &'a Recorder,
         settings: &'a Settings,
     ) -> Self {
@@ -114,7 +114,7 @@ impl<'a> World<'a> {
         route: &Route,
         requests: &[Step],
         settle: Duration,
-    ) -> Result<Trial, Halt> {
+    ) -> Result<Trial, Abort> {
         let log = self.stage.logs.app();
         let mark = log.mark();
         if !route.earlier.is_empty() && self.readied.insert(route.recipe.id.clone()) {
@@ -153,7 +153,7 @@ impl<'a> World<'a> {
         if broken {
             self.tear_down();
         }
-        interrupt::signal().map_or(Ok(trial), |_| Err(Halt::Interrupted))
+        interrupt::signal().map_or(Ok(trial), |_| Err(Abort::Interrupted))
     }
 
     /// Says how the app ended, if it does within `wait`.
@@ -163,18 +163,18 @@ impl<'a> World<'a> {
         }
         let death = self.stage.death(wait).map(|it| it.headline().to_owned());
         // An app that has detached, or that somebody else started, shows only by its port.
-        let url = self.stage.site.url().filter(|_| !wait.is_zero());
+        let url = self.stage.context.url().filter(|_| !wait.is_zero());
         death.or_else(|| app::tcp_probe(&url?).err().map(|_| "the app stopped listening".into()))
     }
 
     fn blank_scope(&self) -> Scope {
-        Scope::new(&self.stage.site)
+        Scope::new(&self.stage.context)
     }
 
     /// Starts the app and its services anew on an empty work folder, as a run would.
-    pub fn renew(&mut self) -> Result<(), Halt> {
+    pub fn renew(&mut self) -> Result<(), Abort> {
         if interrupt::signal().is_some() {
-            return Err(Halt::Interrupted);
+            return Err(Abort::Interrupted);
         }
         if !std::mem::take(&mut self.touched) {
             return Ok(());
@@ -182,14 +182,14 @@ impl<'a> World<'a> {
         self.tear_down();
         self.checker = Checker::new(self.prepared, &self.recorder.folder);
         if let Some(problem) = self.stage.stop().into_iter().find_map(|(_, problem)| problem) {
-            return Err(Halt::App(problem));
+            return Err(Abort::App(problem));
         }
         for path in entries(self.stage).into_iter().flatten().filter(|it| !self.built.contains(it))
         {
             // What stays is state, as a database elsewhere is, and the next request will show it.
             let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
         }
-        self.stage.start(&|_| {}).map_err(Halt::App)
+        self.stage.start(&|_| {}).map_err(Abort::App)
     }
 
     /// Plays uat.toml's teardown, if its setup was played.
@@ -202,14 +202,14 @@ impl<'a> World<'a> {
     }
 
     /// Puts the verifiers where uat.toml's setup leaves them, and gives the recipe's scope.
-    fn begin(&mut self, route: &Route) -> Result<Scope, Halt> {
+    fn begin(&mut self, route: &Route) -> Result<Scope, Abort> {
         if self.base.is_none() && self.set_up().is_err() {
             // What an earlier setup left, in this run or one with the same seed, may be in the way.
             let seeded = self.uuids.take();
             self.renew()?;
             let again = self.set_up();
             self.uuids = seeded.filter(|_| !self.setup_names_uuid());
-            again.map_err(Halt::Setup)?;
+            again.map_err(Abort::Setup)?;
         }
         let (base, sessions) =
             self.base.clone().unwrap_or((self.blank_scope(), Sessions::default()));
@@ -257,10 +257,10 @@ impl<'a> World<'a> {
     }
 
     /// Every check of a chaos run is made here, so that none goes out without the guard.
-    fn make(&mut self, step: &Step, scope: &mut Scope) -> Result<Made, Box<Failed>> {
+    fn make(&mut self, step: &Step, scope: &mut Scope) -> Result<CheckOutcome, Box<Failed>> {
         let mut step = step.clone();
         if step.is_http {
-            let (project, url) = (&self.prepared.project, self.stage.site.url());
+            let (project, url) = (&self.prepared.project, self.stage.context.url());
             let hosts = guard::hosts(project, url.as_deref(), &self.settings.allowed_hosts);
             step.params.insert("hosts".into(), hosts.into());
         }
@@ -271,6 +271,6 @@ impl<'a> World<'a> {
     }
 }
 
-fn entries(stage: &Stage) -> io::Result<Vec<PathBuf>> {
-    fs::read_dir(stage.site.workdir())?.map(|entry| Ok(entry?.path())).collect()
+fn entries(stage: &AppInstance) -> io::Result<Vec<PathBuf>> {
+    fs::read_dir(stage.context.workdir())?.map(|entry| Ok(entry?.path())).collect()
 }

@@ -12,30 +12,30 @@ use uat_lang::source::{Diagnostics, Source};
 
 use super::http::Reply;
 use crate::human::results_shape::is_run_id;
-use crate::human::write_check::{Inspection, Outcome, Reading};
-use crate::human::{Live, Run, Sheet, State, Step, Store, page};
+use crate::human::write_check::{Inspection, InspectionResult, Reading};
+use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page};
 
-pub struct Desk {
+pub struct PageApi {
     pub sheet: Arc<Sheet>,
     pub store: Store,
     masker: Arc<Masker>,
     app: Option<String>,
     /// By run, once its "before" has been taken.
-    boards: Mutex<HashMap<String, Board>>,
+    boards: Mutex<HashMap<String, ShownChecks>>,
     /// Takes the id of a run that may be owed a check.
     bell: Sender<String>,
     tell: fn(String),
 }
 
 #[derive(Default)]
-struct Board {
+struct ShownChecks {
     witnesses: Vec<Reading>,
     /// By step.
-    pinned: HashMap<String, Pinned>,
+    pinned: HashMap<String, ShownCheck>,
 }
 
 /// An inspection, as the page shows it.
-struct Pinned {
+struct ShownCheck {
     /// The ticks that it was made for.
     stamp: String,
     /// Tells it from the next one, so that a person confirms only what they were shown.
@@ -48,7 +48,7 @@ struct Pinned {
 /// What the page says of a check. It can name one of the recipe's, and never give one.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct About {
+struct CheckRef {
     run_id: String,
     step: String,
     serial: u32,
@@ -57,17 +57,17 @@ struct About {
 }
 
 /// Whether the step has a verify, and the tester has done the step and answered all of it.
-pub fn awaits_check(run: &Run, step: &Step) -> bool {
+pub fn awaits_check(run: &TesterRun, step: &Step) -> bool {
     !step.verify.is_empty()
         && !run.states(step).contains(&None)
-        && run.step_state(&step.id) != Some(State::Skipped)
+        && run.step_state(&step.id) != Some(LineState::Skipped)
 }
 
-impl Desk {
+impl PageApi {
     pub fn new(
         sheet: &Arc<Sheet>,
         store: Store,
-        live: &Live,
+        live: &LiveApp,
         bell: Sender<String>,
         tell: fn(String),
     ) -> Self {
@@ -75,11 +75,11 @@ impl Desk {
         Self { sheet: sheet.clone(), store, masker, app, boards: Mutex::default(), bell, tell }
     }
 
-    fn boards(&self) -> MutexGuard<'_, HashMap<String, Board>> {
+    fn boards(&self) -> MutexGuard<'_, HashMap<String, ShownChecks>> {
         self.boards.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn run(&self, id: &str) -> Option<Run> {
+    pub fn run(&self, id: &str) -> Option<TesterRun> {
         // One that cannot be read is reported when the page next saves it.
         is_run_id(id).then(|| self.store.run(id).ok())??
     }
@@ -96,7 +96,7 @@ impl Desk {
     /// Merges the page's copy of a run into the results folder's.
     pub fn save(&self, body: String) -> Result<Value, Reply> {
         let source = Source::new(Path::new("run.json"), "the page's run", body);
-        let sent = Run::parse(&source, self.sheet.id())
+        let sent = TesterRun::parse(&source, self.sheet.id())
             .map_err(|it| Reply::refusal(400, self.words(it)))?;
         let failed = |found| Reply::refusal(500, self.words(found));
         let locked = self.store.lock().map_err(|error| failed(error.into()))?;
@@ -131,7 +131,9 @@ impl Desk {
     pub fn check_again(&self, body: String) -> Result<Value, Reply> {
         self.with_pinned(body, |_, run, step, pinned| {
             // It would stay in the triage file, and count, until the new check was in.
-            if pinned.inspection.outcome == Outcome::Verified && pinned.unrecorded.is_none() {
+            if pinned.inspection.outcome == InspectionResult::Verified
+                && pinned.unrecorded.is_none()
+            {
                 return Err(Reply::refusal(
                     409,
                     format!("{} of {} is verified", step.id, run.id()),
@@ -155,14 +157,15 @@ impl Desk {
     fn with_pinned(
         &self,
         body: String,
-        act: impl FnOnce(&About, &Run, &Step, &mut Pinned) -> Result<(), Reply>,
+        act: impl FnOnce(&CheckRef, &TesterRun, &Step, &mut ShownCheck) -> Result<(), Reply>,
     ) -> Result<Value, Reply> {
-        let about: About = serde_json::from_slice(&body.into_bytes())
+        let about: CheckRef = serde_json::from_slice(&body.into_bytes())
             .map_err(|error| Reply::refusal(400, error.to_string()))?;
         let (run, step) = (self.run(&about.run_id).zip(self.sheet.step(&about.step)))
             .ok_or_else(|| Reply::refusal(404, "there is no such run or step"))?;
         let mut boards = self.boards();
-        let pinned = boards.get_mut(run.id()).and_then(|board| board.pinned.get_mut(&step.id));
+        let pinned =
+            boards.get_mut(run.id()).and_then(|shown_checks| shown_checks.pinned.get_mut(&step.id));
         let pinned = pinned
             .filter(|it| it.serial == about.serial && it.stamp == run.stamp(&step.id))
             .ok_or_else(|| Reply::refusal(409, "the check has been made again since"))?;
@@ -172,49 +175,50 @@ impl Desk {
     }
 
     /// What the page shows. It asks again while anything is owed, so this rings the bell too.
-    fn view(&self, run: &Run) -> Value {
+    fn view(&self, run: &TesterRun) -> Value {
         let boards = self.boards();
-        let board = boards.get(run.id());
+        let shown_checks = boards.get(run.id());
         let mut checks = Map::new();
         for step in self.sheet.steps.iter().filter(|step| awaits_check(run, step)) {
-            let pinned = board.and_then(|board| board.pinned.get(&step.id));
+            let pinned = shown_checks.and_then(|shown_checks| shown_checks.pinned.get(&step.id));
             let shown = pinned.filter(|it| it.stamp == run.stamp(&step.id)).map(|it| {
                 json!({ "serial": it.serial, "unrecorded": it.unrecorded, "found": it.inspection })
             });
             checks.insert(step.id.clone(), shown.into());
         }
         let _ = self.bell.send(run.id().to_owned());
-        json!({ "run": run, "witnesses": board.map(|it| &it.witnesses), "checks": checks })
+        json!({ "run": run, "witnesses": shown_checks.map(|it| &it.witnesses), "checks": checks })
     }
 
     /// Lets the tester begin.
-    pub fn open(&self, run: &Run, witnesses: Vec<Reading>) {
+    pub fn open(&self, run: &TesterRun, witnesses: Vec<Reading>) {
         self.boards().entry(run.id().to_owned()).or_default().witnesses = witnesses;
     }
 
-    pub fn is_checked(&self, run: &Run, step: &Step) -> bool {
+    pub fn is_checked(&self, run: &TesterRun, step: &Step) -> bool {
         let boards = self.boards();
-        let pinned = boards.get(run.id()).and_then(|board| board.pinned.get(&step.id));
+        let pinned =
+            boards.get(run.id()).and_then(|shown_checks| shown_checks.pinned.get(&step.id));
         pinned.is_some_and(|it| it.stamp == run.stamp(&step.id))
     }
 
     /// Records a write check, and shows it.
-    pub fn publish(&self, run: &Run, step: &Step, inspection: Inspection) {
+    pub fn publish(&self, run: &TesterRun, step: &Step, inspection: Inspection) {
         self.pin(run, step, self.record(run, step, inspection));
     }
 
     /// Shows that the triage file has a verified check from an earlier sitting.
-    pub fn recall(&self, run: &Run, step: &Step) {
+    pub fn recall(&self, run: &TesterRun, step: &Step) {
         let inspection = Inspection {
-            outcome: Outcome::Verified,
+            outcome: InspectionResult::Verified,
             doubts: Vec::new(),
             readings: Vec::new(),
             by: None,
         };
-        self.pin(run, step, Pinned::new(run, step, inspection, None));
+        self.pin(run, step, ShownCheck::new(run, step, inspection, None));
     }
 
-    fn pin(&self, run: &Run, step: &Step, pinned: Pinned) {
+    fn pin(&self, run: &TesterRun, step: &Step, pinned: ShownCheck) {
         self.boards()
             .entry(run.id().to_owned())
             .or_default()
@@ -222,7 +226,7 @@ impl Desk {
             .insert(step.id.clone(), pinned);
     }
 
-    fn record(&self, run: &Run, step: &Step, inspection: Inspection) -> Pinned {
+    fn record(&self, run: &TesterRun, step: &Step, inspection: Inspection) -> ShownCheck {
         let check = inspection.write_check(run, step);
         let told = format!("{}: {}", step.id, check.headline());
         let recorded = self.store.lock().map_err(Into::into).and_then(|locked| {
@@ -235,7 +239,7 @@ impl Desk {
         });
         let unrecorded = recorded.err().map(|found| self.words(found));
         (self.tell)(unrecorded.clone().unwrap_or(told));
-        Pinned::new(run, step, inspection, unrecorded)
+        ShownCheck::new(run, step, inspection, unrecorded)
     }
 
     fn words(&self, mut found: Diagnostics) -> String {
@@ -244,8 +248,13 @@ impl Desk {
     }
 }
 
-impl Pinned {
-    fn new(run: &Run, step: &Step, inspection: Inspection, unrecorded: Option<String>) -> Self {
+impl ShownCheck {
+    fn new(
+        run: &TesterRun,
+        step: &Step,
+        inspection: Inspection,
+        unrecorded: Option<String>,
+    ) -> Self {
         Self { stamp: run.stamp(&step.id), serial: fastrand::u32(..), inspection, unrecorded }
     }
 }

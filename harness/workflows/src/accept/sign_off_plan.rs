@@ -31,14 +31,14 @@ pub(super) enum Subjects {
 }
 
 #[derive(Debug)]
-pub struct Agenda {
+pub struct SignOffPlan {
     pub(super) scrum: Scrum,
     pub(super) subjects: Subjects,
     /// What the transcripts must say about the preconditions.
     pub(super) remarks: Vec<Remark>,
 }
 
-impl Agenda {
+impl SignOffPlan {
     /// Checks all that can refuse a sign-off, and writes nothing.
     ///
     /// Fails with all of `found` if that then has errors. Warnings alone stay in it.

@@ -68,7 +68,7 @@ pub fn is_setup(path: &Path) -> bool {
     SETUP.matched_path_or_any_parents(path, false).is_ignore()
 }
 
-pub struct Fence {
+pub struct ProtectedFiles {
     top: PathBuf,
     root: PathBuf,
     /// Files and folders that the project's settings name, as whole paths.
@@ -79,33 +79,35 @@ pub struct Fence {
     chosen: Gitignore,
 }
 
-impl Fence {
+impl ProtectedFiles {
     pub fn new(repo: &Repo, project: &Project, settings: &Settings) -> Result<Self> {
         let mut builder = GitignoreBuilder::new("");
         let invalid = |error| Diagnostic::error(format!("[loop] protect: {error}"));
         for pattern in &settings.protect {
             builder.add_line(None, pattern).map_err(invalid)?;
         }
-        let mut fence = Self {
+        let mut protected = Self {
             top: repo.top.clone(),
             root: project.root.clone(),
             named: project.recipe_paths(),
             scripts: Vec::new(),
             chosen: builder.build().map_err(invalid)?,
         };
-        fence.named.retain(|path| *path != project.root);
-        fence.named.extend(project.file.recipes.is_none().then(|| project.root.join("recipes")));
-        fence.named.extend(project.config_path().map(Path::to_owned));
-        fence.named.extend(settings.prompts.clone());
-        fence
+        protected.named.retain(|path| *path != project.root);
+        protected
+            .named
+            .extend(project.file.recipes.is_none().then(|| project.root.join("recipes")));
+        protected.named.extend(project.config_path().map(Path::to_owned));
+        protected.named.extend(settings.prompts.clone());
+        protected
             .named
             .extend(project.file.plugins.paths.0.iter().map(|it| project.root.join(&it.value)));
         let verifiers = project.file.verifiers.0.iter().filter_map(|(_, it)| it.command.as_ref());
         for word in verifiers.flat_map(|it| &it.value).chain(&settings.agent) {
-            fence.add_file(word);
+            protected.add_file(word);
         }
-        settings.notify.iter().for_each(|line| fence.add_scripts_of(line));
-        Ok(fence)
+        settings.notify.iter().for_each(|line| protected.add_scripts_of(line));
+        Ok(protected)
     }
 
     /// Fences off a file, whether or not it exists yet.

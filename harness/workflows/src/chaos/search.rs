@@ -5,13 +5,13 @@ use std::time::Duration;
 use uat_engine::project::Project;
 use uat_record::{CheckRecord, Reason};
 
+use super::classifier::{Classifier, FindingKind, Reply};
 use super::finding::{Finding, Findings};
 use super::guard::REFUSAL;
-use super::judge::{Judge, Reply, Sort};
+use super::player::{Abort, Failed, Trial, TrialPlayer};
 use super::step::Step;
 use super::target::{Route, Target};
 use super::variation::Variation;
-use super::world::{Failed, Halt, Trial, World};
 
 /// How long an app gets to die of a request that it has answered.
 pub const SETTLE: Duration = Duration::from_millis(500);
@@ -20,7 +20,7 @@ const BRIEFLY: Duration = Duration::from_millis(50);
 
 /// What the variations of a target came to.
 #[derive(Default)]
-pub struct Outcome {
+pub struct TargetResult {
     pub tried: usize,
     /// The findings that it had a part in, by their number.
     pub findings: Vec<usize>,
@@ -33,12 +33,12 @@ pub struct Outcome {
     spoiled: Option<Box<Failed>>,
 }
 
-pub struct Hunt<'a, 'w> {
-    pub world: &'a mut World<'w>,
+pub struct Search<'a, 'w> {
+    pub player: &'a mut TrialPlayer<'w>,
     pub findings: &'a mut Findings,
     pub project: &'a Project,
     pub target: &'a Target,
-    pub outcome: &'a mut Outcome,
+    pub outcome: &'a mut TargetResult,
 }
 
 /// How one variation went.
@@ -50,9 +50,9 @@ enum Tried {
     Stuck(Box<Failed>),
 }
 
-impl<'a> Hunt<'a, '_> {
-    pub fn run(&mut self) -> Result<(), Halt> {
-        let Some(judge) = self.baseline()? else { return Ok(()) };
+impl<'a> Search<'a, '_> {
+    pub fn run(&mut self) -> Result<(), Abort> {
+        let Some(classifier) = self.baseline()? else { return Ok(()) };
         let variations = &self.target.variations;
         // After a death that nothing explains, those since the last one are tried again, slowly.
         let (mut at, mut cleared, mut unexplained) = (0, 0, None);
@@ -60,10 +60,13 @@ impl<'a> Hunt<'a, '_> {
             let slow = unexplained.as_ref().is_some_and(|(until, _)| at <= *until);
             let is_last = at + 1 == variations.len();
             let crashes = self.findings.crashes();
-            let mut tried =
-                self.vary(&judge, &variations[at], if slow { SETTLE } else { Duration::ZERO })?;
+            let mut tried = self.vary(
+                &classifier,
+                &variations[at],
+                if slow { SETTLE } else { Duration::ZERO },
+            )?;
             if is_last && matches!(tried, Tried::Done) {
-                let control = self.control(&judge, BRIEFLY)?;
+                let control = self.control(&classifier, BRIEFLY)?;
                 tried = control.death.map_or(Tried::Done, Tried::Died);
             }
             self.outcome.tried = self.outcome.tried.max(at + 1);
@@ -98,23 +101,23 @@ impl<'a> Hunt<'a, '_> {
     }
 
     /// Makes the request as it is written, and holds it to all that it expects.
-    fn baseline(&mut self) -> Result<Option<Judge<'a>>, Halt> {
+    fn baseline(&mut self) -> Result<Option<Classifier<'a>>, Abort> {
         let (target, route) = (self.target, &self.target.route);
         let request = std::slice::from_ref(&target.request.step);
-        let mut trial = self.world.trial(route, request, Duration::ZERO)?;
+        let mut trial = self.player.trial(route, request, Duration::ZERO)?;
         let death = trial.death.clone();
         let may_mend = |trial: &Trial| failure(trial).is_some_and(|it| !it.why.contains(REFUSAL));
         if may_mend(&trial) {
-            self.world.renew()?;
-            trial = self.world.trial(route, request, Duration::ZERO)?;
+            self.player.renew()?;
+            trial = self.player.trial(route, request, Duration::ZERO)?;
         }
         let names_uuid =
             || route.before.iter().chain(request).flat_map(Step::needs).any(|it| it == "uuid");
         if may_mend(&trial) && names_uuid() {
             // An earlier run with this seed may have left its values in a database that lasts.
-            let seeded = self.world.uuids.take();
-            trial = self.world.trial(route, request, Duration::ZERO)?;
-            self.world.uuids = seeded.filter(|_| may_mend(&trial));
+            let seeded = self.player.uuids.take();
+            trial = self.player.trial(route, request, Duration::ZERO)?;
+            self.player.uuids = seeded.filter(|_| may_mend(&trial));
         }
         if let Some(failed) = failure(&trial) {
             let what = if trial.made.is_ok() { "the unvaried request" } else { "a step before it" };
@@ -125,28 +128,28 @@ impl<'a> Hunt<'a, '_> {
         self.doubt_death(death.map(|how| (0, how)));
         let usual = trial.made.as_ref().ok().and_then(Reply::of);
         let had_cookies = trial.had_cookies;
-        Ok(usual.map(|usual| Judge { target, project: self.project, usual, had_cookies }))
+        Ok(usual.map(|usual| Classifier { target, project: self.project, usual, had_cookies }))
     }
 
     fn vary(
         &mut self,
-        judge: &Judge,
+        classifier: &Classifier,
         variation: &Variation,
         settle: Duration,
-    ) -> Result<Tried, Halt> {
-        let (route, requests) = (&self.target.route, judge.requests(variation, None));
+    ) -> Result<Tried, Abort> {
+        let (route, requests) = (&self.target.route, classifier.requests(variation, None));
         let mut renewed = false;
         loop {
-            let trial = self.world.trial(route, &requests, settle)?;
-            if let Some(sort) = judge.sort(variation, &trial) {
-                return self.found(judge, variation, sort, trial);
+            let trial = self.player.trial(route, &requests, settle)?;
+            if let Some(sort) = classifier.sort(variation, &trial) {
+                return self.found(classifier, variation, sort, trial);
             }
             if let Some(how) = trial.death {
                 return Ok(Tried::Died(how));
             }
             let reply = trial.made.as_ref().ok().map(Reply::of);
             match (&reply, failure(&trial)) {
-                (Some(Some(reply)), _) if reply.accepts() || reply.is_like(&judge.usual) => {
+                (Some(Some(reply)), _) if reply.accepts() || reply.is_like(&classifier.usual) => {
                     return Ok(Tried::Done);
                 }
                 (Some(None), Some(failed)) if failed.why.contains(REFUSAL) => {
@@ -164,92 +167,94 @@ impl<'a> Hunt<'a, '_> {
             }
             // A refusal is the app's answer to the variation only if the unvaried request works.
             if renewed && reply.is_some() {
-                self.world.renew()?;
+                self.player.renew()?;
             }
-            let control = self.control(judge, Duration::ZERO)?;
+            let control = self.control(classifier, Duration::ZERO)?;
             if let Some(how) = control.death {
                 return Ok(Tried::Died(how));
             }
-            match (differs(judge, &control), failure(&trial)) {
+            match (differs(classifier, &control), failure(&trial)) {
                 (None, _) if reply.is_some() => return Ok(Tried::Done),
                 (Some(failed), _) | (None, Some(failed)) if renewed => {
                     return Ok(Tried::Stuck(failed));
                 }
-                _ => self.world.renew()?,
+                _ => self.player.renew()?,
             }
             renewed = true;
         }
     }
 
     /// Makes the unvaried request between variations.
-    fn control(&mut self, judge: &Judge, settle: Duration) -> Result<Trial, Halt> {
+    fn control(&mut self, classifier: &Classifier, settle: Duration) -> Result<Trial, Abort> {
         let trial = self.unvaried(&self.target.route, settle)?;
         if trial.made.as_ref().ok().and_then(Reply::of).is_some_and(|it| it.status >= 500) {
-            self.outcome.spoiled = differs(judge, &trial);
+            self.outcome.spoiled = differs(classifier, &trial);
         }
         Ok(trial)
     }
 
-    fn unvaried(&mut self, route: &Route, settle: Duration) -> Result<Trial, Halt> {
-        self.world.trial(route, &[self.target.request.step.clone().lenient()], settle)
+    fn unvaried(&mut self, route: &Route, settle: Duration) -> Result<Trial, Abort> {
+        self.player.trial(route, &[self.target.request.step.clone().lenient()], settle)
     }
 
     fn found(
         &mut self,
-        judge: &Judge,
+        classifier: &Classifier,
         variation: &Variation,
-        sort: Sort,
+        sort: FindingKind,
         trial: Trial,
-    ) -> Result<Tried, Halt> {
+    ) -> Result<Tried, Abort> {
         if let Some(number) = self.findings.join(self.target, variation, sort) {
             self.outcome.findings.push(number);
             return Ok(Tried::Done);
         }
-        let requests = judge.requests(variation, Some(sort));
+        let requests = classifier.requests(variation, Some(sort));
         let mut routes = self.target.route.candidates(&self.target.request.step);
-        let confirmed = self.confirm(judge, variation, sort, &requests, &routes);
-        let (route, trial, halt) = match confirmed {
+        let confirmed = self.confirm(classifier, variation, sort, &requests, &routes);
+        let (route, trial, abort) = match confirmed {
             Ok(Some((at, trial))) => (routes.swap_remove(at), trial, None),
             Ok(None) => return Ok(self.unconfirmed(variation, sort, &trial)),
             // An app that does not come back is no reason to lose what brought it down.
-            Err(halt) => (routes.swap_remove(routes.len() - 1), trial, Some(halt)),
+            Err(abort) => (routes.swap_remove(routes.len() - 1), trial, Some(abort)),
         };
         let finding = Finding::new(self.target, variation, sort, &trial, route, requests);
         self.outcome.findings.push(self.findings.add(finding));
         self.outcome.checks.extend(trial.made.ok().map(|it| it.record));
         self.outcome.log = trial.log;
-        halt.map_or(Ok(Tried::Done), Err)
+        abort.map_or(Ok(Tried::Done), Err)
     }
 
     /// Finds the shortest route by which, on a fresh app, the unvaried request works and the varied
     /// one goes wrong again. A recipe of those fails now, and passes once the app is mended.
     fn confirm(
         &mut self,
-        judge: &Judge,
+        classifier: &Classifier,
         variation: &Variation,
-        sort: Sort,
+        sort: FindingKind,
         requests: &[Step],
         routes: &[Route],
-    ) -> Result<Option<(usize, Trial)>, Halt> {
-        let settle = if sort == Sort::Crash { SETTLE } else { Duration::ZERO };
+    ) -> Result<Option<(usize, Trial)>, Abort> {
+        let settle = if sort == FindingKind::Crash { SETTLE } else { Duration::ZERO };
         for (at, route) in routes.iter().enumerate() {
-            self.world.renew()?;
+            self.player.renew()?;
             // The whole route has been seen to work, if perhaps only once.
-            if at + 1 < routes.len() && differs(judge, &self.unvaried(route, settle)?).is_some() {
+            if at + 1 < routes.len()
+                && differs(classifier, &self.unvaried(route, settle)?).is_some()
+            {
                 continue;
             }
             if self.target.request.is_write() || !route.before.is_empty() {
-                self.world.renew()?;
+                self.player.renew()?;
             }
-            let trial = self.world.trial(route, requests, settle)?;
-            if judge.sort(variation, &trial) == Some(sort) {
+            let trial = self.player.trial(route, requests, settle)?;
+            if classifier.sort(variation, &trial) == Some(sort) {
                 return Ok(Some((at, trial)));
             }
         }
         Ok(None)
     }
 
-    fn unconfirmed(&mut self, variation: &Variation, sort: Sort, trial: &Trial) -> Tried {
+    fn unconfirmed(&mut self, variation: &Variation, sort: FindingKind, trial: &Trial) -> Tried {
         if let Some(how) = &trial.death {
             return Tried::Died(how.clone());
         }
@@ -298,10 +303,10 @@ fn failure(trial: &Trial) -> Option<Box<Failed>> {
 }
 
 /// How an unvaried request fell short of the first one.
-fn differs(judge: &Judge, control: &Trial) -> Option<Box<Failed>> {
+fn differs(classifier: &Classifier, control: &Trial) -> Option<Box<Failed>> {
     failure(control).or_else(|| {
         let made = control.made.as_ref().ok()?;
-        let reply = Reply::of(made).filter(|it| !it.is_like(&judge.usual))?;
+        let reply = Reply::of(made).filter(|it| !it.is_like(&classifier.usual))?;
         let why = format!("its answer, with status {}, is not like the first", reply.status);
         Some(Box::new(Failed {
             reason: Reason::Expectation,

@@ -10,7 +10,7 @@ use crate::repair::files;
 use crate::repair::halt::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Care {
+pub(super) enum BackupMode {
     /// Any change is undone.
     Frozen,
     /// Put back if it is deleted. If it changes, the earlier version is saved.
@@ -20,30 +20,30 @@ pub(super) enum Care {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Shelf(Vec<Item>);
+pub(super) struct FileBackup(Vec<BackupEntry>);
 
 #[derive(Serialize, Deserialize)]
-struct Item {
+struct BackupEntry {
     path: OsString,
-    care: Care,
+    mode: BackupMode,
     /// Whether there was a file, and so whether there is a copy.
     existed: bool,
 }
 
 /// What had happened to the files.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct BackupChanges {
     pub restored: Vec<PathBuf>,
     pub undeleted: Vec<PathBuf>,
     pub changed: Vec<PathBuf>,
 }
 
-impl Shelf {
+impl FileBackup {
     pub fn holds(&self, path: &Path) -> bool {
         self.0.iter().any(|item| item.path == path)
     }
 
-    pub fn add(&mut self, folder: &Path, path: &Path, care: Care) -> Result<()> {
+    pub fn add(&mut self, folder: &Path, path: &Path, mode: BackupMode) -> Result<()> {
         if self.holds(path) || path.is_dir() {
             return Ok(());
         }
@@ -51,7 +51,7 @@ impl Shelf {
         if existed {
             files::copy(path, &folder.join(self.0.len().to_string()))?;
         }
-        self.0.push(Item { path: path.into(), care, existed });
+        self.0.push(BackupEntry { path: path.into(), mode, existed });
         Ok(())
     }
 
@@ -62,16 +62,16 @@ impl Shelf {
         exempt: &[&Path],
         saves_changed: bool,
         saved: &dyn Fn(&Path) -> PathBuf,
-    ) -> Result<Found> {
-        let mut found = Found::default();
+    ) -> Result<BackupChanges> {
+        let mut found = BackupChanges::default();
         for (index, item) in self.0.iter().enumerate() {
             let (path, copy) = (Path::new(&item.path), folder.join(index.to_string()));
             if exempt.contains(&path) || content(path) == content(&copy) {
                 continue;
             }
             let present = path.symlink_metadata().is_ok();
-            match item.care {
-                Care::Frozen => {
+            match item.mode {
+                BackupMode::Frozen => {
                     if present {
                         files::relocate(path, &saved(path))?;
                     }
@@ -80,16 +80,16 @@ impl Shelf {
                     }
                     found.restored.push(path.to_owned());
                 }
-                Care::Loose | Care::Log if !item.existed => {}
-                Care::Loose | Care::Log if !present => {
+                BackupMode::Loose | BackupMode::Log if !item.existed => {}
+                BackupMode::Loose | BackupMode::Log if !present => {
                     files::copy(&copy, path)?;
                     found.undeleted.push(path.to_owned());
                 }
-                Care::Loose if saves_changed => {
+                BackupMode::Loose if saves_changed => {
                     files::copy(&copy, &saved(path).with_added_extension("before"))?;
                     found.changed.push(path.to_owned());
                 }
-                Care::Loose | Care::Log => {}
+                BackupMode::Loose | BackupMode::Log => {}
             }
         }
         Ok(found)
