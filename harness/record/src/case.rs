@@ -150,6 +150,12 @@ impl CaseResult {
         }
     }
 
+    /// Gives the case another verdict, and keeps its evidence.
+    pub fn overrule(&mut self, reason: Reason, rationale: impl Into<String>) {
+        (self.verdict, self.reason) = (reason.verdict(), Some(reason));
+        (self.rationale, self.human_observed) = (rationale.into(), false);
+    }
+
     /// The reason and the rationale in one line: `EXPECTATION: status == 200; saw 404`.
     pub fn summary(&self) -> String {
         match self.reason {

@@ -12,7 +12,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 pub struct Address {
     /// A name or an IP address, without brackets.
     host: String,
-    port: u16,
+    pub port: u16,
 }
 
 impl Address {

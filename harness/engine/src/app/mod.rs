@@ -14,7 +14,7 @@ mod stop;
 
 pub use launch::{Launch, run_line};
 pub use log::Log;
-pub use port::{free_port, occupant};
+pub use port::{PortInUse, free_port, occupant};
 pub use probe::{HttpProbe, tcp_probe};
 pub use ready::{NotReady, Probe, wait_ready};
 pub use running::Running;

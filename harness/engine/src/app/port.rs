@@ -37,9 +37,17 @@ pub fn free_port() -> io::Result<u16> {
     Err(io::Error::new(io::ErrorKind::AddrInUse, message))
 }
 
-/// Says who accepts connections at a URL or `host:port` on this machine, if anything does:
-/// `127.0.0.1:3000 is in use by node (pid 41)`.
-pub fn occupant(url: &str) -> Option<String> {
+/// Displays as `127.0.0.1:3000 is in use by node (pid 41)`.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{address} is in use by {holder}")]
+pub struct PortInUse {
+    pub port: u16,
+    address: String,
+    holder: String,
+}
+
+/// Says who accepts connections at a URL or `host:port` on this machine, if anything does.
+pub fn occupant(url: &str) -> Option<PortInUse> {
     let address = Address::of(url)?;
     let local = address.local();
     knock(&local).ok()?;
@@ -47,11 +55,12 @@ pub fn occupant(url: &str) -> Option<String> {
     Some(in_use(&address, listeners.iter().find(|listener| answers(listener, &local))))
 }
 
-pub(super) fn in_use(address: &Address, by: Option<&ListeningSocket>) -> String {
-    match by.and_then(ListeningSocket::holder) {
-        Some(holder) => format!("{address} is in use by {} (pid {})", holder.name, holder.pid),
-        None => format!("{address} is in use by another process"),
-    }
+pub(super) fn in_use(address: &Address, by: Option<&ListeningSocket>) -> PortInUse {
+    let holder = match by.and_then(ListeningSocket::holder) {
+        Some(holder) => format!("{} (pid {})", holder.name, holder.pid),
+        None => "another process".to_owned(),
+    };
+    PortInUse { port: address.port, address: address.to_string(), holder }
 }
 
 /// Whether a connection to one of the addresses may reach the listener.

@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 use uat_process::{Ending, interrupt};
 
+use super::PortInUse;
+
 /// Asks once whether the app is ready; the error says what was seen instead.
 pub type Probe<'a> = &'a mut dyn FnMut() -> Result<(), String>;
 
@@ -21,7 +23,7 @@ pub enum NotReady {
     TimedOut { after: Duration, complaint: String },
     /// A process outside the app's tree listens at its address. Another port may do.
     #[error("lost its port: {0}")]
-    PortTaken(String),
+    PortTaken(PortInUse),
     /// Waiting would not help.
     #[error("is not ready: {0}")]
     Failed(String),

@@ -1,4 +1,4 @@
-//! One instance of the app with its services: built, started, watched and stopped.
+//! The processes of one instance of the app and its services: built, started, watched and stopped.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use uat_record::{Problem, Reason, Stop};
 
-use super::Logs;
 use super::readiness::Readiness;
-use crate::app::{self, Launch, NotReady, Running};
+use super::{Logs, Progress};
+use crate::app::{self, Launch, NotReady, PortInUse, Running};
 use crate::plan::Prepared;
 use crate::project::{Process, Text};
 use crate::scope::{AppContext, Scope};
@@ -18,11 +18,8 @@ use crate::scope::{AppContext, Scope};
 const PORT_ATTEMPTS: usize = 3;
 const TAIL_LINES: usize = 30;
 
-/// Tells the user what is going on.
-pub type Progress<'a> = &'a (dyn Fn(String) + Sync);
-
 /// Dropping it stops what it started.
-pub struct AppInstance {
+pub(super) struct AppInstance {
     /// In the order of starting.
     started: RwLock<Vec<Started>>,
     pub context: Arc<AppContext>,
@@ -40,7 +37,7 @@ struct Started {
 
 enum StartError {
     /// Another port may do.
-    PortTaken(String),
+    PortTaken(PortInUse),
     Failed(String),
 }
 
@@ -141,8 +138,10 @@ impl AppInstance {
         loop {
             let message = match self.attempt(process, &self.scope()?, progress) {
                 Ok(()) => return Ok(()),
+                // Only a port that uat chose may change.
                 Err(StartError::PortTaken(who))
-                    if attempts < PORT_ATTEMPTS && self.is_chosen_port(process, &who) =>
+                    if attempts < PORT_ATTEMPTS
+                        && self.context.chosen_port(&process.name) == Some(who.port) =>
                 {
                     self.logs.of(process).note(&format!("{who}; trying another port"));
                     self.context.forget_port(&process.name);
@@ -169,13 +168,6 @@ impl AppInstance {
         }
     }
 
-    /// Whether the port that `complaint` names is one that uat chose, and so may change.
-    fn is_chosen_port(&self, process: &Process, complaint: &str) -> bool {
-        self.context
-            .chosen_port(&process.name)
-            .is_some_and(|port| complaint.contains(&format!(":{port} ")))
-    }
-
     fn attempt(
         &self,
         process: &Process,
@@ -193,7 +185,9 @@ impl AppInstance {
         let start = process.start.as_ref().map(|it| line(it, scope)).transpose()?;
         let port = self.context.chosen_port(&process.name);
         let address = url.clone().or(port.map(|port| format!("localhost:{port}")));
-        if let Some(who) = address.as_deref().filter(|_| start.is_some()).and_then(app::occupant) {
+        if start.is_some()
+            && let Some(who) = address.as_deref().and_then(app::occupant)
+        {
             return Err(StartError::PortTaken(who));
         }
         if let Some(prepare) = &process.prepare {
@@ -267,23 +261,6 @@ impl Started {
             }),
         )
     }
-}
-
-/// Does something for each instance at once.
-pub(crate) fn side_by_side<I: Sync, T: Send>(
-    instances: &[I],
-    act: impl Fn(&I) -> T + Sync,
-) -> Vec<T> {
-    if let [only] = instances {
-        return vec![act(only)];
-    }
-    std::thread::scope(|threads| {
-        let running: Vec<_> = instances.iter().map(|it| threads.spawn(|| act(it))).collect();
-        running
-            .into_iter()
-            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }
 
 fn title(process: &Process) -> String {

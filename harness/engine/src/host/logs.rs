@@ -12,25 +12,25 @@ use crate::project::{Process, Project};
 pub struct Logs {
     app: Log,
     services: Vec<(String, Log)>,
-    /// Sets the files of a second and later instance apart.
-    suffix: String,
+    /// Which instance of the app they are of, from 0.
+    instance: usize,
 }
 
 impl Logs {
     /// `instance` counts from 0.
     pub fn new(project: &Project, instance: usize) -> io::Result<Self> {
         let services = project.services.iter().map(|it| Ok((it.name.clone(), Log::new()?)));
-        Ok(Self {
-            app: Log::new()?,
-            services: services.collect::<io::Result<_>>()?,
-            suffix: if instance == 0 { String::new() } else { format!(".{}", instance + 1) },
-        })
+        Ok(Self { app: Log::new()?, services: services.collect::<io::Result<_>>()?, instance })
     }
 
     /// Those of each instance that so many jobs need.
     pub fn for_jobs(project: &Project, jobs: usize) -> io::Result<Vec<Self>> {
         let instances = if project.is_per_job() { jobs } else { jobs.min(1) };
         (0..instances).map(|index| Self::new(project, index)).collect()
+    }
+
+    pub fn instance(&self) -> usize {
+        self.instance
     }
 
     pub fn app(&self) -> &Log {
@@ -62,9 +62,14 @@ impl Logs {
 
     fn files(&self) -> impl Iterator<Item = (String, &Log)> {
         let services = self.services.iter().map(|(name, log)| (name.as_str(), log));
+        // The files of a second and later instance are set apart by its number.
+        let suffix = match self.instance {
+            0 => String::new(),
+            later => format!(".{}", later + 1),
+        };
         [("app", &self.app)]
             .into_iter()
             .chain(services)
-            .map(|(name, log)| (format!("{name}{}.log", self.suffix), log))
+            .map(move |(name, log)| (format!("{name}{suffix}.log"), log))
     }
 }

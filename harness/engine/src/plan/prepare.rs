@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use uat_lang::check::{Expectation, Masker, Schemas};
 use uat_lang::recipe::Check;
 use uat_lang::source::{self, Diagnostic, Diagnostics, Located, Severity, Source};
-use uat_plugin_api::Context;
+use uat_plugin_api::{Context, Description};
 
 use super::Plan;
 use super::kinds::Kind;
@@ -92,6 +92,11 @@ impl Prepared {
     /// The name of the plugin behind a check's `kind`.
     pub fn plugin_of(&self, kind: &str) -> Option<&str> {
         self.kinds.get(kind).map(|it| it.plugin.description.name.as_str())
+    }
+
+    /// What the plugin behind a check's `kind` says about itself.
+    pub fn description_of(&self, kind: &str) -> Option<&Description> {
+        self.kinds.get(kind).map(|it| &it.plugin.description)
     }
 
     /// What a verifier is told, when attachments go to `artifacts`.

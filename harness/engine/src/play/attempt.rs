@@ -155,7 +155,7 @@ impl<'a> Expectations<'a> {
         };
         let failure = |(expected, miss, origin): &(String, Miss, Origin)| Failure {
             expected: shown(expected, VALUE_LIMIT),
-            seen: if attempt.withhold && may_hold_a_secret(&miss.seen) {
+            seen: if attempt.withhold && miss.shows_data {
                 WITHHELD.to_owned()
             } else {
                 shown(&miss.seen, VALUE_LIMIT)
@@ -205,12 +205,6 @@ impl<'a> Expectations<'a> {
         }
         record
     }
-}
-
-/// What is missing holds none, and nor does a number as small as a status.
-fn may_hold_a_secret(seen: &str) -> bool {
-    let small = seen.strip_suffix(" (number)").is_some_and(|digits| digits.len() <= 3);
-    !small && !seen.starts_with("nothing")
 }
 
 fn observed(answer: &Answer) -> Observed<'_> {

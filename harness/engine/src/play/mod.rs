@@ -3,8 +3,10 @@
 mod attempt;
 mod checker;
 mod player;
+mod snapshot;
 mod verifiers;
 
 pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, Rules, Testimony, why_it_failed};
+pub use snapshot::Snapshot;
 pub use verifiers::Sessions;

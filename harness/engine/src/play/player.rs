@@ -8,7 +8,7 @@ use uat_lang::recipe::{Case, Check};
 use uat_process::interrupt;
 use uat_record::{CaseId, CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
 
-use super::{Before, CheckOutcome, CheckStatus, Checker, Role};
+use super::{Before, CheckOutcome, CheckStatus, Checker, Role, Snapshot};
 use crate::plugin::Answer;
 use crate::scope::Scope;
 
@@ -60,6 +60,28 @@ impl Player {
         Self { checker, rules }
     }
 
+    /// Plays a setup from `state`, and leaves there what the cases after it start from.
+    pub fn set_up(&mut self, case: &Case, state: &mut Snapshot) -> Played {
+        self.checker.begin(&state.sessions);
+        let mut played = self.play(case, &mut state.scope);
+        match self.checker.sessions() {
+            Ok(sessions) => state.sessions = sessions,
+            Err(error) if played.result.verdict == Verdict::Pass => {
+                let why = format!("its session could not be kept: {}", error.message);
+                played.result.overrule(Reason::VerifierError, why);
+            }
+            Err(_) => {}
+        }
+        played
+    }
+
+    /// Plays a case that leaves nothing to others, such as a teardown.
+    pub fn play_from(&mut self, case: &Case, state: &Snapshot) -> Played {
+        self.checker.begin(&state.sessions);
+        self.play(case, &mut state.scope.clone())
+    }
+
+    /// Plays a case from where the verifiers are now.
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
         let mut progress = CaseProgress::default();
         let by_a_person = case.is_played_by_a_person();

@@ -7,9 +7,9 @@ use uat_process::interrupt;
 use uat_record::{Event, Output};
 
 use super::Options;
-use super::round::{Instance, POLL_INTERVAL, STACK_BYTES, TEARDOWN_AFTER_SIGNAL};
+use super::round::{POLL_INTERVAL, STACK_BYTES, TEARDOWN_AFTER_SIGNAL};
 use super::session::{Fixtures, RunSession};
-use crate::host::{AppInstance, Logs};
+use crate::host::{AppSession, Logs};
 use crate::plan::{Plan, Prepared};
 use crate::store::{Finished, HarnessError, Recorder};
 
@@ -20,30 +20,30 @@ pub fn drive(
     plan: &Plan,
     options: &Options,
     output: Output,
-    driver: impl FnOnce(&AppInstance, &Recorder) + Send + 'static,
+    driver: impl FnOnce(&AppSession, &Recorder) + Send + 'static,
 ) -> Result<Finished, HarnessError> {
     let logs = Logs::for_jobs(&prepared.project, 1).map_err(HarnessError::temporary)?;
     let fixtures = Fixtures { setup: false, teardown: false };
     let session = RunSession::begin(prepared, plan, options, 1, &logs, fixtures, output)?;
-    let (instances, ready) = session.start(true);
+    let (apps, ready) = session.start(true);
     if ready {
-        session.recorder.emit(Event::AppReady { url: instances[0].stage.context.url() });
-        watch(&session, instances[0].clone(), driver);
+        session.recorder.emit(Event::AppReady { url: apps[0].context().url() });
+        watch(&session, apps[0].clone(), driver);
         session.recorder.seal();
     }
-    session.stop(&instances);
+    session.stop(&apps);
     Ok(session.finish())
 }
 
 /// Calls `driver` in a thread, so that a signal need not wait for a check that hangs.
 fn watch(
     session: &RunSession,
-    instance: Arc<Instance>,
-    driver: impl FnOnce(&AppInstance, &Recorder) + Send + 'static,
+    app: Arc<AppSession>,
+    driver: impl FnOnce(&AppSession, &Recorder) + Send + 'static,
 ) {
     let recorder = session.recorder.clone();
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    let thread = match thread.spawn(move || driver(&instance.stage, &recorder)) {
+    let thread = match thread.spawn(move || driver(&app, &recorder)) {
         Ok(thread) => thread,
         Err(error) => return session.recorder.trouble(format!("cannot start a job: {error}")),
     };

@@ -48,11 +48,11 @@ pub fn execute(
         if rounds > 1 {
             session.announce(&format!("Round {round} of {rounds}"));
         }
-        let (instances, ready) = session.start(round == 1);
+        let (apps, ready) = session.start(round == 1);
         if ready {
-            session.play(&instances);
+            session.play(&apps);
         }
-        session.stop(&instances);
+        session.stop(&apps);
         if round == rounds || !session.may_go_on() {
             break;
         }

@@ -2,21 +2,17 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use uat_lang::recipe::Case;
 use uat_process::interrupt;
 use uat_record::{CaseKind, CaseResult, Event, Reason, Verdict};
 
-use super::round::{Instance, Round};
-use super::schedule::{Skip, Start, Task, Work};
+use super::round::Round;
+use super::schedule::{Skip, Task, Work};
+use crate::host::{AppSession, TIME_TO_DIE};
 use crate::plan::Group;
-use crate::play::{Checker, Played, Player, Sessions};
-use crate::scope::Scope;
-
-/// How long after a check lost its connection the app's death may take to show.
-const DYING: Duration = Duration::from_millis(250);
+use crate::play::{Played, Player, Snapshot};
 
 /// How many of the app's log lines are kept with a case that failed, and with any other.
 const FAILURE_LOG_LINES: usize = 30;
@@ -25,7 +21,8 @@ const OTHER_LOG_LINES: usize = 10;
 pub(super) struct Job {
     round: Arc<Round>,
     number: u32,
-    /// Which of the round's app instances it plays against.
+    app: Arc<AppSession>,
+    /// Which of the round's apps that is.
     instance: usize,
     player: Player,
     last_case_erred: bool,
@@ -33,47 +30,39 @@ pub(super) struct Job {
 
 impl Job {
     pub fn new(round: Arc<Round>, number: u32, instance: usize) -> Self {
-        let checker = Checker::new(&round.prepared, &round.recorder.folder);
-        let player = Player::new(checker, round.rules.clone());
-        Self { round, number, instance, player, last_case_erred: false }
+        let app = round.apps[instance].clone();
+        let player = app.player(round.rules.clone());
+        Self { round, number, app, instance, player, last_case_erred: false }
     }
 
     /// Plays tasks until there are none left.
     pub fn work(mut self) {
-        let round = self.round.clone();
-        let instance = &round.instances[self.instance];
-        let (base, skip) = instance.base.get_or_init(|| {
-            let start =
-                Start { scope: Scope::new(&instance.stage.context), sessions: Sessions::default() };
-            self.set_up(instance.setup.as_deref(), start)
-        });
+        let (round, app) = (self.round.clone(), self.app.clone());
+        let base = app.set_up(|case, state| self.set_up(case, state));
         while interrupt::signal().is_none()
             && let Some(mut task) = round.schedule.next(self.instance, false)
         {
-            task.skip = task.skip.or_else(|| skip.clone());
-            let failed = self.task(&task, base);
+            task.skip = task.skip.or_else(|| base.failure.as_ref().map(Skip::blocked));
+            let failed = self.task(&task, &base.state);
             round.schedule.finish(&task, failed);
         }
     }
 
-    /// Plays the teardowns that an interruption left, then the instance's own.
+    /// Plays the teardowns that an interruption left, then uat.toml's.
     pub fn close(mut self) {
-        let round = self.round.clone();
-        let instance = &round.instances[self.instance];
-        let blank =
-            Start { scope: Scope::new(&instance.stage.context), sessions: Sessions::default() };
-        let base = instance.base.get().map_or(&blank, |(base, _)| base);
+        let (round, app) = (self.round.clone(), self.app.clone());
+        let base = app.state();
         while let Some(task) = round.schedule.next(self.instance, true) {
-            let failed = self.task(&task, base);
+            let failed = self.task(&task, &base);
             round.schedule.finish(&task, failed);
         }
-        if let Some(teardown) = instance.teardown.as_ref().filter(|_| round.is_their_last) {
-            self.play_from(teardown, base, base.scope.clone());
+        if round.is_their_last {
+            app.tear_down(|case, state| _ = self.play_from(case, state));
         }
     }
 
     /// Does a task, and says whether any of its cases failed or was blocked.
-    fn task(&mut self, task: &Task, base: &Start) -> bool {
+    fn task(&mut self, task: &Task, base: &Snapshot) -> bool {
         let round = self.round.clone();
         let group = &round.plan.groups[task.group];
         let recipe = &group.recipe;
@@ -81,10 +70,12 @@ impl Job {
         let start = task.start.as_deref().map(|start| self.moved_here(start, group, base));
         match (task.work, start.as_deref(), skip) {
             (Work::Setup, _, None) => {
-                let start = fresh(group, base);
+                let mut start = base.for_recipe(recipe);
                 // From here on the teardown is owed, however the setup ends.
                 round.schedule.note(task, Some(start.clone()), None);
-                let (start, skip) = self.set_up(recipe.setup.as_deref(), start);
+                let setup = recipe.setup.as_ref();
+                let skip =
+                    setup.and_then(|it| self.set_up(it, &mut start).err()).map(Skip::blocked);
                 let failed = skip.is_some();
                 round.schedule.note(task, Some(start), skip);
                 failed
@@ -94,13 +85,14 @@ impl Job {
                 round.schedule.note(task, None, Some(skip));
                 true
             }
-            (Work::Teardown, Some(start), _) => recipe
-                .teardown
-                .as_ref()
-                .is_some_and(|case| self.play_from(case, start, start.scope.clone())),
+            (Work::Teardown, Some(start), _) => {
+                recipe.teardown.as_ref().is_some_and(|case| self.play_from(case, start))
+            }
             (Work::Steps, Some(start), None) => self.steps(task, group, start),
             (Work::Story(at), Some(start), None) => {
-                self.play_from(&group.stories[at], start, start.scope.for_story())
+                let start =
+                    Snapshot { scope: start.scope.for_story(), sessions: start.sessions.clone() };
+                self.play_from(&group.stories[at], &start)
             }
             (work, _, skip) => {
                 let skip = skip.unwrap_or_else(|| Skip::blocked("the recipe did not begin"));
@@ -115,40 +107,28 @@ impl Job {
     }
 
     /// A recipe that keeps no state may have begun on another instance of the app than this job's.
-    fn moved_here<'a>(&self, start: &'a Start, group: &Group, base: &Start) -> Cow<'a, Start> {
-        if Arc::ptr_eq(&start.scope.context, &self.instance().stage.context) {
+    fn moved_here<'a>(
+        &self,
+        start: &'a Snapshot,
+        group: &Group,
+        base: &Snapshot,
+    ) -> Cow<'a, Snapshot> {
+        if Arc::ptr_eq(&start.scope.context, self.app.context()) {
             Cow::Borrowed(start)
         } else {
-            Cow::Owned(fresh(group, base))
+            Cow::Owned(base.for_recipe(&group.recipe))
         }
     }
 
-    fn instance(&self) -> &Instance {
-        &self.round.instances[self.instance]
+    /// Plays a setup. The error says why the cases after it cannot be played.
+    fn set_up(&mut self, case: &Case, state: &mut Snapshot) -> Result<(), String> {
+        let result = self.watch(case, |player| player.set_up(case, state)).result;
+        let passed = result.verdict == Verdict::Pass;
+        self.report(result);
+        if passed { Ok(()) } else { Err(format!("`{}` did not pass", case.info.id)) }
     }
 
-    /// Plays a setup. Gives what follows starts from, and why it cannot if it failed.
-    fn set_up(&mut self, setup: Option<&Case>, mut start: Start) -> (Start, Option<Skip>) {
-        let Some(case) = setup else { return (start, None) };
-        self.player.checker.begin(&start.sessions);
-        let mut played = self.play(case, &mut start.scope);
-        match self.player.checker.sessions() {
-            Ok(sessions) => start.sessions = sessions,
-            Err(error) if played.result.verdict == Verdict::Pass => {
-                overrule(
-                    &mut played.result,
-                    Reason::VerifierError,
-                    format!("its session could not be kept: {}", error.message),
-                );
-            }
-            Err(_) => {}
-        }
-        let failed = played.result.verdict != Verdict::Pass;
-        self.report(played.result);
-        (start, failed.then(|| Skip::blocked(format!("`{}` did not pass", case.info.id))))
-    }
-
-    fn steps(&mut self, task: &Task, group: &Group, start: &Start) -> bool {
+    fn steps(&mut self, task: &Task, group: &Group, start: &Snapshot) -> bool {
         self.player.checker.begin(&start.sessions);
         let mut scope = start.scope.clone();
         let (mut failed, mut skip) = (false, None);
@@ -158,11 +138,13 @@ impl Job {
             }
             // The rows of one step do not stand on each other.
             let next_row = at > 0 && group.steps[at - 1].family == step.family;
-            if let Some(skip) = self.round.skip().or(skip.take_if(|_| !next_row)) {
+            let derailment = if next_row { None } else { skip.take() };
+            if let Some(skip) = self.round.skip().or(derailment) {
                 self.skip(&group.steps[at..], &skip);
                 return true;
             }
-            let Played { result, derailed } = self.play(step, &mut scope);
+            let Played { result, derailed } =
+                self.watch(step, |player| player.play(step, &mut scope));
             failed |= self.report(result);
             if derailed && skip.is_none() {
                 let why = format!("the scenario of `{}` did not get to its end", step.info.id);
@@ -184,20 +166,18 @@ impl Job {
     }
 
     /// Plays a case by itself, and says whether it failed or was blocked.
-    fn play_from(&mut self, case: &Case, start: &Start, mut scope: Scope) -> bool {
-        self.player.checker.begin(&start.sessions);
-        let played = self.play(case, &mut scope);
+    fn play_from(&mut self, case: &Case, state: &Snapshot) -> bool {
+        let played = self.watch(case, |player| player.play_from(case, state));
         self.report(played.result)
     }
 
-    /// Plays a case, with an eye on the app.
-    fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
-        let round = self.round.clone();
-        let Instance { stage, death_told, .. } = &*round.instances[self.instance];
+    /// Has `play` play a case, with an eye on the app.
+    fn watch(&mut self, case: &Case, play: impl FnOnce(&mut Player) -> Played) -> Played {
+        let (round, app) = (&self.round, &self.app);
         round.recorder.emit(Event::CaseStarted { id: case.info.id.clone() });
-        let (started_ms, mark) = (round.recorder.elapsed_ms(), stage.logs.app().mark());
+        let (started_ms, mark) = (round.recorder.elapsed_ms(), app.logs().app().mark());
         let already_interrupted = interrupt::signal().is_some();
-        let mut played = self.player.play(case, scope);
+        let mut played = play(&mut self.player);
         let result = &mut played.result;
         (result.started_ms, result.duration_ms) =
             (started_ms, round.recorder.elapsed_ms() - started_ms);
@@ -208,24 +188,26 @@ impl Job {
             result.checks.iter().any(|check| check.error.is_some() || !check.failures.is_empty());
         let suspicious = result.reason == Some(Reason::VerifierError) && !self.last_case_erred;
         self.last_case_erred = result.reason == Some(Reason::VerifierError);
-        if failed {
-            stage.catch_up();
-        }
+        let death = || match (failed, suspicious) {
+            (_, true) => app.death(TIME_TO_DIE),
+            (true, false) => app.death(Duration::ZERO),
+            (false, false) => app.known_death(),
+        };
         if failed && interrupt::signal().is_some() && !already_interrupted {
-            overrule(result, Reason::Interrupted, "the run was interrupted".into());
-        } else if let Some(problem) = stage.death(if suspicious { DYING } else { Duration::ZERO }) {
-            if !death_told.swap(true, Ordering::SeqCst) {
-                overrule(result, Reason::AppExited, problem.headline().to_owned());
+            result.overrule(Reason::Interrupted, "the run was interrupted");
+        } else if let Some(problem) = death() {
+            if round.is_first_to_tell_of_death(self.instance) {
+                result.overrule(Reason::AppExited, problem.headline());
                 round.skip_the_rest(Skip::blocked(problem.headline()));
                 round.recorder.problem(problem);
             } else if erred {
-                overrule(result, Reason::Blocked, problem.headline().to_owned());
+                result.overrule(Reason::Blocked, problem.headline());
             }
         }
         let lines =
             if result.verdict == Verdict::Fail { FAILURE_LOG_LINES } else { OTHER_LOG_LINES };
-        let log = stage.logs.app();
-        result.app_log = log.between(mark, log.mark(), lines, &round.prepared.masker);
+        let log = app.logs().app();
+        result.app_log = log.between(mark, log.mark(), lines, &app.context().masker);
         played
     }
 
@@ -249,18 +231,4 @@ impl Job {
             self.report(CaseResult { started_ms: self.round.recorder.elapsed_ms(), ..result });
         }
     }
-}
-
-/// Where a recipe begins.
-fn fresh(group: &Group, base: &Start) -> Start {
-    Start {
-        scope: base.scope.for_recipe(group.recipe.fallback_url()),
-        sessions: base.sessions.clone(),
-    }
-}
-
-/// Gives a case another verdict, and keeps its evidence.
-fn overrule(result: &mut CaseResult, reason: Reason, rationale: String) {
-    (result.verdict, result.reason, result.rationale) = (reason.verdict(), Some(reason), rationale);
-    result.human_observed = false;
 }

@@ -5,15 +5,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use uat_lang::recipe::Case;
 use uat_process::interrupt;
-use uat_record::{CaseId, CaseInfo, Reason};
+use uat_record::Reason;
 
 use super::Options;
 use super::job::Job;
-use super::schedule::{Schedule, Skip, Start};
-use crate::host::AppInstance;
-use crate::plan::{Plan, Prepared};
+use super::schedule::{Schedule, Skip};
+use crate::host::AppSession;
+use crate::plan::Plan;
 use crate::play::Rules;
 use crate::store::Recorder;
 
@@ -24,61 +23,36 @@ pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// Deeply nested observations are judged by recursion.
 pub(super) const STACK_BYTES: usize = 16 << 20;
 
-/// One instance of the app, with uat.toml's setup and teardown for it.
-pub(super) struct Instance {
-    pub stage: AppInstance,
-    pub setup: Option<Arc<Case>>,
-    pub teardown: Option<Arc<Case>>,
-    /// What the setup left, and why nothing can be played if it failed.
-    pub base: OnceLock<(Start, Option<Skip>)>,
-    /// Its death has been recorded.
-    pub death_told: AtomicBool,
-}
-
-impl Instance {
-    /// `index` counts from 0.
-    pub fn new(stage: AppInstance, index: usize) -> Self {
-        let project = &stage.context.project;
-        Self {
-            setup: fixture_for(project.setup.as_ref(), index),
-            teardown: fixture_for(project.teardown.as_ref(), index),
-            stage,
-            base: OnceLock::new(),
-            death_told: AtomicBool::new(false),
-        }
-    }
-}
-
 /// What the jobs share.
 pub(super) struct Round {
-    pub prepared: Arc<Prepared>,
     pub plan: Plan,
     pub rules: Arc<Rules>,
     pub fail_fast: bool,
     pub recorder: Arc<Recorder>,
-    pub instances: Vec<Arc<Instance>>,
+    pub apps: Vec<Arc<AppSession>>,
+    /// For each of `apps`, whether its death has been recorded.
+    deaths_told: Vec<AtomicBool>,
     pub schedule: Schedule,
-    /// The instances are stopped after this round, so uat.toml's teardown is due.
+    /// The apps are stopped after this round, so uat.toml's teardown is due.
     pub is_their_last: bool,
     skip: OnceLock<Skip>,
 }
 
 impl Round {
     pub fn new(
-        prepared: &Arc<Prepared>,
         plan: &Plan,
         options: &Options,
-        instances: &[Arc<Instance>],
+        apps: &[Arc<AppSession>],
         recorder: &Arc<Recorder>,
         is_their_last: bool,
     ) -> Arc<Self> {
         Arc::new(Self {
-            prepared: prepared.clone(),
             plan: plan.clone(),
             rules: Arc::new(options.rules.clone()),
             fail_fast: options.fail_fast,
             recorder: recorder.clone(),
-            instances: instances.to_vec(),
+            apps: apps.to_vec(),
+            deaths_told: apps.iter().map(|_| AtomicBool::new(false)).collect(),
             schedule: Schedule::new(plan),
             is_their_last,
             skip: OnceLock::new(),
@@ -108,31 +82,35 @@ impl Round {
 
     /// Plays the plan. On a signal it calls `interrupted`, and then goes on with the teardowns alone.
     pub fn play(self: &Arc<Self>, jobs: usize, interrupted: impl FnOnce()) {
-        self.crew(jobs, Job::work, || interrupt::signal().is_some());
+        self.run_jobs(jobs, Job::work, || interrupt::signal().is_some());
         if interrupt::signal().is_some() {
             self.schedule.abandon();
             interrupted();
         }
         let mut deadline = None;
-        self.crew(self.instances.len(), Job::close, || {
+        self.run_jobs(self.apps.len(), Job::close, || {
             interrupt::signal().is_some()
                 && (interrupt::hurried()
                     || *deadline.get_or_insert_with(|| Instant::now() + TEARDOWN_AFTER_SIGNAL)
                         < Instant::now())
         });
-        for instance in &self.instances {
-            instance.stage.catch_up();
-            if let Some(problem) = instance.stage.death(Duration::ZERO)
-                && !instance.death_told.swap(true, Ordering::SeqCst)
+        for (index, app) in self.apps.iter().enumerate() {
+            if let Some(problem) = app.death(Duration::ZERO)
+                && self.is_first_to_tell_of_death(index)
             {
                 self.recorder.problem(problem);
             }
         }
     }
 
+    /// Whether nobody has yet recorded that this one of the apps died. The caller then does.
+    pub fn is_first_to_tell_of_death(&self, app: usize) -> bool {
+        !self.deaths_told[app].swap(true, Ordering::SeqCst)
+    }
+
     /// Runs `count` jobs until all are done, or it is time to `give_up`. A job that is stuck in a
     /// call is left behind; its keepers end what it started when `uat` exits.
-    fn crew(self: &Arc<Self>, count: usize, duty: fn(Job), mut give_up: impl FnMut() -> bool) {
+    fn run_jobs(self: &Arc<Self>, count: usize, duty: fn(Job), mut give_up: impl FnMut() -> bool) {
         let (done, all_done) = mpsc::channel::<()>();
         for index in 0..count {
             let (round, done) = (self.clone(), done.clone());
@@ -140,7 +118,7 @@ impl Round {
             let thread =
                 std::thread::Builder::new().name(format!("job {index}")).stack_size(STACK_BYTES);
             let spawned = thread.spawn(move || {
-                let job = || duty(Job::new(round.clone(), number, index % round.instances.len()));
+                let job = || duty(Job::new(round.clone(), number, index % round.apps.len()));
                 if std::panic::catch_unwind(std::panic::AssertUnwindSafe(job)).is_err() {
                     round.break_off("a job of the harness crashed; this is a bug in uat".into());
                 }
@@ -160,17 +138,4 @@ impl Round {
         self.recorder.trouble(message);
         self.schedule.abandon();
     }
-}
-
-/// uat.toml's setup or teardown, as the case of one app instance.
-pub(super) fn fixture_for(case: Option<&Arc<Case>>, instance: usize) -> Option<Arc<Case>> {
-    let case = case?;
-    if instance == 0 {
-        return Some(case.clone());
-    }
-    let id = CaseId::new(&format!("{}[{}]", case.family, instance + 1));
-    Some(Arc::new(Case {
-        info: Arc::new(CaseInfo { id, ..CaseInfo::clone(&case.info) }),
-        ..Case::clone(case)
-    }))
 }

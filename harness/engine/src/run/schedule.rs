@@ -6,15 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use uat_record::Reason;
 
 use crate::plan::{Plan, Wait};
-use crate::play::Sessions;
-use crate::scope::Scope;
-
-/// What a setup leaves for the cases that follow it.
-#[derive(Clone)]
-pub(super) struct Start {
-    pub scope: Scope,
-    pub sessions: Sessions,
-}
+use crate::play::Snapshot;
 
 /// Why cases are skipped.
 #[derive(Debug, Clone)]
@@ -43,7 +35,7 @@ pub(super) struct Task {
     pub group: usize,
     pub work: Work,
     /// Nothing if the group never began.
-    pub start: Option<Arc<Start>>,
+    pub start: Option<Arc<Snapshot>>,
     pub skip: Option<Skip>,
 }
 
@@ -53,9 +45,9 @@ struct GroupProgress {
     issued: usize,
     running: usize,
     failed: bool,
-    start: Option<Arc<Start>>,
+    start: Option<Arc<Snapshot>>,
     /// Where the steps have got to, which is where the teardown starts.
-    latest: Option<Arc<Start>>,
+    latest: Option<Arc<Snapshot>>,
     skip: Option<Skip>,
 }
 
@@ -179,14 +171,14 @@ impl Schedule {
     }
 
     /// Keeps what a setup has left, or why the group's cases cannot be played.
-    pub fn note(&self, task: &Task, start: Option<Start>, skip: Option<Skip>) {
+    pub fn note(&self, task: &Task, start: Option<Snapshot>, skip: Option<Skip>) {
         let progress = &mut self.state().progress[task.group];
         progress.start = start.map(Arc::new);
         progress.skip = progress.skip.take().or(skip);
     }
 
     /// Adds what a step has left to where the steps, which began at `start`, have got to.
-    pub fn advance(&self, task: &Task, start: &Start, add: impl FnOnce(&mut Start)) {
+    pub fn advance(&self, task: &Task, start: &Snapshot, add: impl FnOnce(&mut Snapshot)) {
         let latest = &mut self.state().progress[task.group].latest;
         add(Arc::make_mut(latest.get_or_insert_with(|| Arc::new(start.clone()))));
     }

@@ -9,9 +9,9 @@ use uat_record::{
 };
 
 use super::Options;
-use super::round::{Instance, Round, fixture_for};
-use crate::host::{AppInstance, Logs, instance};
-use crate::plan::{Plan, Prepared};
+use super::round::Round;
+use crate::host::{AppSession, Logs, fixture_for};
+use crate::plan::{Group, Plan, Prepared};
 use crate::store::prune::{self, Claim};
 use crate::store::{Finished, HarnessError, Recorder, folder, write_reports};
 
@@ -76,15 +76,18 @@ impl<'a> RunSession<'a> {
     }
 
     fn playable(&self) -> impl Iterator<Item = Arc<CaseInfo>> {
-        let (project, instances) = (&self.prepared.project, self.logs.len());
+        let (project, apps) = (&self.prepared.project, self.logs.len());
         let for_each = move |case| {
-            (0..instances).filter_map(move |at| fixture_for(case, at)).map(|it| it.info.clone())
+            (0..apps).filter_map(move |at| fixture_for(case, at)).map(|it| it.info.clone())
         };
-        let planned = self.plan.cases().filter(|_| self.options.driven.is_empty());
-        for_each(project.setup.as_ref().filter(|_| self.fixtures.setup))
+        let groups = if self.options.driven.is_empty() { &self.plan.groups[..] } else { &[] };
+        let planned = groups.iter().flat_map(Group::cases);
+        let setup = if self.fixtures.setup { project.setup.as_ref() } else { None };
+        let teardown = if self.fixtures.teardown { project.teardown.as_ref() } else { None };
+        for_each(setup)
             .chain(planned.map(|it| it.info.clone()))
             .chain(self.options.driven.iter().cloned())
-            .chain(for_each(project.teardown.as_ref().filter(|_| self.fixtures.teardown)))
+            .chain(for_each(teardown))
     }
 
     /// Says something on the terminal and in the app's logs.
@@ -95,35 +98,35 @@ impl<'a> RunSession<'a> {
 
     /// Brings fresh instances up side by side, after the build if this is the `first` time. Gives
     /// what there is to stop, and whether it is ready to be played against.
-    pub fn start(&self, first: bool) -> (Vec<Arc<Instance>>, bool) {
-        let instances = self.logs.iter().enumerate().map(|(index, logs)| {
-            let stage = AppInstance::new(self.prepared, logs.clone(), &self.folder)?;
-            Ok(Arc::new(Instance::new(stage, index)))
-        });
-        let instances: Vec<_> = match instances.collect() {
-            Ok(instances) if self.recorder.is_writing() => instances,
+    pub fn start(&self, first: bool) -> (Vec<Arc<AppSession>>, bool) {
+        let apps = self
+            .logs
+            .iter()
+            .map(|logs| AppSession::new(self.prepared, logs.clone(), &self.folder).map(Arc::new));
+        let apps: Vec<_> = match apps.collect() {
+            Ok(apps) if self.recorder.is_writing() => apps,
             Ok(_) => return (Vec::new(), false),
             Err(error) => {
                 self.recorder.trouble(HarnessError::temporary(error).to_string());
                 return (Vec::new(), false);
             }
         };
-        match self.bring_up(&instances, first) {
+        match self.bring_up(&apps, first) {
             _ if interrupt::signal().is_some() => self.write_early(),
-            Ok(()) => return (instances, true),
+            Ok(()) => return (apps, true),
             Err(problem) if first => self.fail_all(problem),
             // What the earlier rounds showed stands.
             Err(problem) => self.recorder.problem(problem),
         }
-        (instances, false)
+        (apps, false)
     }
 
-    fn bring_up(&self, instances: &[Arc<Instance>], build: bool) -> Result<(), Problem> {
+    fn bring_up(&self, apps: &[Arc<AppSession>], build: bool) -> Result<(), Problem> {
         let progress = |message: String| self.recorder.progress(message);
         if build {
-            instances[0].stage.build(&progress)?;
+            apps[0].build(&progress)?;
         }
-        let started = instance::side_by_side(instances, |it| it.stage.start(&progress));
+        let started = side_by_side(apps, |it| it.start(&progress));
         started.into_iter().collect()
     }
 
@@ -139,10 +142,10 @@ impl<'a> RunSession<'a> {
     }
 
     /// Plays the plan once.
-    pub fn play(&self, instances: &[Arc<Instance>]) {
-        let Self { prepared, plan, options, recorder, .. } = self;
-        recorder.emit(Event::AppReady { url: instances[0].stage.context.url() });
-        Round::new(prepared, plan, options, instances, recorder, self.fixtures.teardown)
+    pub fn play(&self, apps: &[Arc<AppSession>]) {
+        let Self { plan, options, recorder, .. } = self;
+        recorder.emit(Event::AppReady { url: apps[0].context().url() });
+        Round::new(plan, options, apps, recorder, self.fixtures.teardown)
             .play(self.jobs, || self.write_early());
         if interrupt::signal().is_some() {
             recorder.seal();
@@ -158,8 +161,8 @@ impl<'a> RunSession<'a> {
         }
     }
 
-    pub fn stop(&self, instances: &[Arc<Instance>]) {
-        let stopped = instance::side_by_side(instances, |it| it.stage.stop());
+    pub fn stop(&self, apps: &[Arc<AppSession>]) {
+        let stopped = side_by_side(apps, |it| it.stop());
         for (stop, problem) in stopped.into_iter().flatten() {
             self.recorder.emit(Event::ProcessStopped { stop });
             if let Some(problem) = problem {
@@ -205,7 +208,7 @@ fn run_info(
         id: it.recipe.id.clone(),
         title: it.recipe.file.title.value.clone(),
     });
-    let own_logs = logs.iter().filter(|_| logs.len() > 1).map(|it| it.file_names().collect());
+    let own_logs = if logs.len() > 1 { logs } else { &[] };
     RunInfo {
         id: folder::new_id(now),
         uat_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -219,9 +222,23 @@ fn run_info(
         prove: options.rules.prove,
         junit_file: project.file.junit.file,
         logs: logs.iter().flat_map(Logs::file_names).collect(),
-        job_logs: own_logs.collect(),
+        job_logs: own_logs.iter().map(|it| it.file_names().collect()).collect(),
         recipes: recipes.collect(),
         requirements: options.requirements.clone(),
         excluded: plan.excluded.clone(),
     }
+}
+
+/// Does something for each instance at once.
+fn side_by_side<I: Sync, T: Send>(apps: &[I], act: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    if let [only] = apps {
+        return vec![act(only)];
+    }
+    std::thread::scope(|threads| {
+        let running: Vec<_> = apps.iter().map(|it| threads.spawn(|| act(it))).collect();
+        running
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }

@@ -7,9 +7,8 @@ use uat_lang::source::Diagnostics;
 use uat_record::{Output, ReportFiles, RunRecord};
 
 use super::Options;
-use super::round::Instance;
 use super::session::{Fixtures, RunSession};
-use crate::host::Logs;
+use crate::host::{AppSession, Logs};
 use crate::plan::{Depth, Plan, Prepared};
 use crate::project::Project;
 use crate::store::{Finished, HarnessError};
@@ -21,7 +20,7 @@ pub struct WatchSession(Option<Up>);
 struct Up {
     prepared: Arc<Prepared>,
     logs: Vec<Logs>,
-    instances: Vec<Arc<Instance>>,
+    apps: Vec<Arc<AppSession>>,
 }
 
 impl WatchSession {
@@ -53,38 +52,37 @@ impl WatchSession {
         let session = RunSession::begin(prepared, plan, options, jobs, &logs, fixtures, output)?;
         if self.0.is_none() {
             match session.start(true) {
-                (instances, true) => {
-                    self.0 = Some(Up { prepared: prepared.clone(), logs: logs.clone(), instances });
+                (apps, true) => {
+                    self.0 = Some(Up { prepared: prepared.clone(), logs: logs.clone(), apps });
                 }
-                (instances, false) => session.stop(&instances),
+                (apps, false) => session.stop(&apps),
             }
         }
         if let Some(up) = &self.0 {
-            session.play(&up.instances);
+            session.play(&up.apps);
         }
         Ok(session.finish())
     }
 
-    /// Whether the app is up in vain: it or a service has died, or uat.toml's setup failed on it.
+    /// Whether the app or a service has died, or uat.toml's setup failed, so nothing can be played.
     pub fn is_broken(&self) -> bool {
-        self.0.iter().flat_map(|up| &up.instances).any(|instance| {
-            instance.stage.catch_up();
-            instance.stage.death(Duration::ZERO).is_some()
-                || instance.base.get().is_some_and(|(_, skip)| skip.is_some())
+        self.0.iter().flat_map(|up| &up.apps).any(|app| {
+            app.death(Duration::ZERO).is_some()
+                || app.after_setup().is_some_and(|it| it.failure.is_some())
         })
     }
 
     /// Plays uat.toml's teardown and stops the app, if it is up. The record is not stored.
     pub fn stop(&mut self) -> Result<Option<RunRecord>, HarnessError> {
-        let Some(Up { prepared, logs, instances }) = self.0.take() else { return Ok(None) };
+        let Some(Up { prepared, logs, apps }) = self.0.take() else { return Ok(None) };
         let scratch = tempfile::TempDir::with_prefix("uat-").map_err(HarnessError::temporary)?;
         let options = Options { out: Some(scratch.path().to_owned()), ..Options::default() };
         let files = ReportFiles { names: &[], write: |_, _| Ok(()) };
         let output = Output { listeners: Vec::new(), files };
         let (plan, fixtures) = (Plan::default(), Fixtures { setup: false, teardown: true });
         let session = RunSession::begin(&prepared, &plan, &options, 0, &logs, fixtures, output)?;
-        session.play(&instances);
-        session.stop(&instances);
+        session.play(&apps);
+        session.stop(&apps);
         Ok(Some(session.finish().record))
     }
 }

@@ -60,6 +60,21 @@ impl Expectation {
         matches!(self.operator, Operator::Since(_))
     }
 
+    /// Whether it says that the value stays as it was beforehand.
+    pub fn wants_no_change(&self) -> bool {
+        matches!(self.operator, Operator::Since(Relation::Equal)) && !self.negated
+    }
+
+    /// Whether it asks only that the value be there.
+    pub fn is_bare_existence(&self) -> bool {
+        matches!(self.operator, Operator::Exists) && !self.negated && self.subject.reading.is_none()
+    }
+
+    /// The field of the observation that it is about, if it names one.
+    pub fn field(&self) -> Option<&str> {
+        self.subject.path.field()
+    }
+
     /// The JSON Schema file that it names.
     pub fn schema_file(&self) -> Option<&str> {
         match &self.operator {
@@ -159,6 +174,7 @@ impl Expectation {
         let earlier = earlier.map_err(|then| miss(format!("and beforehand {}", then.seen)))?;
         self.conclude(relation.holds(&seen, &earlier), &seen).map_err(|miss| Miss {
             seen: format!("{}, and beforehand {}", miss.seen, describe(&earlier)),
+            shows_data: true,
             ..miss
         })
     }
@@ -188,7 +204,7 @@ impl Expectation {
                     let place = violation.instance_path().to_string();
                     let name = place.rsplit('/').find(|name| name.starts_with(char::is_alphabetic));
                     let seen = format!("a mismatch: {}", schemas::explain(&violation));
-                    return Err(Miss { seen, focus: name.map(str::to_owned) });
+                    return Err(Miss { seen, focus: name.map(str::to_owned), shows_data: true });
                 }
                 Some(outcome) => Ok(outcome.is_ok()),
                 None => Err(Mistake::Other("but the schema was not loaded")),
@@ -210,6 +226,7 @@ impl Expectation {
             Ok(_) => describe(seen),
             Err(mistake) => format!("{}, {mistake}", describe(seen)),
         };
-        Err(self.subject.miss(text, Some(seen)))
+        let is_small = seen.as_number().is_some_and(|it| it.as_str().len() <= 3);
+        Err(Miss { shows_data: !is_small, ..self.subject.miss(text, Some(seen)) })
     }
 }

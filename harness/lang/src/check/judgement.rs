@@ -28,6 +28,9 @@ pub struct Miss {
     pub seen: String,
     /// A short text to look for in the check's output.
     pub focus: Option<String>,
+    /// Whether `seen` quotes enough of the observation to hold a secret. What is missing does
+    /// not, nor does a number as small as a status.
+    pub shows_data: bool,
 }
 
 /// A value with its type, such as `"0" (string)`.

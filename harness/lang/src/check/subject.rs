@@ -70,7 +70,11 @@ impl Subject {
             Found::List(matches) => Cow::Owned(matches.into_iter().cloned().collect()),
             Found::Missing(gap) => {
                 let miss = self.miss(gap.describe(), None);
-                return Err(Miss { focus: gap.similar_name().or(miss.focus), ..miss });
+                return Err(Miss {
+                    focus: gap.similar_name().or(miss.focus),
+                    shows_data: false,
+                    ..miss
+                });
             }
             Found::Unusable(seen) => return Err(self.miss(seen, None)),
         };
@@ -92,6 +96,10 @@ impl Subject {
             Value::Number(number) if self.reading.is_none() => Some(number.to_string()),
             _ => None,
         };
-        Miss { seen, focus: self.path.last_name().map(str::to_owned).or_else(scalar) }
+        Miss {
+            seen,
+            focus: self.path.last_name().map(str::to_owned).or_else(scalar),
+            shows_data: true,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use uat_engine::host::AppInstance;
+use uat_engine::host::{AppSession, TIME_TO_DIE};
 use uat_engine::plan::{Plan, Prepared};
 use uat_engine::project::Suite;
 use uat_engine::run::{self, Options};
@@ -15,7 +15,7 @@ use uat_text::text::count;
 
 use super::finding::Findings;
 use super::player::{Abort, Failed, TrialPlayer};
-use super::search::{SETTLE, Search, TargetResult, explain};
+use super::search::{Search, TargetResult, explain};
 use super::summary::ChaosSummary;
 use super::target::{Target, targets};
 use super::{guard, variation};
@@ -91,7 +91,7 @@ impl ChaosRun {
         let driven = this.targets.iter().map(|it| it.info.clone()).collect();
         let options = Options { out: this.settings.out.clone(), driven, ..Options::default() };
         let player = this.clone();
-        let play = move |stage: &AppInstance, recorder: &Recorder| player.play(stage, recorder);
+        let play = move |app: &AppSession, recorder: &Recorder| player.play(app, recorder);
         let Finished { record, folder } =
             run::drive(&this.prepared, &this.plan, &options, uat_report::output(listeners), play)?;
         let totals = this.totals().clone();
@@ -107,8 +107,8 @@ impl ChaosRun {
         self.totals.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn play(&self, stage: &AppInstance, recorder: &Recorder) {
-        let mut player = TrialPlayer::new(&self.prepared, stage, recorder, &self.settings);
+    fn play(&self, app: &AppSession, recorder: &Recorder) {
+        let mut player = TrialPlayer::new(&self.prepared, app, recorder, &self.settings);
         let mut findings = Findings::new(&self.prepared.masker);
         let mut blocked = None;
         for target in &self.targets {
@@ -139,7 +139,7 @@ impl ChaosRun {
         }
         if blocked.is_none()
             && interrupt::signal().is_none()
-            && let Some(message) = player.death(SETTLE)
+            && let Some(message) = player.death(TIME_TO_DIE)
         {
             recorder.problem(Problem {
                 reason: Reason::AppExited,
@@ -183,7 +183,7 @@ impl ChaosRun {
 
 /// Puts a halt on record, and gives what to say of the cases that it blocks.
 fn note_abort(abort: Abort, outcome: &mut TargetResult, recorder: &Recorder) -> &'static str {
-    let plain = |reason, why: &str| Failed { reason, why: why.to_owned(), record: None };
+    let plain = |reason, why: &str| Failed::new(reason, why, None);
     let (what, failed) = match abort {
         Abort::Setup(failed) => ("uat.toml's setup fails", *failed),
         Abort::App(problem) if interrupt::signal().is_none() => {

@@ -8,9 +8,6 @@ use url::{Host, Url};
 
 use super::target::Target;
 
-/// What the verifier's refusal says.
-pub const REFUSAL: &str = "is not an allowed host";
-
 /// Reads `HOST`, `HOST:PORT` or a URL, into the form that the verifier compares.
 pub fn allowed_host(text: &str) -> Result<String, String> {
     let is_url = text.contains("://");
@@ -62,8 +59,9 @@ pub fn check_base(
         let Ok(server) = allowed_host(url) else { continue };
         let host = server.rsplit_once(':').map_or(&*server, |(host, _)| host);
         if !allowed.iter().any(|it| *it == server || it == host) {
-            let message =
-                format!("chaos sends only to an app that uat started, and {server} {REFUSAL}");
+            let message = format!(
+                "chaos sends only to an app that uat started, and {server} is not an allowed host"
+            );
             return Err(Diagnostic::error(message).help(format!(
                 "if it is yours, and its data may be spoiled, pass --allow-host {server}"
             )));

@@ -1,15 +1,13 @@
 //! The live app: plays a route and a request against it, restarts it, and gives it a fresh state.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io};
 
-use uat_engine::app;
-use uat_engine::host::AppInstance;
+use uat_engine::app::tcp_probe;
+use uat_engine::host::{AppSession, TIME_TO_DIE};
 use uat_engine::plan::Prepared;
-use uat_engine::play::{CheckOutcome, CheckStatus, Checker, Role, Sessions, why_it_failed};
+use uat_engine::play::{CheckOutcome, CheckStatus, Checker, Role, Snapshot, why_it_failed};
 use uat_engine::scope::Scope;
 use uat_engine::store::Recorder;
 use uat_plugin_api::ErrorKind;
@@ -20,8 +18,6 @@ use super::step::Step;
 use super::target::{Route, replay};
 use super::{Settings, guard};
 
-/// How long after a lost connection the app's death may take to show.
-const DYING: Duration = Duration::from_millis(500);
 const LOG_LINES: usize = 30;
 
 /// Why nothing more can be tried.
@@ -38,13 +34,20 @@ pub struct Failed {
     pub reason: Reason,
     pub why: String,
     pub record: Option<CheckRecord>,
+    /// The guard kept it from being sent.
+    pub out_of_bounds: bool,
 }
 
 impl Failed {
+    pub fn new(reason: Reason, why: impl Into<String>, record: Option<CheckRecord>) -> Self {
+        Self { reason, why: why.into(), record, out_of_bounds: false }
+    }
+
     pub fn of(made: &CheckOutcome) -> Option<Box<Self>> {
         let CheckStatus::Failed(reason) = made.status else { return None };
         let record = Some(made.record.clone());
-        Some(Box::new(Self { reason, why: why_it_failed(&made.record), record }))
+        let out_of_bounds = made.error == Some(ErrorKind::OutOfBounds);
+        Some(Box::new(Self { reason, why: why_it_failed(&made.record), record, out_of_bounds }))
     }
 }
 
@@ -62,18 +65,14 @@ pub struct Trial {
 
 pub struct TrialPlayer<'a> {
     prepared: &'a Arc<Prepared>,
-    stage: &'a AppInstance,
+    app: &'a AppSession,
     recorder: &'a Recorder,
     settings: &'a Settings,
     checker: Checker,
-    /// What uat.toml's setup left, once it has been played.
-    base: Option<(Scope, Sessions)>,
     /// The recipes whose earlier ones have been played on this state of the app.
     readied: HashSet<Arc<str>>,
     /// Whether a request has been made since the app's state was new.
     touched: bool,
-    /// What the work folder held when the app was first ready, and the build may have put there.
-    built: Vec<PathBuf>,
     /// Where `{{uuid}}` comes from, if it is to be the same in every run.
     pub uuids: Option<fastrand::Rng>,
 }
@@ -81,27 +80,18 @@ pub struct TrialPlayer<'a> {
 impl<'a> TrialPlayer<'a> {
     pub fn new(
         prepared: &'a Arc<Prepared>,
-        stage: &'a AppInstance,
+        app: &'a AppSession,
         recorder: &'a Recorder,
         settings: &'a Settings,
     ) -> Self {
-        let project = &prepared.project;
-        let builds_there = project
-            .processes()
-            .flat_map(|it| &it.build)
-            .flat_map(|it| it.names())
-            .any(|name| name == "workdir" || project.vars.contains_key(name));
-        let built = entries(stage).ok().filter(|_| builds_there).unwrap_or_default();
-        let seeded = !project.vars.contains_key("uuid");
+        let seeded = !prepared.project.vars.contains_key("uuid");
         Self {
-            checker: Checker::new(prepared, &recorder.folder),
-            base: None,
+            checker: app.checker(),
             readied: HashSet::new(),
             touched: false,
-            built,
             uuids: seeded.then(|| fastrand::Rng::with_seed(settings.seed)),
             prepared,
-            stage,
+            app,
             recorder,
             settings,
         }
@@ -115,7 +105,7 @@ impl<'a> TrialPlayer<'a> {
         requests: &[Step],
         settle: Duration,
     ) -> Result<Trial, Abort> {
-        let log = self.stage.logs.app();
+        let log = self.app.logs().app();
         let mark = log.mark();
         if !route.earlier.is_empty() && self.readied.insert(route.recipe.id.clone()) {
             // They may have been played already. If they are missed, the request will show it.
@@ -134,18 +124,16 @@ impl<'a> TrialPlayer<'a> {
             Ok(_) => matches!(error, Some(ErrorKind::Unavailable | ErrorKind::Other)),
             Err(failed) => failed.reason == Reason::VerifierError,
         };
-        let death = self.death(if lost { DYING.max(settle) } else { settle });
+        let death = self.death(if lost { TIME_TO_DIE.max(settle) } else { settle });
         let log = log.between(mark, log.mark(), LOG_LINES, &self.prepared.masker);
         let trial = Trial { made, had_cookies: sessions.contains_key(request.kind()), death, log };
         let broken = trial.death.is_some() || error == Some(ErrorKind::Timeout);
         if broken && interrupt::signal().is_none() && self.prepared.project.app.start.is_some() {
             self.recorder.progress("Restarting the app");
-            self.checker = Checker::new(self.prepared, &self.recorder.folder);
+            self.checker = self.app.checker();
             self.checker.begin(&sessions);
             // A service may be what died.
-            if self.stage.restart_app(&|_| {}).is_err()
-                || self.stage.death(Duration::ZERO).is_some()
-            {
+            if self.app.restart_app(&|_| {}).is_err() || self.app.known_death().is_some() {
                 self.renew()?;
             }
         }
@@ -158,17 +146,14 @@ impl<'a> TrialPlayer<'a> {
 
     /// Says how the app ended, if it does within `wait`.
     pub fn death(&self, wait: Duration) -> Option<String> {
-        if !wait.is_zero() {
-            self.stage.catch_up();
+        if wait.is_zero() {
+            return self.app.known_death().map(|it| it.headline().to_owned());
         }
-        let death = self.stage.death(wait).map(|it| it.headline().to_owned());
-        // An app that has detached, or that somebody else started, shows only by its port.
-        let url = self.stage.context.url().filter(|_| !wait.is_zero());
-        death.or_else(|| app::tcp_probe(&url?).err().map(|_| "the app stopped listening".into()))
-    }
-
-    fn blank_scope(&self) -> Scope {
-        Scope::new(&self.stage.context)
+        self.app.death(wait).map(|it| it.headline().to_owned()).or_else(|| {
+            // An app that has detached, or that somebody else started, shows only by its port.
+            let probed = tcp_probe(&self.app.context().url()?);
+            probed.err().map(|_| "the app stopped listening".into())
+        })
     }
 
     /// Starts the app and its services anew on an empty work folder, as a run would.
@@ -180,41 +165,36 @@ impl<'a> TrialPlayer<'a> {
             return Ok(());
         }
         self.tear_down();
-        self.checker = Checker::new(self.prepared, &self.recorder.folder);
-        if let Some(problem) = self.stage.stop().into_iter().find_map(|(_, problem)| problem) {
-            return Err(Abort::App(problem));
-        }
-        for path in entries(self.stage).into_iter().flatten().filter(|it| !self.built.contains(it))
-        {
-            // What stays is state, as a database elsewhere is, and the next request will show it.
-            let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-        }
-        self.stage.start(&|_| {}).map_err(Abort::App)
+        self.checker = self.app.checker();
+        self.app.restart_afresh(&|_| {}).map_err(Abort::App)
     }
 
     /// Plays uat.toml's teardown, if its setup was played.
     pub fn tear_down(&mut self) {
         self.readied.clear();
-        if let Some((mut scope, sessions)) = self.base.take() {
-            self.checker.begin(&sessions);
-            self.play_all(&replay(self.prepared, &self.prepared.project.teardown), &mut scope);
-        }
+        self.app.tear_down(|case, state| {
+            self.checker.begin(&state.sessions);
+            self.play_all(&replay(self.prepared, [case]), &mut state.scope.clone());
+        });
     }
 
     /// Puts the verifiers where uat.toml's setup leaves them, and gives the recipe's scope.
     fn begin(&mut self, route: &Route) -> Result<Scope, Abort> {
-        if self.base.is_none() && self.set_up().is_err() {
+        if self.set_up().is_err() {
             // What an earlier setup left, in this run or one with the same seed, may be in the way.
             let seeded = self.uuids.take();
             self.renew()?;
+            self.app.forget_setup();
             let again = self.set_up();
-            self.uuids = seeded.filter(|_| !self.setup_names_uuid());
+            if !self.setup_names_uuid() {
+                self.uuids = seeded;
+            }
             again.map_err(Abort::Setup)?;
         }
-        let (base, sessions) =
-            self.base.clone().unwrap_or((self.blank_scope(), Sessions::default()));
+        let Snapshot { mut scope, sessions } = self.app.state().for_recipe(&route.recipe);
         self.checker.begin(&sessions);
-        Ok(self.with_uuid(base.for_recipe(route.recipe.fallback_url())))
+        self.draw_uuid(&mut scope);
+        Ok(scope)
     }
 
     fn setup_names_uuid(&self) -> bool {
@@ -222,21 +202,25 @@ impl<'a> TrialPlayer<'a> {
         steps.iter().flat_map(Step::needs).any(|name| name == "uuid")
     }
 
+    /// Plays uat.toml's setup, if it is due.
     fn set_up(&mut self) -> Result<(), Box<Failed>> {
-        let mut scope = self.with_uuid(self.blank_scope());
-        self.checker.begin(&Sessions::default());
-        let played = self.play(&replay(self.prepared, &self.prepared.project.setup), &mut scope);
-        self.base = Some((scope, self.checker.sessions().unwrap_or_default()));
+        let mut played = Ok(());
+        self.app.set_up(|case, state| {
+            self.draw_uuid(&mut state.scope);
+            self.checker.begin(&state.sessions);
+            played = self.play(&replay(self.prepared, [case]), &mut state.scope);
+            state.sessions = self.checker.sessions().unwrap_or_default();
+            played.as_ref().copied().map_err(|failed| failed.why.clone())
+        });
         played
     }
 
-    fn with_uuid(&mut self, mut scope: Scope) -> Scope {
+    fn draw_uuid(&mut self, scope: &mut Scope) {
         if !self.prepared.project.vars.contains_key("uuid") {
             let bytes = self.uuids.as_mut().map_or_else(|| fastrand::u128(..), |it| it.u128(..));
             let uuid = uuid::Builder::from_random_bytes(bytes.to_be_bytes()).into_uuid();
             scope.capture("uuid", Some(uuid.to_string().into()));
         }
-        scope
     }
 
     /// Plays steps up to the first that fails.
@@ -260,17 +244,13 @@ impl<'a> TrialPlayer<'a> {
     fn make(&mut self, step: &Step, scope: &mut Scope) -> Result<CheckOutcome, Box<Failed>> {
         let mut step = step.clone();
         if step.is_http {
-            let (project, url) = (&self.prepared.project, self.stage.context.url());
+            let (project, url) = (&self.prepared.project, self.app.context().url());
             let hosts = guard::hosts(project, url.as_deref(), &self.settings.allowed_hosts);
             step.params.insert("hosts".into(), hosts.into());
         }
         self.checker.make(&step.to_check(), Role::SCENARIO, scope).map_err(|unbound| {
             let why = format!("it needs `{}`, which was not captured", unbound.name);
-            Box::new(Failed { reason: Reason::Unverifiable, why, record: None })
+            Box::new(Failed::new(Reason::Unverifiable, why, None))
         })
     }
-}
-
-fn entries(stage: &AppInstance) -> io::Result<Vec<PathBuf>> {
-    fs::read_dir(stage.context.workdir())?.map(|entry| Ok(entry?.path())).collect()
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
+use uat_engine::host::TIME_TO_DIE;
 use uat_lang::check::Masker;
 use uat_text::text::one_line;
 
@@ -10,7 +11,6 @@ use super::classifier::FindingKind;
 use super::finding::Finding;
 use super::marked;
 use super::request::Request;
-use super::search::SETTLE;
 use super::step::Step;
 
 /// How every such file begins.
@@ -39,7 +39,7 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
     tables.extend(steps.iter().map(|step| writer.step("[[steps.scenario]]", step)));
     if let Some(last) = steps.last().filter(|_| *sort == FindingKind::Crash) {
         let alive = json!({
-            "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": time(SETTLE),
+            "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": time(TIME_TO_DIE),
         });
         tables.push(table("# The app still answers.\n[[steps.verify]]", &alive));
     }

@@ -2,20 +2,18 @@
 
 use std::time::Duration;
 
+use uat_engine::host::TIME_TO_DIE;
 use uat_engine::project::Project;
 use uat_record::{CheckRecord, Reason};
 
 use super::classifier::{Classifier, FindingKind, Reply};
 use super::finding::{Finding, Findings};
-use super::guard::REFUSAL;
 use super::player::{Abort, Failed, Trial, TrialPlayer};
 use super::step::Step;
 use super::target::{Route, Target};
 use super::variation::Variation;
 
-/// How long an app gets to die of a request that it has answered.
-pub const SETTLE: Duration = Duration::from_millis(500);
-/// The same, once for all the variations of a target.
+/// How long an app gets to die, once for all the variations of a target.
 const BRIEFLY: Duration = Duration::from_millis(50);
 
 /// What the variations of a target came to.
@@ -63,7 +61,7 @@ impl<'a> Search<'a, '_> {
             let mut tried = self.vary(
                 &classifier,
                 &variations[at],
-                if slow { SETTLE } else { Duration::ZERO },
+                if slow { TIME_TO_DIE } else { Duration::ZERO },
             )?;
             if is_last && matches!(tried, Tried::Done) {
                 let control = self.control(&classifier, BRIEFLY)?;
@@ -106,7 +104,7 @@ impl<'a> Search<'a, '_> {
         let request = std::slice::from_ref(&target.request.step);
         let mut trial = self.player.trial(route, request, Duration::ZERO)?;
         let death = trial.death.clone();
-        let may_mend = |trial: &Trial| failure(trial).is_some_and(|it| !it.why.contains(REFUSAL));
+        let may_mend = |trial: &Trial| failure(trial).is_some_and(|it| !it.out_of_bounds);
         if may_mend(&trial) {
             self.player.renew()?;
             trial = self.player.trial(route, request, Duration::ZERO)?;
@@ -152,7 +150,7 @@ impl<'a> Search<'a, '_> {
                 (Some(Some(reply)), _) if reply.accepts() || reply.is_like(&classifier.usual) => {
                     return Ok(Tried::Done);
                 }
-                (Some(None), Some(failed)) if failed.why.contains(REFUSAL) => {
+                (Some(None), Some(failed)) if failed.out_of_bounds => {
                     self.outcome.notes.push(format!("{}: {}", variation.describe(), failed.why));
                     return Ok(Tried::Done);
                 }
@@ -234,7 +232,7 @@ impl<'a> Search<'a, '_> {
         requests: &[Step],
         routes: &[Route],
     ) -> Result<Option<(usize, Trial)>, Abort> {
-        let settle = if sort == FindingKind::Crash { SETTLE } else { Duration::ZERO };
+        let settle = if sort == FindingKind::Crash { TIME_TO_DIE } else { Duration::ZERO };
         for (at, route) in routes.iter().enumerate() {
             self.player.renew()?;
             // The whole route has been seen to work, if perhaps only once.
@@ -261,13 +259,13 @@ impl<'a> Search<'a, '_> {
         let why = format!("with {} it {}", variation.describe(), sort.words().0);
         let what = "seen once, but not again on a fresh app, so an earlier input may be the cause";
         let record = trial.made.as_ref().ok().map(|it| it.record.clone());
-        self.trouble(what, Failed { reason: Reason::Flaky, why, record });
+        self.trouble(what, Failed::new(Reason::Flaky, why, record));
         Tried::Done
     }
 
     fn doubt_death(&mut self, death: Option<(usize, String)>) {
         if let Some((_, why)) = death {
-            let failed = Failed { reason: Reason::Flaky, why, record: None };
+            let failed = Failed::new(Reason::Flaky, why, None);
             self.trouble("the app died, and no one variation makes it do so again", failed);
         }
     }
@@ -283,7 +281,7 @@ impl<'a> Search<'a, '_> {
 
 /// A failure with what it means in front, and a way out if the guard caused it.
 pub fn explain(what: &str, failed: Failed) -> Failed {
-    let hint = if failed.why.contains(REFUSAL) { "; name it with --allow-host" } else { "" };
+    let hint = if failed.out_of_bounds { "; name it with --allow-host" } else { "" };
     Failed { why: format!("{what}: {}{hint}", failed.why), ..failed }
 }
 
@@ -296,7 +294,7 @@ fn failure(trial: &Trial) -> Option<Box<Failed>> {
     match &trial.death {
         Some(how) => {
             let record = failed.and_then(|it| it.record);
-            Some(Box::new(Failed { reason: Reason::VerifierError, why: how.clone(), record }))
+            Some(Box::new(Failed::new(Reason::VerifierError, how.clone(), record)))
         }
         None => failed,
     }
@@ -308,10 +306,6 @@ fn differs(classifier: &Classifier, control: &Trial) -> Option<Box<Failed>> {
         let made = control.made.as_ref().ok()?;
         let reply = Reply::of(made).filter(|it| !it.is_like(&classifier.usual))?;
         let why = format!("its answer, with status {}, is not like the first", reply.status);
-        Some(Box::new(Failed {
-            reason: Reason::Expectation,
-            why,
-            record: Some(made.record.clone()),
-        }))
+        Some(Box::new(Failed::new(Reason::Expectation, why, Some(made.record.clone()))))
     })
 }

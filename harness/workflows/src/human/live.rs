@@ -1,12 +1,10 @@
 //! The app and the verifiers, kept ready for the checks that go with a person's run.
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use uat_engine::host::{AppInstance, Logs};
+use uat_engine::host::{AppSession, Logs, Progress};
 use uat_engine::plan::{Depth, Group, Plan, Prepared};
-use uat_engine::play::{CheckOutcome, Checker, Player, Role};
+use uat_engine::play::{CheckOutcome, Player, Role, Snapshot};
 use uat_engine::project::Project;
 use uat_engine::scope::Scope;
 use uat_engine::store::{folder, mask_check};
@@ -14,7 +12,7 @@ use uat_lang::check::{Masker, Unbound};
 use uat_lang::recipe::{Case, Check};
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
-use uat_record::{Exit, Problem, Verdict};
+use uat_record::{CaseResult, Exit, Problem, Verdict};
 
 use super::sheet::is_for_a_person;
 use super::{Sheet, notes};
@@ -39,14 +37,13 @@ impl From<Diagnostics> for LiveError {
 
 pub struct LiveApp {
     player: Player,
-    stage: AppInstance,
+    app: AppSession,
+    pub(super) prepared: Arc<Prepared>,
     pub(super) masker: Arc<Masker>,
     /// What the setups left.
     pub(super) scope: Scope,
-    /// Owed once their setups have begun; the last is played first.
-    teardowns: Vec<Arc<Case>>,
-    /// For the logs and the attachments.
-    folder: PathBuf,
+    /// The recipe's, owed once its setup has begun.
+    teardown: Option<Arc<Case>>,
 }
 
 impl LiveApp {
@@ -97,31 +94,33 @@ impl LiveApp {
         let folder =
             folder::prepare(&root.join(".uat/human").join(sheet.id()), uat_report::FILES, &names)?;
         folder::keep_out_of_git(root)?;
-        let stage = AppInstance::new(prepared, logs, &folder)?;
+        let app = AppSession::new(prepared, logs, &folder)?;
         Ok(Self {
-            player: Player::new(Checker::new(prepared, &folder), Arc::default()),
-            scope: Scope::new(&stage.context),
+            player: app.player(Arc::default()),
+            scope: Scope::new(app.context()),
             masker: prepared.masker.clone(),
-            teardowns: Vec::new(),
-            stage,
-            folder,
+            prepared: prepared.clone(),
+            teardown: None,
+            app,
         })
     }
 
-    fn start(&mut self, sheet: &Sheet, tell: &(dyn Fn(String) + Sync)) -> Result<(), LiveError> {
-        self.stage.build(tell).and_then(|()| self.stage.start(tell)).map_err(app_trouble)?;
-        let (project, recipe) = (self.stage.context.project.clone(), &sheet.recipe);
-        self.teardowns.extend(project.teardown.clone());
-        project.setup.iter().try_for_each(|setup| self.play(setup))?;
-        notes::learn(&self.scope);
+    fn start(&mut self, sheet: &Sheet, tell: Progress<'_>) -> Result<(), LiveError> {
+        self.app.build(tell).and_then(|()| self.app.start(tell)).map_err(app_trouble)?;
+        let mut passed = Ok(());
+        let base = self.app.set_up(|case, state| {
+            passed = require_pass(case, &self.player.set_up(case, state).result);
+            Ok(())
+        });
+        passed?;
+        notes::learn(&base.state.scope);
+
         // The verifiers that are open already must hear of the recipe's own URL.
-        let sessions = self.player.checker.sessions().map_err(|error| {
-            LiveError::new(Exit::Failed, format!("the setup's session is lost: {}", error.message))
-        })?;
+        let Snapshot { scope, sessions } = base.state.for_recipe(&sheet.recipe);
         self.player.checker.begin(&sessions);
-        self.scope = self.scope.for_recipe(recipe.fallback_url());
-        self.teardowns.extend(recipe.teardown.clone());
-        recipe.setup.iter().try_for_each(|setup| self.play(setup))
+        self.scope = scope;
+        self.teardown.clone_from(&sheet.recipe.teardown);
+        sheet.recipe.setup.iter().try_for_each(|setup| self.play(setup))
     }
 
     /// Plays the steps that come before the first one for a person, who builds on them.
@@ -131,15 +130,7 @@ impl LiveApp {
     }
 
     fn play(&mut self, case: &Case) -> Result<(), LiveError> {
-        let result = self.player.play(case, &mut self.scope).result;
-        if matches!(result.verdict, Verdict::Pass | Verdict::Waive) {
-            return Ok(());
-        }
-        let message = format!("`{}` did not pass: {}", case.info.id, result.summary());
-        Err(LiveError {
-            exit: Exit::Failed,
-            found: Diagnostic::error(message).at(&case.origin).into(),
-        })
+        require_pass(case, &self.player.play(case, &mut self.scope).result)
     }
 
     pub(super) fn make(
@@ -155,21 +146,42 @@ impl LiveApp {
 
     /// Fails if the app or a service has died.
     pub(super) fn watch_app(&self) -> Result<(), LiveError> {
-        self.stage.death(Duration::ZERO).map(app_trouble).map_or(Ok(()), Err)
+        self.app.known_death().map(app_trouble).map_or(Ok(()), Err)
     }
 
     fn stop(mut self, tell: &dyn Fn(String)) -> Result<(), LiveError> {
-        while let Some(teardown) = self.teardowns.pop().filter(|_| !interrupt::hurried()) {
-            let result = self.player.play(&teardown, &mut self.scope).result;
+        let tell_failure = |case: &Case, result: CaseResult| {
             if result.verdict != Verdict::Pass {
-                tell(format!("`{}` did not pass: {}", teardown.info.id, result.summary()));
+                tell(did_not_pass(case, &result));
             }
+        };
+        if !interrupt::hurried()
+            && let Some(case) = &self.teardown
+        {
+            tell_failure(case, self.player.play(case, &mut self.scope).result);
+        }
+        if !interrupt::hurried() {
+            self.app.tear_down(|case, state| {
+                tell_failure(case, self.player.play_from(case, state).result);
+            });
         }
         drop(self.player);
-        let problem = self.stage.stop().into_iter().find_map(|(_, problem)| problem);
-        self.stage.logs.save(&self.folder, &self.masker).unwrap_or_else(tell);
-        problem.map(app_trouble).map_or(Ok(()), Err)
+        let stopped = self.app.stop_or_fail();
+        self.app.save_logs().unwrap_or_else(tell);
+        stopped.map_err(app_trouble)
     }
+}
+
+fn did_not_pass(case: &Case, result: &CaseResult) -> String {
+    format!("`{}` did not pass: {}", case.info.id, result.summary())
+}
+
+fn require_pass(case: &Case, result: &CaseResult) -> Result<(), LiveError> {
+    if matches!(result.verdict, Verdict::Pass | Verdict::Waive) {
+        return Ok(());
+    }
+    let error = Diagnostic::error(did_not_pass(case, result)).at(&case.origin);
+    Err(LiveError { exit: Exit::Failed, found: error.into() })
 }
 
 fn app_trouble(Problem { message, log_tail, .. }: Problem) -> LiveError {

@@ -9,6 +9,8 @@ pub const SCHEMA: &str = "bmad-plus/uat-triage/1";
 
 /// Opens the last line of the evidence that uat records. The format has no key for it.
 const STAMP: &str = "\nticks: ";
+/// The format takes no key of ours, so this too is a line of the evidence.
+const SAW_BEFORE: &str = "\nlooked beforehand: ";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -99,6 +101,25 @@ impl WriteCheck {
     pub fn new(run: &TesterRun, step: &str, verified: bool, evidence: &str) -> Self {
         let evidence = format!("{}{STAMP}{}", evidence.trim(), run.stamp(step));
         Self { step: step.to_owned(), verified, evidence }
+    }
+
+    /// A check that the verifiers made, with or without a look at the state before the step.
+    pub fn observed(
+        run: &TesterRun,
+        step: &str,
+        verified: bool,
+        saw_before: bool,
+        evidence: &str,
+    ) -> Self {
+        Self::new(run, step, verified, &format!("{evidence}{SAW_BEFORE}{saw_before}"))
+    }
+
+    pub fn saw_before(&self) -> bool {
+        match self.evidence.rsplit_once(SAW_BEFORE) {
+            Some((_, value)) => value.starts_with("true"),
+            // The first release had no such line, only the reading itself.
+            None => self.evidence.contains("\nbefore:\n"),
+        }
     }
 
     pub fn headline(&self) -> &str {

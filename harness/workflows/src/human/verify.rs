@@ -5,7 +5,7 @@ use uat_process::interrupt;
 use uat_record::Exit;
 
 use super::triage::{Triage, WriteCheckState};
-use super::write_check::{BEFORE, Doubt, Inspection};
+use super::write_check::{Doubt, Inspection};
 use super::{LineState, LiveApp, LiveError, Sheet, Step, Store, TesterRun};
 
 /// Whether the step was passed, or writes and had a line passed: its write may be taken for made.
@@ -23,7 +23,7 @@ pub fn checkable<'a>(sheet: &'a Sheet, run: &'a TesterRun) -> impl Iterator<Item
 pub fn is_due(triage: &Triage, run: &TesterRun, step: &Step) -> bool {
     match triage.write_check(run, &step.id) {
         WriteCheckState::Missing | WriteCheckState::Stale => true,
-        WriteCheckState::Unverified(check) => !check.evidence.contains(BEFORE),
+        WriteCheckState::Unverified(check) => !check.saw_before(),
         WriteCheckState::Verified(_) => false,
     }
 }

@@ -15,12 +15,6 @@ use super::sheet::as_written;
 use super::triage::WriteCheck;
 use super::{LiveApp, Sheet, Step, TesterRun};
 
-/// Opens what was seen beforehand, in a write check's evidence.
-pub const BEFORE: &str = "\nbefore:\n";
-
-/// Fields of an observation that differ from one call to the next, whatever is stored.
-const RESTLESS: [&str; 3] = ["duration_ms", "headers", "cookies"];
-
 /// What each of a step's [`probes`] saw beforehand, where it could observe.
 #[derive(Default)]
 pub struct BeforeReadings(Vec<Option<CheckOutcome>>);
@@ -178,7 +172,11 @@ impl Inspection {
             }
             match earlier.zip(made.as_ref().ok()) {
                 Some((old, new)) => {
-                    compared.push((differs(old, new), old.status == CheckStatus::Held))
+                    let volatile = live
+                        .prepared
+                        .description_of(&check.kind)
+                        .map_or(&[][..], |it| &it.volatile);
+                    compared.push((differs(old, new, volatile), old.status == CheckStatus::Held))
                 }
                 None if check.needs_before() || baseline.is_some() && step.case.writes => {
                     doubts.push(Doubt::NoBefore);
@@ -222,7 +220,7 @@ impl Inspection {
             };
             add("\nwitness: ", reading.witness.as_ref());
             add("\n$ ", Some(&reading.command).filter(|it| !it.is_empty()));
-            add(BEFORE, reading.before.as_ref());
+            add("\nbefore:\n", reading.before.as_ref());
             add("\nafter:\n", reading.after.as_ref());
             add("\nerror: ", reading.error.as_ref());
             add("\nclaim: ", reading.claim.as_ref());
@@ -230,7 +228,9 @@ impl Inspection {
             reading.missed.iter().for_each(|it| add("\nmissed: ", Some(it)));
         }
         let _ = write!(evidence, "\nchecked at {:.3}", jiff::Timestamp::now());
-        WriteCheck::new(run, &step.id, self.outcome == InspectionResult::Verified, &evidence)
+        let saw_before = self.readings.iter().any(|it| it.before.is_some());
+        let verified = self.outcome == InspectionResult::Verified;
+        WriteCheck::observed(run, &step.id, verified, saw_before, &evidence)
     }
 
     fn headline(&self) -> String {
@@ -258,17 +258,16 @@ impl Inspection {
 /// how a uat-spec/2 file checks a write that must be refused.
 fn is_control(step: &Step) -> bool {
     let says_unchanged = |check: &Check| {
-        let unchanged = |source: &str| source.split_whitespace().last() == Some("unchanged");
-        !check.expect.is_empty() && check.expect.iter().all(|it| unchanged(it.source()))
+        !check.expect.is_empty() && check.expect.iter().all(|it| it.wants_no_change())
     };
     step.case.control || step.verify.iter().all(says_unchanged)
 }
 
-fn differs(old: &CheckOutcome, new: &CheckOutcome) -> bool {
+fn differs(old: &CheckOutcome, new: &CheckOutcome, volatile: &[String]) -> bool {
     let steady = |made: &CheckOutcome| {
         let mut observation = made.answer.as_ref()?.observation.clone();
         if let Value::Object(fields) = &mut observation {
-            fields.retain(|key, _| !RESTLESS.contains(&key.as_str()));
+            fields.retain(|key, _| !volatile.contains(key));
         }
         Some(observation)
     };

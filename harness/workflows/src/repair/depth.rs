@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use uat_engine::plan::Prepared;
 use uat_lang::recipe::Recipe;
+use uat_plugin_api::capability;
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the built-in patterns are valid")
@@ -44,23 +46,11 @@ static INPUT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// The fields of an observation that say nothing about content.
-const SURFACE_FIELDS: [&str; 8] = [
-    "status",
-    "exit_code",
-    "duration_ms",
-    "error",
-    "url",
-    "title",
-    "console_errors",
-    "failed_requests",
-];
-
 /// What a test has been seen to do.
 #[derive(Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is seen by itself")]
 struct Assertions {
-    assertions: usize,
+    count: usize,
     on_content: bool,
     in_browser: bool,
     gave_input: bool,
@@ -69,7 +59,7 @@ struct Assertions {
 
 impl Assertions {
     fn note_assertion(&mut self, on_content: bool) {
-        self.assertions += 1;
+        self.count += 1;
         self.on_content |= on_content;
         self.checked_after_input |= self.gave_input;
     }
@@ -95,8 +85,8 @@ impl Assertions {
     }
 
     fn objection(&self) -> Option<String> {
-        if self.assertions < 2 {
-            Some(format!("it needs at least two assertions, and has {}", self.assertions))
+        if self.count < 2 {
+            Some(format!("it needs at least two assertions, and has {}", self.count))
         } else if !self.on_content {
             Some(
                 "no assertion is on content: a status, a URL or a visible element is not enough"
@@ -132,30 +122,33 @@ fn statement(code: &str) -> &str {
 
 /// Why a test in JavaScript, Rust or Python is shallow, if it is.
 pub fn of_code(source: &str, is_python: bool) -> Option<String> {
-    let mut depth = Assertions::default();
-    depth.read_code(source, if is_python { &PYTHON_PROSE } else { &C_LIKE_PROSE });
-    depth.objection()
+    let mut assertions = Assertions::default();
+    assertions.read_code(source, if is_python { &PYTHON_PROSE } else { &C_LIKE_PROSE });
+    assertions.objection()
 }
 
 /// Why a recipe is shallow, if it is.
-pub fn of_recipe(recipe: &Recipe) -> Option<String> {
-    let mut depth = Assertions::default();
+pub fn of_recipe(recipe: &Recipe, prepared: &Prepared) -> Option<String> {
+    let mut assertions = Assertions::default();
     for check in recipe.cases().flat_map(|case| case.checks()) {
-        if &**check.kind == "browser" {
-            depth.in_browser = true;
+        let description = prepared.description_of(&check.kind);
+        if description.is_some_and(|it| it.can(capability::PLAYWRIGHT)) {
+            assertions.in_browser = true;
             let script = check.text.text(&|_| Some("value".into())).unwrap_or_default();
-            depth.read_code(&script, &C_LIKE_PROSE);
+            assertions.read_code(&script, &C_LIKE_PROSE);
         }
         for expectation in &check.expect {
-            let path = expectation.source().trim_start_matches(['$', '.']);
-            let field = path.split(|it: char| !it.is_alphanumeric() && it != '_').next();
-            let only_exists = path.split_whitespace().skip(1).eq(["exists"]);
-            depth.note_assertion(
-                !only_exists && field.is_none_or(|it| !SURFACE_FIELDS.contains(&it)),
-            );
+            // `error` is the protocol's own name for a refusal.
+            let is_surface = |field: &str| {
+                field == "error"
+                    || description.is_some_and(|it| it.surface.iter().any(|it| it == field))
+            };
+            let is_shallow =
+                expectation.is_bare_existence() || expectation.field().is_some_and(is_surface);
+            assertions.note_assertion(!is_shallow);
         }
     }
-    depth.objection()
+    assertions.objection()
 }
 
 #[cfg(test)]

@@ -94,8 +94,11 @@ impl LoopSession {
                 let mut found = Diagnostics::default();
                 let suite = Suite::load(project, std::slice::from_ref(&file), &mut found);
                 let plan = uat_engine::plan::Plan::new(&suite, &Selection::default(), &mut found);
-                Prepared::new(project, &plan, &[], Depth::Files, &mut found).ok()?;
-                depth::of_recipe(suite.recipes.iter().find(|it| !suite.drawn_in.contains(&it.id))?)
+                let prepared = Prepared::new(project, &plan, &[], Depth::Files, &mut found).ok()?;
+                depth::of_recipe(
+                    suite.recipes.iter().find(|it| !suite.drawn_in.contains(&it.id))?,
+                    &prepared,
+                )
             }
             runner => depth::of_code(&read_text(&file).ok()?, runner == Runner::Pytest),
         }

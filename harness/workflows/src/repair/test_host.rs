@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use uat_engine::host::{AppInstance, Logs};
+use uat_engine::host::{AppSession, Logs};
 use uat_engine::plan::{Depth, Plan, Prepared};
+use uat_engine::play::Rules;
 use uat_engine::project::Project;
 use uat_engine::store::folder;
 use uat_lang::check::{Masker, show_duration};
 use uat_lang::source::Diagnostics;
 use uat_process::{Completion, Ending, Spawn};
+use uat_record::{CaseResult, Problem, Verdict};
 use uat_text::text;
 
 use super::feed::Lines;
@@ -126,28 +128,41 @@ impl TestHost {
         Ok(test_run)
     }
 
-    /// Starts the app, does `work` with its URL, and stops it. The inner error is the app's.
+    /// Starts the app, plays uat.toml's setup, does `work` with its URL, and takes all down again.
+    /// The inner error is the app's.
     pub fn beside_app<T>(
         &self,
         work: impl FnOnce(Option<&str>) -> Result<T>,
     ) -> Result<Result<T, TestRun>> {
         let folder = self.folder.join(self.next_folder());
-        let stage = std::fs::create_dir_all(&folder)
-            .and_then(|()| AppInstance::new(&self.prepared, Logs::new(&self.project, 0)?, &folder))
+        let app = std::fs::create_dir_all(&folder)
+            .and_then(|()| AppSession::new(&self.prepared, Logs::new(&self.project, 0)?, &folder))
             .about(&folder)?;
-        let started = stage.build(&drop).and_then(|()| stage.start(&drop));
-        let done = started.map(|()| work(stage.context.url().as_deref()));
-        let survivor = stage.stop().into_iter().find_map(|(_, problem)| problem);
-        // The log is evidence only; losing it must not cost the attempt.
-        let _ = std::fs::create_dir_all(&folder).map(|()| stage.logs.save(&folder, self.masker()));
-        Halt::if_interrupted()?;
-        match (done, survivor) {
-            (Err(problem), _) | (_, Some(problem)) => {
-                let [summary, output] =
-                    [&problem.message, &problem.log_tail].map(|it| self.masker().mask(it));
-                Ok(Err(TestRun::new(TestResult::NoApp, summary, output)))
+        let mut player = app.player(Arc::new(Rules { skip_manual: true, ..Rules::default() }));
+        let no_app = |summary: &str, output: &str| {
+            let [summary, output] = [summary, output].map(|it| self.masker().mask(it));
+            TestRun::new(TestResult::NoApp, summary, output)
+        };
+        let troubled = |problem: Problem| no_app(&problem.message, &problem.log_tail);
+        let ready = app.build(&drop).and_then(|()| app.start(&drop)).map_err(troubled);
+        let ready = ready.and_then(|()| {
+            let base = app.set_up(|case, state| require_pass(&player.set_up(case, state).result));
+            base.failure.as_ref().map_or(Ok(()), |why| Err(no_app(why, "")))
+        });
+        let done = ready.map(|()| work(app.context().url().as_deref()));
+        app.tear_down(|case, state| {
+            if let Err(why) = require_pass(&player.play_from(case, state).result) {
+                app.logs().app().note(&why);
             }
-            (Ok(done), None) => done.map(Ok),
+        });
+        drop(player);
+        let stopped = app.stop_or_fail().map_err(troubled);
+        // The log is evidence only; losing it must not cost the attempt.
+        let _ = std::fs::create_dir_all(&folder).map(|()| app.save_logs());
+        Halt::if_interrupted()?;
+        match (done, stopped) {
+            (Err(no_app), _) | (_, Err(no_app)) => Ok(Err(no_app)),
+            (Ok(done), Ok(())) => done.map(Ok),
         }
     }
 
@@ -179,5 +194,13 @@ impl TestHost {
             Err(error) => Some(format!("could not be started: {error}")),
         };
         Ok(Ran { output, code, trouble })
+    }
+}
+
+/// A setup that is wholly a person's is skipped, which keeps no test from running.
+fn require_pass(result: &CaseResult) -> Result<(), String> {
+    match result.verdict {
+        Verdict::Fail => Err(format!("`{}` did not pass: {}", result.info.id, result.summary())),
+        Verdict::Pass | Verdict::Waive | Verdict::Skip => Ok(()),
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use uat_process::{Ending, ListeningSocket};
 
 use super::Running;
+use crate::app::PortInUse;
 use crate::app::address::{Address, knock, reachable};
 use crate::app::port::{answers, in_use};
 
@@ -55,11 +56,11 @@ impl Running {
     }
 
     /// Says who listens at `url`, if that is neither the app's tree nor something acting for it.
-    pub fn intruder(&self, url: &str) -> Option<String> {
+    pub fn intruder(&self, url: &str) -> Option<PortInUse> {
         self.stranger(url, &self.listeners())
     }
 
-    pub(super) fn stranger(&self, url: &str, listeners: &[ListeningSocket]) -> Option<String> {
+    pub(super) fn stranger(&self, url: &str, listeners: &[ListeningSocket]) -> Option<PortInUse> {
         let address = Address::of(url)?;
         let local = address.local();
         let there = || listeners.iter().filter(|listener| answers(listener, &local));

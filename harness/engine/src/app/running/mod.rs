@@ -146,7 +146,7 @@ impl Running {
                 // It has settled for another port, as some servers do.
                 Some(stranger) if listens => return Err(NotReady::PortTaken(stranger)),
                 // It is about to fail, or else to exit 0 for having started that very process.
-                Some(stranger) => return Ok(Err(stranger)),
+                Some(stranger) => return Ok(Err(stranger.to_string())),
                 None => alive()?,
             }
             let daemon = self.kept.ended().is_some() && self.kept.tree_alive();
