@@ -13,5 +13,6 @@ pub fn main() -> std::process::ExitCode {
     linked::register(builtin::LINKED);
     let code = uat_process::keeper_main().or_else(plugin::worker_main).unwrap_or_else(cli::main);
     uat_process::stop_all();
+    uat_process::remove_work_folders();
     code
 }

@@ -87,6 +87,7 @@ mod error;
 mod evidence;
 mod host;
 mod observation;
+mod secret;
 pub mod testing;
 mod verifier;
 
@@ -96,6 +97,7 @@ pub use description::{Description, ReadOnly, capability};
 pub use error::{Error, ErrorKind};
 pub use evidence::Evidence;
 pub use observation::Observation;
+pub use secret::is_distinctive;
 pub use verifier::{Empty, Verifier};
 pub use {schemars, serde_json, serde_json::json};
 

@@ -29,10 +29,10 @@ def install_system_packages() -> None:
 
 
 def build_uat() -> Path:
-    say("building uat and the library form of its http verifier, with the release profile")
+    say("building uat and the library form of its http verifier, with the dist profile")
     targets = ["--bin", "uat", "--example", HTTP_LIBRARY]
-    call("cargo", "build", "--release", "--target-dir", TARGET, *targets)
-    return TARGET / "release/uat"
+    call("cargo", "build", "--profile", "dist", "--target-dir", TARGET, *targets)
+    return TARGET / "dist/uat"
 
 
 def http_library(uat: Path) -> Path:

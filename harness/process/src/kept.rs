@@ -55,6 +55,11 @@ impl Kept {
         }
     }
 
+    /// Whether some process of the tree has work to do, as against waiting for any.
+    pub fn is_busy(&self) -> bool {
+        self.pids().into_iter().any(platform::is_busy)
+    }
+
     /// The names of the tree's processes.
     pub fn names(&self) -> Vec<String> {
         self.pids().into_iter().filter_map(platform::name).collect()

@@ -22,6 +22,7 @@ mod signals;
 mod sockets;
 mod spawn;
 mod tree;
+mod work_folder;
 
 pub use ending::Ending;
 pub use follow::{Follower, Sink, Tail};
@@ -34,3 +35,4 @@ pub use platform::own_exe;
 pub use sockets::{ListeningSocket, PortClaim, claim_port, listeners};
 pub use spawn::Spawn;
 pub use tree::is_alive;
+pub use work_folder::{WorkFolder, remove_work_folders};

@@ -61,6 +61,11 @@ pub fn has_in_environment(pid: u32, entry: &str) -> bool {
     ask(pid, details, |found| found.environ().iter().any(|have| have == entry)) == Some(true)
 }
 
+/// Not known here, so no process is waited for.
+pub fn is_busy(_pid: u32) -> bool {
+    false
+}
+
 pub fn name(pid: u32) -> Option<String> {
     ask(pid, ProcessRefreshKind::nothing(), |found| found.name().to_string_lossy().into_owned())
 }

@@ -74,6 +74,9 @@ pub struct Shard {
     pub count: u32,
     /// Equal in the shards that divide one suite in one way.
     pub split: String,
+    /// The commit that the project was at, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
     /// How many cases the recipes of all the shards have together.
     #[serde(default)]
     pub total: usize,

@@ -66,6 +66,18 @@ pub fn record<'a>(events: impl IntoIterator<Item = &'a Event>) -> RunRecord {
             log_tail: String::new(),
         });
     }
+    let lost = planned.iter().find(|info| !results.contains_key(&info.id));
+    if let Some(info) = lost
+        && record.signal.is_none()
+        && record.problems.is_empty()
+    {
+        let message = format!("the journal has no result for `{}`, which was planned", info.id);
+        record.problems.push(Problem {
+            reason: Reason::RunIncomplete,
+            message,
+            log_tail: String::new(),
+        });
+    }
     add_harness_cases(&mut record);
     record.settle();
     record

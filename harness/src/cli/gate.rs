@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
+use uat_engine::scope::project_masker;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::{style, text};
 use uat_workflows::human::gate::{self, GateResult, GateStatus};
-use uat_workflows::human::{Sheet, TesterRun, gate_junit, project_masker};
+use uat_workflows::human::{Sheet, TesterRun, gate_junit};
 
 use super::sheet_args::SheetArgs;
 use super::{CommandResult, output};
@@ -67,7 +68,7 @@ impl Gate {
 
     fn judge(&self) -> Result<(Sheet, Option<TesterRun>, GateResult), Diagnostics> {
         let (project, sheet, store) = self.recipe.load()?;
-        let masker = project_masker(&project)?;
+        let masker = project_masker(&project, [])?;
         let read = store.finished_last().and_then(|run| Ok((run, store.triage()?)));
         let (mut run, triage) = read.map_err(|mut found| {
             found.mask(&masker);

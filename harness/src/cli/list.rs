@@ -5,6 +5,7 @@ use std::fmt::Write;
 use clap::Args;
 use serde_json::json;
 use uat_engine::plan::Plan;
+use uat_engine::scope::project_masker;
 use uat_lang::source::Diagnostics;
 use uat_record::Exit;
 use uat_text::{style, text};
@@ -48,9 +49,11 @@ impl List {
             .chain(planned)
             .chain(project.teardown.iter().map(untagged))
             .collect();
+        let masker = project_masker(&project, cases.iter().map(|(case, _)| *case))?;
         if self.json {
             let cases = cases.iter().map(|(case, tags)| {
                 let mut row = json!(case.info);
+                row["title"] = json!(masker.mask(&case.info.title));
                 row["tags"] = json!(tags);
                 row
             });
@@ -69,7 +72,7 @@ impl List {
                 listing,
                 "{:width$}  {}{tags}",
                 case.info.id,
-                text::one_line(&case.info.title)
+                text::one_line(&masker.mask(&case.info.title))
             );
         }
         for excluded in &plan.excluded {

@@ -90,5 +90,5 @@ pub fn main() -> ExitCode {
         Command::Stop(command) => command.call(),
         Command::Chaos(command) => command.call(),
     };
-    outcome.unwrap_or_else(Refusal::show).into()
+    output::unless_lost(outcome.unwrap_or_else(Refusal::show)).into()
 }

@@ -1,14 +1,16 @@
 //! What subcommands print. A closed stream is never an error: the files still get written.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use uat_engine::store::HarnessError;
 use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_record::Exit;
-use uat_text::{style, text};
+use uat_text::{actions, style, text};
 use uat_workflows::human::LiveError;
+use uat_workflows::human::gate::GateStatus;
 use uat_workflows::repair::Halt;
 
 /// Past this many, more errors only hide the first.
@@ -99,11 +101,38 @@ pub fn progress(message: impl AsRef<str>) {
 
 /// Writes a result to standard output, and ends its last line.
 pub fn print(text: &str) {
-    let _ = writeln!(io::stdout(), "{}", text.trim_end_matches('\n'));
+    note_loss(writeln!(io::stdout(), "{}", text.trim_end_matches('\n')));
 }
 
 pub fn print_json(value: &impl Serialize) {
     let mut stdout = io::BufWriter::new(io::stdout().lock());
-    let _ = serde_json::to_writer_pretty(&mut stdout, value);
-    let _ = writeln!(stdout);
+    let written = if *actions::ON_ACTIONS {
+        // The runner takes `##[` anywhere in a line for a command. The escape reads back the same.
+        let json = serde_json::to_string_pretty(value).map_err(io::Error::from);
+        json.and_then(|json| stdout.write_all(json.replace("##[", "##\\u005b").as_bytes()))
+    } else {
+        serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from)
+    };
+    note_loss(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()));
+}
+
+/// Whether a result could not be written, to a full disk say.
+static LOST: AtomicBool = AtomicBool::new(false);
+
+fn note_loss(written: io::Result<()>) {
+    if let Err(error) = written
+        && error.kind() != io::ErrorKind::BrokenPipe
+        && !LOST.swap(true, Ordering::Relaxed)
+    {
+        remark(&format!("error: cannot write to standard output: {error}"));
+    }
+}
+
+/// `exit`, unless the result that it stands for was lost on the way out.
+pub fn unless_lost(exit: Exit) -> Exit {
+    match exit {
+        _ if !LOST.load(Ordering::Relaxed) => exit,
+        Exit::Gate(_) => Exit::Gate(GateStatus::Error.exit_code()),
+        _ => exit.max(Exit::Harness),
+    }
 }

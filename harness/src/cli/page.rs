@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, Subcommand};
+use uat_engine::scope::project_masker;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::style;
 use uat_workflows::human::import::{self, Imported};
-use uat_workflows::human::{LiveApp, lint, page, project_masker, serve};
+use uat_workflows::human::{LiveApp, lint, page, serve};
 
 use super::sheet_args::SheetArgs;
 use super::{CommandResult, Refusal, output};
@@ -97,7 +98,7 @@ fn serve(recipe: &SheetArgs, port: u16) -> CommandResult {
 
 fn import(recipe: &SheetArgs, file: &std::path::Path) -> CommandResult {
     let (project, sheet, store) = recipe.load()?;
-    let run = import::read(file, &sheet, &*project_masker(&project)?)?;
+    let run = import::read(file, &sheet, &*project_masker(&project, [])?)?;
     let path = store.name(&store.run_path(run.id()));
     let done = match import::store(&run, &store)? {
         Imported::Stored => format!("Imported the run of {}: {path}", run.tester()),

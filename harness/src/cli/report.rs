@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use uat_engine::store::{self, Finished, ShardSet, journal};
+use uat_engine::store::{self, Finished, ShardSet, folder, journal};
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::{Exit, RunRecord, tally};
 use uat_report::{github, terminal};
@@ -54,8 +54,15 @@ impl Report {
 
     fn merge(&self, shards: &[PathBuf], out: &Path) -> CommandResult {
         let mut found = Diagnostics::default();
-        let Finished { record, folder } =
-            store::merge(&ShardSet::read(shards, out)?, out, uat_report::FILES, &mut found)?;
+        let set = ShardSet::read(shards, out).inspect_err(|_| {
+            // A shard's own folder is evidence, even when it is named as --out by mistake.
+            let is_given =
+                shards.iter().any(|it| it.canonicalize().ok() == out.canonicalize().ok());
+            if !is_given && !holds_a_shard(out) {
+                folder::discard_earlier_run(out, uat_report::FILES);
+            }
+        })?;
+        let Finished { record, folder } = store::merge(&set, out, uat_report::FILES, &mut found)?;
         output::diagnostics(found);
         let exit = self.tell(&record, &folder);
         if !self.json {
@@ -72,4 +79,8 @@ impl Report {
         }
         record.exit()
     }
+}
+
+fn holds_a_shard(folder: &Path) -> bool {
+    journal::read(folder).is_ok_and(|events| tally::record(&events).run.shard.is_some())
 }

@@ -8,7 +8,7 @@ use uat_engine::plan::{self, Depth, Plan, Prepared, ShardChoice, Timings};
 use uat_engine::play::Rules;
 use uat_engine::project::Project;
 use uat_engine::run::{self, Options};
-use uat_engine::store::{Finished, folder, journal};
+use uat_engine::store::{Finished, folder};
 use uat_lang::source::Diagnostics;
 use uat_process::interrupt;
 use uat_record::Output;
@@ -70,11 +70,11 @@ impl Run {
             return watch::watch(&self);
         }
         self.once().inspect_err(|_| {
-            // A run that was refused must not leave an earlier one's green reports in its place.
-            // `--failed` keeps them: it needs them for the next try.
-            let earlier = self.out.as_deref().filter(|out| journal::read(out).is_ok());
-            if let Some(out) = earlier.filter(|_| !self.failed) {
-                let _ = folder::prepare(out, uat_report::FILES, &[]);
+            // `--failed` needs the earlier run for the next try.
+            if !self.failed
+                && let Some(out) = &self.out
+            {
+                folder::discard_earlier_run(out, uat_report::FILES);
             }
         })
     }
@@ -90,10 +90,12 @@ impl Run {
         }
         let mut plan = Plan::new(&suite, &selection, &mut found);
         let mut options = self.options(&project, &plan, &mut found);
-        if let Some(part) = self.shard.filter(|_| !found.has_errors()) {
+        if let Some(part) = self.shard
+            && !found.has_errors()
+        {
             let timings = self.timings.as_deref().map(Timings::read).transpose()?;
             let (own, shard) =
-                plan::split(&plan, part, &timings.unwrap_or_default(), self.skip_manual);
+                plan::split(&project, &plan, part, &timings.unwrap_or_default(), self.skip_manual);
             (plan, options.shard) = (own, Some(shard));
         }
         let prepared = Prepared::new(&project, &plan, &[], Depth::Machine, &mut found)?;

@@ -1,13 +1,14 @@
 //! `uat triage`.
 
 use clap::Args;
+use uat_engine::scope::project_masker;
 use uat_lang::check::{Masker, did_you_mean};
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::style;
 use uat_workflows::human::listing::Listing;
 use uat_workflows::human::triage::{Class, Decision, FailedLine};
-use uat_workflows::human::{LiveApp, Sheet, Store, TesterRun, project_masker, verify};
+use uat_workflows::human::{LiveApp, Sheet, Store, TesterRun, verify};
 
 use super::sheet_args::SheetArgs;
 use super::{CommandResult, output};
@@ -55,7 +56,7 @@ pub struct Triage {
 impl Triage {
     pub fn call(self) -> CommandResult {
         let (project, sheet, store) = self.recipe.load()?;
-        let masker = project_masker(&project)?;
+        let masker = project_masker(&project, [])?;
         let mut run = self.run(&store).map_err(|mut found| {
             found.mask(&masker);
             found

@@ -3,6 +3,7 @@
 
 mod containers;
 mod crashes;
+mod evidence;
 mod logs;
 mod ports;
 mod readiness;

@@ -8,6 +8,7 @@ mod reuse;
 mod saved_files;
 mod secrets;
 mod spec2;
+mod unobserved;
 mod values;
 mod verdicts;
 

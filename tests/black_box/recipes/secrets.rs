@@ -150,3 +150,90 @@ fn a_misspelt_name_in_secrets_is_refused() {
         .file("uat.toml", "secrets = [\"pasword\"]\nvars.password = \"x\"");
     sandbox.uat(&["run"]).exits(2).says("did you mean `password`?");
 }
+
+#[test]
+fn colour_and_wrapped_base64_do_not_bring_a_secret_back() {
+    let line = "echo {{pw}} | grep --color=always live; printf %050d%s 0 {{pw}} | base64; false";
+    let config = "secrets = ['pw']\nvars.pw = '{{env.PW}}'\n";
+    let project = recipe(&step("a", &does(line))).file("uat.toml", config);
+    let ran = project.env("PW", "sk_live_Zq7kWx9vHunter").uat(&["run"]).exits(1);
+    // The last two are the base64 on either side of the line break.
+    assert_hidden(&ran, &["Zq7kWx9vHunter", "X2xpdm", "cTdrV3g5dkh1"]);
+}
+
+#[test]
+fn the_credentials_of_a_verifier_that_no_case_uses_are_masked() {
+    let config = format!(
+        "vars.cache = 'redis://:Var1Zq7k@127.0.0.1'\n\
+         [app]\nstart = 'echo $DSN $TOKEN $OTHER Var1Zq7k; touch up; exec sleep 600'\nready = {}\n\
+         [verifiers.sql]\nurl = '{{{{env.DSN}}}}'\n\
+         [verifiers.api]\nplugin = 'http'\nauth.bearer = '{{{{env.TOKEN}}}}'\n",
+        shell("test -e up", "")
+    );
+    let project = recipe(&step("a", &does("printenv DSN"))).file("uat.toml", config);
+    let project = project.env("DSN", "postgres://shop:Dsn1Zq7k@127.0.0.1/shop");
+    let project = project.env("TOKEN", "Tok1Zq7k").env("OTHER", "amqp://u:Env1Zq7k@127.0.0.1");
+    let ran = project.uat(&["run"]).exits(0);
+    assert!(ran.read("app.log").contains("postgres://shop:[REDACTED]@"));
+    assert_hidden(&ran, &["Zq7k"]);
+}
+
+#[test]
+fn a_secret_of_a_row_is_in_no_list_nor_in_the_title_of_a_case_that_is_not_reached() {
+    let row = "[[steps]]\nid = 'b'\ntitle = 'as {{pw}}'\neach = [{ pw = 'Zq7kWx9v' }]\n";
+    let body = step("a", &does("false")) + row + &does("true {{pw}}");
+    let project = recipe(&body).file("uat.toml", "secrets = ['pw']\n");
+    for command in [&["list"][..], &["list", "--json"], &["run"]] {
+        assert_hidden(&project.uat(command).says("as [REDACTED]"), &["Zq7kWx9v"]);
+    }
+}
+
+#[test]
+fn an_error_does_not_quote_a_secret() {
+    let sound = "secrets = ['pw']\nvars.pw = 'other-value'\n";
+    for (config, keys) in [
+        ("secrets = ['pw']\n[vars]\npw = \"Zq7kWx9v\n", does("true")),
+        ("secrets = ['pw']\nvars = { pw = 'Zq7kWx9v', 'bad name' = 1 }\n", does("true")),
+        (
+            sound,
+            "scenario = { kind = 'http', text = '/', auth = { bearer = 'Zq7kWx9v' }, expct = 'x' }"
+                .into(),
+        ),
+        (sound, format!("each = [{{ pw = 'Zq7kWx9v' }}, 7]\n{}", does("true"))),
+    ] {
+        let project = recipe(&step("a", &keys)).file("uat.toml", config);
+        for command in [&["lint"][..], &["lint", "--json"], &["run"]] {
+            assert_hidden(&project.uat(command).exits(2).says("[REDACTED]"), &["Zq7kWx9v"]);
+        }
+    }
+}
+
+#[test]
+fn no_process_has_a_secret_on_its_command_line() {
+    let start = "true {{pw}}; cat /proc/$$/cmdline > app; touch up; sleep 600";
+    let config = format!(
+        "secrets = ['pw']\nvars.pw = 'Zq7kWx9v'\n[app]\nstart = '{start}'\nready = {}\n",
+        shell("test -e up", "")
+    );
+    let check = does("true {{pw}}; cat /proc/$$/cmdline > check; true");
+    let project = recipe(&step("a", &check)).file("uat.toml", config);
+    project.uat(&["run"]).exits(0);
+    for file in ["app", "check"] {
+        let argv = project.read(file);
+        assert!(argv.contains("sh") && !argv.contains("Zq7kWx9v"), "{file}: {argv}");
+    }
+}
+
+#[test]
+fn a_password_that_is_short_or_a_word_hides_nothing_else() {
+    let echo = Echo::start();
+    let signup = "scenario = { kind = 'http', text = 'POST /', body = 'account=ann&password=1', \
+        headers = { Cookie = 'role=customer' } }";
+    let total = shell("echo postgres sold 1100 to a customer", "expect = \"stdout == 'no'\"");
+    let config =
+        pointing_at(&echo) + "[verifiers.sql]\nurl = 'postgres://postgres:postgres@127.0.0.1/x'\n";
+    let body = story("a", signup) + &story("b", &format!("scenario = {total}"));
+    let ran = recipe(&body).file("uat.toml", config).uat(&["run"]).exits(1);
+    let ran = ran.says("\"postgres sold 1100 to a customer\"");
+    assert!(ran.read("transcript.md").contains("password=[REDACTED]"));
+}

@@ -8,6 +8,7 @@ mod per_job;
 mod pruning;
 mod repeat;
 mod shards;
+mod stale;
 mod stored;
 mod watch;
 

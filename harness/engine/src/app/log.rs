@@ -1,7 +1,6 @@
 //! What an app or a service prints. It is kept raw and in private, and masked on the way out,
 //! since a secret may be learned after it was logged.
 
-use std::fs::{self, File};
 use std::io::{self, PipeWriter, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -10,6 +9,7 @@ use std::sync::Arc;
 
 use uat_lang::check::Masker;
 use uat_process::{Follower, Sink};
+use uat_text::write_atomically;
 
 use super::spool::{Piece, Spool};
 
@@ -82,15 +82,18 @@ impl Log {
 
     /// Writes the masked log, replacing an older file only once the new one is whole.
     pub fn save(&self, path: &Path, mask: &Masker) -> io::Result<()> {
-        let draft = path.with_added_extension("part");
-        let saved = File::create(&draft).and_then(|mut file| {
-            self.copy(0..self.mark(), mask, &mut file)?;
+        self.save_until(self.mark(), path, mask)
+    }
+
+    /// The same, up to a mark.
+    pub fn save_until(&self, mark: u64, path: &Path, mask: &Masker) -> io::Result<()> {
+        write_atomically(path, |file| {
+            self.copy(0..mark, mask, file)?;
             if let Some(error) = self.spool.drained().failure() {
                 writeln!(file, "\n[uat] the rest of this log could not be stored: {error}")?;
             }
-            fs::rename(&draft, path)
-        });
-        saved.inspect_err(|_| drop(fs::remove_file(&draft)))
+            Ok(())
+        })
     }
 
     fn copy(&self, mut range: Range<u64>, mask: &Masker, out: &mut dyn Write) -> io::Result<()> {
@@ -141,7 +144,7 @@ mod tests {
     fn saved(log: &Log, mask: &Masker) -> String {
         let folder = tempfile::tempdir().unwrap();
         log.save(&folder.path().join("app.log"), mask).unwrap();
-        fs::read_to_string(folder.path().join("app.log")).unwrap()
+        std::fs::read_to_string(folder.path().join("app.log")).unwrap()
     }
 
     #[track_caller]

@@ -13,6 +13,8 @@ use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 
 use super::address::{Address, knock};
 
+/// Some development servers answer only a request that names HTML.
+const ACCEPT: &str = "*/*, text/html;q=0.9";
 /// How long one request may take. A first page may have to be compiled.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a request may go unanswered before another is sent alongside it.
@@ -105,7 +107,7 @@ impl Question {
     }
 
     fn status(&self, url: &str) -> Result<u16, String> {
-        match self.agent.get(url).header("connection", "close").call() {
+        match self.agent.get(url).header("accept", ACCEPT).header("connection", "close").call() {
             Ok(response) => Ok(response.status().as_u16()),
             Err(ureq::Error::Io(error)) => Err(format!("GET {url} failed: {error}")),
             Err(error) => Err(format!("GET {url} failed: {error}")),

@@ -105,6 +105,12 @@ impl AppInstance {
         started.iter().for_each(|it| it.running.catch_up());
     }
 
+    /// Whether the app or a service has work to do, or `None` if uat started neither.
+    pub fn is_busy(&self) -> Option<bool> {
+        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
+        (!started.is_empty()).then(|| started.iter().any(|it| it.running.is_busy()))
+    }
+
     /// Says so if the app or a service has died, waiting up to `wait` for the app's death to show.
     pub fn death(&self, wait: Duration) -> Option<Problem> {
         let started = self.started.read().unwrap_or_else(PoisonError::into_inner);

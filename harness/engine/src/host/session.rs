@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use uat_lang::recipe::Case;
+use uat_process::interrupt;
 use uat_record::{CaseId, CaseInfo, Problem, Stop};
 
 use super::instance::AppInstance;
@@ -16,6 +17,10 @@ use crate::scope::AppContext;
 
 /// How long after a check lost its connection the app's death may take to show.
 pub const TIME_TO_DIE: Duration = Duration::from_millis(500);
+
+/// The longest that an app which looks idle is still watched after the last check.
+const LONGEST_LINGER: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// One instance of the app with its services, and uat.toml's setup and teardown for it.
 ///
@@ -32,6 +37,8 @@ pub struct AppSession {
     after_setup: Mutex<Option<Arc<OnceLock<Arc<AfterSetup>>>>>,
     /// What the work folder held when the app was first ready, and the build may have put there.
     built: OnceLock<Vec<PathBuf>>,
+    /// How long its first start took.
+    startup: OnceLock<Duration>,
 }
 
 /// What uat.toml's setup came to.
@@ -54,6 +61,7 @@ impl AppSession {
             folder: folder.to_owned(),
             after_setup: Mutex::default(),
             built: OnceLock::new(),
+            startup: OnceLock::new(),
         })
     }
 
@@ -72,7 +80,9 @@ impl AppSession {
 
     /// Starts the services, then the app, each once the one before it is ready.
     pub fn start(&self, progress: Progress<'_>) -> Result<(), Problem> {
+        let began = Instant::now();
         self.instance.start(progress)?;
+        self.startup.get_or_init(|| began.elapsed());
         self.built
             .get_or_init(|| if self.may_build_in_workdir() { self.files() } else { Vec::new() });
         Ok(())
@@ -100,6 +110,8 @@ impl AppSession {
         let after = cell.get_or_init(|| {
             let mut state = Snapshot::new(self.context());
             let failure = self.setup.as_ref().and_then(|case| play(case, &mut state).err());
+            // A verifier's settings may hold what the setup captured.
+            state.scope.learn_secrets();
             Arc::new(AfterSetup { state, failure })
         });
         after.clone()
@@ -138,6 +150,27 @@ impl AppSession {
     pub fn death(&self, wait: Duration) -> Option<Problem> {
         self.instance.catch_up();
         self.instance.death(wait)
+    }
+
+    /// Says so if the app dies of the last check, which it may have answered first.
+    ///
+    /// A process that is crashing is busy, so this waits until none is, up to [`TIME_TO_DIE`]. A crash
+    /// may also come of a timer or a database's reply, so it waits at least half as long as the app
+    /// took to start: a runtime that is slow to start is slow to fail.
+    pub fn death_after_last_check(&self) -> Option<Problem> {
+        let linger = self.startup.get().map_or(Duration::ZERO, |it| LONGEST_LINGER.min(*it / 2));
+        let began = Instant::now();
+        let mut idle_looks = 0;
+        // Work may pass from one thread to another during a look, so one is not enough.
+        while idle_looks < 2 && began.elapsed() < TIME_TO_DIE && self.known_death().is_none() {
+            let is_busy = self.instance.is_busy()?;
+            idle_looks = if is_busy || began.elapsed() < linger { 0 } else { idle_looks + 1 };
+            if interrupt::sleep(POLL_INTERVAL) {
+                break;
+            }
+        }
+        // With any wait at all, a port that has closed under a watcher counts too.
+        self.death(Duration::from_nanos(1))
     }
 
     /// Stops the app, if it still runs, and starts it again. The services and the work folder stay.

@@ -6,8 +6,9 @@ use serde_json::{Map, Value};
 use uat_lang::check::{Expectation, Template, Unbound, did_you_mean};
 use uat_lang::recipe::MANUAL;
 use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
-use uat_plugin_api::{Context, ErrorKind};
+use uat_plugin_api::{Context, ErrorKind, capability};
 
+use super::Depth;
 use crate::plugin::{self, CallError, Catalog, Connection, Home, KeySchema, Plugin};
 use crate::project::{Backing, Project, VerifierConfig};
 use crate::scope::Scope;
@@ -98,9 +99,18 @@ impl Kind {
         name: &str,
         scope: &Scope,
         context: &Context,
+        depth: Depth,
     ) -> Result<(), Diagnostic> {
+        // Only a plugin that knows of lint tells a wrong setting from what this machine lacks.
+        if depth == Depth::Files && !self.plugin.description.can(capability::LINT) {
+            return Ok(());
+        }
         let Ok(settings) = self.settings(scope) else { return Ok(()) };
         let checked = self.connect(scope).and_then(|mut it| it.validate(&settings, context));
+        let checked = match checked {
+            Err(error) if depth == Depth::Files && error.kind != ErrorKind::Invalid => Ok(()),
+            checked => checked,
+        };
         checked.map_err(|error| {
             error
                 .evidence

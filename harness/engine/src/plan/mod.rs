@@ -2,6 +2,7 @@
 //! that can be checked about them: kinds, parameters, variables and tools.
 
 mod kinds;
+mod lint;
 mod names;
 mod prepare;
 mod retry;

@@ -9,9 +9,11 @@ use uat_lang::check::{Expectation, Masker, Schemas};
 use uat_lang::recipe::Check;
 use uat_lang::source::{self, Diagnostic, Diagnostics, Located, Severity, Source};
 use uat_plugin_api::{Context, Description};
+use uat_record::Phase;
 
 use super::Plan;
 use super::kinds::Kind;
+use super::lint::Linter;
 use super::names::Names;
 use crate::plugin::Catalog;
 use crate::project::{Project, Ready};
@@ -20,7 +22,7 @@ use crate::scope::{AppContext, Scope};
 /// How far preparing goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// Only what the files say.
+    /// Only what the files say, and all that the verifiers can tell from them.
     Files,
     /// Also this machine: environment variables, and the tools that the verifiers need.
     Machine,
@@ -65,6 +67,7 @@ impl Prepared {
             .map_err(|error| Diagnostic::error(format!("cannot create a work folder: {error}")))?;
         let scope = Scope::new(&context);
         scope.learn_secrets();
+        scope.learn_secrets_of(project.setup.iter().chain(plan.cases()).chain(&project.teardown));
         let mut prepared = Self {
             project: project.clone(),
             masker,
@@ -76,15 +79,20 @@ impl Prepared {
         let ready = project.processes().filter_map(|it| {
             if let Ready::Check(check) = &it.ready { Some(&**check) } else { None }
         });
-        let cases = project.setup.iter().chain(plan.cases()).chain(&project.teardown);
-        let checks = ready.chain(cases.flat_map(|case| case.checks())).chain(extra);
+        let cases = || project.setup.iter().chain(plan.cases()).chain(&project.teardown);
+        let checks = ready.chain(cases().flat_map(|case| case.checks())).chain(extra);
         prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
         let configs = prepared.kinds.values().filter_map(|kind| kind.config.as_ref());
         Names { project, check_env: depth == Depth::Machine, found }.check(plan, configs);
-        if depth == Depth::Machine && !found.has_errors() {
-            prepared.validate(&scope, found);
+        if !found.has_errors() {
+            prepared.validate(&scope, depth, found);
+            let mut linter = Linter::new(&prepared, &scope, depth);
+            for case in cases() {
+                case.scenario.iter().for_each(|it| linter.check(it, Phase::Scenario, found));
+                case.verify.iter().for_each(|it| linter.check(it, Phase::Verify, found));
+            }
         }
-        found.mask(&prepared.masker);
+        found.mask_with_names(&prepared.masker, &project.secret_names());
         found.bail()?;
         Ok(Arc::new(prepared))
     }
@@ -143,7 +151,6 @@ impl Prepared {
         }
     }
 
-    /// A schema's path starts from the project's folder, or else from that of the file naming it.
     fn load_schema(&mut self, expectation: &Located<Expectation>) -> Result<(), Diagnostics> {
         let Some(file) = expectation.schema_file() else { return Ok(()) };
         let home = &expectation.origin.source;
@@ -152,9 +159,7 @@ impl Prepared {
             return Ok(());
         }
         let root = &self.project.root;
-        let beside = home.path.with_file_name(file);
-        let path =
-            if !root.join(file).exists() && beside.exists() { beside } else { root.join(file) };
+        let path = self.project.schema_path(file, &expectation.origin);
         let source = Source::read(&path, root).map_err(|error| error.at(&expectation.origin))?;
         schemas.insert(file, &source::parse(&source)?.to_json()).map_err(|cause| {
             let message = format!("{} is not a JSON Schema that uat can use: {cause}", source.name);
@@ -162,7 +167,7 @@ impl Prepared {
         })
     }
 
-    fn validate(&self, scope: &Scope, found: &mut Diagnostics) {
+    fn validate(&self, scope: &Scope, depth: Depth, found: &mut Diagnostics) {
         if scope.context.url().is_none() && self.project.has_url() {
             let written =
                 self.project.app.url.as_ref().and_then(|it| it.text(&|name| scope.get(name)).ok());
@@ -171,7 +176,7 @@ impl Prepared {
         }
         let context = self.context(scope, scope.context.workdir());
         for (name, kind) in &self.kinds {
-            found.keep(kind.validate(name, scope, &context));
+            found.keep(kind.validate(name, scope, &context, depth));
         }
     }
 }

@@ -3,14 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::fmt::Write;
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
+use indexmap::IndexSet;
 use sha2::{Digest, Sha256};
 use uat_lang::recipe::{Case, Check};
+use uat_lang::source::read_text;
+use uat_process::Spawn;
 use uat_record::{CaseId, CaseKind, Shard};
 
 use super::{Group, Plan, Timings};
+use crate::project::Project;
 
 /// `K/N`.
 #[derive(Debug, Clone, Copy)]
@@ -42,6 +48,7 @@ struct Unit<'a> {
 
 /// The part of `plan` that falls to one shard, and what a merge needs to know of it.
 pub fn split(
+    project: &Project,
     plan: &Plan,
     part: ShardChoice,
     timings: &Timings,
@@ -59,7 +66,8 @@ pub fn split(
     let shard = Shard {
         index: part.index.into(),
         count: part.count.into(),
-        split: digest(plan, &homes),
+        split: digest(project, plan, &homes),
+        revision: revision(&project.root),
         total: homes.len(),
         places: plan.cases().enumerate().filter(|(_, it)| is_mine(it)).map(|(at, _)| at).collect(),
     };
@@ -121,15 +129,26 @@ fn assign(mut units: Vec<Unit<'_>>, count: u16) -> HashMap<&CaseId, u16> {
     homes
 }
 
-/// Stands for the recipes' text, the selected cases, and the shard of each.
-fn digest(plan: &Plan, homes: &HashMap<&CaseId, u16>) -> String {
+/// Stands for the text of uat.toml, the recipes and their schemas, the selected cases, and the shard of each.
+fn digest(project: &Project, plan: &Plan, homes: &HashMap<&CaseId, u16>) -> String {
     let mut hasher = Sha256::new();
-    for group in &plan.groups {
-        // One checkout may have other line endings than the next.
-        for line in group.recipe.origin.source.text.lines() {
+    // One checkout may have other line endings than the next.
+    let add_text = |hasher: &mut Sha256, text: &str| {
+        for line in text.lines() {
             hasher.update(line);
             hasher.update("\n");
         }
+    };
+    let expectations = plan.cases().flat_map(|it| it.checks()).flat_map(|it| &it.expect);
+    let schemas =
+        expectations.filter_map(|it| Some(project.schema_path(it.schema_file()?, &it.origin)));
+    let files: IndexSet<_> =
+        project.config_path().map(Into::into).into_iter().chain(schemas).collect();
+    for file in files {
+        add_text(&mut hasher, &read_text(&file).unwrap_or_default());
+    }
+    for group in &plan.groups {
+        add_text(&mut hasher, &group.recipe.origin.source.text);
         for case in group.cases() {
             hasher.update(format!("\0{}\0{}\0", case.info.id, homes[&case.info.id]));
         }
@@ -138,4 +157,16 @@ fn digest(plan: &Plan, homes: &HashMap<&CaseId, u16>) -> String {
         let _ = write!(hex, "{byte:02x}");
         hex
     })
+}
+
+/// The commit that git has checked out at `root`, or else the one that the CI system names.
+fn revision(root: &Path) -> Option<String> {
+    let mut printed = Vec::new();
+    let git = Spawn::program(["git", "rev-parse", "--verify", "--quiet", "HEAD"]).dir(root);
+    let _ = git.output(None, Some(Duration::from_secs(10)), &mut |bytes| printed.extend(bytes));
+    let printed = String::from_utf8_lossy(&printed).trim().to_owned();
+    let named = ["GITHUB_SHA", "CI_COMMIT_SHA", "GIT_COMMIT"]
+        .map(|it| std::env::var(it).unwrap_or_default());
+    let is_commit = |id: &String| id.len() >= 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    [printed].into_iter().chain(named).find(is_commit)
 }

@@ -96,9 +96,11 @@ impl<'a> Expectations<'a> {
         let mut withhold = result.is_err() && self.check.captures.iter().any(is_secret);
         if let Ok(answer) = &result {
             let lookup = |name: &str| self.scope.get_under(&self.check.frames, name);
-            let now = observed(answer);
+            let declared =
+                self.prepared.description_of(&self.check.kind).map_or(&[][..], |it| &it.fields);
+            let now = observed(answer, declared);
             let before = match self.role.before {
-                Before::Seen(earlier) => Some(observed(earlier)),
+                Before::Seen(earlier) => Some(observed(earlier, declared)),
                 Before::Itself => Some(now),
                 Before::Unknown | Before::LeftOut => None,
             };
@@ -207,8 +209,9 @@ impl<'a> Expectations<'a> {
     }
 }
 
-fn observed(answer: &Answer) -> Observed<'_> {
-    Observed { value: &answer.observation, truncated: &answer.evidence.truncated }
+fn observed<'a>(answer: &'a Answer, declared: &'a [String]) -> Observed<'a> {
+    let Evidence { truncated, unread, .. } = &answer.evidence;
+    Observed { value: &answer.observation, truncated, unread, declared }
 }
 
 fn evidence(result: &Result<Answer, CallError>) -> &Evidence {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use uat_lang::check::{Unbound, show_duration};
 use uat_lang::recipe::Check;
-use uat_plugin_api::{ErrorKind, Part};
+use uat_plugin_api::ErrorKind;
 use uat_process::interrupt;
 use uat_record::{CheckRecord, Phase, Reason, millis};
 
@@ -85,6 +85,11 @@ impl Checker {
         self.verifiers.begin(sessions);
     }
 
+    /// Has the verifiers let go of their connections, which might be in the next recipe's way.
+    pub fn release(&mut self) {
+        self.verifiers.release();
+    }
+
     pub fn sessions(&mut self) -> Result<Sessions, CallError> {
         self.verifiers.sessions()
     }
@@ -121,19 +126,12 @@ impl Checker {
         let lookup = |name: &str| scope.get_under(&check.frames, name);
         // Beforehand, a check is worth making even if some expectation cannot be judged yet.
         let unbound = check.names().find(|(name, _)| lookup(name).is_none());
-        if let Some((name, _)) = unbound.filter(|_| role.phase != Phase::Before) {
+        if role.phase != Phase::Before
+            && let Some((name, _)) = unbound
+        {
             return Err(Unbound { name: name.to_owned() });
         }
-        let parts = check.text.parts(&lookup)?;
-        let params =
-            check.params.iter().map(|(key, value)| Ok((key.value.clone(), value.render(&lookup)?)));
-        let mut call = Call {
-            text: parts.iter().map(Part::as_text).collect(),
-            parts,
-            params: params.collect::<Result<_, Unbound>>()?,
-            read_only: role.phase != Phase::Scenario || check.repeats(),
-            timeout_ms: 0,
-        };
+        let mut call = Call::of(check, role.phase, &lookup)?;
         let prepared = self.prepared.clone();
         if call.text.contains("://") {
             prepared.masker.add_url_passwords(&call.text.as_str().into());
@@ -152,12 +150,15 @@ impl Checker {
         };
 
         let started = Instant::now();
-        let repeats = role.phase != Phase::Before;
-        let (mut last, mut remark) = match check.within.filter(|_| repeats) {
+        let (within, holds) =
+            if role.phase == Phase::Before { (None, None) } else { (check.within, check.holds) };
+        let (mut last, mut remark) = match within {
             Some(within) => poll(within, check.timeout, &mut attempt)?,
             None => (attempt(check.timeout)?, None),
         };
-        if let Some(holds) = check.holds.filter(|_| repeats && last.held()) {
+        if let Some(holds) = holds
+            && last.held()
+        {
             (last, remark) = hold(holds, check.timeout, last, &mut attempt)?;
         }
         // No verdict rests on a look beforehand, and a crash must not go unseen.

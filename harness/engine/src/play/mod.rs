@@ -4,9 +4,11 @@ mod attempt;
 mod checker;
 mod player;
 mod snapshot;
+mod verdict;
 mod verifiers;
 
 pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
-pub use player::{Played, Player, Rules, Testimony, why_it_failed};
+pub use player::{Played, Player, why_it_failed};
 pub use snapshot::Snapshot;
+pub use verdict::{Rules, Testimony};
 pub use verifiers::Sessions;

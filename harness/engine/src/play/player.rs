@@ -1,32 +1,16 @@
 //! Plays one case, and gives it its verdict.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use uat_lang::check::Unbound;
 use uat_lang::recipe::{Case, Check};
 use uat_process::interrupt;
-use uat_record::{CaseId, CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
+use uat_record::{CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
 
-use super::{Before, CheckOutcome, CheckStatus, Checker, Role, Snapshot};
+use super::verdict::{CaseProgress, Terms};
+use super::{Before, CheckOutcome, CheckStatus, Checker, Role, Rules, Snapshot};
 use crate::plugin::Answer;
 use crate::scope::Scope;
-
-/// What bears on verdicts beside the checks.
-#[derive(Debug, Clone, Default)]
-pub struct Rules {
-    pub skip_manual: bool,
-    pub prove: bool,
-    /// What a person has said of cases in this revision.
-    pub testimony: HashMap<CaseId, Testimony>,
-}
-
-/// A person's verdict, with the words for it.
-#[derive(Debug, Clone)]
-pub enum Testimony {
-    Passed(String),
-    Failed(String),
-}
 
 pub struct Player {
     pub checker: Checker,
@@ -37,22 +21,6 @@ pub struct Played {
     pub result: CaseResult,
     /// The scenario did not get to its end, so later steps have nothing to stand on.
     pub derailed: bool,
-}
-
-/// What a case has shown so far.
-#[derive(Default)]
-struct CaseProgress {
-    checks: Vec<CheckRecord>,
-    notes: Vec<String>,
-    /// The first failure's reason and rationale.
-    failure: Option<(Reason, String)>,
-    /// A capture that a check needed and did not get.
-    lacking: Option<String>,
-    /// The parts that only a person can confirm.
-    for_a_person: Vec<String>,
-    judged: bool,
-    /// Why `--prove` could not try the case.
-    unprovable: Option<String>,
 }
 
 impl Player {
@@ -85,7 +53,7 @@ impl Player {
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
         let mut progress = CaseProgress::default();
         let by_a_person = case.is_played_by_a_person();
-        if let Some(script) = case.script.as_ref().filter(|_| by_a_person) {
+        if by_a_person && let Some(script) = &case.script {
             progress.for_a_person.push(match script.expect.len() {
                 0 => "its actions, which no scenario plays".to_owned(),
                 1 => "an on-screen expectation that no scenario plays".to_owned(),
@@ -109,20 +77,31 @@ impl Player {
                 break;
             }
         }
-        for (at, check) in case.verify.iter().enumerate().filter(|_| !derailed) {
+        let verifies = if derailed { &[] } else { &case.verify[..] };
+        for (at, check) in verifies.iter().enumerate() {
             let before = match befores.get(at).and_then(Option::as_ref) {
                 _ if by_a_person => Before::LeftOut,
                 Some(answer) => Before::Seen(answer),
                 None => Before::Unknown,
             };
             if by_a_person && check.needs_before() {
+                progress.expectation_left_out = true;
                 progress
                     .for_a_person
                     .push("a comparison with the state before the person's action".into());
             }
             self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut progress);
         }
-        Played { result: self.conclude(case, progress, held_already), derailed }
+        progress.held_already = held_already;
+        let ids = [case.info.id.as_str(), case.family.as_str()];
+        let terms = Terms {
+            info: &case.info,
+            optional: case.optional,
+            skip_manual: self.rules.skip_manual,
+            testimony: self.rules.testimony.get(&case.family),
+            waiver: self.checker.prepared.project.waiver(&ids),
+        };
+        Played { result: terms.conclude(progress), derailed }
     }
 
     /// Makes verifies ahead of the scenario. Gives what each saw, and whether all of them held.
@@ -172,7 +151,7 @@ impl Player {
             name => name.map(|it| format!("the verify needs `{it}`, which the scenario captures")),
         };
         let unproved = proving && !failed;
-        if let Some(obstacle) = obstacle.as_ref().filter(|_| unproved) {
+        if unproved && let Some(obstacle) = &obstacle {
             progress.notes.push(format!("not provable: {obstacle}"));
             progress.unprovable = Some(obstacle.clone());
         }
@@ -223,75 +202,6 @@ impl Player {
                 ));
                 progress.lacking.get_or_insert(name);
                 false
-            }
-        }
-    }
-
-    fn conclude(&self, case: &Case, mut progress: CaseProgress, held_already: bool) -> CaseResult {
-        let is_fixture = matches!(case.info.kind, CaseKind::Setup | CaseKind::Teardown);
-        let result =
-            |reason, rationale: String| CaseResult::new(case.info.clone(), reason, rationale);
-        let mut result = if let Some((reason, rationale)) = progress.failure.take() {
-            result(Some(reason), rationale)
-        } else if let Some(name) = &progress.lacking {
-            result(Some(Reason::Blocked), format!("it needs `{name}`, which was not captured"))
-        } else if held_already {
-            let why = "the verify held before the scenario, so it would pass on an app that does nothing (if that is meant, say `control = true`)";
-            result(Some(Reason::Vacuous), why.into())
-        } else if progress.for_a_person.is_empty() && (progress.judged || is_fixture) {
-            result(None, "every check held".into())
-        } else {
-            self.unverifiable(case, &mut progress)
-        };
-        (result.checks, result.notes) = (progress.checks, progress.notes);
-        result.unprovable = progress.unprovable;
-        result.checks.shrink_to_fit();
-        result
-    }
-
-    /// The verdict of a case in which no check failed, but which the checks alone do not show.
-    fn unverifiable(&self, case: &Case, progress: &mut CaseProgress) -> CaseResult {
-        let result =
-            |reason, rationale: String| CaseResult::new(case.info.clone(), reason, rationale);
-        let parts = progress.for_a_person.join("; ");
-        let gap = match (parts.is_empty(), progress.checks.is_empty()) {
-            (false, _) => format!("a person must confirm {parts}"),
-            (true, true) => "it has no check".to_owned(),
-            (true, false) => "none of its checks has an expectation".to_owned(),
-        };
-        match self.rules.testimony.get(&case.family) {
-            Some(Testimony::Passed(words)) => {
-                return CaseResult { human_observed: true, ..result(None, words.clone()) };
-            }
-            // A waiver covers what nobody could check, not what somebody saw to be wrong.
-            Some(Testimony::Failed(words)) if !self.rules.skip_manual => {
-                return result(Some(Reason::Unverifiable), format!("{gap}; {words}"));
-            }
-            _ => {}
-        }
-        if self.rules.skip_manual && !parts.is_empty() {
-            progress.notes.push(format!("left out by --skip-manual: {parts}"));
-        }
-        if self.rules.skip_manual && progress.judged {
-            return result(None, "every check held that needs no person".into());
-        }
-        match self.checker.prepared.project.waiver(&[case.info.id.as_str(), case.family.as_str()]) {
-            Some(waiver) if waiver.is_in_force() => {
-                progress.notes.push(gap);
-                CaseResult {
-                    verdict: Verdict::Waive,
-                    ..result(Some(Reason::Unverifiable), waiver.rationale())
-                }
-            }
-            _ if self.rules.skip_manual => result(Some(Reason::Manual), gap),
-            _ if case.optional => {
-                result(Some(Reason::Optional), format!("it is optional, and {gap}"))
-            }
-            expired => {
-                let ended = expired
-                    .and_then(|it| it.expires)
-                    .map(|date| format!("; its waiver expired on {date}"));
-                result(Some(Reason::Unverifiable), gap + &ended.unwrap_or_default())
             }
         }
     }

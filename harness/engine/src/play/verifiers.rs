@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
-use uat_plugin_api::ErrorKind;
+use uat_plugin_api::{ErrorKind, capability};
 
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError, Connection};
@@ -28,6 +28,8 @@ struct OpenVerifier {
     connection: Connection,
     /// It still holds the state of an earlier recipe or story.
     stale: bool,
+    /// It has made a check since it last let go of its connections.
+    holding: bool,
 }
 
 impl Verifiers {
@@ -61,6 +63,20 @@ impl Verifiers {
             };
         }
         Ok(Arc::new(sessions))
+    }
+
+    /// Has each instance that can, and has been used since the last time, let go of what it holds.
+    pub fn release(&mut self) {
+        let holding = self
+            .open
+            .iter_mut()
+            .filter_map(|(kind, it)| std::mem::take(&mut it.holding).then(|| kind.clone()));
+        for kind in holding.collect::<Vec<_>>() {
+            if self.prepared.description_of(&kind).is_some_and(|it| it.can(capability::RELEASE)) {
+                // An instance that fails at this is replaced, and nothing was being observed.
+                let _ = self.with(&kind, Connection::release);
+            }
+        }
     }
 
     /// If `error` ended the instance, it also costs the next check of this recipe or story.
@@ -100,11 +116,14 @@ impl Verifiers {
         if stale.is_some() || session.is_some() {
             connection.reset(&context, session)?;
         }
-        self.open.insert(kind.clone(), OpenVerifier { connection, stale: false });
+        self.open.insert(kind.clone(), OpenVerifier { connection, stale: false, holding: false });
         Ok(())
     }
 
     pub fn observe(&mut self, kind: &str, call: &Call) -> Result<Answer, CallError> {
+        if let Some(open) = self.open.get_mut(kind) {
+            open.holding = true;
+        }
         self.with(kind, |connection| connection.observe(call))
     }
 

@@ -122,6 +122,17 @@ impl Connection {
         Err(CallError { evidence: Box::new(evidence), ..CallError::new(kind, message) })
     }
 
+    /// The plugin's warnings about a check that is not filled in yet.
+    pub fn lint(&mut self, call: &Call) -> Result<Vec<String>, CallError> {
+        let reply = self.ask_optional(&Op::Lint(call))?;
+        let warnings = reply["warnings"].as_array().into_iter().flatten();
+        Ok(warnings.filter_map(Value::as_str).map(str::to_owned).collect())
+    }
+
+    pub fn release(&mut self) -> Result<(), CallError> {
+        self.ask_optional(&Op::Release).map(drop)
+    }
+
     /// The plugin's state, if it has any.
     pub fn session(&mut self) -> Result<Option<Value>, CallError> {
         let session = match self.ask_optional(&Op::Session)? {

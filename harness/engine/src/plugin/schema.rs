@@ -114,8 +114,16 @@ impl KeySchema {
             let subject = key.map_or(format!("{noun}s"), |_| {
                 format!("{noun} `{}`", path[1..].replace('/', "."))
             });
-            let message = format!("the {subject} of `{kind}`: {}", error.masked_with("the value"));
-            found.push(Diagnostic::error(message).at(key.map_or(origin, |key| &key.origin)));
+            let (cause, help) = if is_choice {
+                (
+                    "the value has none of the forms that it takes".to_owned(),
+                    forms(schema, error.schema_path().as_str()),
+                )
+            } else {
+                (error.masked_with("the value").to_string(), None)
+            };
+            let error = Diagnostic::error(format!("the {subject} of `{kind}`: {cause}"));
+            found.push(error.at(key.map_or(origin, |key| &key.origin)).maybe_help(help));
         }
     }
 
@@ -175,6 +183,46 @@ impl Keys {
             branches.extend(pointer.and_then(|it| root.pointer(it)));
         }
         keys
+    }
+}
+
+/// Names the forms of the `anyOf` or `oneOf` at `pointer`: by its description, or else one by one.
+fn forms(root: &Value, pointer: &str) -> Option<String> {
+    let (owner, _) = pointer.rsplit_once('/')?;
+    if let Some(description) = root.pointer(owner)?["description"].as_str() {
+        return Some(description.to_owned());
+    }
+    let mut named = Vec::new();
+    name_forms(root.pointer(owner)?, root, 0, &mut named);
+    (!named.is_empty()).then(|| format!("write {}", named.join(", or ")))
+}
+
+fn name_forms(schema: &Value, root: &Value, depth: usize, named: &mut Vec<String>) {
+    const DEEPEST: usize = 8;
+    let target = schema["$ref"].as_str().and_then(|it| root.pointer(it.strip_prefix('#')?));
+    let choices = ["anyOf", "oneOf"].into_iter().filter_map(|it| schema[it].as_array()).flatten();
+    if depth > DEEPEST {
+        return;
+    }
+    for inner in target.into_iter().chain(choices) {
+        name_forms(inner, root, depth + 1, named);
+    }
+    let keys: Vec<_> =
+        schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let types =
+        schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    if !keys.is_empty() {
+        named.push(format!("{{ {} = … }}", keys.join(" = …, ")));
+    } else if let Some(value) = schema.get("const") {
+        named.push(value.to_string());
+    } else {
+        let types = types.iter().filter_map(Value::as_str).filter(|it| *it != "null");
+        named.extend(types.map(|it| match it {
+            "object" => "a table".to_owned(),
+            "array" => "a list".to_owned(),
+            "integer" => "an integer".to_owned(),
+            other => format!("a {other}"),
+        }));
     }
 }
 

@@ -1,10 +1,15 @@
 //! The messages, as the harness writes and reads them.
 
+use std::collections::BTreeMap;
+
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use uat_lang::check::{Lookup, Unbound};
+use uat_lang::recipe::Check;
 use uat_plugin_api::{Context, Evidence, Part};
+use uat_record::Phase;
 
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
@@ -13,6 +18,8 @@ pub(super) enum Op<'a> {
     Validate { settings: &'a Value, context: &'a Context },
     Open { settings: &'a Value, context: &'a Context },
     Observe(&'a Call),
+    Lint(&'a Call),
+    Release,
     Session,
     Reset { context: &'a Context, session: Option<&'a Value> },
     Close,
@@ -33,6 +40,22 @@ pub struct Call {
     pub params: serde_json::Map<String, Value>,
     pub read_only: bool,
     pub timeout_ms: u64,
+}
+
+impl Call {
+    /// The check as it is made in `phase`. It has no timeout yet.
+    pub fn of(check: &Check, phase: Phase, lookup: Lookup) -> Result<Self, Unbound> {
+        let parts = check.text.parts(lookup)?;
+        let params =
+            check.params.iter().map(|(key, value)| Ok((key.value.clone(), value.render(lookup)?)));
+        Ok(Self {
+            text: parts.iter().map(Part::as_text).collect(),
+            parts,
+            params: params.collect::<Result<_, Unbound>>()?,
+            read_only: phase != Phase::Scenario || check.repeats(),
+            timeout_ms: 0,
+        })
+    }
 }
 
 #[derive(Deserialize)]
@@ -108,6 +131,7 @@ pub(super) struct Body<O> {
     attachments: Option<Vec<std::path::PathBuf>>,
     secrets: Option<Vec<String>>,
     truncated: Option<Vec<String>>,
+    unread: Option<BTreeMap<String, String>>,
     notes: Option<Vec<String>>,
 }
 
@@ -118,6 +142,7 @@ impl<O> Body<O> {
         evidence.attachments = self.attachments.unwrap_or_default();
         evidence.secrets = self.secrets.into_iter().chain(more_secrets).flatten().collect();
         evidence.truncated = self.truncated.unwrap_or_default();
+        evidence.unread = self.unread.unwrap_or_default();
         evidence.notes = self.notes.unwrap_or_default();
         evidence
     }

@@ -14,6 +14,7 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use uat_lang::check::{Masker, declared_names};
 use uat_record::OWN_RECIPE;
 
 pub use process::{Process, Ready, Text};
@@ -84,7 +85,37 @@ impl Project {
         let root = path.parent().and_then(|it| it.canonicalize().ok()).unwrap_or(here);
         let path =
             if path.exists() { root.join(path.file_name().unwrap_or_default()) } else { path };
-        Self::read(&Source::read(&path, &root)?, root, overrides, true)
+        let source = Source::read(&path, &root)?;
+        Self::read(&source, root, overrides, true).map_err(|mut found| {
+            found.mask_with_names(&Masker::default(), &declared_names(&source.text));
+            found
+        })
+    }
+
+    /// A schema's path starts from the project's folder, or else from that of the file naming it.
+    pub fn schema_path(&self, file: &str, named_at: &Origin) -> PathBuf {
+        let (own, beside) = (self.root.join(file), named_at.source.path.with_file_name(file));
+        if !own.exists() && beside.exists() { beside } else { own }
+    }
+
+    /// The variables that `secrets` names.
+    pub fn secret_names(&self) -> Vec<String> {
+        self.file.secrets.0.iter().map(|it| it.value.clone()).collect()
+    }
+
+    /// Hides the secrets that the lines quoted in `found` spell out, or that uat.toml does.
+    pub fn mask(&self, found: &mut Diagnostics) {
+        let (masker, names) = (Masker::default(), self.secret_names());
+        let env = |name: &str| std::env::var(name.strip_prefix("env.")?).ok().map(Into::into);
+        for name in &names {
+            let value = match self.vars.get(name) {
+                Some(Var::Declared(template)) => template.render(&env).ok(),
+                Some(Var::Given(value)) => Some(value.clone()),
+                None => env(name),
+            };
+            masker.add_value(&value.unwrap_or_default());
+        }
+        found.mask_with_names(&masker, &names);
     }
 
     fn read(

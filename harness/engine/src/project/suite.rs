@@ -65,6 +65,7 @@ impl Suite {
         if check_ids(&suite.recipes, project, found) {
             suite.constraints = order::sort(&mut suite.recipes, found);
         }
+        project.mask(found);
         suite
     }
 
@@ -181,7 +182,9 @@ fn walk(
     entries.sort();
     for entry in entries {
         let name = entry.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let wanted = if entry.is_dir() {
+        // A link that leads nowhere may stand for a folder of recipes, which must not go unplayed.
+        let may_be_folder = entry.is_dir() || !entry.exists() && entry.extension().is_none();
+        let wanted = if may_be_folder {
             name != "fixtures"
         } else {
             matches!(name.rsplit_once('.'), Some((_, "toml" | "json"))) && name != CONFIG_NAME

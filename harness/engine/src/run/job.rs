@@ -39,11 +39,16 @@ impl Job {
     pub fn work(mut self) {
         let (round, app) = (self.round.clone(), self.app.clone());
         let base = app.set_up(|case, state| self.set_up(case, state));
+        self.player.checker.release();
         while interrupt::signal().is_none()
             && let Some(mut task) = round.schedule.next(self.instance, false)
         {
             task.skip = task.skip.or_else(|| base.failure.as_ref().map(Skip::blocked));
             let failed = self.task(&task, &base.state);
+            // Before the schedule hears of it, since the next task may drop a database.
+            if task.work == Work::Teardown || round.jobs > 1 {
+                self.player.checker.release();
+            }
             round.schedule.finish(&task, failed);
         }
     }

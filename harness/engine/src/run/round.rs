@@ -28,6 +28,8 @@ pub(super) struct Round {
     pub plan: Plan,
     pub rules: Arc<Rules>,
     pub fail_fast: bool,
+    /// How many jobs play side by side.
+    pub jobs: usize,
     pub recorder: Arc<Recorder>,
     pub apps: Vec<Arc<AppSession>>,
     /// For each of `apps`, whether its death has been recorded.
@@ -42,6 +44,7 @@ impl Round {
     pub fn new(
         plan: &Plan,
         options: &Options,
+        jobs: usize,
         apps: &[Arc<AppSession>],
         recorder: &Arc<Recorder>,
         is_their_last: bool,
@@ -50,6 +53,7 @@ impl Round {
             plan: plan.clone(),
             rules: Arc::new(options.rules.clone()),
             fail_fast: options.fail_fast,
+            jobs,
             recorder: recorder.clone(),
             apps: apps.to_vec(),
             deaths_told: apps.iter().map(|_| AtomicBool::new(false)).collect(),
@@ -81,8 +85,8 @@ impl Round {
     }
 
     /// Plays the plan. On a signal it calls `interrupted`, and then goes on with the teardowns alone.
-    pub fn play(self: &Arc<Self>, jobs: usize, interrupted: impl FnOnce()) {
-        self.run_jobs(jobs, Job::work, || interrupt::signal().is_some());
+    pub fn play(self: &Arc<Self>, interrupted: impl FnOnce()) {
+        self.run_jobs(self.jobs, Job::work, || interrupt::signal().is_some());
         if interrupt::signal().is_some() {
             self.schedule.abandon();
             interrupted();
@@ -94,8 +98,9 @@ impl Round {
                     || *deadline.get_or_insert_with(|| Instant::now() + TEARDOWN_AFTER_SIGNAL)
                         < Instant::now())
         });
-        for (index, app) in self.apps.iter().enumerate() {
-            if let Some(problem) = app.death(Duration::ZERO)
+        let deaths = side_by_side(&self.apps, |app| app.death_after_last_check());
+        for (index, death) in deaths.into_iter().enumerate() {
+            if let Some(problem) = death
                 && self.is_first_to_tell_of_death(index)
             {
                 self.recorder.problem(problem);
@@ -138,4 +143,18 @@ impl Round {
         self.recorder.trouble(message);
         self.schedule.abandon();
     }
+}
+
+/// Does something for each instance at once.
+pub(super) fn side_by_side<I: Sync, T: Send>(apps: &[I], act: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    if let [only] = apps {
+        return vec![act(only)];
+    }
+    std::thread::scope(|threads| {
+        let running: Vec<_> = apps.iter().map(|it| threads.spawn(|| act(it))).collect();
+        running
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }

@@ -1,5 +1,6 @@
 //! One run's folder and record, and the parts that a run is made of: start, play, stop, finish.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,8 +10,8 @@ use uat_record::{
 };
 
 use super::Options;
-use super::round::Round;
-use crate::host::{AppSession, Logs, fixture_for};
+use super::round::{Round, side_by_side};
+use crate::host::{AppSession, Autosave, Logs, fixture_for};
 use crate::plan::{Group, Plan, Prepared};
 use crate::store::prune::{self, Claim};
 use crate::store::{Finished, HarnessError, Recorder, folder, write_reports};
@@ -36,6 +37,8 @@ pub(super) struct RunSession<'a> {
     pub recorder: Arc<Recorder>,
     /// Held on a folder that uat chose itself.
     claim: Option<Claim>,
+    /// Ended before the logs are saved whole.
+    autosave: Cell<Option<Autosave>>,
 }
 
 impl<'a> RunSession<'a> {
@@ -62,8 +65,20 @@ impl<'a> RunSession<'a> {
         let recorder = Recorder::new(&folder, &prepared.masker, output.listeners, options.repeat);
         let recorder = Arc::new(recorder.map_err(unwritable)?);
         let files = output.files;
-        let this =
-            Self { prepared, plan, options, jobs, logs, fixtures, folder, files, recorder, claim };
+        let autosave = Cell::new(Some(Autosave::start(logs, &folder, &prepared.masker)));
+        let this = Self {
+            prepared,
+            plan,
+            options,
+            jobs,
+            logs,
+            fixtures,
+            folder,
+            files,
+            recorder,
+            claim,
+            autosave,
+        };
 
         let unplayable = options.unplayable.iter().map(|it| it.info.clone());
         this.recorder.emit(Event::RunStarted {
@@ -122,7 +137,8 @@ impl<'a> RunSession<'a> {
     }
 
     fn bring_up(&self, apps: &[Arc<AppSession>], build: bool) -> Result<(), Problem> {
-        let progress = |message: String| self.recorder.progress(message);
+        let recorder = &self.recorder;
+        let progress = |message: String| recorder.progress(message);
         if build {
             apps[0].build(&progress)?;
         }
@@ -145,8 +161,8 @@ impl<'a> RunSession<'a> {
     pub fn play(&self, apps: &[Arc<AppSession>]) {
         let Self { plan, options, recorder, .. } = self;
         recorder.emit(Event::AppReady { url: apps[0].context().url() });
-        Round::new(plan, options, apps, recorder, self.fixtures.teardown)
-            .play(self.jobs, || self.write_early());
+        Round::new(plan, options, self.jobs, apps, recorder, self.fixtures.teardown)
+            .play(|| self.write_early());
         if interrupt::signal().is_some() {
             recorder.seal();
         }
@@ -154,6 +170,7 @@ impl<'a> RunSession<'a> {
 
     /// Reports come first after a signal: the next one may be SIGKILL.
     pub fn write_early(&self) {
+        self.autosave.take();
         // Whatever fails here is tried again, and reported, at the end.
         let _ = (self.files.write)(&self.recorder.snapshot(), &self.folder);
         for logs in self.logs {
@@ -181,6 +198,7 @@ impl<'a> RunSession<'a> {
     /// Saves the logs, ends the journal and writes the reports.
     pub fn finish(self) -> Finished {
         self.recorder.seal();
+        self.autosave.take();
         for logs in self.logs {
             if let Err(message) = logs.save(&self.folder, &self.prepared.masker) {
                 self.recorder.trouble(message);
@@ -227,18 +245,4 @@ fn run_info(
         requirements: options.requirements.clone(),
         excluded: plan.excluded.clone(),
     }
-}
-
-/// Does something for each instance at once.
-fn side_by_side<I: Sync, T: Send>(apps: &[I], act: impl Fn(&I) -> T + Sync) -> Vec<T> {
-    if let [only] = apps {
-        return vec![act(only)];
-    }
-    std::thread::scope(|threads| {
-        let running: Vec<_> = apps.iter().map(|it| threads.spawn(|| act(it))).collect();
-        running
-            .into_iter()
-            .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }

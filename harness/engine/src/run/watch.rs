@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use uat_lang::source::Diagnostics;
+use uat_process::WorkFolder;
 use uat_record::{Output, ReportFiles, RunRecord};
 
 use super::Options;
@@ -75,7 +76,7 @@ impl WatchSession {
     /// Plays uat.toml's teardown and stops the app, if it is up. The record is not stored.
     pub fn stop(&mut self) -> Result<Option<RunRecord>, HarnessError> {
         let Some(Up { prepared, logs, apps }) = self.0.take() else { return Ok(None) };
-        let scratch = tempfile::TempDir::with_prefix("uat-").map_err(HarnessError::temporary)?;
+        let scratch = WorkFolder::new().map_err(HarnessError::temporary)?;
         let options = Options { out: Some(scratch.path().to_owned()), ..Options::default() };
         let files = ReportFiles { names: &[], write: |_, _| Ok(()) };
         let output = Output { listeners: Vec::new(), files };

@@ -1,14 +1,12 @@
 //! Where one instance of the app lives: its ports, its work folder and its URL.
 
 use std::collections::HashMap;
-use std::fs::Permissions;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use tempfile::TempDir;
 use uat_lang::check::Masker;
+use uat_process::WorkFolder;
 
 use crate::app;
 use crate::project::Project;
@@ -16,7 +14,7 @@ use crate::project::Project;
 pub struct AppContext {
     pub project: Arc<Project>,
     pub masker: Arc<Masker>,
-    workdir: TempDir,
+    workdir: WorkFolder,
     /// By the name of the app or service. A port is chosen when it is first asked for.
     ports: Mutex<HashMap<String, u16>>,
     url: Mutex<Option<String>>,
@@ -24,12 +22,10 @@ pub struct AppContext {
 
 impl AppContext {
     pub fn new(project: &Arc<Project>, masker: &Arc<Masker>) -> io::Result<Arc<Self>> {
-        // Others may pass through, since a service may run as a user of its own, but not look.
-        let mode = Permissions::from_mode(0o711);
         Ok(Arc::new(Self {
             project: project.clone(),
             masker: masker.clone(),
-            workdir: tempfile::Builder::new().prefix("uat-").permissions(mode).tempdir()?,
+            workdir: WorkFolder::new()?,
             ports: Mutex::default(),
             url: Mutex::new(project.overrides.url.clone()),
         }))

@@ -3,6 +3,28 @@
 mod context;
 mod variables;
 
+use std::sync::Arc;
+
+use uat_lang::check::Masker;
+use uat_lang::recipe::Case;
+use uat_lang::source::Diagnostic;
+
+use crate::project::Project;
+
 pub use context::AppContext;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;
+
+/// A masker that knows every secret that the project and these cases have without starting anything.
+pub fn project_masker<'a>(
+    project: &Arc<Project>,
+    cases: impl IntoIterator<Item = &'a Arc<Case>>,
+) -> Result<Arc<Masker>, Diagnostic> {
+    let masker = Arc::default();
+    let context = AppContext::new(project, &masker)
+        .map_err(|error| Diagnostic::error(format!("cannot create a work folder: {error}")))?;
+    let scope = Scope::new(&context);
+    scope.learn_secrets();
+    scope.learn_secrets_of(cases);
+    Ok(masker)
+}

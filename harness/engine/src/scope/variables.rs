@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use serde_json::Value;
-use uat_lang::recipe::Frame;
+use uat_lang::recipe::{Case, Frame};
 
 use super::AppContext;
 use crate::project::Var;
@@ -129,13 +129,57 @@ impl Scope {
         self.context.project.file.secrets.0.iter().any(|secret| secret.value == name)
     }
 
-    /// Teaches the masker every secret that has a value already, whether or not a case uses it.
+    /// Teaches the masker every secret that has a value already, whether or not a case uses it. The
+    /// app has them all the same, and may log them.
     pub fn learn_secrets(&self) {
-        for name in &self.context.project.file.secrets.0 {
+        let AppContext { project, masker, .. } = &*self.context;
+        for name in &project.file.secrets.0 {
             self.get(name);
         }
         if let Some(url) = self.url() {
-            self.context.masker.add_url_passwords(&url.into());
+            masker.add_url_passwords(&url.into());
+        }
+        for (name, value) in std::env::vars_os() {
+            masker.add_setting(&name.to_string_lossy(), &value.to_string_lossy().into());
+        }
+        // Asking for a port would choose one, and no port is a secret.
+        let lookup =
+            |name: &str| if self.needs_a_port(name) { Some(1.into()) } else { self.get(name) };
+        for (name, var) in project.vars.iter() {
+            match var {
+                Var::Declared(template) => {
+                    template.render(&lookup).iter().for_each(|it| masker.add_url_passwords(it))
+                }
+                Var::Given(_) => _ = self.get(name),
+            }
+        }
+        for (key, value) in project.verifiers.iter().flat_map(|it| &it.settings) {
+            // One part that needs a later capture must not hide the rest.
+            let value = value.render(&|name| lookup(name).or_else(|| Some("".into())));
+            masker.add_setting(key, &value.unwrap_or_default());
+        }
+    }
+
+    /// Teaches the masker the secrets that rows of `each` and uses of flows give to these cases.
+    pub fn learn_secrets_of<'a>(&self, cases: impl IntoIterator<Item = &'a Arc<Case>>) {
+        let secrets = &self.context.project.file.secrets.0;
+        if secrets.is_empty() {
+            return;
+        }
+        for check in cases.into_iter().flat_map(|case| case.checks()) {
+            for depth in 1..=check.frames.len() {
+                secrets.iter().for_each(|name| _ = self.get_under(&check.frames[..depth], name));
+            }
+        }
+    }
+
+    fn needs_a_port(&self, name: &str) -> bool {
+        match self.context.project.vars.get(name) {
+            Some(Var::Declared(template)) => {
+                template.names().into_iter().any(|it| self.needs_a_port(it))
+            }
+            Some(Var::Given(_)) => false,
+            None => matches!(Builtin::parse(name), Some(Builtin::Port | Builtin::ServicePort(_))),
         }
     }
 

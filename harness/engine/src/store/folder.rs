@@ -61,6 +61,14 @@ pub fn prepare(folder: &Path, files: ReportFiles, logs: &[String]) -> io::Result
     Ok(real)
 }
 
+/// Empties `folder` of an earlier run, if it holds one. A run or a merge that was refused must not
+/// leave that one's green reports in its place.
+pub fn discard_earlier_run(folder: &Path, files: ReportFiles) {
+    if journal::read(folder).is_ok() {
+        let _ = prepare(folder, files, &[]);
+    }
+}
+
 /// Keeps `.uat`, which must exist, out of version control.
 pub fn keep_out_of_git(root: &Path) -> io::Result<()> {
     let ignore = root.join(".uat/.gitignore");

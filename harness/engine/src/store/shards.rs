@@ -27,8 +27,10 @@ impl ShardSet {
         let Some(first) = members.first() else {
             return Err(Diagnostic::error("there are no shards to merge").into());
         };
-        for other in &members[1..] {
-            found.keep(first.check_same_run(other));
+        // A shard that does not know its revision cannot stand for the others.
+        let model = members.iter().find(|it| it.shard.revision.is_some()).unwrap_or(first);
+        for other in &members {
+            found.keep(model.check_same_run(other));
         }
         found.bail()?;
         for pair in members.windows(2).filter(|it| it[0].shard.index == it[1].shard.index) {
@@ -88,12 +90,14 @@ impl Member {
 
     fn check_same_run(&self, other: &Self) -> Result<(), Diagnostic> {
         let (one, two) = (&self.record.run, &other.record.run);
+        let revisions = self.shard.revision.as_ref().zip(other.shard.revision.as_ref());
         let differences = [
             (self.shard.count != other.shard.count, "the number of shards"),
             (one.profile != two.profile, "--profile"),
             (one.skip_manual != two.skip_manual, "--skip-manual"),
             (one.prove != two.prove, "--prove"),
             (one.repeat != two.repeat, "--repeat"),
+            (revisions.is_some_and(|(one, two)| one != two), "the revision of the project"),
             (self.shard.split != other.shard.split, "the recipes, the selection or --timings"),
         ];
         let Some((_, what)) = differences.iter().find(|(differs, _)| *differs) else {

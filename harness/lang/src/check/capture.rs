@@ -34,6 +34,11 @@ impl Capture {
         &self.source
     }
 
+    /// The field of the observation that it takes from, if it names one.
+    pub fn field(&self) -> Option<&str> {
+        self.subject.path.field()
+    }
+
     pub fn regex(&self) -> Option<&Template> {
         self.pattern.as_ref().map(|pattern| &pattern.template)
     }

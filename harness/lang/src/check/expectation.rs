@@ -7,11 +7,12 @@ use serde_json::Value;
 
 use super::compare::{self, Mistake, Relation, a_type};
 use super::cursor::Cursor;
-use super::judgement::describe;
+use super::judgement::{describe, describe_unread, unknown_field};
 use super::operator::{Operator, Text, has_type};
 use super::path::{Bound, Found};
 use super::pattern::Pattern;
 use super::subject::Subject;
+use super::vacuity::Claim;
 use super::{Judgement, Lookup, Miss, Observed, Schemas, SyntaxError, Unbound, schemas};
 
 /// One line of a check's `expect`.
@@ -105,15 +106,27 @@ impl Expectation {
         let path = self.subject.path.bind(lookup)?;
         let found = path.find(now);
         let mut wanted = None;
+        let in_text = matches!(found, Found::One(Value::String(_)));
         let outcome = match &self.operator {
-            Operator::Exists => self.judge_existence(found),
+            Operator::Exists => self.judge_existence(found, now),
             Operator::Since(relation) => self.judge_change(*relation, found, &path, before),
             _ => {
-                let in_text = matches!(found, Found::One(Value::String(_)));
                 let wanted = wanted.insert(self.wanted(in_text, lookup)?);
                 self.subject.read(found).and_then(|seen| self.judge_value(&seen, wanted, schemas))
             }
         };
+        let outcome = outcome.and_then(|()| {
+            match self.claim(wanted.as_deref(), in_text, schemas).why_it_cannot_fail() {
+                Some(why) => Err(Miss {
+                    seen: format!("nothing that could make it fail: {why}"),
+                    focus: None,
+                    shows_data: false,
+                }),
+                None => Ok(()),
+            }
+        });
+        let outcome = outcome.map_err(|miss| self.explain_unread(miss, now));
+
         let not = if self.negated { " not " } else { " " };
         let mut expected = path.show();
         expected.extend([self.subject.suffix(), not, &self.operator_name]);
@@ -124,6 +137,32 @@ impl Expectation {
             let _ = write!(expected, " {wanted}");
         }
         Ok(Judgement { expected, miss: outcome.err() })
+    }
+
+    /// Why it would hold on any value, as far as that shows before its placeholders are filled.
+    pub fn why_it_cannot_fail(&self, schemas: &Schemas) -> Option<&'static str> {
+        let wanted = self.wanted(true, &|_| None).ok();
+        self.claim(wanted.as_deref(), !self.subject.path.is_plural(), schemas).why_it_cannot_fail()
+    }
+
+    fn claim<'a>(
+        &'a self,
+        wanted: Option<&'a Value>,
+        on_text: bool,
+        schemas: &'a Schemas,
+    ) -> Claim<'a> {
+        let Self { subject, negated, operator, .. } = self;
+        Claim { subject, negated: *negated, operator, wanted, on_text, schemas }
+    }
+
+    /// Where the expectation's field is absent for a reason, that reason is what was seen.
+    fn explain_unread(&self, miss: Miss, observed: Observed) -> Miss {
+        match self.field().and_then(|field| observed.unread.get_key_value(field)) {
+            Some((field, why)) => {
+                Miss { seen: describe_unread(field, why), shows_data: false, ..miss }
+            }
+            None => miss,
+        }
     }
 
     /// The operator's value, with its placeholders filled.
@@ -145,11 +184,18 @@ impl Expectation {
         }))
     }
 
-    fn judge_existence(&self, found: Found) -> Result<(), Miss> {
+    fn judge_existence(&self, found: Found, observed: Observed) -> Result<(), Miss> {
         let absent = match &found {
-            Found::Missing(gap) => !gap.is_miscased_header(),
+            Found::Missing(gap) if self.negated => {
+                let unknown = self.field().and_then(|it| unknown_field(it, observed.declared));
+                let Some(doubt) = unknown.map(|it| it.message).or_else(|| gap.doubt()) else {
+                    return Ok(());
+                };
+                let seen = format!("{}; that shows nothing, since {doubt}", gap.describe());
+                return Err(Miss { shows_data: false, ..self.subject.miss(seen, None) });
+            }
             Found::List(matches) => matches.is_empty(),
-            Found::One(_) | Found::Unusable(_) => false,
+            Found::Missing(_) | Found::One(_) | Found::Unusable(_) => false,
         };
         if absent && self.negated {
             return Ok(());

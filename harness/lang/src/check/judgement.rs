@@ -1,8 +1,11 @@
 //! What goes into judging, and what comes out.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::compare::type_name;
+use super::{SyntaxError, did_you_mean};
 
 /// A verifier's observation.
 #[derive(Debug, Clone, Copy)]
@@ -10,6 +13,28 @@ pub struct Observed<'a> {
     pub value: &'a Value,
     /// The fields that were cut at a size limit.
     pub truncated: &'a [String],
+    /// The fields that are absent because their source could not be read, each with the reason.
+    pub unread: &'a BTreeMap<String, String>,
+    /// Every field that the verifier can observe, or none if it does not say.
+    pub declared: &'a [String],
+}
+
+impl<'a> Observed<'a> {
+    /// An observation of which nothing was cut, left unread or declared.
+    pub fn whole(value: &'a Value) -> Self {
+        static NONE: BTreeMap<String, String> = BTreeMap::new();
+        Self { value, truncated: &[], unread: &NONE, declared: &[] }
+    }
+}
+
+/// Says so if a verifier that declares its fields has none of this name.
+pub fn unknown_field(field: &str, declared: &[String]) -> Option<SyntaxError> {
+    if declared.is_empty() || declared.iter().any(|it| it == field) {
+        return None;
+    }
+    let help = did_you_mean(field, declared)
+        .unwrap_or_else(|| format!("the fields are {}", declared.join(", ")));
+    Some(SyntaxError::new(format!("this verifier never observes `{field}`")).help(help))
 }
 
 /// The outcome of one expectation.
@@ -36,4 +61,9 @@ pub struct Miss {
 /// A value with its type, such as `"0" (string)`.
 pub(super) fn describe(value: &Value) -> String {
     if value.is_null() { "null".to_owned() } else { format!("{value} ({})", type_name(value)) }
+}
+
+/// What is seen of a field whose source could not be read.
+pub(super) fn describe_unread(field: &str, why: &str) -> String {
+    format!("nothing: there is no \"{field}\" in the observation ({why})")
 }

@@ -22,6 +22,7 @@ mod suggest;
 mod template;
 #[cfg(test)]
 mod tests;
+mod vacuity;
 mod verify_text;
 
 pub use capture::Capture;
@@ -30,8 +31,8 @@ pub use error::{SyntaxError, Unbound};
 pub use excerpt::{clip, excerpt};
 pub use expectation::Expectation;
 pub use json_template::JsonTemplate;
-pub use judgement::{Judgement, Miss, Observed};
-pub use mask::Masker;
+pub use judgement::{Judgement, Miss, Observed, unknown_field};
+pub use mask::{Masker, declared_names, values_in_line};
 pub use schemas::Schemas;
 pub use suggest::{did_you_mean, nearest};
 pub use template::{Lookup, Template, is_variable_name};

@@ -10,7 +10,7 @@ use uat_record::Quote;
 use uat_text::{snippet, style};
 
 use super::{Located, Origin, Source, Span};
-use crate::check::{Masker, SyntaxError};
+use crate::check::{Masker, SyntaxError, values_in_line};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,15 +55,33 @@ impl Diagnostic {
         self
     }
 
-    /// Hides the secrets that `masker` knows, and the password of any URL in the quoted line.
-    pub fn mask(&mut self, masker: &Masker) {
+    /// Hides the secrets that `masker` knows, and those that the quoted line spells out: the
+    /// password of a URL, and the value of a key that says secret or is one of `names`.
+    fn mask(&mut self, masker: &Masker, names: &[String]) {
+        let own = Masker::default();
         if let Some(quote) = &mut self.quote {
-            masker.add_url_passwords(&quote.line.as_str().into());
-            masker.mask_in_place(&mut quote.line);
+            let line = quote.line.clone();
+            let spans = values_in_line(&line, names);
+            own.add_url_passwords(&line.as_str().into());
+            spans.iter().for_each(|span| own.add_inferred(&line[span.clone()]));
+            // The line up to a byte, as it is shown.
+            let hide = |end: usize| {
+                let mut shown = line[..end].to_owned();
+                for span in spans.iter().rev().filter(|span| span.start < end) {
+                    shown.replace_range(span.start..span.end.min(end), "[REDACTED]");
+                }
+                masker.mask(&own.mask(&shown)).into_owned()
+            };
+            quote.line = hide(line.len());
+            if quote.line != line {
+                let start = quote.offset.unwrap_or(quote.place.column.saturating_sub(1)) as usize;
+                let before = line.char_indices().nth(start).map_or(line.len(), |(at, _)| at);
+                quote.offset = hide(before).chars().count().try_into().ok();
+            }
         }
-        masker.mask_in_place(&mut self.message);
-        if let Some(help) = &mut self.help {
-            masker.mask_in_place(help);
+        for text in std::iter::once(&mut self.message).chain(&mut self.help) {
+            own.mask_in_place(text);
+            masker.mask_in_place(text);
         }
     }
 
@@ -122,7 +140,12 @@ impl Diagnostics {
     }
 
     pub fn mask(&mut self, masker: &Masker) {
-        self.0.iter_mut().for_each(|it| it.mask(masker));
+        self.mask_with_names(masker, &[]);
+    }
+
+    /// Also hides what a quoted line gives to one of `names`.
+    pub fn mask_with_names(&mut self, masker: &Masker, names: &[String]) {
+        self.0.iter_mut().for_each(|it| it.mask(masker, names));
     }
 
     /// Each finding once, in the order of files and lines.

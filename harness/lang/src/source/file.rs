@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::{Deref, Range};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -54,6 +55,13 @@ pub fn display_name(path: &Path, root: &Path) -> String {
 /// Reads text as people save it: UTF-8 or UTF-16, with or without a BOM, with any line ending.
 pub fn read_text(path: &Path) -> io::Result<String> {
     let too_large = || io::Error::other("it is over the limit of 64 MiB");
+    // Opening a named pipe would wait for a writer for ever.
+    if path.metadata().is_ok_and(|it| it.file_type().is_fifo())
+        && !path.starts_with("/dev")
+        && !path.starts_with("/proc")
+    {
+        return Err(io::Error::other("it is a named pipe, not a file"));
+    }
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     if size > SIZE_LIMIT {

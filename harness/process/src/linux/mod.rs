@@ -51,6 +51,15 @@ pub fn descendants(keeper: u32) -> Option<Vec<ProcessEntry>> {
     Some(found)
 }
 
+/// Whether a thread of the process is running, waiting for a processor, or waiting for the disk.
+pub fn is_busy(pid: u32) -> bool {
+    numbered(&format!("/proc/{pid}/task")).any(|task| {
+        let stat = fs::read(format!("/proc/{pid}/task/{task}/stat")).unwrap_or_default();
+        let state = stat.rsplit(|byte| *byte == b')').next().unwrap_or_default();
+        state.starts_with(b" R") || state.starts_with(b" D")
+    })
+}
+
 fn numbered(folder: &str) -> impl Iterator<Item = u32> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())

@@ -14,8 +14,8 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
 use uat_record::{CaseResult, Exit, Problem, Verdict};
 
+use super::Sheet;
 use super::sheet::is_for_a_person;
-use super::{Sheet, notes};
 
 /// Why the work with a live app ended early.
 pub struct LiveError {
@@ -113,7 +113,6 @@ impl LiveApp {
             Ok(())
         });
         passed?;
-        notes::learn(&base.state.scope);
 
         // The verifiers that are open already must hear of the recipe's own URL.
         let Snapshot { scope, sessions } = base.state.for_recipe(&sheet.recipe);

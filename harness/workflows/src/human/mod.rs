@@ -24,7 +24,6 @@ pub mod verify;
 mod write_check;
 
 pub use live::{LiveApp, LiveError};
-pub use notes::project_masker;
 pub use passes::passes;
 pub use results::{LineState, TesterRun};
 pub use sheet::{Sheet, Step};

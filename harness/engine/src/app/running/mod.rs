@@ -164,6 +164,10 @@ impl Running {
         self.kept.catch_up();
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.kept.is_busy()
+    }
+
     /// Says how it died after being ready, waiting up to `wait` for that to show.
     ///
     /// An address that refuses connections after that wait counts too: the server may have died

@@ -1,13 +1,24 @@
-//! Undoes URL, backslash and HTML escapes, and remembers where each byte came from.
+//! Undoes URL, backslash and HTML escapes, colour and line wrapping, and remembers where each byte came from.
 
 use std::ops::Range;
 
 use crate::check::cursor::{hex, json_escape};
 
-/// Appends what the escape at the start of the text stands for, and gives the escape's length.
-type Decoder = fn(&[u8], &mut Vec<u8>) -> Option<usize>;
+/// Appends what the escape at the start of the second text stands for, and gives the escape's
+/// length. The first text is what comes before it.
+type Decoder = fn(&[u8], &[u8], &mut Vec<u8>) -> Option<usize>;
 
-const DECODERS: [(u8, Decoder); 3] = [(b'%', percent), (b'\\', backslash), (b'&', entity)];
+const DECODERS: [(u8, Decoder); 6] = [
+    (b'%', |_, text, decoded| percent(text, decoded)),
+    (b'\\', |_, text, decoded| backslash(text, decoded)),
+    (b'&', |_, text, decoded| entity(text, decoded)),
+    (0x1b, |_, text, _| terminal_sequence(text)),
+    (b'\n', |before, text, _| wrap(before, text)),
+    (b'\r', |before, text, _| wrap(before, text)),
+];
+
+/// So many characters of base64 beside a line break are taken for a wrapped line.
+const WRAPPED_RUN: usize = 16;
 
 /// A text with one kind of escape undone.
 pub(super) struct View {
@@ -27,7 +38,7 @@ impl View {
         let mut done = 0;
         for at in memchr::memchr_iter(opener, source) {
             if at >= done
-                && let Some(length) = decode(&source[at..], &mut decoded)
+                && let Some(length) = decode(&source[..at], &source[at..], &mut decoded)
             {
                 text.extend_from_slice(&source[done..at]);
                 done = at + length;
@@ -101,4 +112,30 @@ fn entity(text: &[u8], decoded: &mut Vec<u8>) -> Option<usize> {
         decoded.extend_from_slice(plain.as_bytes());
     }
     Some(end + 1)
+}
+
+/// A colour or cursor sequence, a choice of character set, or the opening of a link. None shows.
+fn terminal_sequence(text: &[u8]) -> Option<usize> {
+    let body = text.get(2..)?;
+    let length = match text[1] {
+        b'[' => body.iter().position(|byte| !(b' '..=b'?').contains(byte))? + 1,
+        b'(' | b')' => usize::from(!body.is_empty()),
+        b']' => {
+            let end = body.iter().position(|byte| matches!(byte, 0x07 | 0x1b | b'\n'))?;
+            end + if body[end..].starts_with(b"\x1b\\") { 2 } else { 1 }
+        }
+        _ => 0,
+    };
+    Some(2 + length)
+}
+
+/// A line break inside base64, with the indent that follows it.
+fn wrap(before: &[u8], text: &[u8]) -> Option<usize> {
+    let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/-_=".contains(byte);
+    let rest = text.strip_prefix(b"\r\n").or_else(|| text.strip_prefix(b"\n"))?;
+    let rest = &rest[rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
+    let ending = before.iter().rev().take(WRAPPED_RUN).take_while(is_base64).count();
+    let opening = rest.iter().take(WRAPPED_RUN).take_while(is_base64).count();
+    (ending.min(opening) > 0 && ending.max(opening) == WRAPPED_RUN)
+        .then_some(text.len() - rest.len())
 }

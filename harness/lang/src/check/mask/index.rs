@@ -58,15 +58,7 @@ impl Index {
 
     /// The longest form at each place in `text`, and the pieces of forms that touch a cut.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let mut spans = Vec::new();
-        for &width in &self.widths {
-            for at in 0..text.len() {
-                let (byte, bit) = slot(first_bytes(&text[at..]), width);
-                if self.filter[byte] & bit != 0 {
-                    spans.extend(self.longest_prefix(&text[at..]).map(|length| at..at + length));
-                }
-            }
-        }
+        let mut spans = self.find_whole(text);
         let mut cuts = memmem::find_iter(text, CUT).peekable();
         let mut previous = None;
         while let Some(cut) = cuts.next() {
@@ -78,6 +70,20 @@ impl Index {
                 previous.map(|start| start..cut).filter(|all| self.is_inner(&text[all.clone()])),
             );
             previous = Some(after);
+        }
+        spans
+    }
+
+    /// The longest form at each place in `text`.
+    pub fn find_whole(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let mut spans = Vec::new();
+        for &width in &self.widths {
+            for at in 0..text.len() {
+                let (byte, bit) = slot(first_bytes(&text[at..]), width);
+                if self.filter[byte] & bit != 0 {
+                    spans.extend(self.longest_prefix(&text[at..]).map(|length| at..at + length));
+                }
+            }
         }
         spans
     }

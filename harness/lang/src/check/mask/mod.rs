@@ -4,17 +4,21 @@ mod escapes;
 mod forms;
 mod index;
 mod passwords;
+mod settings;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use memchr::memmem;
 use serde_json::Value;
+use uat_plugin_api::is_distinctive;
 
 use self::index::Index;
+
+pub use self::settings::{declared_names, values_in_line};
 
 const REDACTED: &[u8] = b"[REDACTED]";
 const MIN_FLAGGED_CHARS: usize = 8;
@@ -26,8 +30,16 @@ const GROWTH: usize = 12;
 /// The secrets known so far. Threads share one through `&self`.
 #[derive(Default)]
 pub struct Masker {
-    index: RwLock<Index>,
+    known: RwLock<Known>,
     generation: AtomicU64,
+}
+
+#[derive(Default)]
+struct Known {
+    everywhere: Index,
+    /// Passwords such as `1` or `postgres`, which would hide much else if they were masked anywhere
+    /// but where a password stands.
+    in_place: Index,
 }
 
 impl fmt::Debug for Masker {
@@ -60,23 +72,48 @@ impl Masker {
     pub fn add_url_passwords(&self, value: &Value) {
         for_each_leaf(value, &|leaf| {
             for password in passwords::find(leaf.as_str().unwrap_or_default()) {
-                self.add(&password);
-                self.add(&percent_encoding::percent_decode_str(&password).decode_utf8_lossy());
+                self.add_inferred(&password);
+                self.add_inferred(
+                    &percent_encoding::percent_decode_str(&password).decode_utf8_lossy(),
+                );
             }
         });
     }
 
+    /// Learns the credentials in a setting: the passwords of its URLs, and what stands under a key
+    /// that says so, such as `bearer` or `X-Api-Key`.
+    pub fn add_setting(&self, key: &str, value: &Value) {
+        self.add_url_passwords(value);
+        settings::for_each_credential(key, value, &mut |secret| self.add_inferred(secret));
+    }
+
+    /// Learns what nobody declared, but looks like a password. A short one, or an ordinary word, is
+    /// masked only where a password stands.
+    pub fn add_inferred(&self, secret: &str) {
+        if is_distinctive(secret) {
+            self.add(secret);
+        } else if !secret.trim().is_empty() && !self.read().in_place.knows(secret) {
+            self.write().in_place.insert(secret, vec![secret.to_owned()]);
+            self.generation.fetch_add(1, Ordering::Release);
+        }
+    }
+
     fn learn(&self, secret: &str, min_chars: usize) {
-        if secret.trim().chars().take(min_chars).count() < min_chars || self.read().knows(secret) {
+        let is_short = secret.trim().chars().take(min_chars).count() < min_chars;
+        if is_short || self.read().everywhere.knows(secret) {
             return;
         }
         let forms = forms::of(secret, min_chars);
-        self.index.write().unwrap_or_else(PoisonError::into_inner).insert(secret, forms);
+        self.write().everywhere.insert(secret, forms);
         self.generation.fetch_add(1, Ordering::Release);
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, Index> {
-        self.index.read().unwrap_or_else(PoisonError::into_inner)
+    fn read(&self) -> RwLockReadGuard<'_, Known> {
+        self.known.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Known> {
+        self.known.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Changes whenever a new secret is learned.
@@ -86,7 +123,12 @@ impl Masker {
 
     /// The bytes that a secret may take up once escaped. A stream has to hold this many back.
     pub fn longest(&self) -> usize {
-        self.read().longest() * GROWTH
+        let known = self.read();
+        let in_place = match known.in_place.longest() {
+            0 => 0,
+            longest => longest + passwords::LONGEST_LEAD,
+        };
+        known.everywhere.longest().max(in_place) * GROWTH
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -106,9 +148,9 @@ impl Masker {
     pub fn mask_bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         let mut text = Cow::Borrowed(bytes);
         if self.generation() > 0 {
-            let index = self.read();
+            let known = self.read();
             // The marker and its neighbours may spell another secret, so go on until none is left.
-            while let Some(masked) = redact(&text, locate(&index, &text, LAYERS)) {
+            while let Some(masked) = redact(&text, locate(&known, &text, LAYERS)) {
                 text = Cow::Owned(masked);
             }
         }
@@ -126,11 +168,15 @@ fn for_each_leaf(value: &Value, visit: &dyn Fn(&Value)) {
 
 /// Where the secrets are. Encoders differ in what they escape, so the text is unescaped and
 /// searched again, rather than searched for every spelling.
-fn locate(index: &Index, text: &[u8], layers: usize) -> Vec<Range<usize>> {
-    let mut spans = index.find(text);
+fn locate(known: &Known, text: &[u8], layers: usize) -> Vec<Range<usize>> {
+    let mut spans = known.everywhere.find(text);
+    let candidates = known.in_place.find_whole(text).into_iter();
+    spans.extend(
+        candidates.filter(|it| passwords::stands_between(&text[..it.start], &text[it.end..])),
+    );
     if layers > 0 {
         for view in escapes::unescaped_views(text) {
-            let inner = locate(index, &view.text, layers - 1);
+            let inner = locate(known, &view.text, layers - 1);
             spans.extend(inner.into_iter().map(|span| view.source_of(span)));
         }
     }

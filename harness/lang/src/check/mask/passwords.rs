@@ -17,6 +17,29 @@ pub(super) fn find(text: &str) -> Vec<String> {
     passwords
 }
 
+/// How much of the text before a password says that it is one, at most.
+pub(super) const LONGEST_LEAD: usize = 24;
+
+/// Whether what lies between these two texts stands where a password does: in `user:…@host`, behind
+/// `password=` or `"token": `, or behind an option or a word that takes one.
+pub(super) fn stands_between(before: &[u8], after: &[u8]) -> bool {
+    const KEYS: [&str; 9] =
+        ["password", "passwd", "pwd", "pass", "token", "secret", "key", "bearer", "auth"];
+    const WORDS: [&str; 7] = ["--password", "--pass", " -a", " -p", "auth", "bearer", "token"];
+    if after.first().is_some_and(u8::is_ascii_alphanumeric) {
+        return false;
+    }
+    let lead = String::from_utf8_lossy(&before[before.len().saturating_sub(LONGEST_LEAD)..])
+        .to_lowercase();
+    let is_padding = |c: char| " \t\"'\\{".contains(c);
+    let bare = lead.trim_end_matches(is_padding);
+    match bare.strip_suffix("=>").or_else(|| bare.strip_suffix(['=', ':'])) {
+        Some(_) if lead.ends_with(':') && after.starts_with(b"@") => true,
+        Some(key) => KEYS.iter().any(|it| key.trim_end_matches(is_padding).ends_with(it)),
+        None => bare.len() < lead.len() && WORDS.iter().any(|it| bare.ends_with(it)),
+    }
+}
+
 /// The password in `user:password@host…`, even if it holds an unescaped `@`, `/` or `#`.
 fn in_authority(url: &str) -> Option<&str> {
     let url = url.split(char::is_whitespace).next()?;

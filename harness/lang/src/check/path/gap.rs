@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::select::Key;
-use super::{Bound, Segment};
+use super::{Bound, Segment, Selector};
 use crate::check::compare::a_type;
 use crate::check::nearest;
 
@@ -47,8 +47,34 @@ impl Gap<'_> {
         nearest(name, self.names())
     }
 
+    /// Why this does not show that the value does not exist: where it was looked for, it could not
+    /// have been. `None` if it does show that.
+    pub fn doubt(&self) -> Option<String> {
+        if self.is_miscased_header() {
+            return Some("the names of headers are in lower case".into());
+        }
+        let by_id = self.segment.selectors.iter().any(|it| matches!(it, Selector::Operand(_)));
+        let descends = self.segment.descends && !self.in_filter;
+        let could_hold = |place: &&Value| match (place, self.key) {
+            (Value::Null, _) => true,
+            (Value::Object(_) | Value::Array(_), _) if descends => true,
+            (Value::Object(_), Some(Key::Index(_))) => by_id,
+            (Value::Object(_), Some(Key::Name(_))) | (Value::Array(_), Some(Key::Index(_))) => true,
+            _ => false,
+        };
+        let by_name = matches!(self.key, Some(Key::Name(_)));
+        if by_name && !descends && self.places.iter().any(|place| place.is_array()) {
+            return Some("an array has no names, and `[*]` or `..` looks into its items".into());
+        }
+        let stranger = self.places.first()?;
+        if self.places.iter().any(could_hold) {
+            return None;
+        }
+        Some(format!("{} could never have one", a_type(stranger)))
+    }
+
     /// Whether a header is there, under the lower-case form of the name that was asked for.
-    pub fn is_miscased_header(&self) -> bool {
+    fn is_miscased_header(&self) -> bool {
         let Some(Key::Name(name)) = self.key else { return false };
         self.path.path.field() == Some("headers")
             && self.names().any(|present| present.eq_ignore_ascii_case(name))

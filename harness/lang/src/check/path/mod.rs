@@ -15,6 +15,7 @@ use serde_json::Value;
 use self::filter::Filter;
 pub(super) use self::gap::Gap;
 use self::select::Scope;
+use super::judgement::describe_unread;
 use super::{JsonTemplate, Lookup, Observed, Unbound};
 
 #[derive(Debug, Clone)]
@@ -95,6 +96,16 @@ impl Path {
         self.segments.first().filter(|first| !first.descends)?.name()
     }
 
+    /// Whether it gives a list of matches, even of none or one.
+    pub fn is_plural(&self) -> bool {
+        self.segments.iter().any(|segment| segment.singular().is_none())
+    }
+
+    /// Whether it is the whole observation.
+    pub fn is_root(&self) -> bool {
+        self.segments.is_empty()
+    }
+
     /// The last name below the observation's own fields.
     pub fn last_name(&self) -> Option<&str> {
         self.segments.iter().skip(1).rev().find_map(Segment::name)
@@ -113,6 +124,11 @@ impl Bound<'_> {
         let touched = |field: &&String| queries().any(|query| scope.touches(query, field));
         if let Some(field) = observed.truncated.iter().find(touched) {
             return Found::Unusable(format!("only part of {field}, which was cut at a size limit"));
+        }
+        for (field, why) in observed.unread {
+            if queries().any(|query| scope.looks_below(query, field)) {
+                return Found::Unusable(describe_unread(field, why));
+            }
         }
         scope.find(&self.path.segments, self)
     }

@@ -137,6 +137,17 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Whether the query goes on below this field of the observation, or searches all of them.
+    pub fn looks_below(self, query: &'a [Segment], field: &str) -> bool {
+        let Some((first, rest)) = query.split_first() else { return false };
+        let takes_it = |selector| match self.key(selector) {
+            Some(Key::Name(name)) => name == field,
+            Some(Key::Index(_)) => false,
+            None => true,
+        };
+        first.descends || !rest.is_empty() && first.selectors.iter().any(takes_it)
+    }
+
     /// Whether the query may reach into, or cover, the field with this dotted name.
     pub fn touches(self, query: &'a [Segment], field: &str) -> bool {
         let mut rest = field;

@@ -111,7 +111,7 @@ fn passwords_are_found_in_urls_and_connection_strings() {
     ] {
         let masker = Masker::default();
         masker.add_url_passwords(&json!({ "a": [setting] }));
-        assert_eq!(masker.mask(password), "[REDACTED]", "{setting}");
+        assert_eq!(masker.mask(&format!("pwd={password}")), "pwd=[REDACTED]", "{setting}");
     }
     let masker = Masker::default();
     masker.add_url_passwords(&json!([
@@ -139,4 +139,63 @@ fn thousands_of_cookies_are_learned_one_at_a_time_by_several_threads() {
         }
     });
     assert_eq!(masker.mask("session-1-00000000 session-2-0"), "[REDACTED] session-2-0");
+}
+
+#[test]
+fn colour_inside_a_secret_does_not_hide_it_from_the_mask() {
+    let masker = knowing(&["sk_live_Zq7k"]);
+    for form in [
+        "sk_\x1b[01;31m\x1b[Klive\x1b[m\x1b[K_Zq7k",
+        "sk_\x1b[1mlive\x1b(B\x1b[m_Zq7k",
+        r"sk_\u001b[31mlive\u001b[0m_Zq7k",
+        "sk_\x1b]8;;file\x1b\\live\x1b]8;;\x07_Zq7k",
+    ] {
+        assert_eq!(masker.mask(&format!("<{form}>")), "<[REDACTED]>", "{form:?}");
+    }
+}
+
+#[test]
+fn base64_is_masked_wherever_its_lines_are_wrapped() {
+    use base64::prelude::{BASE64_STANDARD, Engine as _};
+    let masker = knowing(&["correct horse battery staple"]);
+    for lead in 20..60 {
+        let encoded = BASE64_STANDARD.encode("x".repeat(lead) + "correct horse battery staple!");
+        for line_break in ["\n", "\r\n", "\n    ", "\\n"] {
+            let (first, rest) = encoded.split_at(64);
+            let masked = masker.mask(&format!("{first}{line_break}{rest}")).into_owned();
+            assert!(masked.contains("[REDACTED]"), "{masked}");
+        }
+    }
+}
+
+#[test]
+fn an_inferred_password_that_is_short_or_a_word_is_masked_only_where_one_stands() {
+    let masker = Masker::default();
+    masker.add_url_passwords(&json!(["postgres://postgres:postgres@db/x", "a=b&password=1"]));
+    for (text, masked) in [
+        ("postgres://postgres:postgres@db/x", "postgres://postgres:[REDACTED]@db/x"),
+        ("PGPASSWORD='postgres' psql -U postgres", "PGPASSWORD='[REDACTED]' psql -U postgres"),
+        (
+            r#"{"total":1100,"n":1,"password": "1"}"#,
+            r#"{"total":1100,"n":1,"password": "[REDACTED]"}"#,
+        ),
+        ("password=1&password=12&id=1", "password=[REDACTED]&password=12&id=1"),
+        ("password%3D1", "password%3D[REDACTED]"),
+    ] {
+        assert_eq!(masker.mask(text), masked);
+    }
+    assert_eq!(knowing(&["1"]).mask("total 210"), "total 2[REDACTED]0");
+}
+
+#[test]
+fn a_setting_is_a_credential_if_its_key_says_so() {
+    let masker = Masker::default();
+    masker.add_setting("auth", &json!({ "bearer": "Tok1en-aa" }));
+    masker.add_setting("key", &json!("certs/client1.key"));
+    let headers = json!({ "Authorization": "Token Tok2en-aa", "X-Api-Key": ["Tok3en-aa"], "Accept": "text/x-1" });
+    masker.add_setting("headers", &headers);
+    assert_eq!(
+        masker.mask("Tok1en-aa Tok2en-aa Tok3en-aa Token text/x-1 certs/client1.key"),
+        "[REDACTED] [REDACTED] [REDACTED] Token text/x-1 certs/client1.key"
+    );
 }

@@ -5,6 +5,7 @@ mod masking;
 mod paths;
 mod properties;
 mod texts;
+mod unobserved;
 
 use serde_json::{Value, json};
 
@@ -29,7 +30,7 @@ fn variable(name: &str) -> Option<Value> {
 }
 
 fn whole(value: &Value) -> Observed<'_> {
-    Observed { value, truncated: &[] }
+    Observed::whole(value)
 }
 
 fn judge(source: &str, now: Observed, before: Option<Observed>) -> Judgement {

@@ -111,7 +111,9 @@ fn a_placeholder_in_a_path_stays_a_value() {
 fn a_path_that_touches_a_cut_field_fails() {
     let (value, truncated) = (books(), ["json".to_owned()]);
     let holds = |source| {
-        judge(source, Observed { value: &value, truncated: &truncated }, None).miss.is_none()
+        judge(source, Observed { truncated: &truncated, ..Observed::whole(&value) }, None)
+            .miss
+            .is_none()
     };
     for source in [
         "json exists",

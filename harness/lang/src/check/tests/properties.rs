@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{judge, variable, whole};
 use crate::check::{Capture, Expectation, Masker, Template, VerifyText, excerpt, parse_duration};
 
-fn seeded() -> Config {
+pub(super) fn seeded() -> Config {
     Config {
         cases: 1000,
         rng_seed: RngSeed::Fixed(9535),

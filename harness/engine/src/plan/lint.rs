@@ -1,0 +1,87 @@
+//! Finds, before the app starts, the checks that can never be made or can never fail.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use uat_lang::check::unknown_field;
+use uat_lang::recipe::Check;
+use uat_lang::source::{Diagnostic, Diagnostics, Severity};
+use uat_plugin_api::{ErrorKind, capability};
+use uat_record::Phase;
+
+use super::{Depth, Prepared};
+use crate::plugin::{Call, Connection};
+use crate::scope::Scope;
+
+pub(super) struct Linter<'a> {
+    prepared: &'a Prepared,
+    scope: &'a Scope,
+    depth: Depth,
+    /// `None` for a verifier that cannot be asked.
+    connections: HashMap<Arc<str>, Option<Connection>>,
+}
+
+impl<'a> Linter<'a> {
+    pub fn new(prepared: &'a Prepared, scope: &'a Scope, depth: Depth) -> Self {
+        Self { prepared, scope, depth, connections: HashMap::new() }
+    }
+
+    /// A run goes ahead with what is wrong with one check, and fails that check's case. The
+    /// exception is a write that is to be repeated, which would not be made even once.
+    pub fn check(&mut self, check: &Check, phase: Phase, found: &mut Diagnostics) {
+        self.fields(check, found);
+        for expectation in &check.expect {
+            if let Some(why) = expectation.why_it_cannot_fail(self.prepared.schemas_for(check)) {
+                let warning = Diagnostic::warning("this holds on any data, so it counts as failed");
+                found.push(warning.at(&expectation.origin).help(why));
+            }
+        }
+        if self.depth == Depth::Files || phase == Phase::Scenario && check.repeats() {
+            self.ask_verifier(check, phase, found);
+        }
+    }
+
+    fn fields(&self, check: &Check, found: &mut Diagnostics) {
+        let Some(description) = self.prepared.description_of(&check.kind) else { return };
+        let severity = if self.depth == Depth::Files { Severity::Error } else { Severity::Warning };
+        let expected = check.expect.iter().map(|it| (it.field(), &it.origin));
+        let captured = check.captures.iter().map(|it| (it.capture.field(), &it.capture.origin));
+        for (field, origin) in expected.chain(captured) {
+            if let Some(unknown) = field.and_then(|it| unknown_field(it, &description.fields)) {
+                let error = Diagnostic::error(unknown.message).at(origin).maybe_help(unknown.help);
+                found.push(Diagnostic { severity, ..error });
+            }
+        }
+    }
+
+    fn ask_verifier(&mut self, check: &Check, phase: Phase, found: &mut Diagnostics) {
+        let connection = self.connections.entry(check.kind.value.clone()).or_insert_with(|| {
+            let kind = self.prepared.kinds.get(&check.kind.value)?;
+            kind.plugin.description.can(capability::LINT).then(|| kind.connect(self.scope).ok())?
+        });
+        let Some(open) = connection else { return };
+        let stand_in = |name: &str| Some(format!("{{{{{name}}}}}").into());
+        let Ok(call) = Call::of(check, phase, &stand_in) else { return };
+        match open.lint(&call) {
+            Ok(warnings) if self.depth == Depth::Files => {
+                for warning in warnings {
+                    found.push(Diagnostic::warning(warning).at(&check.origin));
+                }
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let masker = &self.prepared.masker;
+                error.evidence.secrets.iter().for_each(|secret| masker.add_flagged(secret));
+                let help =
+                    (error.kind == ErrorKind::ReadOnly && phase == Phase::Scenario).then(|| {
+                        "a check with `within` or `holds` is repeated, so it may only read"
+                            .to_owned()
+                    });
+                found.push(Diagnostic::error(error.message).at(&check.origin).maybe_help(help));
+                if error.fatal {
+                    *connection = None;
+                }
+            }
+        }
+    }
+}

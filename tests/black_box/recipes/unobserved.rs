@@ -1,0 +1,140 @@
+//! What was never observed does not pass, and lint says so where it can.
+
+use uat_tests::{Echo, Postgres, Ran};
+
+use super::{SQLITE, database, pointing_at, recipe, shell, step, story};
+
+/// A story for each output of a command, with one expectation on it.
+fn judging(rows: &[(&str, &str)]) -> String {
+    let one = |(at, (output, expectation)): (usize, &(&str, &str))| {
+        let check = shell(&format!("echo '{output}'"), &format!("expect = {expectation:?}"));
+        story(&format!("s{at}"), &format!("scenario = {check}"))
+    };
+    rows.iter().enumerate().map(one).collect()
+}
+
+#[track_caller]
+fn assert_all(ran: &Ran, count: usize, outcome: &str) {
+    let expected: Vec<_> = (0..count).map(|at| format!("s{at} {outcome}")).collect();
+    assert_eq!(ran.outcomes(), expected, "{ran}");
+}
+
+#[test]
+fn a_name_in_output_that_was_not_looked_into_is_not_absent() {
+    let rows = [
+        (r#"{"password":"x","score":NaN}"#, "json.password not exists"),
+        (r#"Warning: x {"password":"x"}"#, "json..password not exists"),
+        (r#"[{"password":"x"}]"#, "json.password not exists"),
+        (r#"{"items":[{"password":"x"}]}"#, "json[*].password not exists"),
+        (r#"{"password":"x"}"#, "jsn.password not exists"),
+        (r#"{"password":"x"}"#, "stdout.password not exists"),
+    ];
+    let project = recipe(&judging(&rows));
+    assert_all(&project.uat(&["run"]).exits(1), rows.len(), "fail EXPECTATION");
+    project.uat(&["lint"]).exits(2).says("never observes `jsn`").says("did you mean `json`?");
+}
+
+#[test]
+fn a_name_that_an_object_lacks_is_absent() {
+    let rows = [
+        (r#"{"id":1}"#, "json.password not exists"),
+        (r#"{"user":null}"#, "json.user.password not exists"),
+        ("{}", "json.user.password not exists"),
+        ("plain text", "json not exists"),
+    ];
+    assert_all(&recipe(&judging(&rows)).uat(&["run"]).exits(0), rows.len(), "pass");
+}
+
+#[test]
+fn an_expectation_that_cannot_fail_fails_and_lint_warns() {
+    let rows = [
+        (r#"[{"id":1}]"#, "json[?@.id == 7] != null"),
+        (r#"[{"email":null}]"#, "json[*].email not is null"),
+        (r#"{"a":1}"#, "json includes {}"),
+        ("text", "stdout contains ''"),
+        (r#""oops""#, "json schema fixtures/sample.json"),
+    ];
+    let project = recipe(&judging(&rows)).file("fixtures/sample.json", r#"{"id":1}"#);
+    assert_all(&project.uat(&["run"]).exits(1).says("not contains null"), 5, "fail EXPECTATION");
+    let linted = project.uat(&["lint"]).exits(0).to_string();
+    assert_eq!(linted.matches("this holds on any data").count(), rows.len(), "{linted}");
+}
+
+#[test]
+fn lint_finds_a_command_that_hides_a_failure_and_one_that_is_only_a_comment() {
+    let verify = |line: &str| recipe(&story("s", &format!("verify = {}", shell(line, ""))));
+    verify("test 1 = 2\ntest 1 = 1").uat(&["lint"]).exits(0).says("set -e");
+    verify("# later").uat(&["lint"]).exits(2).says("comment");
+    verify("# later").uat(&["run"]).exits(1);
+}
+
+#[test]
+fn skip_manual_does_not_pass_a_step_whose_comparison_it_left_out() {
+    let keys = "do = 'Order a book'\nexpect = ['It is ordered']\nverify = { kind = 'sql', \
+        text = 'select count(*) from orders', expect = ['value increased', 'value >= WANTED'] }";
+    for (wanted, outcome) in [("0", "r/order skip MANUAL"), ("1", "r/order fail EXPECTATION")] {
+        let project = recipe(&step("order", &keys.replace("WANTED", wanted)));
+        let project = project.file("uat.toml", SQLITE);
+        database(&project, "create table orders (id)");
+        project.uat(&["run", "--skip-manual"]).exits(1).has_outcomes(&[outcome]);
+    }
+}
+
+#[test]
+fn a_write_that_is_to_be_repeated_is_refused_before_the_app_starts() {
+    let check = "scenario = { kind = 'http', text = 'POST /orders', within = '1s' }";
+    let config = "[app]\nstart = 'touch started'\nurl = 'http://127.0.0.1:{{port}}'\n";
+    let project = recipe(&step("a", check)).file("uat.toml", config);
+    for command in ["lint", "run"] {
+        project.uat(&[command]).exits(2).says("recipes/r.toml:6").says("may only read");
+    }
+    assert!(!project.path("started").exists());
+}
+
+#[test]
+fn lint_finds_a_url_that_can_never_work_and_not_what_this_machine_lacks() {
+    let lint = |kind: &str, settings: &str| {
+        let check = format!("verify = {{ kind = '{kind}', text = 'select 1' }}");
+        let config = format!("[verifiers.{kind}]\n{settings}\n");
+        recipe(&step("a", &check)).file("uat.toml", config).uat(&["lint"])
+    };
+    lint("sql", "url = 'postgress://127.0.0.1/shop'").exits(2).says("uat.toml:1");
+    lint("redis", "url = 'http://127.0.0.1'").exits(2).says("uat.toml:1");
+    lint("sql", "url = '{{env.NOT_SET_HERE}}'").exits(0);
+    lint("sql", "url = 'postgres://127.0.0.1/shop?sslrootcert=not-here.pem'").exits(0);
+}
+
+#[test]
+fn a_wrong_auth_is_told_its_forms() {
+    let check = "scenario = { kind = 'http', text = '/', auth = { token = 'x' } }";
+    let ran = recipe(&step("a", check)).uat(&["lint"]).exits(2).says("bearer").says("basic");
+    assert!(!ran.to_string().contains("anyOf"), "{ran}");
+}
+
+#[test]
+fn a_value_stays_a_value_in_json_text() {
+    let echo = Echo::start();
+    let check = r#"scenario = { kind = "http", text = "POST /", json = '{"a": "{{v}}", "b": null}', expect = ["json.body == {'a': {{v}}, 'b': null}"] }"#;
+    let vars = r#"vars.v = 'x", "admin": "y'"#;
+    let project =
+        recipe(&step("a", check)).file("uat.toml", format!("{vars}\n{}", pointing_at(&echo)));
+    project.uat(&["run"]).exits(0);
+}
+
+#[test]
+fn a_setup_can_drop_the_database_that_an_earlier_recipe_read() {
+    let server = Postgres::start();
+    let url = server.create_database("shop");
+    let config = format!(
+        "[verifiers.sql]\nurl = '{url}'\n[verifiers.admin]\nplugin = 'sql'\nurl = '{}'\n",
+        server.url()
+    );
+    let read = |id| story(id, "verify = { kind = 'sql', text = 'select 1' }");
+    let setup = "setup = [{ kind = 'admin', text = 'drop database shop' }, \
+        { kind = 'admin', text = 'create database shop' }]";
+    let later = format!("id = 'z'\ntitle = 'Z'\nafter = ['r']\n{setup}\n{}", read("again"));
+    let project = recipe(&read("first")).file("recipes/z.toml", later).file("uat.toml", config);
+    for jobs in ["1", "2"] {
+        project.uat(&["run", "--jobs", jobs]).exits(0);
+    }
+}
