@@ -2,6 +2,7 @@
 
 mod command;
 mod connection;
+mod found;
 mod read_only;
 mod reply;
 mod server;
@@ -11,7 +12,9 @@ mod words;
 use std::time::Instant;
 
 use redis::Value;
-use uat_plugin_api::{Check, Context, Description, Empty, Error, Evidence, Observation, Verifier};
+use uat_plugin_api::{
+    Check, Context, Description, Empty, Error, Evidence, Observation, Verifier, capability,
+};
 
 use crate::command::Command;
 use crate::connection::{Connection, Deadline, Failure};
@@ -36,10 +39,17 @@ impl Verifier for Redis {
             .enforces_read_only()
             .implies("error not exists")
             .default_expectation("found == true")
+            .observes(&["value", "found", "json", "error"])
+            .capable_of(capability::LINT)
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
         Server::new(settings, &context.root).map(drop)
+    }
+
+    fn lint(check: &Check<Empty>) -> Result<Vec<String>, Error> {
+        // A value is never syntax, and no command is named like a placeholder.
+        Command::new(words::split(&check.parts)?).map(|_| Vec::new())
     }
 
     fn open(settings: Settings, context: &Context) -> Result<Self, Error> {

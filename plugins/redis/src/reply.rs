@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use uat_plugin_api::{Error, Evidence, Observation};
 
 use crate::command::Command;
+use crate::found::found;
 
 /// Readers of JSON stop at 128 levels, and the messages around a field take some of those.
 const MAX_NESTING: usize = 120;
@@ -31,15 +32,21 @@ pub fn observe(
         }
     };
     let mut fields = Map::new();
-    fields.insert("found".into(), found(command, &value).into());
-    let parsed = value.as_str().and_then(|text| serde_json::from_str(text).ok());
+    match found(command, &value) {
+        Ok(found) => fields.extend([("found".into(), found.into())]),
+        Err(why) => evidence = evidence.unread("found", why),
+    }
+    let parsed = parse(&value);
+    if let Err(why) = &parsed {
+        evidence = evidence.unread("json", why);
+    }
     let mut output = match &value {
         Value::String(text) => text.clone(),
         Value::Null => "(nil)".into(),
         _ => format!("{value:#}"),
     };
     let mut room = limit.saturating_sub(r#"{"found":false,"value":,"json":}"#.len());
-    for (name, field) in [("value", Some(value)), ("json", parsed)] {
+    for (name, field) in [("value", Some(value)), ("json", parsed.ok())] {
         let Some(field) = field else { continue };
         let size = serde_json::to_vec(&field)?.len();
         if size <= room && nesting(&field) <= MAX_NESTING {
@@ -107,28 +114,13 @@ fn map(entries: &[(Reply, Reply)]) -> Result<Value, Refusal> {
         .collect())
 }
 
-/// Whether the reply says that something is there. Some commands have their own way to say no.
-fn found(command: &Command, value: &Value) -> bool {
-    if command.is("TYPE") {
-        value != "none"
-    } else if command.is_any(&["TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME"]) {
-        *value != -2
-    } else if command.is_any(&["SCAN", "HSCAN", "SSCAN", "ZSCAN"]) {
-        is_something(&value[1])
-    } else {
-        is_something(value)
-    }
-}
-
-fn is_something(value: &Value) -> bool {
+/// The JSON that a string holds, or why there is none.
+fn parse(value: &Value) -> Result<Value, String> {
     match value {
-        Value::Null => false,
-        Value::Bool(truth) => *truth,
-        Value::Number(number) => number.as_f64() != Some(0.0),
-        Value::String(text) => !text.is_empty(),
-        // As from MGET or SMISMEMBER, which answer for each key, there or not.
-        Value::Array(items) => items.iter().any(is_something),
-        Value::Object(entries) => !entries.is_empty(),
+        Value::String(text) => serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
+            .map_err(|error| format!("the reply is not JSON: {error}")),
+        Value::Null => Err("the reply is nil".into()),
+        _ => Err("the reply is not text: judge `value` instead".into()),
     }
 }
 

@@ -44,6 +44,9 @@ pub(crate) struct Server {
 
 impl Server {
     pub fn new(settings: &Settings, root: &Path) -> Result<Self, Error> {
+        if has_cut_password(&settings.url) {
+            return Err(Error::invalid("in the password in `url`, write # as %23 and ? as %3F"));
+        }
         // The message leaves the URL out, since it may hold a password.
         let info = settings.url.as_str().into_connection_info().map_err(|error| {
             Error::invalid(format!(
@@ -73,7 +76,8 @@ impl Server {
         } else {
             Client::open(info)
         };
-        let client = client.map_err(|error| Error::invalid(format!("bad TLS files: {error}")))?;
+        let client =
+            client.map_err(|error| Error::unavailable(format!("bad TLS files: {error}")))?;
         Ok(Self { client, database, cli })
     }
 
@@ -126,6 +130,12 @@ impl Server {
     }
 }
 
+/// Whether a bare `#` or `?` ends the URL's login early, so that its first half reads as a host.
+fn has_cut_password(url: &str) -> bool {
+    let Some((start, rest)) = url.split_once(['#', '?']) else { return false };
+    !start.contains('@') && rest.split('=').next().is_some_and(|key| key.contains('@'))
+}
+
 /// Each file that is set, with `redis-cli`'s option for it.
 fn tls_files(settings: &Settings) -> impl Iterator<Item = (&str, &PathBuf)> {
     let key = settings.key.as_ref().or(settings.cert.as_ref());
@@ -148,17 +158,18 @@ fn cli(address: &ConnectionAddr, settings: &Settings) -> String {
     ["redis-cli -3 ".to_owned(), place].into_iter().chain(files).collect()
 }
 
+/// A file that is missing or wrong is this machine's fault, so the settings are not `Invalid`.
 fn certificates(settings: &Settings, root: &Path) -> Result<TlsCertificates, Error> {
     let read = |name: &str, path: &Path| {
         std::fs::read(root.join(path)).map_err(|error| {
-            Error::invalid(format!("cannot read `{name}`, {}: {error}", path.display()))
+            Error::unavailable(format!("cannot read `{name}`, {}: {error}", path.display()))
         })
     };
     let certificate = |name: &str, path: &Path| {
         let pem = read(name, path)?;
         match CertificateDer::from_pem_slice(&pem) {
             Ok(_) => Ok(pem),
-            Err(_) => Err(Error::invalid(format!(
+            Err(_) => Err(Error::unavailable(format!(
                 "`{name}`, {}, holds no PEM certificate",
                 path.display()
             ))),

@@ -22,13 +22,25 @@ fn bad_settings_are_refused_without_showing_the_password() {
         (json!({ "url": "redis://:hunter2@127.0.0.1/one" }), "database"),
         (json!({ "url": "redis://127.0.0.1/-1" }), "negative"),
         (json!({ "url": "redis://127.0.0.1", "ca": tls.ca }), "rediss://"),
-        (json!({ "url": secure, "ca": "absent.pem" }), "absent.pem"),
-        (json!({ "url": secure, "ca": tls.server_key }), "no PEM certificate"),
+        (json!({ "url": "redis://ann:1#hunter2@127.0.0.1" }), "%23"),
+        (json!({ "url": "redis://ann:1?hunter2@127.0.0.1" }), "%3F"),
         (json!({ "url": secure, "key": tls.client_key }), "`cert`"),
-        (json!({ "url": secure, "cert": tls.client_cert }), "private key"),
     ] {
         let error = assert_errs(Tester::<Redis>::open(&settings), ErrorKind::Invalid, cause);
         assert!(!error.message.contains("hunter2"), "{error}");
+    }
+}
+
+#[test]
+fn a_file_that_this_machine_lacks_does_not_make_the_settings_invalid() {
+    let tls = Certificates::new();
+    let url = "rediss://127.0.0.1";
+    for (settings, cause) in [
+        (json!({ "url": url, "ca": "absent.pem" }), "absent.pem"),
+        (json!({ "url": url, "ca": tls.server_key }), "no PEM certificate"),
+        (json!({ "url": url, "cert": tls.client_cert }), "private key"),
+    ] {
+        assert_errs(Tester::<Redis>::open(&settings), ErrorKind::Unavailable, cause);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `redis` verifier, against real servers.
 
 mod connection;
+mod found;
 mod read_only;
 mod replies;
 

@@ -1,7 +1,10 @@
 //! How text becomes arguments, and replies become observations.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
-use uat_plugin_api::{ErrorKind, Part};
+use uat_plugin_api::{ErrorKind, Part, Verifier};
+use uat_redis::Redis;
 
 use crate::{assert_errs, paste, start};
 
@@ -44,7 +47,11 @@ fn text_that_is_not_one_command_with_one_reply_is_refused() {
         ("HELLO 2", "HELLO"),
     ] {
         assert_errs(client.scenario(text), ErrorKind::Invalid, cause);
+        let linted = client.0.lint(vec![Part::text(text)], &json!({}), false);
+        assert_errs(linted, ErrorKind::Invalid, cause);
     }
+    let unknown = vec![Part::value("{{command}}"), Part::text(" k")];
+    assert!(client.0.lint(unknown, &json!({}), true).unwrap().is_empty());
 }
 
 #[test]
@@ -87,15 +94,28 @@ fn a_string_that_holds_json_is_also_observed_parsed() {
 }
 
 #[test]
-fn found_is_false_however_the_server_says_that_nothing_is_there() {
+fn json_is_read_behind_a_byte_order_mark_and_its_absence_has_a_reason() {
     let (_server, mut client) = start();
-    client.act(&["SET k 0", "HSET h a ''", "SET empty ''"]);
-    let mut found = |text: &str| client.verify(text).unwrap().json()["found"].clone();
-    for command in ["GET", "EXISTS", "KEYS", "MGET a", "TYPE", "TTL", "SCAN 0 MATCH"] {
-        assert_eq!(found(&format!("{command} k")), true, "{command}");
-        assert_eq!(found(&format!("{command} absent")), false, "{command}");
+    client.act(&[r#"MSET marked "\xef\xbb\xbf[1]" cut '{"password":'"#, "HSET h password x"]);
+    let marked = client.verify("GET marked").unwrap();
+    assert_eq!(marked.json()["json"], json!([1]));
+    assert!(marked.evidence.unread.is_empty());
+    for (text, why) in [("GET cut", "not JSON: EOF"), ("GET no", "nil"), ("HGETALL h", "`value`")] {
+        let seen = client.verify(text).unwrap();
+        assert_eq!(seen.json().get("json"), None, "{text}");
+        assert!(seen.evidence.unread["json"].contains(why), "{text}: {:?}", seen.evidence.unread);
     }
-    assert_eq!(["HGETALL h", "HGETALL absent", "GET empty"].map(found), [true, false, false]);
+}
+
+#[test]
+fn the_declared_fields_are_those_that_are_observed() {
+    let (_server, mut client) = start();
+    client.act(&["SET k [1]"]);
+    let mut seen = BTreeSet::new();
+    for text in ["GET k", "GET absent", "LLEN k", "TIME"] {
+        seen.extend(client.verify(text).unwrap().json().as_object().unwrap().keys().cloned());
+    }
+    assert_eq!(seen, BTreeSet::from_iter(Redis::describe().fields));
 }
 
 #[test]
