@@ -38,6 +38,9 @@ pub trait Database {
 
     /// Drops whatever scenarios left in their session.
     fn reset(&mut self);
+
+    /// Closes both connections, so that the database can be dropped or replaced.
+    fn release(&mut self);
 }
 
 /// The bounds of one check.

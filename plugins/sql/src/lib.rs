@@ -1,23 +1,24 @@
 //! The sql verifier of the uat acceptance-test harness: SQLite and PostgreSQL.
 
 mod database;
+mod lint;
 mod postgresql;
 mod rows;
 mod sqlite;
 mod statement;
 mod table;
+mod url;
 
 use serde::Deserialize;
 use uat_plugin_api::schemars::{self, JsonSchema};
 use uat_plugin_api::{
-    Check, Context, Description, Empty, Error, Evidence, Observation, Verifier, json,
+    Check, Context, Description, Empty, Error, Evidence, Observation, Verifier, capability, json,
 };
 
 use crate::database::{Answer, Database, Request};
 use crate::postgresql::Postgres;
-use crate::sqlite::Sqlite;
-
-const URL_FORMS: &str = "use sqlite://PATH or postgres://USER:PASSWORD@HOST:PORT/DATABASE";
+use crate::sqlite::{Location, Sqlite};
+use crate::url::Url;
 
 /// The keys of `[verifiers.sql]` in uat.toml.
 #[derive(Deserialize, JsonSchema)]
@@ -43,10 +44,17 @@ impl Verifier for Sql {
             .enforces_read_only()
             .implies("error not exists")
             .default_expectation("found == true")
+            .observes(&["rows", "columns", "row_count", "value", "found", "error"])
+            .capable_of(capability::LINT)
+            .capable_of(capability::RELEASE)
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
         database(settings, context).map(drop)
+    }
+
+    fn lint(check: &Check<Empty>) -> Result<Vec<String>, Error> {
+        lint::check(&check.parts, check.read_only).map(|()| Vec::new())
     }
 
     fn open(settings: Settings, context: &Context) -> Result<Self, Error> {
@@ -74,6 +82,11 @@ impl Verifier for Sql {
         self.database.reset();
         Ok(())
     }
+
+    fn release(&mut self) -> Result<(), Error> {
+        self.database.release();
+        Ok(())
+    }
 }
 
 impl Sql {
@@ -87,31 +100,21 @@ impl Sql {
         };
         evidence.command = Some(self.database.command(&lines, check.read_only));
 
-        match (&statements?[..], check.read_only) {
-            ([statement], true) => self.database.read(statement, &request),
-            (statements, true) => Err(Error::read_only(format!(
-                "a read-only check takes one statement, and this one has {}: \
-                 give each query a check of its own, and move writes to the scenario",
-                statements.len()
-            ))),
-            (statements, false) => self.database.write(statements, &request, &mut evidence.notes),
+        if check.read_only {
+            self.database.read(statement::only(&statements?)?, &request)
+        } else {
+            self.database.write(&statements?, &request, &mut evidence.notes)
         }
     }
 }
 
-/// The database that the settings name, not yet connected to. A URL may hold a password, so no
-/// error repeats it.
+/// The database that the settings name, not yet connected to.
 fn database(settings: &Settings, context: &Context) -> Result<Box<dyn Database>, Error> {
-    let url = settings.url.as_deref().map(str::trim).filter(|url| !url.is_empty());
-    let url =
-        url.ok_or_else(|| Error::invalid(format!("the setting `url` is missing: {URL_FORMS}")))?;
-    let (scheme, rest) = url.split_once(':').unwrap_or_default();
-    let rest = rest.strip_prefix("//").unwrap_or(rest);
-    match scheme.to_ascii_lowercase().as_str() {
-        "sqlite" | "sqlite3" => Ok(Box::new(Sqlite::new(rest, &context.root)?)),
-        "postgres" | "postgresql" => Ok(Box::new(Postgres::new(rest, &context.root)?)),
-        _ => Err(Error::invalid(format!(
-            "the setting `url` names neither SQLite nor PostgreSQL: {URL_FORMS}"
-        ))),
-    }
+    let root = &context.root;
+    let location = match Url::parse(settings.url.as_deref())? {
+        Url::Postgres(url, driver) => return Ok(Box::new(Postgres::new(url, driver, root)?)),
+        Url::Sqlite(url, driver) => Location::of_sqlite_url(url, driver, root)?,
+        Url::File(url) => Location::of_file_url(url, root)?,
+    };
+    Ok(Box::new(Sqlite::new(location)))
 }

@@ -1,76 +1,105 @@
-//! Reaches a server and signs in.
+//! Tries the servers in turn until one gives a session.
 
 use std::io::{self, ErrorKind};
 use std::net::ToSocketAddrs;
 use std::time::Instant;
 
-use fallible_iterator::FallibleIterator;
-use postgres::config::ChannelBinding;
-use postgres_protocol::authentication::{md5_hash, sasl};
-use postgres_protocol::message::backend::{AuthenticationSaslBody, Message};
-use postgres_protocol::message::frontend;
 use rustls::pki_types::ServerName;
 use uat_plugin_api::Error;
 
-use super::address::{Address, Endpoint};
+use super::address::{Address, Endpoint, Host, Target, socket_path};
+use super::session::{FIXED_SETTINGS, ISO, Session};
+use super::sign_in::sign_in;
 use super::socket::Route;
-use super::tls::end_point_hash;
-use super::wire::{Wire, refusal};
+use super::wire::Wire;
 
-/// The settings on which the quoting of values and the reading of results rest.
-pub const FIXED_SETTINGS: [(&str, &str); 3] =
-    [("client_encoding", "UTF8"), ("standard_conforming_strings", "on"), ("DateStyle", "ISO")];
-
-pub fn connect(address: &Address, deadline: Instant) -> Result<Wire, Error> {
+pub fn connect(address: &Address, deadline: Instant) -> Result<Session, Error> {
     let mut causes = Vec::new();
-    for endpoint in &address.endpoints {
-        let mut note = |error: io::Error| {
-            let cause = format!("{endpoint}: {error}");
-            if !causes.contains(&cause) {
-                causes.push(cause);
+    'servers: for &target in address.targets {
+        for endpoint in &address.endpoints {
+            let errors = match reach(address, endpoint, deadline)? {
+                Ok(mut session) => match require(target, &mut session) {
+                    Ok(()) => return Ok(session),
+                    Err(error) => vec![error],
+                },
+                Err(errors) => errors,
+            };
+            for cause in errors.iter().map(|error| format!("{endpoint}: {error}")) {
+                if !causes.contains(&cause) {
+                    causes.push(cause);
+                }
             }
-        };
-        let routes = routes(address, endpoint)?.map_err(&mut note).unwrap_or_default();
-        let may_be_plain = address.tls.attempts().contains(&false);
-        let mut routes = routes.into_iter().peekable();
-        while let Some(route) = routes.next() {
-            let patience = address.config.get_connect_timeout();
-            let limit = patience.and_then(|patience| Instant::now().checked_add(*patience));
-            let limit = limit.map_or(deadline, |limit| limit.min(deadline));
-            // Where the server has no TLS, the same connection serves for the plain attempt.
-            let plain_is_next = matches!(
-                (&route, routes.peek()),
-                (Route::Tls(peer, ..), Some(Route::Tcp(next))) if peer == next
-            );
-            let opened = Wire::open(route, plain_is_next, limit);
-            if plain_is_next && opened.as_ref().is_ok_and(|wire| !wire.socket.is_encrypted()) {
-                routes.next();
-            }
-            match opened.and_then(|wire| sign_in(wire, address)) {
-                Ok(wire) => return Ok(wire),
-                Err(error) if error.kind() == ErrorKind::Unsupported && may_be_plain => {}
-                Err(error) => note(error),
+            if errors.iter().any(is_final) {
+                break 'servers;
             }
         }
     }
     Err(Error::unavailable(format!("cannot connect to PostgreSQL at {}", causes.join("; "))))
 }
 
-/// The outer error is a fault of the settings; the inner one only rules out this endpoint.
-fn routes(address: &Address, endpoint: &Endpoint) -> Result<io::Result<Vec<Route>>, Error> {
-    let (host, port) = match endpoint {
-        Endpoint::Unix(path) => return Ok(Ok(vec![Route::Unix(path.clone())])),
-        Endpoint::Tcp(host, port) => (host.as_str(), *port),
+/// Whether a server was there and would not have us. As in libpq, the next one is then not tried.
+fn is_final(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::ConnectionAborted
+            | ErrorKind::InvalidData
+            | ErrorKind::Unsupported
+            | ErrorKind::Other
+    )
+}
+
+/// The outer error is a fault of the settings; the inner ones only rule out this endpoint.
+fn reach(
+    address: &Address,
+    endpoint: &Endpoint,
+    deadline: Instant,
+) -> Result<Result<Session, Vec<io::Error>>, Error> {
+    let mut routes = match routes(address, endpoint)? {
+        Ok(routes) => routes.into_iter().peekable(),
+        Err(error) => return Ok(Err(vec![error])),
     };
-    let peers = match (host, port).to_socket_addrs() {
-        Ok(peers) => peers,
-        Err(error) => return Ok(Err(error)),
+    let may_be_plain = address.tls.attempts().contains(&false);
+    let mut errors = Vec::new();
+    while let Some(route) = routes.next() {
+        let limit = address.connect_timeout.and_then(|time| Instant::now().checked_add(time));
+        let limit = limit.map_or(deadline, |limit| limit.min(deadline));
+        // Where the server has no TLS, the same connection serves for the plain attempt.
+        let plain_is_next = matches!(
+            (&route, routes.peek()),
+            (Route::Tls(peer, ..), Some(Route::Tcp(next))) if peer == next
+        );
+        let opened = Wire::open(route, plain_is_next, limit);
+        if plain_is_next && opened.as_ref().is_ok_and(|wire| !wire.socket.is_encrypted()) {
+            routes.next();
+        }
+        match opened.and_then(|wire| start(wire, address, endpoint, limit)) {
+            Ok(mut wire) => {
+                wire.socket.set_deadline(deadline);
+                return Ok(Ok(Session::new(wire)));
+            }
+            Err(error) if error.kind() == ErrorKind::Unsupported && may_be_plain => {}
+            Err(error) => errors.push(error),
+        }
+    }
+    Ok(Err(errors))
+}
+
+/// The errors are as those of [`reach`].
+fn routes(address: &Address, endpoint: &Endpoint) -> Result<io::Result<Vec<Route>>, Error> {
+    let port = endpoint.port;
+    let (host, peers) = match &endpoint.host {
+        Host::Unix(folder) => return Ok(Ok(vec![Route::Unix(socket_path(folder, port))])),
+        Host::Tcp(host, Some(ip)) => (host, vec![(*ip, port).into()]),
+        Host::Tcp(host, None) => match (host.as_str(), port).to_socket_addrs() {
+            Ok(peers) => (host, peers.collect()),
+            Err(error) => return Ok(Err(error)),
+        },
     };
     let mut routes = Vec::new();
     for peer in peers {
         for &encrypted in address.tls.attempts() {
             routes.push(if encrypted {
-                let name = ServerName::try_from(host.to_owned());
+                let name = ServerName::try_from(host.clone());
                 Route::Tls(peer, name.unwrap_or(peer.ip().into()), address.tls.config()?)
             } else {
                 Route::Tcp(peer)
@@ -80,87 +109,43 @@ fn routes(address: &Address, endpoint: &Endpoint) -> Result<io::Result<Vec<Route
     Ok(Ok(routes))
 }
 
-fn sign_in(mut wire: Wire, address: &Address) -> io::Result<Wire> {
-    let config = &address.config;
-    let mut parameters = Vec::from(FIXED_SETTINGS);
-    parameters.push(("user", &address.user));
-    parameters.push(("application_name", config.get_application_name().unwrap_or("uat")));
-    parameters.extend(config.get_dbname().map(|name| ("database", name)));
-    parameters.extend(config.get_options().map(|options| ("options", options)));
-    frontend::startup_message(parameters, &mut wire.outbox)?;
-    wire.flush()?;
-
-    authenticate(&mut wire, address)?;
-    loop {
-        match wire.receive()? {
-            Message::BackendKeyData(key) => wire.cancel_key = (key.process_id(), key.secret_key()),
-            Message::ReadyForQuery(_) => return Ok(wire),
-            message @ Message::ErrorResponse(_) => return Err(unexpected(&message)),
-            _ => {}
-        }
-    }
-}
-
-fn authenticate(wire: &mut Wire, address: &Address) -> io::Result<()> {
-    let password = || {
-        let missing = "the server asks for a password: put one in the URL, or set PGPASSWORD";
-        address.password.as_deref().ok_or_else(|| io::Error::other(missing))
+/// Starts a session that writes dates in the ISO form, and reads `01/02/2024` as psql would.
+///
+/// To ask for ISO at once would set aside the order of day and month that the database or the role
+/// has, and a `SET` would not outlast `RESET ALL`. So a session with another form is started anew.
+fn start(
+    mut wire: Wire,
+    address: &Address,
+    endpoint: &Endpoint,
+    deadline: Instant,
+) -> io::Result<Wire> {
+    let password = endpoint.password.as_deref();
+    let date_style = sign_in(&mut wire, address, password, &FIXED_SETTINGS)?;
+    let Some((_, order)) = date_style.split_once(',').filter(|(form, _)| *form != ISO) else {
+        return Ok(wire);
     };
-    let must_bind = address.config.get_channel_binding() == ChannelBinding::Require;
-    match wire.receive()? {
-        Message::AuthenticationSasl(offer) => return scram(wire, &offer, password()?, must_bind),
-        _ if must_bind => return Err(no_channel_binding()),
-        Message::AuthenticationOk => return Ok(()),
-        Message::AuthenticationCleartextPassword => {
-            frontend::password_message(password()?, &mut wire.outbox)?;
-        }
-        Message::AuthenticationMd5Password(body) => {
-            let hash = md5_hash(address.user.as_bytes(), password()?, body.salt());
-            frontend::password_message(hash.as_bytes(), &mut wire.outbox)?;
-        }
-        message => return Err(unexpected(&message)),
-    }
-    wire.flush()
+    let route = wire.route.clone();
+    wire.close();
+    let date_style = format!("{ISO},{order}");
+    let settings = [&FIXED_SETTINGS[..], &[("DateStyle", &date_style)]].concat();
+    let mut wire = Wire::open(route, false, deadline)?;
+    sign_in(&mut wire, address, password, &settings)?;
+    Ok(wire)
 }
 
-fn scram(
-    wire: &mut Wire,
-    offer: &AuthenticationSaslBody,
-    password: &[u8],
-    must_bind: bool,
-) -> io::Result<()> {
-    let (mechanism, binding) = if must_bind {
-        let offered = offer.mechanisms().any(|name| Ok(name == sasl::SCRAM_SHA_256_PLUS))?;
-        let hash = wire.socket.server_certificate().and_then(end_point_hash).filter(|_| offered);
-        let hash = hash.ok_or_else(no_channel_binding)?;
-        (sasl::SCRAM_SHA_256_PLUS, sasl::ChannelBinding::tls_server_end_point(hash))
-    } else {
-        (sasl::SCRAM_SHA_256, sasl::ChannelBinding::unsupported())
+/// Fails unless the server is of the kind that `target_session_attrs` asks for.
+fn require(target: Target, session: &mut Session) -> io::Result<()> {
+    const READ_ONLY: &str = "show transaction_read_only";
+    const IN_RECOVERY: &str = "select pg_catalog.pg_is_in_recovery()";
+    let (question, wanted, otherwise) = match target {
+        Target::Any => return Ok(()),
+        Target::ReadWrite => (READ_ONLY, "off", "the session is read-only"),
+        Target::ReadOnly => (READ_ONLY, "on", "the session is not read-only"),
+        Target::Primary => (IN_RECOVERY, "f", "the server is a standby"),
+        Target::Standby => (IN_RECOVERY, "t", "the server is not a standby"),
     };
-    let mut exchange = sasl::ScramSha256::new(password, binding);
-    frontend::sasl_initial_response(mechanism, exchange.message(), &mut wire.outbox)?;
-    wire.flush()?;
-    match wire.receive()? {
-        Message::AuthenticationSaslContinue(body) => exchange.update(body.data())?,
-        message => return Err(unexpected(&message)),
+    if session.command(question)? == [[wanted]] {
+        return Ok(());
     }
-    frontend::sasl_response(exchange.message(), &mut wire.outbox)?;
-    wire.flush()?;
-    match wire.receive()? {
-        Message::AuthenticationSaslFinal(body) => exchange.finish(body.data()),
-        message => Err(unexpected(&message)),
-    }
-}
-
-fn no_channel_binding() -> io::Error {
-    io::Error::other("channel_binding=require needs TLS and a SCRAM password")
-}
-
-fn unexpected(message: &Message) -> io::Error {
-    match message {
-        Message::ErrorResponse(body) => {
-            refusal(body).map_or_else(|error| error, |refusal| io::Error::other(refusal.message))
-        }
-        _ => io::Error::other("the server wants a sign-in other than a password or a certificate"),
-    }
+    Err(io::Error::new(ErrorKind::NotFound, format!("{otherwise}, against target_session_attrs")))
 }

@@ -8,6 +8,7 @@ mod collector;
 mod connect;
 mod form;
 mod session;
+mod sign_in;
 mod socket;
 mod tls;
 mod wire;
@@ -26,6 +27,7 @@ use crate::database::{
 };
 use crate::rows::Rows;
 use crate::statement::{Bound, Dialect, Statement};
+use crate::url::Driver;
 
 /// How a query opens. Of any other statement, the server is first asked whether it is one.
 const QUERIES: [&str; 6] = ["select", "with", "values", "table", "show", "explain"];
@@ -41,14 +43,13 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    pub fn new(url: &str, root: &Path) -> Result<Self, Error> {
-        Ok(Self { address: Address::parse(url, root)?, reader: None, writer: None, used: false })
+    pub fn new(url: &str, driver: Driver, root: &Path) -> Result<Self, Error> {
+        let address = Address::parse(url, driver, root)?;
+        Ok(Self { address, reader: None, writer: None, used: false })
     }
 
     fn connect(&self, request: &Request) -> Result<Session, Error> {
-        let mut wire = connect::connect(&self.address, request.deadline)?;
-        wire.socket.set_deadline(request.deadline);
-        Ok(Session::new(wire))
+        connect::connect(&self.address, request.deadline)
     }
 
     /// The scenario's session. A write is never sent twice, so the session is tested beforehand.
@@ -148,6 +149,13 @@ impl Database for Postgres {
                 }
                 session.command("discard all").ok().map(|_| session)
             });
+        }
+    }
+
+    fn release(&mut self) {
+        self.used = false;
+        for session in [self.reader.take(), self.writer.take()].into_iter().flatten() {
+            session.wire.close();
         }
     }
 }

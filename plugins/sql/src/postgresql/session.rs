@@ -9,12 +9,17 @@ use postgres_protocol::message::backend::Message;
 use postgres_protocol::message::frontend;
 
 use super::collector::{Catalog, Collector, fields};
-use super::connect::FIXED_SETTINGS;
 use super::form::Form;
 use super::wire::{Wire, refusal};
 use crate::database::Refusal;
 use crate::rows::Rows;
 use crate::statement::{Bound, Value};
+
+/// The settings on which the quoting of values and the reading of results rest.
+pub const FIXED_SETTINGS: [(&str, &str); 2] =
+    [("client_encoding", "UTF8"), ("standard_conforming_strings", "on")];
+/// The first half of `DateStyle`, which is fixed too. The order of day and month is free.
+pub const ISO: &str = "ISO";
 
 pub struct Session {
     pub wire: Wire,
@@ -258,7 +263,7 @@ fn parameter_type(value: &Value) -> Oid {
 }
 
 fn keep_fixed(name: &str, value: &str) -> io::Result<()> {
-    match FIXED_SETTINGS.iter().find(|(fixed, _)| *fixed == name) {
+    match FIXED_SETTINGS.iter().chain(&[("DateStyle", ISO)]).find(|(fixed, _)| *fixed == name) {
         Some((_, fixed)) if !value.starts_with(fixed) => {
             Err(unusable(&format!("a check cannot change {name} from {fixed}")))
         }

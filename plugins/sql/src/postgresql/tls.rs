@@ -1,4 +1,4 @@
-//! libpq's `sslmode`, `sslrootcert`, `sslcert` and `sslkey`, on rustls.
+//! libpq's `sslmode` and the parameters that go with it, on rustls.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -10,36 +10,24 @@ use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_t
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::version::{TLS12, TLS13};
+use rustls::{
+    ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme, SupportedProtocolVersion,
+};
 use sha2::{Digest, Sha256, Sha384, Sha512};
 use uat_plugin_api::Error;
 use x509_cert::der::Decode;
 
-use super::address::bad_url;
+use super::address::Parameters;
 
-/// The URL's parameters, as written.
-#[derive(Default)]
-pub struct TlsOptions {
-    mode: Option<String>,
-    root: Option<String>,
-    certificate: Option<String>,
-    key: Option<String>,
-}
-
-impl TlsOptions {
-    /// Takes the parameter if it is one of these.
-    pub fn set(&mut self, key: &str, value: &str) -> bool {
-        let option = match key {
-            "sslmode" => &mut self.mode,
-            "sslrootcert" => &mut self.root,
-            "sslcert" => &mut self.certificate,
-            "sslkey" => &mut self.key,
-            _ => return false,
-        };
-        *option = Some(value.to_owned());
-        true
-    }
-}
+const MODES: [(&str, Mode); 6] = [
+    ("disable", Mode::Disable),
+    ("allow", Mode::Allow),
+    ("prefer", Mode::Prefer),
+    ("require", Mode::Require),
+    ("verify-ca", Mode::VerifyCa),
+    ("verify-full", Mode::VerifyFull),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mode {
@@ -56,35 +44,39 @@ pub struct Tls {
     /// The file of trusted certificates. The system's are used without one.
     root: Option<PathBuf>,
     identity: Option<(PathBuf, PathBuf)>,
+    versions: Vec<&'static SupportedProtocolVersion>,
+    /// Whether to tell the server the host's name.
+    sni: bool,
     /// Made on first use, since a service may write the files when it starts.
     config: OnceCell<Arc<ClientConfig>>,
 }
 
 impl Tls {
-    pub fn new(options: &TlsOptions, folder: &Path) -> Result<Self, Error> {
-        let system = options.root.as_deref() == Some("system");
-        let mode = match options.mode.as_deref() {
-            Some("verify-full") => Mode::VerifyFull,
-            None if system => Mode::VerifyFull,
-            _ if system => return Err(bad_url("sslrootcert=system needs sslmode=verify-full")),
-            Some("disable") => Mode::Disable,
-            Some("allow") => Mode::Allow,
-            Some("prefer") | None => Mode::Prefer,
-            Some("require") => Mode::Require,
-            Some("verify-ca") => Mode::VerifyCa,
-            Some(_) => {
-                return Err(bad_url(
-                    "sslmode is one of disable, allow, prefer, require, verify-ca and verify-full",
-                ));
+    pub fn new(parameters: &Parameters, folder: &Path) -> Result<Self, Error> {
+        let mode = parameters.choice("sslmode", &MODES)?;
+        let (mode, root) = match (mode, parameters.get("sslrootcert")) {
+            (None | Some(Mode::VerifyFull), Some("system")) => (Mode::VerifyFull, None),
+            (_, Some("system")) => {
+                let cause = "sslrootcert=system needs sslmode=verify-full";
+                return Err(parameters.fault(&["sslrootcert", "sslmode"], cause));
             }
+            (mode, root) => (mode.unwrap_or(Mode::Prefer), root.map(|root| folder.join(root))),
         };
-        let identity = match (&options.certificate, &options.key) {
-            (Some(certificate), Some(key)) => Some((folder.join(certificate), folder.join(key))),
-            (None, None) => None,
-            _ => return Err(bad_url("sslcert and sslkey go together")),
-        };
-        let root = options.root.as_ref().filter(|_| !system).map(|root| folder.join(root));
-        Ok(Self { mode, root, identity, config: OnceCell::new() })
+        let checks_chain = mode >= Mode::VerifyCa || root.is_some() && mode != Mode::Disable;
+        for key in ["sslcrl", "sslcrldir"] {
+            if checks_chain && parameters.get(key).is_some() {
+                let cause = format!("{key} is not supported: revocation cannot be checked");
+                return Err(parameters.fault(&[key], &cause));
+            }
+        }
+        Ok(Self {
+            mode,
+            root,
+            versions: versions(parameters)?,
+            sni: parameters.choice("sslsni", &[("0", false), ("1", true)])?.unwrap_or(true),
+            identity: identity(parameters, folder)?,
+            config: OnceCell::new(),
+        })
     }
 
     /// Whether to encrypt, for each attempt in turn.
@@ -109,16 +101,17 @@ impl Tls {
             algorithms: provider.signature_verification_algorithms,
         };
         let builder = ClientConfig::builder_with_provider(provider.into())
-            .with_safe_default_protocol_versions()?
+            .with_protocol_versions(&self.versions)?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
-        let config = match &self.identity {
+        let mut config = match &self.identity {
             Some((certificate, key)) => {
                 let key = PrivateKeyDer::from_pem_file(key).map_err(|e| unreadable(key, &e))?;
                 builder.with_client_auth_cert(certificates(certificate)?, key)?
             }
             None => builder.with_no_client_auth(),
         };
+        config.enable_sni = self.sni;
         Ok(self.config.get_or_init(|| config.into()).clone())
     }
 
@@ -132,6 +125,34 @@ impl Tls {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(certificates.iter().cloned());
         Ok(Some(Trusted { certificates, roots }))
+    }
+}
+
+fn versions(parameters: &Parameters) -> Result<Vec<&'static SupportedProtocolVersion>, Error> {
+    let keys = ["ssl_min_protocol_version", "ssl_max_protocol_version"];
+    let minors = [("TLSv1", 0), ("TLSv1.1", 1), ("TLSv1.2", 2), ("TLSv1.3", 3)];
+    let lowest = parameters.choice(keys[0], &minors)?.unwrap_or(0);
+    let highest = parameters.choice(keys[1], &minors[2..])?.unwrap_or(3);
+    if lowest > highest {
+        return Err(parameters.fault(&keys, &format!("{} is above {}", keys[0], keys[1])));
+    }
+    let known = [(2, &TLS12), (3, &TLS13)].into_iter();
+    Ok(known.filter(|(minor, _)| (lowest..=highest).contains(minor)).map(|it| it.1).collect())
+}
+
+/// The files of the certificate to show, and of its key.
+fn identity(parameters: &Parameters, folder: &Path) -> Result<Option<(PathBuf, PathBuf)>, Error> {
+    let modes = [("disable", false), ("allow", true), ("require", true)];
+    if parameters.choice("sslcertmode", &modes)? == Some(false) {
+        return Ok(None);
+    }
+    match (parameters.get("sslcert"), parameters.get("sslkey")) {
+        (Some(certificate), Some(key)) => Ok(Some((folder.join(certificate), folder.join(key)))),
+        (Some(_), None) => Err(parameters.fault(
+            &["sslcert", "sslkey"],
+            "sslcert needs sslkey; a certificate to trust goes in sslrootcert",
+        )),
+        (None, _) => Ok(None),
     }
 }
 
@@ -154,7 +175,7 @@ fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
 }
 
 fn unreadable(file: &Path, cause: &dyn std::fmt::Display) -> Error {
-    Error::invalid(format!("cannot read {}, named in the setting `url`: {cause}", file.display()))
+    Error::unavailable(format!("cannot read {} for TLS to PostgreSQL: {cause}", file.display()))
 }
 
 #[derive(Debug)]

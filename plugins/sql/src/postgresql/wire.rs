@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use bytes::{Buf, BytesMut};
 use fallible_iterator::FallibleIterator;
+use postgres::error::SqlState;
 use postgres_protocol::message::backend::{DATA_ROW_TAG, ErrorResponseBody, Header, Message};
 use postgres_protocol::message::frontend;
 
@@ -17,6 +18,8 @@ const MAX_MESSAGE: usize = 64 << 20;
 const CANCEL_TIME: Duration = Duration::from_secs(2);
 /// When to ask again: the server ignores a request that comes between two messages.
 const CANCEL_REPEAT: Duration = Duration::from_millis(250);
+/// How long the server may take to end a session.
+const CLOSE_TIME: Duration = Duration::from_secs(2);
 
 pub struct Wire {
     pub socket: Socket,
@@ -24,7 +27,7 @@ pub struct Wire {
     pub outbox: BytesMut,
     /// The process id and the key that a request to cancel must give.
     pub cancel_key: (i32, i32),
-    route: Route,
+    pub route: Route,
     inbox: BytesMut,
     chunk: Box<[u8]>,
 }
@@ -75,12 +78,27 @@ impl Wire {
             }
             match Message::parse(&mut self.inbox)? {
                 Some(Message::ErrorResponse(body)) if is_fatal(&body)? => {
-                    let error = refusal(&body)?.message;
-                    return Err(io::Error::new(io::ErrorKind::ConnectionAborted, error));
+                    let Refusal { code, message, .. } = refusal(&body)?;
+                    // A server that is starting or stopping is as good as not there.
+                    let kind = if code == SqlState::CANNOT_CONNECT_NOW.code() {
+                        io::ErrorKind::ConnectionRefused
+                    } else {
+                        io::ErrorKind::ConnectionAborted
+                    };
+                    return Err(io::Error::new(kind, message));
                 }
                 Some(message) => return Ok(Some(message)),
                 None => self.fill()?,
             }
+        }
+    }
+
+    /// Ends the session, and waits for the server to hang up: by then it has let go of every lock.
+    pub fn close(mut self) {
+        frontend::terminate(&mut self.outbox);
+        self.socket.set_deadline(Instant::now() + CLOSE_TIME);
+        if self.flush().is_ok() {
+            while self.socket.receive(&mut self.chunk).is_ok() {}
         }
     }
 

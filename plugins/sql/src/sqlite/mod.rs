@@ -2,15 +2,18 @@
 
 mod failure;
 mod guard;
+mod location;
+mod math;
 mod query;
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use uat_plugin_api::Error;
 
+pub use self::location::Location;
+use self::location::Mode;
 use crate::database::{
     Answer, Database, OPEN_TRANSACTION, Request, transaction_lost, write_refused,
 };
@@ -18,7 +21,7 @@ use crate::rows::Rows;
 use crate::statement::{Dialect, Statement};
 
 pub struct Sqlite {
-    path: PathBuf,
+    location: Location,
     reader: Option<(Connection, Stamp)>,
     writer: Option<(Connection, Stamp)>,
 }
@@ -31,17 +34,13 @@ struct Stamp {
 }
 
 impl Sqlite {
-    pub fn new(path: &str, root: &Path) -> Result<Self, Error> {
-        if matches!(path, "" | ":memory:" | "/:memory:") {
-            return Err(Error::invalid(
-                "the setting `url` must name the file that the app uses, as in sqlite://data/app.db",
-            ));
-        }
-        Ok(Self { path: std::path::absolute(root.join(path))?, reader: None, writer: None })
+    pub fn new(location: Location) -> Self {
+        Self { location, reader: None, writer: None }
     }
 
     fn stamp(&self) -> Result<Stamp, Error> {
-        let file = std::fs::metadata(&self.path).map_err(|error| self.unavailable(&error))?;
+        let file =
+            std::fs::metadata(self.location.path()).map_err(|error| self.unavailable(&error))?;
         Ok(Stamp {
             file: (file.dev(), file.ino()),
             content: (file.size(), file.ctime(), file.ctime_nsec()),
@@ -51,19 +50,24 @@ impl Sqlite {
     fn open(&self, flags: OpenFlags) -> Result<Connection, Error> {
         let open = || {
             let flags = flags | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-            let mut connection = Connection::open_with_flags(&self.path, flags)?;
+            let connection = Connection::open_with_flags(self.location.path(), flags)?;
             // Otherwise a misspelt "column" is a string, and is always found.
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
-            if flags.contains(OpenFlags::SQLITE_OPEN_READ_ONLY) {
-                connection.authorizer(Some(guard::authorize))?;
-            }
+            math::register(&connection)?;
             Ok(connection)
         };
         open().map_err(|error: rusqlite::Error| self.unavailable(&error))
     }
 
+    fn open_reader(&self) -> Result<Connection, Error> {
+        let mut connection = self.open(OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.authorizer(Some(guard::authorize)).map_err(|error| self.unavailable(&error))?;
+        Ok(connection)
+    }
+
     /// The scenario's connection. Only a check that creates something may create the file.
     fn take_writer(&mut self, may_create: bool) -> Result<(Connection, Stamp), Error> {
+        self.location.check()?;
         let stamp = self.stamp();
         match (self.writer.take(), &stamp) {
             (Some(writer), Ok(stamp)) if writer.1.file == stamp.file => {
@@ -76,9 +80,12 @@ impl Sqlite {
             }
             _ => {}
         }
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
+        let flags = match self.location.mode {
+            Mode::ReadOnly => OpenFlags::SQLITE_OPEN_READ_ONLY,
+            Mode::ReadWrite | Mode::Create => OpenFlags::SQLITE_OPEN_READ_WRITE,
+        };
         match stamp {
-            Err(_) if may_create => {
+            Err(_) if may_create && self.location.mode == Mode::Create => {
                 Ok((self.open(flags | OpenFlags::SQLITE_OPEN_CREATE)?, self.stamp()?))
             }
             stamp => stamp.and_then(|stamp| Ok((self.open(flags)?, stamp))),
@@ -86,7 +93,8 @@ impl Sqlite {
     }
 
     fn unavailable(&self, cause: &dyn std::error::Error) -> Error {
-        Error::unavailable(format!("cannot open the database {}: {cause}", self.path.display()))
+        let path = self.location.path().display();
+        Error::unavailable(format!("cannot open the database {path}: {cause}"))
     }
 }
 
@@ -99,7 +107,7 @@ impl Database for Sqlite {
         format!(
             "sqlite3 {} -header -column {} {}",
             if read_only { "-readonly" } else { "-cmd 'pragma foreign_keys = on'" },
-            uat_shell::quote(&self.path.to_string_lossy()),
+            uat_shell::quote(&self.location.path().to_string_lossy()),
             uat_shell::quote(&statements.join("; ")),
         )
     }
@@ -108,16 +116,19 @@ impl Database for Sqlite {
         // SQLite trusts its cache while the file's change counter stands, which a copy over the
         // file can leave as it was. So any change to the file gets a fresh connection.
         let previous = self.reader.take();
+        self.location.check()?;
         let stamp = self.stamp()?;
         let connection = match previous.filter(|(_, seen)| *seen == stamp) {
             Some((connection, _)) => connection,
-            None => self.open(OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+            None => self.open_reader()?,
         };
         let (connection, _) = self.reader.insert((connection, stamp));
         match read(connection, statement, request) {
             Ok(Some(rows)) => Ok(Answer::Rows(rows)),
             Ok(None) => Err(write_refused("SQLite says that this is not a query")),
-            Err(error) => failure::classify(error, &self.path, request, true).map(Answer::Refused),
+            Err(error) => {
+                failure::classify(error, self.location.path(), request, true).map(Answer::Refused)
+            }
         }
     }
 
@@ -134,7 +145,7 @@ impl Database for Sqlite {
         let answer = match write(&mut connection, statements, request) {
             Ok(rows) => Answer::Rows(rows),
             Err(error) => {
-                let refusal = failure::classify(error, &self.path, request, false)?;
+                let refusal = failure::classify(error, self.location.path(), request, false)?;
                 // The check's own COMMIT was never reached, and its lock would stall the app.
                 if began_outside_transaction && !connection.is_autocommit() {
                     connection.execute_batch("rollback")?;
@@ -150,6 +161,12 @@ impl Database for Sqlite {
     }
 
     fn reset(&mut self) {
+        self.writer = None;
+    }
+
+    fn release(&mut self) {
+        // The writer goes last: only it can fold a write-ahead log back into the file.
+        self.reader = None;
         self.writer = None;
     }
 }

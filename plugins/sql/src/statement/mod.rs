@@ -67,6 +67,18 @@ pub fn split(parts: &[Part], dialect: Dialect) -> Result<Vec<Statement>, Error> 
     Ok(statements)
 }
 
+/// The one statement of a read-only check.
+pub fn only(statements: &[Statement]) -> Result<&Statement, Error> {
+    match statements {
+        [statement] => Ok(statement),
+        _ => Err(Error::read_only(format!(
+            "a read-only check takes one statement, and this one has {}: \
+             give each query a check of its own, and move writes to the scenario",
+            statements.len()
+        ))),
+    }
+}
+
 /// The author's text, with `…` for each value.
 pub fn without_values(parts: &[Part]) -> String {
     let text = |part| match part {

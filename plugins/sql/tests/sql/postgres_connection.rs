@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use serde_json::json;
-use uat_plugin_api::ErrorKind;
 use uat_plugin_api::testing::Tester;
+use uat_plugin_api::{Error, ErrorKind, Verifier, capability};
 use uat_sql::Sql;
 use uat_tests::{Certificates, Postgres, wait_until};
 
@@ -70,7 +70,7 @@ fn a_server_that_cannot_be_trusted_is_unavailable() {
         assert!(plain.errs("select 1", true, ErrorKind::Unavailable).message.contains(cause));
     }
     let error =
-        secure("localhost", "sslrootcert=gone.pem").errs("select 1", true, ErrorKind::Invalid);
+        secure("localhost", "sslrootcert=gone.pem").errs("select 1", true, ErrorKind::Unavailable);
     assert!(error.message.contains("gone.pem"));
 }
 
@@ -115,14 +115,108 @@ fn a_bad_url_is_refused_with_its_cause_and_without_its_password() {
         ("@127.0.0.1:port/db", "port"),
         ("/x@127.0.0.1/db", "%2F"),
         ("@127.0.0.1/db?sslmode=always", "verify-full"),
-        ("@127.0.0.1/db?schema=public", "schema"),
-        ("@127.0.0.1/db?sslcert=a.pem", "sslkey"),
-        ("@/db", "no host"),
+        ("", "port"),
+        ("?port=5432", "port"),
+        ("?x=y@127.0.0.1/db", "port"),
+        ("@127.0.0.1:65536/db", "65535"),
+        ("@[::1/db", "brackets"),
+        ("@127.0.0.1/db?shema=public", "shema"),
+        ("@127.0.0.1/db?password=a&hunter2", "%26"),
+        ("@127.0.0.1/db?hostaddr=hunter2", "numeric"),
+        ("@127.0.0.1/db?connect_timeout=soon", "seconds"),
+        ("@127.0.0.1/db?gssencmode=require", "Kerberos"),
+        ("@127.0.0.1/db?replication=database", "replication"),
+        ("@127.0.0.1/db?require_auth=md5,!none", "require_auth"),
+        ("@127.0.0.1/db?sslmode=verify-ca&sslcrl=revoked.pem", "revocation"),
+        ("@127.0.0.1/db?sslidentity=a.p12&sslpassword=hunter2", "PEM"),
+        ("%00@127.0.0.1/db", "%00"),
     ] {
-        let settings = json!({ "url": format!("postgresql://uat:hunter2{rest}") });
-        let error = Tester::<Sql>::open(&settings).err().expect(rest);
-        assert!(error.message.contains(cause) && !error.message.contains("hunter2"), "{error}");
+        let error = refusal_of(rest);
+        assert_eq!(error.kind, ErrorKind::Invalid, "{rest}: {error}");
+        assert!(error.message.contains(cause), "{rest}: {error}");
     }
+}
+
+#[test]
+fn what_another_machine_might_supply_does_not_make_a_url_invalid() {
+    for (rest, cause) in
+        [("@127.0.0.1/db?sslcert=a.pem", "sslkey"), ("@/?service=no-such", "no-such")]
+    {
+        let error = refusal_of(rest);
+        assert_eq!(error.kind, ErrorKind::Unavailable, "{rest}: {error}");
+        assert!(error.message.contains(cause), "{rest}: {error}");
+    }
+    for url in ["postgres:///db", "jdbc:postgresql:db", "postgres://[::1]/db?sslrootcert=no.pem"] {
+        assert!(Tester::<Sql>::open(&json!({ "url": url })).is_ok(), "{url}");
+    }
+}
+
+/// Why a URL that starts with a user and a password is refused, which must not show the password.
+fn refusal_of(rest: &str) -> Error {
+    let settings = json!({ "url": format!("postgresql://uat:hunter2{rest}") });
+    let error = Tester::<Sql>::open(&settings).err().expect(rest);
+    assert!(!error.message.contains("hunter2"), "{error}");
+    error
+}
+
+#[test]
+fn other_drivers_words_for_tls_are_as_strict_as_they_are_there() {
+    let ask = |scheme: &str, query: &str| {
+        let url = SECURE.0.url().replacen("postgres", scheme, 1);
+        Db::at(&format!("{url}?{query}")).check(ENCRYPTED, &[], true)
+    };
+    for (scheme, query) in [
+        ("postgres", "sslmode=no-verify"),
+        ("postgresql+asyncpg", "ssl=require"),
+        ("jdbc:postgresql", "ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory"),
+        ("jdbc:postgresql", "sslmode=require&ssl=true"),
+    ] {
+        assert_eq!(ask(scheme, query).unwrap().json()["value"], true, "{query}");
+    }
+    for (scheme, query) in
+        [("jdbc:postgresql", "ssl=true"), ("postgres", "sslmode=require&sslaccept=strict")]
+    {
+        assert!(ask(scheme, query).unwrap_err().message.contains("certificate"), "{query}");
+    }
+    let mut prisma = secure("localhost", "sslmode=require&sslaccept=strict&sslcert=my ca.pem");
+    assert_eq!(prisma.value(ENCRYPTED, &[]), true);
+}
+
+#[test]
+fn require_auth_rules_out_other_ways_to_sign_in() {
+    for methods in ["scram-sha-256,md5", "!none,!password"] {
+        let query = format!("require_auth={methods}");
+        assert_eq!(secure("localhost", &query).value("select 1", &[]), 1);
+        let mut trusting = Db::at(&format!("{}?{query}", SERVER.url()));
+        assert!(trusting.errs("select 1", true, ErrorKind::Unavailable).message.contains("`none`"));
+    }
+}
+
+#[test]
+fn dates_stay_in_the_iso_form_whatever_the_databases_own() {
+    let mut db = Db::at(&SERVER.create_database("german"));
+    SERVER.psql("german", "alter database german set DateStyle = 'German'");
+    assert_eq!(db.value("select date '01.02.2024'", &[]), "2024-02-01");
+    assert_eq!(db.scenario("reset all; select date '01.02.2024'")["value"], "2024-02-01");
+    db.errs("set DateStyle = 'SQL'", false, ErrorKind::Invalid);
+}
+
+#[test]
+fn after_a_release_the_database_can_be_dropped_and_made_again() {
+    assert!(Sql::describe().can(capability::RELEASE));
+    let mut db = Db::at(&SERVER.create_database("dropped")).with_books();
+    assert_eq!(db.book_count(), 2);
+    db.scenario("begin; lock table books");
+    let sessions = "select count(*) from pg_stat_activity \
+                    where datname = 'dropped' and application_name = 'uat'";
+    assert_eq!(SERVER.psql("postgres", sessions), "2");
+
+    db.tester.verifier.release().unwrap();
+    assert_eq!(SERVER.psql("postgres", sessions), "0");
+    SERVER.psql("postgres", "drop database dropped");
+    SERVER.create_database("dropped");
+    assert!(db.check("create table books ()", &[], false).unwrap().evidence.notes.is_empty());
+    assert_eq!(db.book_count(), 0);
 }
 
 #[test]

@@ -17,7 +17,19 @@ fn it_promises_read_only_and_expects_a_row_and_no_error() {
 
 #[test]
 fn a_url_that_cannot_work_is_refused_without_repeating_it() {
-    let urls = ["", "shop.db", "sqlite://", "sqlite::memory:", "mysql://a:hunter2@127.0.0.1/b"];
+    let urls = [
+        "",
+        "shop.db",
+        "sqlite://",
+        "sqlite::memory:",
+        "sqlite+aiosqlite://",
+        "file::memory:?cache=shared",
+        "file:a?mode=memory",
+        "sqlite://a.db?mode=rx",
+        "prisma+postgres://127.0.0.1/?api_key=hunter2",
+        "jdbc:mysql://127.0.0.1/b?password=hunter2",
+        "mysql://a:hunter2@127.0.0.1/b",
+    ];
     for settings in urls.map(|url| json!({ "url": url })).into_iter().chain([json!({})]) {
         let error = Tester::<Sql>::open(&settings).err().expect("a refusal");
         assert_eq!(error.kind, ErrorKind::Invalid);

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use uat_plugin_api::ErrorKind;
+use uat_plugin_api::{ErrorKind, Verifier};
 
-use crate::fixture::on_both;
+use crate::fixture::{Db, on_both};
 
 #[test]
 fn a_write_in_a_verify_errs_and_changes_nothing() {
@@ -66,6 +66,20 @@ fn reset_drops_an_open_transaction_and_temporary_tables() {
         db.scenario("select * from scratch");
         db.tester.reset(None).unwrap();
         assert_eq!(db.scenario("select count(*) from books")["value"], 2);
+        assert!(db.refusal("select * from scratch").is_string());
+    });
+}
+
+#[test]
+fn a_release_ends_the_session_and_frees_its_locks_for_others() {
+    on_both(|db| {
+        db.scenario("create temp table scratch (id int); begin; delete from books");
+        db.tester.verifier.release().unwrap();
+
+        let file = format!("sqlite://{}", db.folder.path("shop.db").display());
+        let mut other = Db::at(if db.is_sqlite() { &file } else { &db.url });
+        assert_eq!(other.scenario("delete from books where id = 1")["row_count"], 1);
+        assert_eq!(db.book_count(), 1);
         assert!(db.refusal("select * from scratch").is_string());
     });
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use serde_json::json;
-use uat_plugin_api::ErrorKind;
+use uat_plugin_api::{ErrorKind, Verifier};
 
 use crate::fixture::{Db, pasted};
 
@@ -67,6 +67,10 @@ fn a_verify_sees_each_commit_to_a_write_ahead_log() {
     assert_eq!(db.verify("select * from books")["columns"], json!(["id", "title"]));
     db.scenario("alter table books add column year");
     assert_eq!(db.verify("select * from books")["columns"], json!(["id", "title", "year"]));
+
+    assert!(db.folder.path("shop.db-wal").exists());
+    db.tester.verifier.release().unwrap();
+    assert!(!db.folder.path("shop.db-wal").exists());
 }
 
 #[test]
