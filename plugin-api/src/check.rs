@@ -1,6 +1,7 @@
 //! What the harness asks a verifier to observe.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,9 @@ pub struct Check<P> {
     pub parts: Vec<Part>,
     /// The check's other keys.
     pub params: P,
+    /// The pieces of each parameter that was written as a string with placeholders, by its key.
+    /// Ask for them with [`capability::PARAM_PARTS`](crate::capability::PARAM_PARTS).
+    pub param_parts: BTreeMap<String, Vec<Part>>,
     /// Whether the check must leave everything as it is.
     pub read_only: bool,
     /// How long the check may take. Shortly after it, the harness ends the plugin's process.

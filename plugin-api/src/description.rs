@@ -122,6 +122,8 @@ pub mod capability {
     pub const LINT: &str = "lint";
     /// It implements [`Verifier::release`](crate::Verifier::release).
     pub const RELEASE: &str = "release";
+    /// It reads [`Check::param_parts`](crate::Check::param_parts).
+    pub const PARAM_PARTS: &str = "param_parts";
     /// A check's text is Playwright code that drives a page.
     pub const PLAYWRIGHT: &str = "playwright";
 }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -48,6 +49,7 @@ struct Observe<'a> {
     parts: Option<Vec<WirePart>>,
     #[serde(borrow)]
     params: Option<&'a RawValue>,
+    param_parts: Option<BTreeMap<String, Vec<WirePart>>>,
     #[serde(default)]
     read_only: bool,
     timeout_ms: Option<u64>,
@@ -55,13 +57,16 @@ struct Observe<'a> {
 
 impl Observe<'_> {
     fn into_check<P: DeserializeOwned>(self) -> Result<Check<P>, Error> {
+        let read = |parts: Vec<WirePart>| parts.into_iter().map(Part::from).collect();
+        let param_parts = self.param_parts.into_iter().flatten();
         Ok(Check {
             parts: match self.parts {
-                Some(parts) => parts.into_iter().map(Part::from).collect(),
+                Some(parts) => read(parts),
                 None => vec![Part::text(&self.text)],
             },
             text: self.text,
             params: typed(self.params, "parameters")?,
+            param_parts: param_parts.map(|(key, parts)| (key, read(parts))).collect(),
             read_only: self.read_only,
             timeout: Duration::from_millis(self.timeout_ms.unwrap_or(30_000)),
         })

@@ -1,11 +1,12 @@
 //! Calls a verifier from a unit test, the way that the harness would.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::{Check, Context, Error, Observation, Part, Verifier, host};
+use crate::{Check, Context, Error, Observation, Part, Verifier, capability, host};
 
 /// An open verifier under test. Settings and parameters are given as JSON, as in a recipe.
 ///
@@ -55,6 +56,32 @@ impl<V: Verifier> Tester<V> {
         self.verifier.observe(&self.check(parts, params, read_only)?)
     }
 
+    /// Makes a check with parameters that were written as strings with placeholders.
+    ///
+    /// Each of `param_parts` is filled in and joins `params`. As in a run, the verifier gets the
+    /// pieces too if it announces [`capability::PARAM_PARTS`].
+    pub fn observe_with_param_parts(
+        &mut self,
+        parts: Vec<Part>,
+        params: &Value,
+        param_parts: BTreeMap<String, Vec<Part>>,
+        read_only: bool,
+    ) -> Result<Observation, Error> {
+        let mut params: Map<String, Value> = typed(params, "parameters")?;
+        for (key, pieces) in &param_parts {
+            let filled = match pieces.as_slice() {
+                [Part::Value(value)] => value.to_value(),
+                _ => pieces.iter().map(Part::as_text).collect::<String>().into(),
+            };
+            params.insert(key.clone(), filled);
+        }
+        let mut check = self.check(parts, &params.into(), read_only)?;
+        if V::describe().can(capability::PARAM_PARTS) {
+            check.param_parts = param_parts;
+        }
+        self.verifier.observe(&check)
+    }
+
     /// Has the verifier read a check as `uat lint` would, and gives its warnings.
     pub fn lint(
         &self,
@@ -75,6 +102,7 @@ impl<V: Verifier> Tester<V> {
             text: parts.iter().map(Part::as_text).collect(),
             parts,
             params: typed(params, "parameters")?,
+            param_parts: BTreeMap::new(),
             read_only,
             timeout: self.timeout,
         })

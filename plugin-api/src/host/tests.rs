@@ -22,6 +22,9 @@ impl Verifier for Echo {
 
     fn observe(&mut self, check: &Check<Empty>) -> Result<Observation, Error> {
         assert_ne!(check.text, "panic");
+        if !check.param_parts.is_empty() {
+            return Observation::new(&check.param_parts);
+        }
         Observation::new(&RawValue::from_string(check.text.clone())?)
     }
 }
@@ -49,6 +52,15 @@ fn a_later_op_is_unsupported_whatever_its_fields_hold() {
 fn an_op_ignores_the_fields_of_other_ops() {
     let request = json!({ "id": 2, "op": "observe", "text": "{\n}", "context": 1, "later": 1 });
     assert_eq!(call(&mut opened(), &request), json!({ "id": 2, "ok": { "observation": {} } }));
+}
+
+#[test]
+fn the_pieces_of_parameters_reach_the_verifier_and_may_be_null() {
+    let pieces = json!({ "body": [{ "text": "a=" }, { "value": [1] }, { "value": null }] });
+    for (sent, seen) in [(&pieces, &pieces), (&Value::Null, &json!({}))] {
+        let request = json!({ "id": 2, "op": "observe", "text": "{}", "param_parts": sent });
+        assert_eq!(&call(&mut opened(), &request)["ok"]["observation"], seen);
+    }
 }
 
 #[test]

@@ -6,6 +6,16 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use uat_plugin_api::schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
+/// A value that can be written in several ways.
+pub trait Forms {
+    /// Names the ways. It describes the schema's choice, and is shown when a value fits none.
+    const FORMS: &str;
+}
+
+impl Forms for Scalar {
+    const FORMS: &str = "a string, a number or a boolean";
+}
+
 /// A string, number or boolean, as text. A placeholder may give any of them.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "Value")]
@@ -76,7 +86,7 @@ impl<T: TryFrom<Value, Error = String>> TryFrom<Map<String, Value>> for Fields<T
     }
 }
 
-impl<T: JsonSchema> JsonSchema for Fields<T> {
+impl<T: JsonSchema + Forms> JsonSchema for Fields<T> {
     fn schema_name() -> Cow<'static, str> {
         format!("FieldsOf{}", T::schema_name()).into()
     }
@@ -89,15 +99,17 @@ impl<T: JsonSchema> JsonSchema for Fields<T> {
         let one = generator.subschema_for::<T>();
         json_schema!({
             "type": "object",
-            "additionalProperties": { "anyOf": [one, { "type": "array", "items": one }] }
+            "additionalProperties": {
+                "description": format!("{}, alone or in a list", T::FORMS),
+                "anyOf": [one, { "type": "array", "items": one }]
+            }
         })
     }
 }
 
 /// Text, or the table `T` that says more.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "Value", bound(deserialize = "T: serde::de::DeserializeOwned"))]
-#[schemars(crate = "uat_plugin_api::schemars", !try_from, untagged, inline)]
 pub enum TextOr<T> {
     Text(Scalar),
     Table(T),
@@ -112,5 +124,23 @@ impl<T: serde::de::DeserializeOwned> TryFrom<Value> for TextOr<T> {
         } else {
             Scalar::try_from(value).map(Self::Text)
         }
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for TextOr<T>
+where
+    Self: Forms,
+{
+    fn schema_name() -> Cow<'static, str> {
+        format!("TextOr{}", T::schema_name()).into()
+    }
+
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let forms = [generator.subschema_for::<Scalar>(), generator.subschema_for::<T>()];
+        json_schema!({ "description": Self::FORMS, "anyOf": forms })
     }
 }

@@ -6,7 +6,9 @@
 mod client;
 mod fields;
 mod media_type;
+mod mode;
 mod params;
+mod redact;
 mod request;
 mod response;
 mod secrets;
@@ -16,10 +18,13 @@ mod text;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use uat_plugin_api::{Check, Context, Description, Error, Evidence, Observation, Verifier};
+use uat_plugin_api::{
+    Check, Context, Description, Error, Evidence, Observation, Verifier, capability,
+};
 use url::Url;
 
 use crate::client::{Client, Jar};
+use crate::mode::Mode;
 pub use crate::params::Params;
 use crate::request::Request;
 use crate::response::Selection;
@@ -41,6 +46,9 @@ impl Verifier for Http {
     fn describe() -> Description {
         Description::new("http", env!("CARGO_PKG_VERSION"))
             .enforces_read_only()
+            .capable_of(capability::LINT)
+            .capable_of(capability::PARAM_PARTS)
+            .observes(&response::FIELDS)
             .implies("status >= 200")
             .implies("status < 300")
             .volatile_fields(&["duration_ms", "headers", "cookies"])
@@ -49,6 +57,14 @@ impl Verifier for Http {
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
         settings.validate(context)
+    }
+
+    fn lint(check: &Check<Params>) -> Result<Vec<String>, Error> {
+        let mut evidence = Evidence::new();
+        match rehearse(check, &mut evidence) {
+            Ok(()) => Ok(Vec::new()),
+            Err(error) => Err(error.with(evidence)),
+        }
     }
 
     fn open(settings: Settings, context: &Context) -> Result<Self, Error> {
@@ -73,7 +89,13 @@ impl Verifier for Http {
         evidence.secrets.dedup();
         match result {
             Ok(observation) => Ok(observation.with(evidence)),
-            Err(error) => Err(error.with(evidence)),
+            Err(error) => {
+                // The harness would show the text as it is.
+                evidence
+                    .command
+                    .get_or_insert_with(|| redact::text(&check.text, &evidence.secrets));
+                Err(error.with(evidence))
+            }
         }
     }
 
@@ -104,16 +126,30 @@ impl Http {
         let secrets = &mut evidence.secrets;
         secrets::in_options(&self.settings.headers, self.settings.auth.as_ref(), secrets);
         secrets::in_options(&check.params.headers, check.params.auth.as_ref(), secrets);
-        let draft = text::parse(&check.parts, &self.root, secrets)?;
+        let mode = Mode::Run { root: &self.root };
+        let draft = text::parse(&check.parts, mode, evidence)?;
         let timeout = draft.max_time.map_or(check.timeout, |own| own.min(check.timeout));
-        let request = Request::build(draft, &check.params, self, secrets)?;
+        let request =
+            Request::build(draft, check, &self.settings, self.base.as_ref(), mode, evidence)?;
         evidence.command = Some(request.curl_line(self.client.jar.header(&request).as_deref()));
 
         if check.read_only {
-            evidence.notes.extend(request.hold_to_reading(check.params.safe)?);
+            evidence.notes.extend(request.hold_to_reading(check.params.safe, mode)?);
         }
-        let selection = check.params.select.as_ref().map(Selection::parse).transpose()?;
+        let selection = check.params.select.as_ref().map(|table| Selection::parse(table, mode));
+        let selection = selection.transpose()?;
         let response = self.client.send(request, timeout, self.limit, evidence)?;
         response.observe(&self.client.jar, selection.as_ref(), self.limit, evidence)
     }
+}
+
+/// Goes through all that comes before sending, as far as the text and parameters decide it.
+fn rehearse(check: &Check<Params>, evidence: &mut Evidence) -> Result<(), Error> {
+    let mode = Mode::Lint;
+    let draft = text::parse(&check.parts, mode, evidence)?;
+    let request = Request::build(draft, check, &Settings::default(), None, mode, evidence)?;
+    if check.read_only {
+        request.hold_to_reading(check.params.safe, mode)?;
+    }
+    check.params.select.iter().try_for_each(|table| Selection::parse(table, mode).map(drop))
 }

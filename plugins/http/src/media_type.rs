@@ -28,11 +28,22 @@ impl MediaType {
         essence.ends_with("/json") || essence.ends_with("+json")
     }
 
+    /// JSON, or a kin such as `application/x-ndjson`.
+    pub fn has_json_strings(&self) -> bool {
+        self.essence().contains("json")
+    }
+
+    pub fn is_xml(&self) -> bool {
+        let essence = self.essence();
+        essence.ends_with("/xml") || essence.ends_with("+xml")
+    }
+
     pub fn is_text(&self) -> bool {
         let essence = self.essence();
         essence.starts_with("text/")
             || self.is_json()
-            || ["/xml", "+xml", "/javascript"].iter().any(|end| essence.ends_with(end))
+            || self.is_xml()
+            || essence.ends_with("/javascript")
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use uat_plugin_api::schemars::{self, JsonSchema};
 
-use crate::fields::{Fields, Scalar, TextOr};
+use crate::fields::{Fields, Forms, Scalar, TextOr};
 
 /// The parameters of an http check.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -25,8 +25,10 @@ pub struct Params {
     /// A multipart form body, of texts and files.
     pub(crate) multipart: Option<Fields<TextOr<FormPart>>>,
     /// A raw body: text, or a file.
+    #[schemars(description = TextOr::<BodyFile>::FORMS)]
     pub(crate) body: Option<TextOr<BodyFile>>,
     /// Credentials for the Authorization header.
+    #[schemars(description = Auth::FORMS)]
     pub(crate) auth: Option<Auth>,
     /// Whether to follow redirects.
     pub(crate) follow: Option<bool>,
@@ -72,6 +74,7 @@ pub struct BodyFile {
 /// Credentials for the Authorization header.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(description = Auth::FORMS)]
 pub enum Auth {
     /// `"username:password"`, or a table of the two.
     Basic(TextOr<Login>),
@@ -85,6 +88,28 @@ pub enum Auth {
 pub struct Login {
     username: Scalar,
     password: Scalar,
+}
+
+impl Forms for Auth {
+    const FORMS: &str = r#"{ bearer = "TOKEN" }, { basic = "USER:PASSWORD" } or { basic = { username = "USER", password = "PASSWORD" } }"#;
+}
+
+impl Forms for TextOr<Login> {
+    const FORMS: &str = r#""USER:PASSWORD" or { username = "USER", password = "PASSWORD" }"#;
+}
+
+impl Forms for TextOr<BodyFile> {
+    const FORMS: &str = r#""TEXT" or { file = "PATH" }"#;
+}
+
+impl Forms for TextOr<FormPart> {
+    const FORMS: &str =
+        r#""TEXT", { file = "PATH" } or { text = "TEXT" } (a table may add `filename` and `type`)"#;
+}
+
+/// The strings of `select`.
+impl Forms for String {
+    const FORMS: &str = r#""SELECTOR" or "SELECTOR@ATTRIBUTE""#;
 }
 
 impl Auth {

@@ -43,17 +43,21 @@ pub fn in_header(name: &str, value: &str, found: &mut Vec<String>) {
 
 /// The password in a URL, which need not be a valid one.
 pub fn in_url(url: &str, found: &mut Vec<String>) {
+    let Some(login) = login_of(url) else { return };
+    add_decoded(login, found);
+    if let Some((_, password)) = login.split_once(':') {
+        add_decoded(password, found);
+    }
+}
+
+/// What stands before the `@` of a URL's host.
+pub fn login_of(url: &str) -> Option<&str> {
     if !url.contains('@') {
-        return;
+        return None;
     }
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let authority = rest.split('/').next().unwrap_or_default();
-    if let Some((login, _)) = authority.rsplit_once('@') {
-        add_decoded(login, found);
-        if let Some((_, password)) = login.split_once(':') {
-            add_decoded(password, found);
-        }
-    }
+    let rest = rest.strip_prefix("//").unwrap_or(rest);
+    Some(rest.split('/').next()?.rsplit_once('@')?.0)
 }
 
 fn in_authorization(value: &str, found: &mut Vec<String>) {
@@ -75,7 +79,10 @@ fn in_authorization(value: &str, found: &mut Vec<String>) {
 fn in_cookie(pair: &str, found: &mut Vec<String>) {
     let value = pair.split_once('=').map_or(pair, |(_, value)| value).trim().trim_matches('"');
     add_decoded(value, found);
-    if (1..SHORTEST_MASKED).contains(&value.len()) {
+    // The harness leaves such a value alone, but masks it behind its name.
+    if !value.is_empty()
+        && (value.len() < SHORTEST_MASKED || value.chars().all(char::is_alphabetic))
+    {
         add(pair.trim(), found);
     }
 }

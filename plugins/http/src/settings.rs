@@ -1,6 +1,6 @@
 //! The keys of `[verifiers.http]`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use uat_plugin_api::schemars::{self, JsonSchema};
@@ -8,7 +8,8 @@ use uat_plugin_api::{Context, Error, Evidence};
 use url::Url;
 
 use crate::client::Tls;
-use crate::fields::Fields;
+use crate::fields::{Fields, Forms};
+use crate::mode::Mode;
 use crate::params::Auth;
 use crate::request::{header, target};
 use crate::secrets;
@@ -22,6 +23,7 @@ pub struct Settings {
     /// Headers for every request. A check's own replace them by name.
     pub(crate) headers: Fields,
     /// Credentials for every request to the base URL's origin.
+    #[schemars(description = Auth::FORMS)]
     pub(crate) auth: Option<Auth>,
     /// A PEM file of certificates to trust, beside the system's.
     pub(crate) ca: Option<PathBuf>,
@@ -40,10 +42,10 @@ impl Settings {
         for (name, value) in self.headers.pairs() {
             header(name, &value.0)?;
         }
-        // A build or a service may still have to write the files, so missing ones can wait.
-        let tls = self.tls(&context.root);
-        let present = [&tls.ca, &tls.cert, &tls.key].into_iter().flatten().all(|f| f.exists());
-        if present { tls.validate() } else { Ok(()) }
+        if let Some(auth) = &self.auth {
+            header("authorization", &auth.header())?;
+        }
+        self.tls(Mode::Run { root: &context.root }).validate()
     }
 
     /// Where relative targets go.
@@ -51,8 +53,8 @@ impl Settings {
         self.url.as_deref().or(context.url.as_deref()).map(base_url).transpose()
     }
 
-    pub(crate) fn tls(&self, root: &Path) -> Tls {
-        let find = |file: &Option<PathBuf>| file.as_ref().map(|file| root.join(file));
+    pub(crate) fn tls(&self, mode: Mode) -> Tls {
+        let find = |file: &Option<PathBuf>| file.as_ref().map(|file| mode.path(file));
         Tls {
             ca: find(&self.ca),
             cert: find(&self.cert),

@@ -10,7 +10,8 @@ use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{ConnectionDetails, Connector, NextTimeout};
 use ureq::{Error, Timeout};
 
-use super::proxy::{Proxy, is_localhost};
+use super::host::is_localhost;
+use super::proxy::Proxy;
 use super::socket::{SharedAttempt, Socket};
 
 /// Leaves names to the [`Dialer`], so that a request on a pooled connection looks nothing up.

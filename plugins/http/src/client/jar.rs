@@ -2,66 +2,98 @@
 
 use std::collections::BTreeMap;
 
-use cookie_store::{Cookie, CookieStore};
+use jiff::Timestamp;
 use serde_json::Value;
-use uat_plugin_api::Error;
-use ureq::http::header::{COOKIE, SET_COOKIE};
+use uat_plugin_api::{Error, Evidence};
+use ureq::http::header::{COOKIE, DATE, SET_COOKIE};
 use ureq::http::{HeaderMap, HeaderValue};
 use url::Url;
 
+use super::cookie::set_cookie::{self, pair_of};
+use super::cookie::{Cookie, date, is_trusted};
 use crate::request::Request;
 use crate::secrets;
 
+/// The oldest cookie comes first.
 #[derive(Default)]
-pub struct Jar(CookieStore);
+pub struct Jar(Vec<Cookie>);
 
 impl Jar {
     /// The cookies as a session, those without an expiry included.
     pub fn save(&self) -> Result<Option<Value>, Error> {
-        let cookies: Vec<_> = self.0.iter_unexpired().collect();
+        let cookies: Vec<_> = self.alive().collect();
         Ok(if cookies.is_empty() { None } else { Some(serde_json::to_value(cookies)?) })
     }
 
     pub fn restore(session: Option<Value>) -> Result<Self, Error> {
         let Some(session) = session else { return Ok(Self::default()) };
-        let cookies: Vec<Cookie<'static>> = serde_json::from_value(session)
-            .map_err(|_| Error::invalid("the session is not one of the http verifier's"))?;
-        CookieStore::from_cookies(cookies.into_iter().map(Ok), false).map(Self)
+        serde_json::from_value(session)
+            .map(Self)
+            .map_err(|_| Error::invalid("the session is not one of the http verifier's"))
     }
 
     /// The Cookie header for a request. The request's own cookies replace the jar's by name.
     pub fn header(&self, request: &Request) -> Option<String> {
         let mut pairs = own_cookies(request);
-        let mut stored = self.0.matches(&request.url);
-        stored.retain(|cookie| !pairs.iter().any(|pair| name_of(pair) == cookie.name()));
+        let mut stored: Vec<_> = self.alive().filter(|it| it.is_sent_to(&request.url)).collect();
+        stored.retain(|cookie| !pairs.iter().any(|pair| pair_of(pair).0 == cookie.name));
         stored.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
-        pairs.extend(stored.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())));
+        pairs.extend(stored.into_iter().map(Cookie::pair));
         (!pairs.is_empty()).then(|| pairs.join("; "))
     }
 
     /// Takes in a response's cookies. They replace the request's own for any further hop.
-    pub fn store(&mut self, headers: &HeaderMap, request: &mut Request, secrets: &mut Vec<String>) {
+    pub fn store(&mut self, headers: &HeaderMap, request: &mut Request, evidence: &mut Evidence) {
         for line in headers.get_all(SET_COOKIE) {
             let line = String::from_utf8_lossy(line.as_bytes());
-            secrets::in_header("set-cookie", &line, secrets);
-            // A browser ignores a cookie that is malformed or for another domain, too.
-            let _ = self.0.parse(&line, &request.url);
+            secrets::in_header("set-cookie", &line, &mut evidence.secrets);
+            let (name, _) = pair_of(&line);
+            let sent_at = headers.get(DATE).and_then(|value| date::parse(value.to_str().ok()?));
+            if let Err(why) = self.set(&line, &request.url, sent_at) {
+                evidence
+                    .notes
+                    .push(format!("the cookie `{name}` was dropped, as in a browser: {why}"));
+                continue;
+            }
 
             let own = own_cookies(request);
             request.headers.remove(COOKIE);
-            let kept = own.iter().filter(|pair| name_of(pair) != name_of(&line));
+            let kept = own.iter().filter(|pair| pair_of(pair).0 != name);
             for pair in kept.filter_map(|pair| HeaderValue::from_bytes(pair.as_bytes()).ok()) {
                 request.headers.append(COOKIE, pair);
             }
         }
     }
 
+    fn set(&mut self, line: &str, url: &Url, sent_at: Option<i64>) -> Result<(), &'static str> {
+        let now = Timestamp::now().as_second();
+        let cookie = set_cookie::parse(line, url, now, sent_at.unwrap_or(now))?;
+        self.0.retain(|old| old.is_alive(now));
+        if !is_trusted(url) && self.0.iter().any(|old| cookie.shadows(old)) {
+            return Err("plain http cannot replace a Secure cookie");
+        }
+        // Setting the same value again leaves the cookie its age.
+        if let Some(old) =
+            self.0.iter_mut().find(|old| cookie.replaces(old) && old.value == cookie.value)
+        {
+            *old = cookie;
+        } else {
+            self.0.retain(|old| !cookie.replaces(old));
+            self.0.push(cookie);
+        }
+        Ok(())
+    }
+
     /// The cookies of the URL's host, by name. Of two namesakes, the one for this path wins.
     pub fn of_host(&self, url: &Url) -> BTreeMap<&str, &str> {
-        let mut cookies: Vec<_> =
-            self.0.iter_unexpired().filter(|cookie| cookie.domain.matches(url)).collect();
-        cookies.sort_by_key(|cookie| (cookie.path.matches(url), cookie.path.len()));
-        cookies.into_iter().map(|cookie| cookie.name_value()).collect()
+        let mut cookies: Vec<_> = self.alive().filter(|cookie| cookie.is_for_host(url)).collect();
+        cookies.sort_by_key(|cookie| (cookie.is_for_path(url.path()), cookie.path.len()));
+        cookies.into_iter().map(|cookie| (&*cookie.name, &*cookie.value)).collect()
+    }
+
+    fn alive(&self) -> impl Iterator<Item = &Cookie> {
+        let now = Timestamp::now().as_second();
+        self.0.iter().filter(move |cookie| cookie.is_alive(now))
     }
 }
 
@@ -74,6 +106,21 @@ fn own_cookies(request: &Request) -> Vec<String> {
     pairs
 }
 
-fn name_of(pair: &str) -> &str {
-    pair.split('=').next().unwrap_or_default().trim()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_http_neither_gets_nor_replaces_a_secure_cookie() {
+        let [https, http] =
+            ["https", "http"].map(|it| format!("{it}://shop.test").parse().unwrap());
+        let mut jar = Jar::default();
+        jar.set("s=1; Secure", &https, None).unwrap();
+        assert!(jar.0[0].is_sent_to(&https) && !jar.0[0].is_sent_to(&http));
+        for line in ["s=2", "s=; Max-Age=0", "s=2; Domain=shop.test; Path=/a"] {
+            jar.set(line, &http, None).unwrap_err();
+        }
+        jar.set("s=3", &https, None).unwrap();
+        assert_eq!(jar.of_host(&http), [("s", "3")].into());
+    }
 }

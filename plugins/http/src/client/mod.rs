@@ -1,10 +1,13 @@
 //! Sends a request: keeps connections and cookies, and follows redirects.
 
+mod cookie;
 mod dialer;
+mod host;
 mod jar;
 mod proxy;
 mod redirect;
 mod socket;
+mod stream;
 mod tls;
 
 use std::io;
@@ -77,17 +80,37 @@ impl Client {
         loop {
             request.hold_to_hosts()?;
             let (head, body) = self.send_once(&request, timeout, evidence)?.into_parts();
-            self.jar.store(&head.headers, &mut request, &mut evidence.secrets);
+            self.jar.store(&head.headers, &mut request, evidence);
             let location = redirect::location(&head, &mut evidence.secrets);
             crate::response::show_head(&head, evidence.output.get_or_insert_default());
 
             let location = location.filter(|_| request.follow);
             let limit = if location.is_some() { redirect::BODY_LIMIT } else { limit };
-            let body = Transfer::read(body.into_reader(), limit).map_err(|(error, so_far)| {
-                let output = evidence.output.get_or_insert_default();
-                output.extend(["\n", &String::from_utf8_lossy(&so_far)]);
-                failure(error.into(), &request.url, "the rest of the body", timeout)
-            })?;
+            let body = Transfer::read(body.into_reader(), limit);
+            let unfinished = self.attempt.lock().unfinished.take();
+            // As in curl, the upload goes on after a success and stops after any other answer.
+            let is_early =
+                unfinished.is_some_and(|rest| !(head.status.is_success() && rest.finish()));
+            if is_early {
+                evidence.notes.push("the server answered before the whole request was sent".into());
+            }
+            let body = match body {
+                Ok(body) => body,
+                // Closing a connection with a request unread resets it, which may cut the answer.
+                Err((error, bytes)) if is_early && error.kind() == io::ErrorKind::BrokenPipe => {
+                    Transfer { bytes, cut: true }
+                }
+                Err((error, so_far)) => {
+                    let output = evidence.output.get_or_insert_default();
+                    output.extend(["\n", &String::from_utf8_lossy(&so_far)]);
+                    return Err(failure(
+                        error.into(),
+                        &request.url,
+                        "the rest of the body",
+                        timeout,
+                    ));
+                }
+            };
             let Some(location) = location else {
                 let redirects = request.follow.then_some(redirects);
                 let duration = started.elapsed();
@@ -113,14 +136,17 @@ impl Client {
         let index = self.agent_for(Route { tls, proxy })?;
         let agent = &self.agents[index].1;
 
-        let is_safe = request.unsafe_method().is_none();
+        let is_safe = request.is_safe();
         self.attempt.lock().begin(if is_safe { Duration::MAX } else { IDLE_BEFORE_WRITE });
         let mut result = transmit(agent, request, cookies.as_deref())?;
         if is_safe && matches!(result, Err(ureq::Error::Io(_))) && !self.attempt.lock().dialled {
             self.attempt.lock().begin(Duration::ZERO);
             result = transmit(agent, request, cookies.as_deref())?;
         }
-        result.map_err(|error| failure(error, &request.url, "a response", timeout))
+        result.map_err(|error| {
+            self.attempt.lock().unfinished = None;
+            failure(error, &request.url, "a response", timeout)
+        })
     }
 
     fn agent_for(&mut self, route: Route) -> Result<usize, Error> {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use uat_plugin_api::Error;
 use url::{Host, Url};
 
+use super::host::{is_localhost, is_within};
 use crate::request::take_login;
 use crate::secrets;
 
@@ -87,14 +88,6 @@ impl Proxies {
                 )
         })
     }
-}
-
-pub fn is_localhost(host: &str) -> bool {
-    is_within(host, "localhost")
-}
-
-fn is_within(host: &str, domain: &str) -> bool {
-    host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 /// Whether `network`, an address or a CIDR block, holds `address`.

@@ -7,7 +7,7 @@ use ureq::http::response::Parts;
 use ureq::http::{Method, StatusCode};
 
 use crate::request::{Request, drop_credentials, drop_headers, is_override, take_login, target};
-use crate::secrets;
+use crate::{redact, secrets};
 
 const MOST_REDIRECTS: usize = 20;
 
@@ -45,7 +45,8 @@ pub fn follow(
     let joined = request.url.join(location).ok();
     let mut url = joined.and_then(|url| target::absolute(url.as_str()).ok()).ok_or_else(|| {
         Error::other(format!(
-            "cannot follow the redirect to `{location}`: it is not an http or https URL"
+            "cannot follow the redirect to `{}`: it is not an http or https URL",
+            redact::url(location)
         ))
     })?;
     take_login(&mut url, &mut evidence.secrets);

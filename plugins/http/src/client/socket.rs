@@ -4,19 +4,16 @@
 //! tell whether a connection came from the pool, and asks a proxy to tunnel plain HTTP, which many
 //! refuse.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::net::TcpStream;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use rustix::net::RecvFlags;
 use ureq::unversioned::transport::{Buffers, LazyBuffers, NextTimeout, Transport};
 use ureq::{Error, Timeout};
 
 use super::HEADER_LIMIT;
-
-/// A socket's timeout stays at this until the deadline is nearer, so it is seldom set.
-const TICK: Duration = Duration::from_millis(500);
+use super::stream::Stream;
 
 /// What the client and its sockets tell each other about the request in flight.
 #[derive(Debug)]
@@ -26,12 +23,18 @@ pub struct Attempt {
     /// Whether a new connection was opened for the request.
     pub dialled: bool,
     answered: bool,
+    /// The connection, once ureq has dropped it with part of the request unsent.
+    pub unfinished: Option<Stream>,
 }
 
 impl Attempt {
+    fn new(deadline: Instant, max_idle: Duration) -> Self {
+        Self { deadline, max_idle, dialled: false, answered: false, unfinished: None }
+    }
+
     /// Starts a request that may take a pooled connection idle for less than `max_idle`.
     pub fn begin(&mut self, max_idle: Duration) {
-        *self = Self { deadline: self.deadline, max_idle, dialled: false, answered: false };
+        *self = Self::new(self.deadline, max_idle);
     }
 }
 
@@ -40,8 +43,7 @@ pub struct SharedAttempt(Arc<Mutex<Attempt>>);
 
 impl Default for SharedAttempt {
     fn default() -> Self {
-        let (deadline, max_idle) = (Instant::now(), Duration::ZERO);
-        Self(Arc::new(Mutex::new(Attempt { deadline, max_idle, dialled: false, answered: false })))
+        Self(Arc::new(Mutex::new(Attempt::new(Instant::now(), Duration::ZERO))))
     }
 }
 
@@ -86,7 +88,7 @@ impl Socket {
     pub fn new(tcp: TcpStream, attempt: SharedAttempt) -> Result<Self, Error> {
         tcp.set_nodelay(true)?;
         Ok(Self {
-            stream: Stream { tcp, attempt, timeout: Duration::ZERO },
+            stream: Stream::new(tcp, attempt),
             buffers: LazyBuffers::new(2 * HEADER_LIMIT, HEADER_LIMIT),
             forward: None,
             idle_since: Some(Instant::now()),
@@ -105,7 +107,7 @@ impl Socket {
         let (mut head, mut byte) = (Vec::new(), [0]);
         while !head.ends_with(b"\r\n\r\n")
             && head.len() < HEADER_LIMIT
-            && self.stream.in_time(|tcp| tcp.read(&mut byte))? == 1
+            && self.stream.read(&mut byte)? == 1
         {
             head.extend(byte);
         }
@@ -134,7 +136,7 @@ impl Transport for Socket {
 
     fn await_input(&mut self, _: NextTimeout) -> Result<bool, Error> {
         let input = self.buffers.input_append_buf();
-        let amount = self.stream.in_time(|tcp| tcp.read(input))?;
+        let amount = self.stream.read(input)?;
         self.buffers.input_appended(amount);
         self.idle_since = Some(Instant::now());
         self.stream.attempt.lock().answered |= amount > 0;
@@ -144,54 +146,16 @@ impl Transport for Socket {
     /// Asked when the connection enters the pool, and again when it leaves it.
     fn is_open(&mut self) -> bool {
         let Attempt { answered, max_idle, .. } = *self.stream.attempt.lock();
-        if answered {
-            return true;
-        }
-        // An idle connection has nothing to read: neither an end nor stray bytes.
-        let peeked =
-            rustix::net::recv(&self.stream.tcp, &mut [0], RecvFlags::PEEK | RecvFlags::DONTWAIT);
-        peeked == Err(rustix::io::Errno::WOULDBLOCK)
-            && self.idle_since.is_some_and(|since| since.elapsed() < max_idle)
+        let is_fresh = || self.idle_since.is_some_and(|since| since.elapsed() < max_idle);
+        self.stream.is_whole() && (answered || (self.stream.is_quiet() && is_fresh()))
     }
 }
 
-/// A TCP stream that obeys the check's deadline.
-#[derive(Debug)]
-struct Stream {
-    tcp: TcpStream,
-    attempt: SharedAttempt,
-    timeout: Duration,
-}
-
-impl Stream {
-    fn in_time(
-        &mut self,
-        mut operation: impl FnMut(&mut TcpStream) -> io::Result<usize>,
-    ) -> Result<usize, Error> {
-        use io::ErrorKind::{BrokenPipe, ConnectionReset, Interrupted, WouldBlock};
-        loop {
-            let timeout = self.attempt.time_left()?.min(TICK);
-            if timeout != self.timeout {
-                // macOS refuses these on a socket that was reset; the operation then says why.
-                let _ = self.tcp.set_read_timeout(Some(timeout));
-                let _ = self.tcp.set_write_timeout(Some(timeout));
-                self.timeout = timeout;
-            }
-            match operation(&mut self.tcp) {
-                Err(error) if matches!(error.kind(), Interrupted | WouldBlock) => {}
-                // ureq would take a reset for the proper end of a body that has no length.
-                Err(error) if error.kind() == ConnectionReset => {
-                    return Err(io::Error::new(BrokenPipe, error).into());
-                }
-                result => return Ok(result?),
-            }
+impl Drop for Socket {
+    fn drop(&mut self) {
+        if !self.stream.is_whole() {
+            let unfinished = self.stream.split_off();
+            self.stream.attempt.lock().unfinished = unfinished;
         }
-    }
-
-    fn write_all(&mut self, mut bytes: &[u8]) -> Result<(), Error> {
-        while !bytes.is_empty() {
-            bytes = &bytes[self.in_time(|tcp| tcp.write(bytes))?..];
-        }
-        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use rustls::sign::CertifiedKey;
 use uat_plugin_api::Error;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
 
-use crate::request::read_file;
+use crate::mode::read_file;
 
 /// Reading these takes milliseconds, so it waits for the first https request.
 static SYSTEM_ROOTS: LazyLock<Vec<CertificateDer<'static>>> =
@@ -36,10 +36,15 @@ impl Tls {
         }
     }
 
-    /// Refuses files that hold no certificate, or a key that does not fit.
+    /// Refuses options that cannot work. A fault in a file is one of this machine.
     pub fn validate(&self) -> Result<(), Error> {
-        self.ca.as_deref().map(certificates).transpose()?;
-        self.client_cert().map(drop)
+        self.identity()?;
+        // A build or a service may still have to write the files, so missing ones can wait.
+        if [&self.ca, &self.cert, &self.key].into_iter().flatten().all(|file| file.exists()) {
+            self.ca.as_deref().map(certificates).transpose().map_err(Error::unavailable)?;
+            self.client_cert().map_err(Error::unavailable)?;
+        }
+        Ok(())
     }
 
     pub fn config(&self) -> Result<TlsConfig, Error> {
@@ -55,12 +60,17 @@ impl Tls {
             .build())
     }
 
+    /// The files of the client's certificate and key.
+    fn identity(&self) -> Result<Option<(&Path, &Path)>, Error> {
+        match (&self.cert, &self.key) {
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(Error::invalid("a client `key` needs its `cert`")),
+            (Some(cert), key) => Ok(Some((cert, key.as_ref().unwrap_or(cert)))),
+        }
+    }
+
     fn client_cert(&self) -> Result<Option<ClientCert>, Error> {
-        let (cert, key) = match (&self.cert, &self.key) {
-            (None, None) => return Ok(None),
-            (None, Some(_)) => return Err(Error::invalid("a client `key` needs its `cert`")),
-            (Some(cert), key) => (cert, key.as_ref().unwrap_or(cert)),
-        };
+        let Some((cert, key)) = self.identity()? else { return Ok(None) };
         let chain = certificates(cert)?;
         let pem = read_file(key)?;
         let (Ok(der), Ok(private_key)) =

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use uat_plugin_api::Error;
+use uat_plugin_api::{Check, Error, Literal};
+use ureq::http::HeaderValue;
 
 use crate::fields::{Fields, TextOr};
 use crate::media_type::{self, FORM, JSON, MediaType};
+use crate::mode::Mode;
 use crate::params::{FormPart, Params};
-use crate::text::percent_encode;
+use crate::text::{Word, json_text, percent_encode};
 
 pub struct Body {
     pub bytes: Vec<u8>,
@@ -33,18 +35,37 @@ pub enum Source {
 }
 
 impl Body {
-    /// The one body that the text or the parameters give.
-    pub fn choose(text: Option<Self>, params: &Params, root: &Path) -> Result<Option<Self>, Error> {
+    /// The one body that the text or the parameters give, for a request with this `content_type`.
+    pub fn choose(
+        text: Option<Self>,
+        check: &Check<Params>,
+        content_type: Option<&HeaderValue>,
+        mode: Mode,
+    ) -> Result<Option<Self>, Error> {
+        let params = &check.params;
+        let as_json_text = |key: &str, filled: &str| match check.param_parts.get(key) {
+            Some(parts) => {
+                let word = Word::from_parts(parts);
+                String::from_utf8_lossy(&json_text::fill(&word, Literal::as_text)).into_owned()
+            }
+            None => filled.to_owned(),
+        };
         let bodies = [
             text.map(Ok),
-            params.json.as_ref().map(Self::json),
+            params.json.as_ref().map(|json| match json {
+                Value::String(text) => Self::json_text(as_json_text("json", text), mode),
+                value => Ok(Self::encoded(value.to_string(), JSON)),
+            }),
             params.form.as_ref().map(|form| Ok(Self::encoded(url_encode(form), FORM))),
-            params.multipart.as_ref().map(|parts| Self::multipart(&form_parts(parts), root)),
+            params.multipart.as_ref().map(|parts| Self::multipart(&form_parts(parts), mode)),
             params.body.as_ref().map(|body| match body {
                 TextOr::Text(text) => {
-                    Ok(Self::raw(text.0.clone().into(), "text/plain; charset=utf-8"))
+                    let given = content_type.and_then(|value| value.to_str().ok());
+                    let is_json = given.is_some_and(|it| MediaType::new(it).has_json_strings());
+                    let text = if is_json { as_json_text("body", &text.0) } else { text.0.clone() };
+                    Ok(Self::raw(text.into(), "text/plain; charset=utf-8"))
                 }
-                TextOr::Table(body) => Self::file(&root.join(&body.file)),
+                TextOr::Table(body) => Self::file(&body.file, mode),
             }),
         ];
         let mut bodies = bodies.into_iter().flatten();
@@ -61,35 +82,34 @@ impl Body {
         Self { bytes, source: Source::Raw, media_type }
     }
 
-    pub fn file(path: &Path) -> Result<Self, Error> {
-        let source = Source::File(path.into());
-        Ok(Self { bytes: read_file(path)?, source, media_type: media_type::of_file(path) })
+    pub fn file(path: &Path, mode: Mode) -> Result<Self, Error> {
+        let source = Source::File(mode.path(path));
+        Ok(Self { bytes: mode.read(path)?, source, media_type: media_type::of_file(path) })
     }
 
     fn encoded(text: String, media_type: &'static str) -> Self {
         Self { bytes: text.into_bytes(), source: Source::Encoded, media_type }
     }
 
-    fn json(value: &Value) -> Result<Self, Error> {
-        let Value::String(text) = value else {
-            return Ok(Self::encoded(value.to_string(), JSON));
-        };
-        serde_json::from_str::<IgnoredAny>(text).map_err(|error| {
-            Error::invalid(format!(
-                "`json` is a string, so it must be JSON text: {error}; \
-                 a table escapes its values for you, and `body` sends anything"
-            ))
-        })?;
-        Ok(Self::encoded(text.clone(), JSON))
+    fn json_text(text: String, mode: Mode) -> Result<Self, Error> {
+        if mode.knows(&text) {
+            serde_json::from_str::<IgnoredAny>(&text).map_err(|error| {
+                Error::invalid(format!(
+                    "`json` is a string, so it must be JSON text: {error}; \
+                     a table quotes its values for you, and `body` sends anything"
+                ))
+            })?;
+        }
+        Ok(Self::encoded(text, JSON))
     }
 
-    pub fn multipart(parts: &[(String, FormPart)], root: &Path) -> Result<Self, Error> {
+    pub fn multipart(parts: &[(String, FormPart)], mode: Mode) -> Result<Self, Error> {
         let random = || RandomState::new().hash_one(0);
         let boundary = format!("uat-{:016x}{:016x}", random(), random());
         let mut parts = parts.to_vec();
         let mut bytes = Vec::new();
         for (name, part) in &mut parts {
-            let content = complete(part, root)
+            let content = complete(part, mode)
                 .map_err(|error| Error::invalid(format!("the part `{name}`: {error}")))?;
             let mut head = format!("--{boundary}\r\nContent-Disposition: form-data; name=");
             head.push_str(&quoted(name));
@@ -132,15 +152,6 @@ pub fn url_encode(fields: &Fields) -> String {
     pairs.collect::<Vec<_>>().join("&")
 }
 
-/// Only regular files: reading a pipe or a device might never end.
-pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
-    let bytes = match path.metadata() {
-        Ok(metadata) if !metadata.is_file() => Err(std::io::Error::other("it is not a file")),
-        _ => std::fs::read(path),
-    };
-    bytes.map_err(|error| Error::invalid(format!("cannot read {}: {error}", path.display())))
-}
-
 fn form_parts(fields: &Fields<TextOr<FormPart>>) -> Vec<(String, FormPart)> {
     let part = |value: &TextOr<FormPart>| match value {
         TextOr::Text(text) => FormPart { text: Some(text.clone()), ..FormPart::default() },
@@ -150,13 +161,14 @@ fn form_parts(fields: &Fields<TextOr<FormPart>>) -> Vec<(String, FormPart)> {
 }
 
 /// Fills in what the part left to its defaults, and gives its content.
-fn complete(part: &mut FormPart, root: &Path) -> Result<Vec<u8>, Error> {
+fn complete(part: &mut FormPart, mode: Mode) -> Result<Vec<u8>, Error> {
     let content = match (&mut part.file, &part.text) {
         (Some(file), None) => {
-            *file = root.join(&*file);
+            let content = mode.read(&*file)?;
+            *file = mode.path(&*file);
             let name = file.file_name().unwrap_or_default();
             part.filename.get_or_insert_with(|| name.to_string_lossy().into());
-            read_file(file)?
+            content
         }
         (None, Some(text)) => text.0.clone().into_bytes(),
         _ => return Err(Error::invalid("give either `file` or `text`")),

@@ -8,9 +8,10 @@ use ureq::http::header::{ACCEPT_ENCODING, CONTENT_TYPE, COOKIE};
 use super::Request;
 use super::body::Source;
 use crate::params::FormPart;
+use crate::redact;
 
 impl Request {
-    /// The line, with `cookies` as its whole Cookie header.
+    /// The line, with `cookies` as its whole Cookie header. Credentials are masked.
     pub fn curl_line(&self, cookies: Option<&str>) -> String {
         let mut line = Line(String::with_capacity(128));
         line.0.push_str("curl");
@@ -51,6 +52,7 @@ impl Request {
                 }
                 _ => value,
             };
+            let value = redact::header(name.as_str(), &value);
             let separator = if value.is_empty() { ";" } else { ": " };
             line.option("-H", &format!("{name}{separator}{value}"));
         }
@@ -58,7 +60,7 @@ impl Request {
             line.option("-H", "content-type:");
         }
         if let Some(cookies) = cookies {
-            line.option("-H", &format!("cookie: {cookies}"));
+            line.option("-H", &format!("cookie: {}", redact::header("cookie", cookies)));
         }
         if self.headers.contains_key(ACCEPT_ENCODING) {
             line.flag("--compressed");

@@ -6,17 +6,18 @@ mod read_only;
 pub mod target;
 
 use percent_encoding::percent_decode_str;
-use uat_plugin_api::Error;
+use uat_plugin_api::{Check, Error, Evidence};
 use ureq::http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method};
 use url::Url;
 
 use crate::client::Tls;
 use crate::fields::Fields;
+use crate::mode::Mode;
 use crate::params::{Auth, Params, basic};
 use crate::text::Draft;
-use crate::{Http, secrets};
-pub use body::{Body, read_file};
+use crate::{Settings, secrets};
+pub use body::Body;
 pub use read_only::is_override;
 
 /// All that is sent, but for the jar's cookies.
@@ -35,12 +36,17 @@ pub struct Request {
 impl Request {
     pub fn build(
         draft: Draft,
-        params: &Params,
-        http: &Http,
-        secrets: &mut Vec<String>,
+        check: &Check<Params>,
+        settings: &Settings,
+        base: Option<&Url>,
+        mode: Mode,
+        evidence: &mut Evidence,
     ) -> Result<Self, Error> {
-        let Http { settings, base, root, .. } = http;
-        let mut url = target::resolve(&draft.target, base.as_ref())?;
+        let params = &check.params;
+        let mut url = match mode {
+            Mode::Run { .. } => target::resolve(&draft.target, base, &mut evidence.notes)?,
+            Mode::Lint => target::foresee(&draft.target)?,
+        };
         let query = body::url_encode(&params.query);
         for piece in draft.query.iter().chain([&query]) {
             target::add_query(&mut url, piece);
@@ -48,11 +54,11 @@ impl Request {
 
         // Each layer replaces the headers of the one before it by name.
         let mut headers = HeaderMap::new();
-        overlay(&mut headers, &settings.headers, settings.auth.as_ref())?;
-        if !headers.is_empty() && base.as_ref().is_some_and(|base| base.origin() != url.origin()) {
+        overlay(&mut headers, &settings.headers, settings.auth.as_ref(), mode)?;
+        if !headers.is_empty() && base.is_some_and(|base| base.origin() != url.origin()) {
             drop_credentials(&mut headers);
         }
-        if let Some(login) = take_login(&mut url, secrets) {
+        if let Some(login) = take_login(&mut url, &mut evidence.secrets) {
             headers.insert(AUTHORIZATION, header("authorization", &login)?.1);
         }
         for (name, _) in &draft.headers {
@@ -60,16 +66,17 @@ impl Request {
         }
         for (name, value) in &draft.headers {
             if let Some(value) = value {
-                append(&mut headers, name, value)?;
+                append(&mut headers, name, value, mode)?;
             }
         }
-        overlay(&mut headers, &params.headers, params.auth.as_ref())?;
+        overlay(&mut headers, &params.headers, params.auth.as_ref(), mode)?;
         // A pasted length is wrong once a value changes, and the body is always sent at once.
         headers.remove(CONTENT_LENGTH);
         headers.remove(EXPECT);
 
-        let body = Body::choose(draft.body, params, root)?;
+        let body = Body::choose(draft.body, check, headers.get(CONTENT_TYPE), mode)?;
         let method = match draft.method {
+            Some(name) if !mode.knows(&name) => Method::GET,
             Some(name) => Method::from_bytes(name.to_ascii_uppercase().as_bytes())
                 .map_err(|_| Error::invalid(format!("`{name}` is not an HTTP method")))?,
             None if body.is_some() => Method::POST,
@@ -86,7 +93,7 @@ impl Request {
         }
 
         let follow = params.follow.unwrap_or(draft.follow);
-        let (hosts, tls) = (params.hosts.clone(), draft.tls.or(settings.tls(root)));
+        let (hosts, tls) = (params.hosts.clone(), draft.tls.or(settings.tls(mode)));
         Ok(Self { method, url, headers, body, follow, hosts, tls })
     }
 
@@ -138,12 +145,17 @@ pub fn take_login(url: &mut Url, secrets: &mut Vec<String>) -> Option<String> {
     url.set_password(None).and(url.set_username("")).ok().map(|()| login)
 }
 
-fn overlay(headers: &mut HeaderMap, layer: &Fields, auth: Option<&Auth>) -> Result<(), Error> {
+fn overlay(
+    headers: &mut HeaderMap,
+    layer: &Fields,
+    auth: Option<&Auth>,
+    mode: Mode,
+) -> Result<(), Error> {
     for (name, _) in &layer.0 {
         headers.remove(name);
     }
     for (name, value) in layer.pairs() {
-        append(headers, name, &value.0)?;
+        append(headers, name, &value.0, mode)?;
     }
     if let Some(auth) = auth {
         headers.insert(AUTHORIZATION, header("authorization", &auth.header())?.1);
@@ -151,8 +163,11 @@ fn overlay(headers: &mut HeaderMap, layer: &Fields, auth: Option<&Auth>) -> Resu
     Ok(())
 }
 
-fn append(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), Error> {
+fn append(headers: &mut HeaderMap, name: &str, value: &str, mode: Mode) -> Result<(), Error> {
     const MOST_HEADERS: usize = 1000;
+    if !mode.knows(name) {
+        return Ok(());
+    }
     if headers.len() >= MOST_HEADERS {
         return Err(Error::invalid(format!("a request has at most {MOST_HEADERS} headers")));
     }

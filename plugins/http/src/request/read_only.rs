@@ -3,6 +3,7 @@
 use uat_plugin_api::Error;
 
 use super::Request;
+use crate::mode::Mode;
 
 const SAFE_METHODS: [&str; 3] = ["GET", "HEAD", "OPTIONS"];
 
@@ -14,23 +15,29 @@ pub fn is_override(name: &str) -> bool {
 
 impl Request {
     /// Refuses an unsafe request, unless it is declared `safe`: then gives a note that says so.
-    pub fn hold_to_reading(&self, safe: bool) -> Result<Option<String>, Error> {
-        match self.unsafe_method() {
+    pub fn hold_to_reading(&self, safe: bool, mode: Mode) -> Result<Option<String>, Error> {
+        match self.unsafe_method(|method| mode.knows(method)) {
             None => Ok(None),
             Some(method) if safe => {
                 Ok(Some(format!("safe = true: {method} was trusted to change nothing")))
             }
             Some(method) => Err(Error::read_only(format!(
-                "{method} may write, and this check is read-only: use GET, HEAD or OPTIONS, \
-                 move it to the scenario, or add `safe = true` if it only reads"
+                "{method} may write, and this check is read-only, as is every verify and every \
+                 check with `within` or `holds`: use GET, HEAD or OPTIONS, move it to a scenario \
+                 check that is made once, or add `safe = true` if it only reads"
             ))),
         }
     }
 
-    /// The method that may write, and where the request asks for it.
-    pub fn unsafe_method(&self) -> Option<String> {
+    pub fn is_safe(&self) -> bool {
+        self.unsafe_method(|_| true).is_none()
+    }
+
+    /// The method that may write, of those that are known, and where the request asks for it.
+    fn unsafe_method(&self, is_known: impl Fn(&str) -> bool) -> Option<String> {
         let is_unsafe = |method: &str| {
-            !SAFE_METHODS.iter().any(|safe| safe.eq_ignore_ascii_case(method.trim()))
+            is_known(method)
+                && !SAFE_METHODS.iter().any(|safe| safe.eq_ignore_ascii_case(method.trim()))
         };
         if is_unsafe(self.method.as_str()) {
             return Some(self.method.to_string());

@@ -1,16 +1,27 @@
 //! Turns a check's target into a URL.
 
-use uat_plugin_api::Error;
+use uat_plugin_api::{Error, Literal};
 use url::{Position, Url};
 
+use crate::redact;
 use crate::text::Word;
 
+const LIST: &str = "a list";
+const NULL: &str = "null";
+
 /// The URL that `target` names. A relative one goes below `base`, whose path is kept.
-pub fn resolve(target: &Word, base: Option<&Url>) -> Result<Url, Error> {
+pub fn resolve(target: &Word, base: Option<&Url>, notes: &mut Vec<String>) -> Result<Url, Error> {
     let (text, values) = target.for_url();
-    refuse_other_paths(&text, &values)?;
-    let start = text.split(['/', '?', '#']).next().unwrap_or_default();
-    if start.contains(':') {
+    let path = text.split(['?', '#']).next().unwrap_or_default();
+    for (place, value) in values {
+        if place <= path.len() {
+            refuse_other_path(path, place, value)?;
+        } else if let Some(kind @ (LIST | NULL)) = kind_without_text(value) {
+            // Some APIs do take JSON there.
+            notes.push(format!("a value in the query is {kind}, and was sent as JSON text"));
+        }
+    }
+    if scheme_of(&text).is_some() {
         return absolute(&text);
     }
     if text.is_empty() {
@@ -40,6 +51,25 @@ pub fn resolve(target: &Word, base: Option<&Url>) -> Result<Url, Error> {
     Ok(url)
 }
 
+/// As much of the URL as can be told before there is a base URL, or a value for any placeholder.
+pub fn foresee(target: &Word) -> Result<Url, Error> {
+    let base = absolute("http://localhost")?;
+    let (text, values) = target.for_url();
+    let is_certain = values.first().is_none_or(|(place, _)| {
+        scheme_of(&text[..*place]).is_some_and(|scheme| {
+            !["http", "https"].iter().any(|known| known.eq_ignore_ascii_case(scheme))
+        })
+    });
+    match resolve(target, Some(&base), &mut Vec::new()) {
+        Err(_) if !is_certain => Ok(base),
+        result => result,
+    }
+}
+
+fn scheme_of(text: &str) -> Option<&str> {
+    Some(text.split(['/', '?', '#']).next()?.split_once(':')?.0)
+}
+
 /// An `http` or `https` URL, without its fragment.
 pub fn absolute(text: &str) -> Result<Url, Error> {
     let cause = match Url::parse(text) {
@@ -52,7 +82,7 @@ pub fn absolute(text: &str) -> Result<Url, Error> {
         }
         Err(error) => error.to_string(),
     };
-    Err(Error::invalid(format!("`{text}` is not a usable URL: {cause}")))
+    Err(Error::invalid(format!("`{}` is not a usable URL: {cause}", redact::url(text))))
 }
 
 /// Adds an encoded piece to the query.
@@ -66,24 +96,47 @@ pub fn add_query(url: &mut Url, piece: &str) {
     }
 }
 
+/// What the value is, if only JSON can spell it.
+fn kind_without_text(value: &Literal) -> Option<&'static str> {
+    match value.as_json().as_bytes().first()? {
+        b'[' => Some(LIST),
+        b'{' => Some("an object"),
+        b'n' => Some(NULL),
+        _ => None,
+    }
+}
+
+/// Refuses a value at `place` that leads to another path than the author meant, where a 404 or a
+/// list would pass for the answer.
+///
 /// `.` and `..` move along the path however they are encoded, and an empty segment turns an item
-/// into its list. No value may make either.
-fn refuse_other_paths(text: &str, values: &[usize]) -> Result<(), Error> {
-    let path = text.split(['?', '#']).next().unwrap_or_default();
-    for &place in values.iter().filter(|&&place| place <= path.len()) {
-        let start = path[..place].rfind(['/', '\\']).map_or(0, |slash| slash + 1);
-        let segment = path[start..].split(['/', '\\']).next().unwrap_or_default();
-        if segment.is_empty() && place > 0 {
-            return Err(Error::invalid(format!(
-                "a value is empty, and leaves `{path}` without one of its segments"
-            )));
-        }
-        if matches!(&*segment.to_ascii_lowercase().replace("%2e", "."), "." | "..") {
-            return Err(Error::invalid(format!(
-                "a value makes `{segment}` a segment of `{path}`, which would change the path; \
-                 no URL can carry it there"
-            )));
-        }
+/// into its list.
+fn refuse_other_path(path: &str, place: usize, value: &Literal) -> Result<(), Error> {
+    if let Some(kind) = kind_without_text(value) {
+        let hint = if kind == LIST { "; a capture with a filter or `*` gives a list" } else { "" };
+        return Err(Error::invalid(format!(
+            "a value in `{}` is {kind}, and a URL's host and path take only a string, \
+             a number or a boolean{hint}",
+            redact::url(path)
+        )));
+    }
+    if place == 0 {
+        return Ok(());
+    }
+    let start = path[..place].rfind(['/', '\\']).map_or(0, |slash| slash + 1);
+    let segment = path[start..].split(['/', '\\']).next().unwrap_or_default();
+    if segment.is_empty() {
+        return Err(Error::invalid(format!(
+            "a value is empty, and leaves `{}` without one of its segments",
+            redact::url(path)
+        )));
+    }
+    if matches!(&*segment.to_ascii_lowercase().replace("%2e", "."), "." | "..") {
+        return Err(Error::invalid(format!(
+            "a value makes `{segment}` a segment of `{}`, which would change the path; \
+             no URL can carry it there",
+            redact::url(path)
+        )));
     }
     Ok(())
 }

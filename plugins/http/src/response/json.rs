@@ -17,19 +17,26 @@ pub enum Json<'a> {
     Value(&'a RawValue),
     /// It may be JSON, but it cannot be judged, for this reason.
     Unusable(String),
-    Not,
+    /// It is not JSON, for this reason.
+    Not(String),
 }
 
 impl<'a> Json<'a> {
     /// Under another media type only an object or an array counts: a page that says `42` is text.
     pub fn read(text: &'a str, media_type: &MediaType, cut: bool) -> Self {
         if !media_type.is_json() && !text.trim_start().starts_with(['{', '[']) {
-            return Self::Not;
+            return Self::Not(match media_type.essence() {
+                "" => "the body has no Content-Type, and is no JSON object or array".into(),
+                other => format!("the body is {other}, not JSON"),
+            });
         }
         if cut {
-            return Self::Unusable("it is over the size limit".into());
+            return Self::Unusable("it is over the size limit, or broke off".into());
         }
-        let Ok(value) = serde_json::from_str::<&RawValue>(text) else { return Self::Not };
+        let value = match serde_json::from_str::<&RawValue>(text) {
+            Ok(value) => value,
+            Err(error) => return Self::Not(format!("the body is not valid JSON: {error}")),
+        };
         if text.len() > 2 * DEEPEST && tokens(text).any(|(_, depth)| depth > DEEPEST) {
             return Self::Unusable(format!("it nests deeper than {DEEPEST} levels"));
         }
@@ -41,6 +48,31 @@ impl<'a> Json<'a> {
         }
         Self::Value(value)
     }
+}
+
+/// A key that one object of valid JSON has twice. Parsers differ on which value they keep.
+pub fn repeated_key(json: &str) -> Option<Cow<'_, str>> {
+    // The keys of all the open objects, and where each object's begin.
+    let (mut keys, mut starts) = (Vec::<Cow<'_, str>>::new(), Vec::new());
+    let mut previous = "";
+    for (token, _) in tokens(json) {
+        match token {
+            "{" => starts.push(keys.len()),
+            ":" if previous.contains('\\') => keys.push(serde_json::from_str(previous).ok()?),
+            ":" => keys.push(previous[1..previous.len() - 1].into()),
+            "}" => {
+                let start = starts.pop()?;
+                keys[start..].sort_unstable();
+                if let Some(pair) = keys[start..].windows(2).find(|pair| pair[0] == pair[1]) {
+                    return Some(pair[0].clone());
+                }
+                keys.truncate(start);
+            }
+            _ => {}
+        }
+        previous = token;
+    }
+    None
 }
 
 /// Valid JSON with a line for each value, unless it is short or that would pass `limit`.

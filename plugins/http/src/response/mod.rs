@@ -4,6 +4,7 @@ mod content;
 mod json;
 mod observed;
 mod select;
+mod xml;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -19,8 +20,10 @@ use url::Url;
 
 use crate::client::{Jar, Redirect};
 use crate::media_type::MediaType;
+use crate::redact;
 pub use content::Transfer;
 use json::Json;
+pub use observed::FIELDS;
 use observed::Observed;
 pub use select::Selection;
 
@@ -59,8 +62,20 @@ impl Response {
             MediaType::new(&headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default());
         let content = self.body.decompress(headers, limit)?;
         let text = content.text(&media_type);
-        let json =
-            text.as_deref().map_or(Json::Not, |text| Json::read(text, &media_type, content.cut));
+        let readable = match text.as_deref() {
+            None => Err("the body is not text"),
+            Some("") => Err("the body is empty"),
+            Some(text) => Ok(text),
+        };
+        let json = match readable {
+            Ok(text) => Json::read(text, &media_type, content.cut),
+            Err(why) => Json::Not(why.into()),
+        };
+        let selected = selection.map(|selection| match (readable, &json) {
+            (Err(why), _) => Err(why.into()),
+            (_, Json::Value(_)) => Err("the body is JSON, and `select` reads HTML or XML".into()),
+            (Ok(text), _) => selection.apply(text, &media_type),
+        });
 
         let output = evidence.output.get_or_insert_default();
         match (&text, &json) {
@@ -76,9 +91,27 @@ impl Response {
             cut.extend(text.is_none().then_some("body_base64"));
             cut.extend(selection.map(|_| "selected"));
         }
-        if let Json::Unusable(reason) = &json {
-            cut.push("json");
-            evidence.notes.push(format!("the body gives no `json`: {reason}"));
+        let json = match json {
+            Json::Value(value) => {
+                evidence.notes.extend(json::repeated_key(value.get()).map(|key| {
+                    format!(
+                        "an object in the body repeats the key {key:?}; `json` has the last value"
+                    )
+                }));
+                Some(value)
+            }
+            Json::Unusable(reason) => {
+                cut.push("json");
+                evidence.notes.push(format!("the body gives no `json`: {reason}"));
+                None
+            }
+            Json::Not(why) => {
+                evidence.unread.insert("json".into(), why);
+                None
+            }
+        };
+        if let Some(Err(why)) = &selected {
+            evidence.unread.insert("selected".into(), why.clone());
         }
         let base64 = text.is_none().then(|| BASE64_STANDARD.encode(&content.bytes));
         let observed = Observed {
@@ -86,8 +119,8 @@ impl Response {
             headers: Some(by_name(headers)),
             body: text.as_deref(),
             body_base64: base64.as_deref(),
-            json: if let Json::Value(value) = json { Some(value) } else { None },
-            selected: selection.zip(text.as_deref()).map(|(selection, html)| selection.apply(html)),
+            json,
+            selected: selected.and_then(Result::ok),
             size: content.bytes.len(),
             url: Some(self.url.as_str()),
             redirects: self.redirects,
@@ -114,7 +147,12 @@ pub fn show_head(head: &Parts, output: &mut String) {
     output.push('\n');
     for (name, value) in &head.headers {
         if SHOWN_HEADERS.contains(&name.as_str()) {
-            output.extend([name.as_str(), ": ", &text_of(value), "\n"]);
+            output.extend([
+                name.as_str(),
+                ": ",
+                &redact::header(name.as_str(), &text_of(value)),
+                "\n",
+            ]);
         }
     }
 }

@@ -11,6 +11,21 @@ use uat_plugin_api::{Error, Observation};
 
 use crate::client::Redirect;
 
+/// Every name that [`Observed`] has.
+pub const FIELDS: [&str; 11] = [
+    "status",
+    "headers",
+    "body",
+    "body_base64",
+    "json",
+    "selected",
+    "size",
+    "url",
+    "redirects",
+    "cookies",
+    "duration_ms",
+];
+
 /// The longest that one byte gets in a JSON string: `\u0000`.
 const WIDEST_ESCAPE: usize = 6;
 

@@ -1,12 +1,24 @@
-//! The `select` parameter: texts and attributes of an HTML page, by CSS selector.
+//! The `select` parameter: texts and attributes of an HTML or XML document, by CSS selector.
 
 use scraper::{ElementRef, Html, Node, Selector};
 use serde_json::{Map, Value};
 use uat_plugin_api::Error;
 
+use super::xml::Document;
+use crate::media_type::MediaType;
+use crate::mode::Mode;
+
 pub struct Selection(Vec<(String, Query)>);
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Markup {
+    Html,
+    Xhtml,
+    Xml,
+}
+
 struct Query {
+    css: String,
     selector: Selector,
     attribute: Option<String>,
     /// Every match as a list, rather than the first.
@@ -14,23 +26,49 @@ struct Query {
 }
 
 impl Selection {
-    pub fn parse(table: &Map<String, Value>) -> Result<Self, Error> {
+    pub fn parse(table: &Map<String, Value>, mode: Mode) -> Result<Self, Error> {
         let named = |(name, value): (&String, &Value)| match Query::parse(value) {
             Ok(query) => Ok((name.clone(), query)),
             Err(cause) => Err(Error::invalid(format!("`select.{name}`: {cause}"))),
         };
-        table.iter().map(named).collect::<Result<_, _>>().map(Self)
+        let known = table.iter().filter(|(_, value)| match value {
+            Value::Array(items) => items.iter().filter_map(Value::as_str).all(|it| mode.knows(it)),
+            other => other.as_str().is_none_or(|text| mode.knows(text)),
+        });
+        known.map(named).collect::<Result<_, _>>().map(Self)
     }
 
     /// What each name finds. One that finds nothing is left out, unless it asks for a list.
-    pub fn apply(&self, html: &str) -> Map<String, Value> {
-        let page = Html::parse_document(html);
-        let found = |(name, query): &(String, Query)| {
-            let mut values = page.select(&query.selector).filter_map(|element| query.read(element));
+    /// The error says why the body cannot be searched.
+    pub fn apply(&self, body: &str, media_type: &MediaType) -> Result<Map<String, Value>, String> {
+        let markup = Markup::of(body, media_type)
+            .ok_or("the body is neither HTML nor XML, which `select` reads")?;
+        let found = |page: &Html, (name, query): &(String, Query)| {
+            let mut values = page.select(&query.selector).filter_map(|it| query.read(it, markup));
             let value = if query.all { values.collect() } else { values.next()?.into() };
             Some((name.clone(), value))
         };
-        self.0.iter().filter_map(found).collect()
+        if markup == Markup::Html {
+            let page = Html::parse_document(body);
+            return Ok(self.0.iter().filter_map(|named| found(&page, named)).collect());
+        }
+        let mut document = Document::parse(body, markup == Markup::Xhtml)?;
+        let found = self.0.iter().filter_map(|it| found(document.for_selector(&it.1.css), it));
+        Ok(found.collect())
+    }
+}
+
+impl Markup {
+    /// The media type decides. Under one that names no markup, the body's start does.
+    fn of(body: &str, media_type: &MediaType) -> Option<Self> {
+        let start = body.trim_start();
+        match media_type.essence() {
+            "text/html" => Some(Self::Html),
+            "application/xhtml+xml" => Some(Self::Xhtml),
+            _ if media_type.is_xml() || start.starts_with("<?xml") => Some(Self::Xml),
+            _ if start.contains('<') && !media_type.is_json() => Some(Self::Html),
+            _ => None,
+        }
     }
 }
 
@@ -50,26 +88,30 @@ impl Query {
         };
         let selector =
             Selector::parse(css).map_err(|_| format!("`{css}` is not a supported CSS selector"))?;
-        Ok(Self { selector, attribute, all })
+        Ok(Self { css: css.into(), selector, attribute, all })
     }
 
-    fn read(&self, element: ElementRef<'_>) -> Option<String> {
-        let Some(wanted) = &self.attribute else { return Some(text_of(element)) };
-        let mut attributes = element.value().attrs();
-        attributes.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, v)| v.into())
+    fn read(&self, element: ElementRef<'_>, markup: Markup) -> Option<String> {
+        let Some(wanted) = &self.attribute else { return Some(text_of(element, markup)) };
+        let is_wanted = |name: &str| match markup {
+            Markup::Html => name.eq_ignore_ascii_case(wanted),
+            Markup::Xhtml | Markup::Xml => name == wanted,
+        };
+        element.value().attrs().find(|(name, _)| is_wanted(name)).map(|(_, value)| value.into())
     }
 }
 
-/// The text with its white space collapsed. Scripts and styles within are code, not text.
-fn text_of(element: ElementRef<'_>) -> String {
+/// The text with its white space collapsed. A page's scripts and styles are code, not text.
+fn text_of(element: ElementRef<'_>, markup: Markup) -> String {
+    let is_page = markup != Markup::Xml;
     let mut text = String::new();
     for node in element.descendants() {
         let in_code = (node.parent().filter(|parent| parent.id() != element.id()))
             .and_then(|parent| parent.value().as_element())
-            .is_some_and(|parent| matches!(parent.name(), "script" | "style"));
+            .is_some_and(|parent| is_page && matches!(parent.name(), "script" | "style"));
         match node.value() {
             Node::Text(piece) if !in_code => text.push_str(piece),
-            Node::Element(child) if child.name() == "br" => text.push(' '),
+            Node::Element(child) if is_page && child.name() == "br" => text.push(' '),
             _ => {}
         }
     }

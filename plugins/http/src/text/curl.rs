@@ -4,17 +4,18 @@ use std::path::Path;
 use std::time::Duration;
 use std::vec::IntoIter;
 
-use uat_plugin_api::{Error, Part};
+use uat_plugin_api::{Error, Evidence, Part};
 
 use super::curl_body::{self, Data};
 use super::word::Piece;
-use super::{Draft, Word, shell};
+use super::{Draft, Word, curl_url, shell};
 use crate::media_type::JSON;
+use crate::mode::Mode;
 use crate::params::{FormPart, basic};
 use crate::request::Body;
 use crate::secrets;
 
-const SHORT_OPTIONS: [(char, &str); 23] = [
+const SHORT_OPTIONS: [(char, &str); 25] = [
     ('#', "progress-bar"),
     ('A', "user-agent"),
     ('E', "cert"),
@@ -35,17 +36,18 @@ const SHORT_OPTIONS: [(char, &str); 23] = [
     ('i', "include"),
     ('k', "insecure"),
     ('m', "max-time"),
+    ('o', "output"),
     ('s', "silent"),
     ('u', "user"),
     ('v', "verbose"),
+    ('w', "write-out"),
 ];
 
 /// Options that only change what curl prints, or ask for what happens anyway.
-const HARMLESS_OPTIONS: [&str; 12] = [
+const HARMLESS_OPTIONS: [&str; 11] = [
     "basic",
     "fail",
     "fail-with-body",
-    "globoff",
     "http1.1",
     "include",
     "no-buffer",
@@ -58,7 +60,7 @@ const HARMLESS_OPTIONS: [&str; 12] = [
 
 struct Line<'a> {
     words: IntoIter<Word>,
-    root: &'a Path,
+    mode: Mode<'a>,
     draft: Draft,
     /// Headers that an option implies, and that `--header` replaces.
     implied: Vec<(&'static str, String)>,
@@ -68,13 +70,15 @@ struct Line<'a> {
     upload: Option<Body>,
     get: bool,
     head: bool,
+    globbing: bool,
 }
 
-pub fn parse(parts: &[Part], root: &Path, secrets: &mut Vec<String>) -> Result<Draft, Error> {
+pub fn parse(parts: &[Part], mode: Mode, evidence: &mut Evidence) -> Result<Draft, Error> {
+    let secrets = &mut evidence.secrets;
     let (words, mut problem) = shell::split(parts);
     let mut line = Line {
         words: words.into_iter(),
-        root,
+        mode,
         draft: Draft::default(),
         implied: Vec::new(),
         urls: Vec::new(),
@@ -83,6 +87,7 @@ pub fn parse(parts: &[Part], root: &Path, secrets: &mut Vec<String>) -> Result<D
         upload: None,
         get: false,
         head: false,
+        globbing: true,
     };
     line.words.next();
     // Reading goes on past a problem, for the credentials that follow it.
@@ -101,7 +106,7 @@ pub fn parse(parts: &[Part], root: &Path, secrets: &mut Vec<String>) -> Result<D
     for url in &line.urls {
         secrets::in_url(&url.text(), secrets);
     }
-    problem.map_or_else(|| line.finish(), Err)
+    problem.map_or_else(|| line.finish(&mut evidence.notes), Err)
 }
 
 impl Line<'_> {
@@ -111,6 +116,9 @@ impl Line<'_> {
                 Some((name, value)) => (name, Some(value)),
                 None => (option, None),
             };
+            if name.has_values() {
+                return Err(Error::invalid("a placeholder cannot name an option of curl"));
+            }
             self.option(&name.text(), &mut attached)?;
             if attached.is_some() {
                 return Err(Error::invalid(format!("curl's --{} takes no value", name.text())));
@@ -135,18 +143,30 @@ impl Line<'_> {
     }
 
     /// Applies an option. If it has a value, that is taken from `attached`, else the next word.
+    /// A value that is not known yet is never at fault.
     fn option(&mut self, name: &str, attached: &mut Option<Word>) -> Result<(), Error> {
-        let Self { words, root, draft, .. } = self;
+        let next = attached.as_ref().or(self.words.as_slice().first());
+        let is_known = next.is_none_or(|value| self.mode.knows(&value.text()));
+        let before = (attached.is_some(), self.words.len());
+        let result = self.apply(name, attached);
+        let took_value = before != (attached.is_some(), self.words.len());
+        if took_value && !is_known { Ok(()) } else { result }
+    }
+
+    fn apply(&mut self, name: &str, attached: &mut Option<Word>) -> Result<(), Error> {
+        let mode = self.mode;
+        let Self { words, draft, .. } = self;
         let mut value = || {
             let value = attached.take().or_else(|| words.next());
             value.ok_or_else(|| Error::invalid(format!("curl's --{name} needs a value")))
         };
         match name {
             "url" => self.urls.push(value()?),
-            "url-query" => draft.query.push(curl_body::url_encoded(&value()?, root)?),
+            "url-query" => draft.query.push(curl_body::url_encoded(&value()?, mode)?),
             "request" => draft.method = Some(value()?.text().into()),
             "get" => self.get = true,
             "head" => self.head = true,
+            "globoff" => self.globbing = false,
             "location" => draft.follow = true,
             "max-time" => draft.max_time = seconds(&value()?.text())?,
 
@@ -161,21 +181,23 @@ impl Line<'_> {
             "compressed" => self.implied.push(("accept-encoding", "deflate, gzip, br".into())),
 
             "data" | "data-ascii" | "data-binary" | "data-raw" | "data-urlencode" => {
-                self.data.push(Data::read(name, value()?, root)?);
+                self.data.push(Data::read(name, value()?, mode)?);
             }
             "json" => {
-                self.data.push(Data::read(name, value()?, root)?);
+                self.data.push(Data::read(name, value()?, mode)?);
                 self.implied.extend([("content-type", JSON.into()), ("accept", JSON.into())]);
             }
-            "form" => self.form.push(curl_body::form_part(&value()?, root)?),
+            "form" => self.form.push(curl_body::form_part(&value()?, mode)?),
             "form-string" => self.form.push(curl_body::form_string(&value()?)?),
-            "upload-file" => self.upload = Some(Body::file(&root.join(&*value()?.text()))?),
+            "upload-file" => self.upload = Some(Body::file(Path::new(&*value()?.text()), mode)?),
 
             "insecure" => draft.tls.insecure = true,
-            "cacert" => draft.tls.ca = Some(root.join(&*value()?.text())),
-            "cert" => draft.tls.cert = Some(root.join(&*value()?.text())),
-            "key" => draft.tls.key = Some(root.join(&*value()?.text())),
+            "cacert" => draft.tls.ca = Some(mode.path(&*value()?.text())),
+            "cert" => draft.tls.cert = Some(mode.path(&*value()?.text())),
+            "key" => draft.tls.key = Some(mode.path(&*value()?.text())),
 
+            "output" => discarded_output(&value()?.text())?,
+            "write-out" => drop(value()?),
             _ if HARMLESS_OPTIONS.contains(&name) => {}
             _ => return Err(unsupported(&format!("--{name}"))),
         }
@@ -187,7 +209,7 @@ impl Line<'_> {
         found.map(|(_, value)| value.as_deref().unwrap_or_default())
     }
 
-    fn finish(mut self) -> Result<Draft, Error> {
+    fn finish(mut self, notes: &mut Vec<String>) -> Result<Draft, Error> {
         let content_type = self.header("content-type").filter(|_| !self.get);
         let mut data = (!self.data.is_empty()).then(|| curl_body::join(&self.data, content_type));
         if self.get {
@@ -198,7 +220,7 @@ impl Line<'_> {
             (true, _) => Some("HEAD"),
             (false, upload) => upload.as_ref().map(|_| "PUT"),
         };
-        let form = (!self.form.is_empty()).then(|| Body::multipart(&self.form, self.root));
+        let form = (!self.form.is_empty()).then(|| Body::multipart(&self.form, self.mode));
         let mut bodies = [data, form.transpose()?, self.upload].into_iter().flatten();
         let mut draft = Draft { body: bodies.next(), ..self.draft };
         if bodies.next().is_some() {
@@ -206,7 +228,7 @@ impl Line<'_> {
         }
         draft.method = draft.method.or(implied_method.map(String::from));
         draft.target = match <[Word; 1]>::try_from(self.urls) {
-            Ok([url]) => with_scheme(url),
+            Ok([url]) => curl_url::read(&url, self.globbing, notes)?,
             Err(urls) => {
                 let count = urls.len();
                 return Err(Error::invalid(format!("a curl line needs one URL, not {count}")));
@@ -214,24 +236,6 @@ impl Line<'_> {
         };
         Ok(draft)
     }
-}
-
-/// To curl, `localhost:3000/books` is a URL.
-fn with_scheme(url: Word) -> Word {
-    let text = url.text();
-    let has_scheme = text.split_once('/').is_some_and(|(start, _)| start.ends_with(':'));
-    if has_scheme || text.is_empty() || text.starts_with('/') || url.opens_with_value() {
-        return url;
-    }
-    let mut whole = Word::default();
-    whole.push(b"http://");
-    for piece in url.pieces() {
-        match piece {
-            Piece::Written(bytes) => whole.push(bytes),
-            Piece::Value(_, value) => whole.push_value(value),
-        }
-    }
-    whole
 }
 
 /// `Name: value`; `Name:` removes the header, and `Name;` sends it empty.
@@ -257,6 +261,17 @@ fn cookies(word: &Word) -> Result<Option<(String, Option<String>)>, Error> {
             "curl's --cookie takes `name=value` here, not a file: checks share a jar",
         )),
     }
+}
+
+/// The body is observed wherever curl would put it, but a file that is never written would mislead.
+fn discarded_output(file: &str) -> Result<(), Error> {
+    if matches!(file, "/dev/null" | "-") {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        "curl's `-o` takes only /dev/null here, since a check writes no file: remove it, \
+         or run curl itself with kind = \"command\"",
+    ))
 }
 
 /// Zero is no limit.

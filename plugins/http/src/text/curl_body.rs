@@ -1,15 +1,14 @@
 //! Makes a body from the `--data` and `--form` options of a curl line.
 
-use std::path::Path;
-
 use uat_plugin_api::Error;
 
 use super::word::Piece;
-use super::{Word, percent_encode};
+use super::{Word, json_text, percent_encode};
 use crate::fields::Scalar;
 use crate::media_type::{FORM, MediaType};
+use crate::mode::Mode;
 use crate::params::FormPart;
-use crate::request::{Body, read_file};
+use crate::request::Body;
 
 /// The value of one `--data` option or its kin.
 pub enum Data {
@@ -19,14 +18,14 @@ pub enum Data {
 }
 
 impl Data {
-    pub fn read(option: &str, word: Word, root: &Path) -> Result<Self, Error> {
+    pub fn read(option: &str, word: Word, mode: Mode) -> Result<Self, Error> {
         if option == "data-urlencode" {
-            return Ok(Self::Ready(url_encoded(&word, root)?.into_bytes()));
+            return Ok(Self::Ready(url_encoded(&word, mode)?.into_bytes()));
         }
         let Some(file) = word.strip_prefix("@").filter(|_| option != "data-raw") else {
             return Ok(Self::Written(word));
         };
-        let mut bytes = read_file(&root.join(&*file.text()))?;
+        let mut bytes = mode.read(&*file.text())?;
         if matches!(option, "data" | "data-ascii") {
             bytes.retain(|byte| !matches!(byte, b'\r' | b'\n' | 0));
         }
@@ -35,11 +34,11 @@ impl Data {
 }
 
 /// `content`, `name=content` or `name@file`, with the content encoded.
-pub fn url_encoded(word: &Word, root: &Path) -> Result<String, Error> {
+pub fn url_encoded(word: &Word, mode: Mode) -> Result<String, Error> {
     let (name, content) = if let Some((name, content)) = word.split_once("=") {
         (name, content.bytes().to_vec())
     } else if let Some((name, file)) = word.split_once("@") {
-        (name, read_file(&root.join(&*file.text()))?)
+        (name, mode.read(&*file.text())?)
     } else {
         (Word::default(), word.bytes().to_vec())
     };
@@ -69,27 +68,18 @@ fn escaped(word: &Word, media_type: &MediaType) -> Vec<u8> {
         pieces.first(),
         Some(Piece::Written(start)) if matches!(start.trim_ascii().first(), Some(b'{' | b'['))
     );
-    let is_json = media_type.is_json() || (is_form && looks_like_json);
+    let is_json = media_type.has_json_strings() || (is_form && looks_like_json);
     if pieces.len() == 1 || !(is_json || is_form) {
         return word.bytes().to_vec();
     }
+    if is_json {
+        return json_text::fill(word, |value| value.as_json().into());
+    }
     let mut body = Vec::new();
-    let (mut in_string, mut after_backslash) = (false, false);
     for piece in pieces {
         match piece {
-            Piece::Written(bytes) => {
-                for byte in bytes {
-                    in_string ^= *byte == b'"' && !after_backslash;
-                    after_backslash = *byte == b'\\' && !after_backslash;
-                }
-                body.extend(bytes);
-            }
-            Piece::Value(bytes, _) if !is_json => body.extend(percent_encode(bytes).bytes()),
-            Piece::Value(_, value) if in_string => {
-                let quoted = serde_json::Value::from(value.as_text()).to_string();
-                body.extend(&quoted.as_bytes()[1..quoted.len() - 1]);
-            }
-            Piece::Value(_, value) => body.extend(value.as_json().bytes()),
+            Piece::Written(bytes) => body.extend(bytes),
+            Piece::Value(bytes, _) => body.extend(percent_encode(bytes).bytes()),
         }
     }
     body
@@ -102,7 +92,7 @@ pub fn form_string(word: &Word) -> Result<(String, FormPart), Error> {
 }
 
 /// `name=text`, `name=@file` or `name=<file`, each with an optional `;type=` and `;filename=`.
-pub fn form_part(word: &Word, root: &Path) -> Result<(String, FormPart), Error> {
+pub fn form_part(word: &Word, mode: Mode) -> Result<(String, FormPart), Error> {
     let (name, content) = named(word)?;
     let mut part = FormPart::default();
     let (file, text_file) = (content.strip_prefix("@"), content.strip_prefix("<"));
@@ -110,7 +100,7 @@ pub fn form_part(word: &Word, root: &Path) -> Result<(String, FormPart), Error> 
     if file.is_some() {
         part.file = Some(first.into());
     } else if text_file.is_some() {
-        let text = String::from_utf8(read_file(&root.join(&first))?)
+        let text = String::from_utf8(mode.read(&first)?)
             .map_err(|_| Error::invalid(format!("{first} is not text: send it as `{name}=@…`")))?;
         part.text = Some(Scalar(text));
     } else {

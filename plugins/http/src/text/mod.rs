@@ -2,15 +2,17 @@
 
 mod curl;
 mod curl_body;
+mod curl_url;
+pub mod json_text;
 mod shell;
 mod word;
 
-use std::path::Path;
 use std::time::Duration;
 
-use uat_plugin_api::{Error, Part};
+use uat_plugin_api::{Error, Evidence, Part};
 
 use crate::client::Tls;
+use crate::mode::Mode;
 use crate::request::Body;
 use crate::secrets;
 pub use word::{Word, percent_encode};
@@ -30,14 +32,14 @@ pub struct Draft {
     pub max_time: Option<Duration>,
 }
 
-/// Reads the text. The credentials in it go to `secrets`, even when it is refused.
-pub fn parse(parts: &[Part], root: &Path, secrets: &mut Vec<String>) -> Result<Draft, Error> {
+/// Reads the text. The credentials in it go to `evidence`, even when it is refused.
+pub fn parse(parts: &[Part], mode: Mode, evidence: &mut Evidence) -> Result<Draft, Error> {
     if is_curl_line(parts) {
-        return curl::parse(parts, root, secrets);
+        return curl::parse(parts, mode, evidence);
     }
     let mut words = split(parts);
     for word in &words {
-        secrets::in_url(&word.text(), secrets);
+        secrets::in_url(&word.text(), &mut evidence.secrets);
     }
     let (method, target) = match (words.pop(), words.pop(), words.is_empty()) {
         (Some(target), None, _) if !is_method(&target.text()) => (None, target),

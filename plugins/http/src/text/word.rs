@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
-use uat_plugin_api::Literal;
+use uat_plugin_api::{Literal, Part};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -27,6 +27,17 @@ pub enum Piece<'a> {
 }
 
 impl Word {
+    pub fn from_parts(parts: &[Part]) -> Self {
+        let mut word = Self::default();
+        for part in parts {
+            match part {
+                Part::Value(value) => word.push_value(value),
+                text => word.push(text.as_text().as_bytes()),
+            }
+        }
+        word
+    }
+
     pub fn push(&mut self, written: &[u8]) {
         self.bytes.extend_from_slice(written);
     }
@@ -64,21 +75,25 @@ impl Word {
         pieces
     }
 
+    pub fn has_values(&self) -> bool {
+        !self.values.is_empty()
+    }
+
     pub fn opens_with_value(&self) -> bool {
         self.values.first().is_some_and(|(range, _)| range.start == 0)
     }
 
-    /// The word for a URL: values are encoded, but for one that opens it. With it come the places
-    /// of the encoded values.
-    pub fn for_url(&self) -> (String, Vec<usize>) {
+    /// The word for a URL: values are encoded, but for one that opens it. With it come the values,
+    /// each with its place.
+    pub fn for_url(&self) -> (String, Vec<(usize, &Literal)>) {
         let mut url = String::with_capacity(self.bytes.len());
         let mut places = Vec::new();
         for (index, piece) in self.pieces().into_iter().enumerate() {
+            if let Piece::Value(_, value) = piece {
+                places.push((url.len(), value));
+            }
             match piece {
-                Piece::Value(value, _) if index > 0 => {
-                    places.push(url.len());
-                    url.push_str(&percent_encode(value));
-                }
+                Piece::Value(value, _) if index > 0 => url.push_str(&percent_encode(value)),
                 Piece::Value(bytes, _) | Piece::Written(bytes) => {
                     for chunk in bytes.utf8_chunks() {
                         url.push_str(chunk.valid());

@@ -160,3 +160,30 @@ fn the_schemas_take_what_the_verifier_takes() {
     assert!(settings.is_valid(&json!({ "url": "http://localhost", "ca": "a", "insecure": true })));
     assert!(!settings.is_valid(&json!({ "base_url": "http://localhost" })));
 }
+
+#[test]
+fn a_value_within_a_string_of_json_text_is_escaped() {
+    let server = Server::ok();
+    let sent = |settings: &Value, params: &Value, key: &str, text: &str, value: &str| {
+        let pieces = [(key.into(), crate::parts(text, value))].into();
+        crate::open_with(&server.url, settings)
+            .observe_with_param_parts(crate::parts("/x", ""), params, pieces, false)
+            .unwrap();
+        server.last().text()
+    };
+    let none = &json!({});
+    let typed = &json!({ "headers": { "Content-Type": "application/merge-patch+json" } });
+    let text = r#"{"a\"\\": "<{{}}>", "{{}}": null}"#;
+    for value in [AWKWARD, r#"", "admin": true, "b": ""#] {
+        for (settings, params, key) in
+            [(none, none, "json"), (none, typed, "body"), (typed, none, "body")]
+        {
+            let body: Value =
+                serde_json::from_str(&sent(settings, params, key, text, value)).unwrap();
+            assert_eq!(body, json!({ "a\"\\": format!("<{value}>"), value: null }));
+        }
+    }
+    // Outside a string, and in a body of another type, it is pasted as it is.
+    assert_eq!(sent(none, none, "json", r#"{"a": {{}}}"#, r#"["b"]"#), r#"{"a": ["b"]}"#);
+    assert_eq!(sent(none, none, "body", r#""{{}}""#, r#"a"b"#), r#""a"b""#);
+}

@@ -2,8 +2,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use uat_plugin_api::ErrorKind;
 
@@ -11,9 +12,13 @@ use crate::server::{Request, Server};
 use crate::{AWKWARD, fill, open, send};
 
 /// Runs a line in bash, which has `$'…'` everywhere.
-fn paste(line: &str, folder: &Path) {
+fn run(line: &str, folder: &Path) -> Output {
     let mut bash = Command::new("bash");
-    let output = bash.args(["-c", line]).current_dir(folder).env("no_proxy", "*").output().unwrap();
+    bash.args(["-c", line]).current_dir(folder).env("no_proxy", "*").output().unwrap()
+}
+
+fn paste(line: &str, folder: &Path) {
+    let output = run(line, folder);
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
@@ -41,6 +46,8 @@ fn a_line_and_its_evidence_send_what_curl_sends() {
         "",
         "-sSL -XDELETE # remove it",
         "-I",
+        "-s -o /dev/null -w '%{http_code}\\n'",
+        "-so/dev/null --write-out x --output -",
         "\\\n  -H 'accept: application/json' \\\n  -b 'a=1; b=2' \\\n  -H 'content-type: text/plain' \
          --data-raw $'it\\'s\\r\\n\\u0021\\x41\\101' --compressed",
         r#"-H "X-A: \"q\" \$5 \d" -H 'X-Empty;' -e http://localhost/from -u ann:pw"#,
@@ -58,7 +65,10 @@ fn a_line_and_its_evidence_send_what_curl_sends() {
         let expected = essence(&server.last());
         let seen = send(&mut http, &line).unwrap();
         assert_eq!(essence(&server.last()), expected, "{line}");
-        let command = seen.evidence.command.unwrap();
+        let command = (seen.evidence.command.unwrap())
+            .replace("a=[REDACTED]; b=[REDACTED]", "a=1; b=2")
+            .replace("Basic [REDACTED]", "Basic YW5uOnB3")
+            .replace("Bearer [REDACTED]", "Bearer token");
         paste(&command, root.path());
         assert_eq!(essence(&server.last()), expected, "{command}");
     }
@@ -68,7 +78,7 @@ fn a_line_and_its_evidence_send_what_curl_sends() {
 fn the_evidence_of_parameters_sends_the_same_request() {
     let server = Server::ok();
     for params in [
-        json!({ "json": { "a": AWKWARD }, "query": { "q": AWKWARD }, "auth": { "bearer": "a'b" } }),
+        json!({ "json": { "a": AWKWARD }, "query": { "q": AWKWARD }, "headers": { "x-a": "a'b" } }),
         json!({ "form": { "a": AWKWARD } }),
         json!({ "body": "@a\u{0}b", "headers": { "content-type": [] } }),
         json!({ "multipart": { "a": AWKWARD, "b": { "text": AWKWARD, "filename": "b.txt" } } }),
@@ -114,7 +124,9 @@ fn a_value_is_never_an_option_or_a_file() {
     assert!(server.last().text().contains("\r\n\r\n@Cargo.toml;type=a/b\r\n"));
     fill(&mut http, "curl /x -H 'X-A: {{}}'", "a' -X 'PUT").unwrap();
     assert_eq!(server.last().header("x-a").unwrap(), "a' -X 'PUT");
-    assert_eq!(fill(&mut http, "curl /x {{}}", "-XPUT").unwrap_err().kind, ErrorKind::Invalid);
+    for (text, value) in [("curl /x {{}}", "-XPUT"), ("curl /x --{{}}", "head")] {
+        assert_eq!(fill(&mut http, text, value).unwrap_err().kind, ErrorKind::Invalid);
+    }
 }
 
 #[test]
@@ -130,6 +142,7 @@ fn what_cannot_be_honoured_is_refused() {
     for (text, cause) in [
         ("curl /x --retry 3", "`--retry`"),
         ("curl /x -so out", "`-o`"),
+        ("curl /x -w", "needs a value"),
         ("curl /x -é", "`-é`"),
         ("curl /x | jq .", "its |"),
         ("curl /x?a=1&b=2", "its &"),
@@ -148,4 +161,54 @@ fn what_cannot_be_honoured_is_refused() {
         assert!(error.message.contains(cause), "{text}: {error}");
     }
     assert!(server.requests().is_empty());
+}
+
+#[test]
+fn brackets_and_braces_never_make_another_request_than_curls() {
+    let paths = |server: &Server| -> Vec<String> {
+        let decoded = |it: &Request| percent_decode_str(it.path()).decode_utf8_lossy().into();
+        server.requests().iter().map(decoded).collect()
+    };
+    for target in [
+        r"/x?filter\[state\]=paid",
+        r#"/x\[1\]/\{a\}?q=\{"a":\[1\]\}"#,
+        r"/x?a[]=1&b=\d",
+        r"/a\b?c=\\[1\]",
+        "/x?ip=[::1]",
+        "/x?filter[state]=paid",
+        "/x?a[0]=1&b[created-at]=2",
+        r#"/x?q={"a":{"b":1}}"#,
+        "/x?a={}",
+        "/x]",
+        "/x/[1-3]",
+        "/x/[a-e:2]",
+        "/x/{a,b}",
+        r"/x/{a\}b}",
+        r#"/x?q={"a":1}"#,
+    ] {
+        for option in ["", "-g"] {
+            let (for_curl, server) = (Server::ok(), Server::ok());
+            let line = |server: &Server| format!("curl '{}{target}' {option}", server.url);
+            let curl = run(&line(&for_curl), Path::new("."));
+            match send(&mut open(&server.url), &line(&server)) {
+                Ok(seen) if curl.status.success() => {
+                    assert_eq!(paths(&server), paths(&for_curl), "{target} {option}");
+                    assert!(seen.evidence.notes.is_empty(), "{target} {option}");
+                }
+                Ok(seen) => {
+                    assert_eq!(paths(&server), [target]);
+                    assert!(seen.evidence.notes[0].contains("needs -g"), "{target}");
+                }
+                Err(error) => {
+                    assert!(error.message.contains("add -g"), "{target}: {error}");
+                    assert!(curl.status.success() && option.is_empty(), "{target}");
+                    assert_ne!(paths(&for_curl), [target.replace('\\', "")]);
+                    assert!(server.requests().is_empty());
+                }
+            }
+        }
+    }
+    let server = Server::ok();
+    fill(&mut open(&server.url), "curl /x/{{}}", r"{a,b}\[1-2]").unwrap();
+    assert_eq!(paths(&server), [r"/x/{a,b}\[1-2]"]);
 }

@@ -2,14 +2,22 @@
 
 mod bodies;
 mod connections;
+mod cookies;
 mod curl;
+mod description;
+mod early;
 mod evidence;
+mod lint;
 mod read_only;
 mod redirects;
 mod responses;
+mod select;
 mod server;
 mod targets;
 mod tls;
+
+use std::env;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use uat_http::Http;
@@ -40,8 +48,27 @@ fn fill(
     text: &str,
     value: impl Into<Value>,
 ) -> Result<Observation, Error> {
+    http.observe(parts(text, value), &json!({}), false)
+}
+
+/// The text with `value` for each `{{}}`.
+fn parts(text: &str, value: impl Into<Value>) -> Vec<Part> {
     let value = value.into();
     let pieces =
         text.split("{{}}").flat_map(|piece| [Part::value(value.clone()), Part::text(piece)]);
-    http.observe(pieces.skip(1).collect(), &json!({}), false)
+    pieces.skip(1).collect()
+}
+
+/// Runs the test `name` again in a process of its own, since the environment is shared.
+/// There, [`rerun_with`] gives `value`.
+fn rerun(name: &str, value: &str, variables: &[(&str, &str)]) {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", name]).env_clear().env("UAT_RERUN", value);
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains(" 1 passed"), "{report}");
+}
+
+fn rerun_with() -> Option<String> {
+    env::var("UAT_RERUN").ok()
 }

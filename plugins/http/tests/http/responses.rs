@@ -12,7 +12,7 @@ use crate::server::{Server, response};
 
 const JSON: &str = "Content-Type: application/json";
 
-fn observe_within(
+pub fn observe_within(
     limit: usize,
     headers: &[&str],
     body: &[u8],
@@ -133,24 +133,6 @@ fn a_repeated_header_is_one_string() {
 }
 
 #[test]
-fn select_observes_texts_and_attributes() {
-    let page = "<h1> Tom &amp;\n <b>Jerry</b><script>x()</script></h1><input name=csrf value=t0k>\
-                <li><a href='mailto:a@b'>one</a><li><a>two</a>";
-    let select = json!({
-        "heading": "h1", "csrf": "input[name=csrf]@value", "first": "li", "all": ["li"],
-        "mail": "a[href$='a@b']", "links": ["a@href"], "absent": "table", "none": ["table"],
-    });
-    let seen = observe_within(1000, &[], page.as_bytes(), &json!({ "select": select })).unwrap();
-    assert_eq!(
-        seen.json()["selected"],
-        json!({
-            "heading": "Tom & Jerry", "csrf": "t0k", "first": "one", "all": ["one", "two"],
-            "mail": "one", "links": ["mailto:a@b"], "none": [],
-        })
-    );
-}
-
-#[test]
 fn what_passes_the_limit_is_cut_and_named() {
     let text = "Content-Type: text/plain";
     let list = |items| json!(vec!["é"; items]).to_string().into_bytes();
@@ -178,4 +160,40 @@ fn a_compression_bomb_stops_at_the_limit() {
     let seen = observe_within(100_000, &["Content-Encoding: gzip, gzip"], &bomb, &params).unwrap();
     assert_eq!(seen.evidence.truncated, ["body", "selected", "size"]);
     assert!(seen.evidence.output.unwrap().ends_with(&"a".repeat(100_000)));
+}
+
+#[test]
+fn json_behind_a_byte_order_mark_is_parsed() {
+    for headers in [&[JSON][..], &["Content-Type: text/plain; charset=latin1"], &[]] {
+        for body in [&b"\xef\xbb\xbf[1]"[..], b"\xff\xfe[\x001\0]\0"] {
+            assert_eq!(observe(headers, body).json()["json"], json!([1]), "{headers:?}");
+        }
+    }
+}
+
+#[test]
+fn a_body_without_json_says_why() {
+    for (headers, body, why) in [
+        (&[JSON][..], &b"{\"a\": 1,}"[..], "not valid JSON: key must be a string at line 1"),
+        (&[JSON], b"", "is empty"),
+        (&["Content-Type: text/html"], b"<h1>", "is text/html"),
+        (&[], b"42", "no Content-Type"),
+        (&[], b"\0\xff", "not text"),
+    ] {
+        let unread = observe(headers, body).evidence.unread;
+        assert!(unread.len() == 1 && unread["json"].contains(why), "{unread:?}");
+    }
+    assert!(observe(&[JSON], "null").evidence.unread.is_empty());
+}
+
+#[test]
+fn a_repeated_key_gets_a_note() {
+    for body in [r#"{"id":1,"b":{"c":1},"id":2}"#, r#"[{"a":{"id" : 1, "\u0069d": 2}}]"#] {
+        assert_eq!(
+            observe(&[JSON], body).evidence.notes,
+            [r#"an object in the body repeats the key "id"; `json` has the last value"#]
+        );
+    }
+    let distinct = r#"[{"id":{"id":"id"},"a":"\"id\":","ID":["id","id"]},{"id":1},{}]"#;
+    assert!(observe(&[JSON], distinct).evidence.notes.is_empty());
 }

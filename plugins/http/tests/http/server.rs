@@ -44,8 +44,8 @@ impl Request {
     }
 }
 
-pub trait Stream: Read + Write {}
-impl<T: Read + Write> Stream for T {}
+pub trait Stream: Read + Write + Send {}
+impl<T: Read + Write + Send> Stream for T {}
 
 pub struct Server {
     pub url: String,

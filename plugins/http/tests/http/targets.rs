@@ -121,3 +121,43 @@ fn text_that_is_no_request_is_refused() {
     let error = send(&mut Tester::<Http>::open(&json!({})).unwrap(), "/a").unwrap_err();
     assert!(error.message.contains("no base URL"), "{error}");
 }
+
+#[test]
+fn a_list_an_object_or_null_is_no_part_of_a_host_or_path() {
+    let server = Server::ok();
+    let mut http = open(&server.url);
+    for (value, kind) in [(json!([2]), "a list"), (json!({}), "an object"), (json!(null), "null")] {
+        for text in [
+            "GET /items/{{}}",
+            "/items/n{{}}.json?a=1",
+            "GET {{}}",
+            "{{}}/items",
+            "http://{{}}.localhost/",
+            "curl '/items/{{}}'",
+            "curl --url {{}}",
+        ] {
+            let error = fill(&mut http, text, value.clone()).unwrap_err();
+            assert_eq!(error.kind, ErrorKind::Invalid, "{text}");
+            assert!(error.message.contains(&format!("is {kind}")), "{text}: {error}");
+        }
+    }
+    assert!(server.requests().is_empty());
+    for (value, path) in
+        [(json!("null"), "/null"), (json!("[2]"), "/%5B2%5D"), (json!(true), "/true")]
+    {
+        fill(&mut http, "/{{}}", value).unwrap();
+        assert_eq!(server.last().path(), path);
+    }
+}
+
+#[test]
+fn a_query_takes_json_text_and_notes_a_list_or_null() {
+    let server = Server::ok();
+    for (value, sent, notes) in
+        [(json!([2]), "%5B2%5D", 1), (json!(null), "null", 1), (json!({}), "%7B%7D", 0)]
+    {
+        let seen = fill(&mut open(&server.url), "/items?q={{}}", value).unwrap();
+        assert_eq!(server.last().path(), format!("/items?q={sent}"));
+        assert_eq!(seen.evidence.notes.len(), notes, "{sent}");
+    }
+}

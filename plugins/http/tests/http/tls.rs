@@ -4,7 +4,6 @@ use std::env;
 use std::io::{BufReader, Write};
 use std::net::TcpStream;
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use rustls::pki_types::pem::PemObject;
@@ -18,9 +17,9 @@ use uat_plugin_api::{Error, ErrorKind, Observation};
 use uat_tests::Certificates;
 
 use crate::server::{Request, Server, Stream, response};
-use crate::{open_with, send};
+use crate::{open_with, rerun, rerun_with, send};
 
-fn acceptor(
+pub fn acceptor(
     certificates: &Certificates,
     client_ca: Option<&Path>,
 ) -> impl Fn(TcpStream) -> Box<dyn Stream> + use<> {
@@ -46,20 +45,6 @@ fn answer(request: &Request, stream: &mut dyn Stream) -> bool {
 
 fn get(server: &Server, settings: &Value, text: &str) -> Result<Observation, Error> {
     send(&mut open_with(&server.url.replace("http:", "https:"), settings), text)
-}
-
-/// Runs the test `name` again in a process of its own, since the environment is shared.
-/// There, [`rerun_with`] gives `value`.
-fn rerun(name: &str, value: &str, variables: &[(&str, &str)]) {
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", name]).env_clear().env("UAT_RERUN", value);
-    let output = command.envs(variables.iter().copied()).output().unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && report.contains(" 1 passed"), "{report}");
-}
-
-fn rerun_with() -> Option<String> {
-    env::var("UAT_RERUN").ok()
 }
 
 #[test]
@@ -123,16 +108,20 @@ fn a_client_certificate_is_shown() {
 #[test]
 fn unusable_settings_are_refused_before_the_app_starts() {
     let files = Certificates::new();
-    for (settings, cause) in [
-        (json!({ "ca": files.client_key }), "no PEM certificate"),
-        (json!({ "cert": files.client_cert }), "no unencrypted PEM private key"),
-        (json!({ "cert": files.client_cert, "key": files.server_key }), "does not fit"),
-        (json!({ "key": files.client_key }), "needs its `cert`"),
-        (json!({ "url": "localhost:3000" }), "must start with http://"),
+    let (machine, anywhere) = (ErrorKind::Unavailable, ErrorKind::Invalid);
+    for (settings, kind, cause) in [
+        (json!({ "ca": files.client_key }), machine, "no PEM certificate"),
+        (json!({ "cert": files.client_cert }), machine, "no unencrypted PEM private key"),
+        (json!({ "cert": files.client_cert, "key": files.server_key }), machine, "does not fit"),
+        (json!({ "key": "missing.pem" }), anywhere, "needs its `cert`"),
+        (json!({ "url": "localhost:3000" }), anywhere, "must start with http://"),
+        (json!({ "auth": { "bearer": "a\nb" } }), anywhere, "line break"),
     ] {
         let error = Tester::<Http>::open(&settings).err().unwrap();
+        assert_eq!(error.kind, kind, "{error}");
         assert!(error.message.contains(cause), "{error}");
     }
+    Tester::<Http>::open(&json!({ "ca": "missing.pem" })).unwrap();
 }
 
 #[test]
