@@ -91,7 +91,10 @@ pub struct Login {
 }
 
 impl Forms for Auth {
-    const FORMS: &str = r#"{ bearer = "TOKEN" }, { basic = "USER:PASSWORD" } or { basic = { username = "USER", password = "PASSWORD" } }"#;
+    const FORMS: &str = concat!(
+        r#"{ bearer = "TOKEN" }, { basic = "USER:PASSWORD" } "#,
+        r#"or { basic = { username = "USER", password = "PASSWORD" } }"#
+    );
 }
 
 impl Forms for TextOr<Login> {

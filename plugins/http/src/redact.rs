@@ -53,9 +53,9 @@ pub fn text(text: &str, secrets: &[String]) -> String {
     let mut hidden = vec![false; text.len()];
     for (start, piece) in pieces.filter(|it| !it.is_empty()).flat_map(|it| text.match_indices(it)) {
         let end = start + piece.len();
-        let before = text[..start].rsplit(char::is_whitespace).next().unwrap_or_default();
+        let before = text[..start].trim_end_matches(char::is_alphanumeric);
         // A short option's value may follow it at once, as in `-uKEY:`.
-        let starts_word = !before.ends_with(char::is_alphanumeric) || before.starts_with('-');
+        let starts_word = before.len() == start || before.ends_with('-');
         if starts_word && !text[end..].starts_with(char::is_alphanumeric) {
             hidden[start..end].fill(true);
         }
