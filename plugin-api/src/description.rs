@@ -124,6 +124,9 @@ pub mod capability {
     pub const RELEASE: &str = "release";
     /// It reads [`Check::param_parts`](crate::Check::param_parts).
     pub const PARAM_PARTS: &str = "param_parts";
+    /// What it flags as [secrets](crate::Evidence::secrets) are guesses. One that is short or reads
+    /// like a word is then masked only where a password stands, as in `password=…`.
+    pub const GUESSES_SECRETS: &str = "guesses_secrets";
     /// A check's text is Playwright code that drives a page.
     pub const PLAYWRIGHT: &str = "playwright";
 }

@@ -87,7 +87,6 @@ mod error;
 mod evidence;
 mod host;
 mod observation;
-mod secret;
 pub mod testing;
 mod verifier;
 
@@ -97,7 +96,6 @@ pub use description::{Description, ReadOnly, capability};
 pub use error::{Error, ErrorKind};
 pub use evidence::Evidence;
 pub use observation::Observation;
-pub use secret::is_distinctive;
 pub use verifier::{Empty, Verifier};
 pub use {schemars, serde_json, serde_json::json};
 

@@ -47,6 +47,7 @@ impl Verifier for Http {
         Description::new("http", env!("CARGO_PKG_VERSION"))
             .enforces_read_only()
             .capable_of(capability::LINT)
+            .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::PARAM_PARTS)
             .observes(&response::FIELDS)
             .implies("status >= 200")

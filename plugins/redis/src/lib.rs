@@ -41,6 +41,7 @@ impl Verifier for Redis {
             .default_expectation("found == true")
             .observes(&["value", "found", "json", "error"])
             .capable_of(capability::LINT)
+            .capable_of(capability::GUESSES_SECRETS)
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {

@@ -46,6 +46,7 @@ impl Verifier for Sql {
             .default_expectation("found == true")
             .observes(&["rows", "columns", "row_count", "value", "found", "error"])
             .capable_of(capability::LINT)
+            .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::RELEASE)
     }
 

@@ -61,7 +61,10 @@ impl<'a> Linter<'a> {
         });
         let Some(open) = connection else { return };
         let stand_in = |name: &str| Some(format!("{{{{{name}}}}}").into());
-        let Ok(call) = Call::of(check, phase, &stand_in) else { return };
+        let Ok(call) = Call::of(check, phase, self.prepared.description_of(&check.kind), &stand_in)
+        else {
+            return;
+        };
         match open.lint(&call) {
             Ok(warnings) if self.depth == Depth::Files => {
                 for warning in warnings {

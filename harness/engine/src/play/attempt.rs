@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde_json::Value;
-use uat_lang::check::{Expectation, Miss, Observed, Unbound, clip, excerpt};
+use uat_lang::check::{Expectation, Masker, Miss, Observed, Unbound, clip, excerpt};
 use uat_lang::recipe::{Capturing, Check};
 use uat_lang::source::Origin;
-use uat_plugin_api::{ErrorKind, Evidence};
+use uat_plugin_api::{ErrorKind, Evidence, capability};
 use uat_record::{CheckError, CheckRecord, Failure, Phase, ReadOnly, Reason};
 
 use super::{Before, CheckStatus, Role};
@@ -90,14 +90,16 @@ impl<'a> Expectations<'a> {
 
     pub fn judge(&self, result: Result<Answer, CallError>) -> Result<Attempt, Unbound> {
         let masker = &self.prepared.masker;
-        evidence(&result).secrets.iter().for_each(|secret| masker.add_flagged(secret));
+        let description = self.prepared.description_of(&self.check.kind);
+        let guesses = description.is_some_and(|it| it.can(capability::GUESSES_SECRETS));
+        let learn = if guesses { Masker::add_guessed } else { Masker::add_flagged };
+        evidence(&result).secrets.iter().for_each(|secret| learn(masker, secret));
         let is_secret = |it: &Capturing| it.secret || self.scope.is_secret(&it.name);
         let (mut captured, mut held, mut missed) = (Vec::new(), Vec::new(), Vec::new());
         let mut withhold = result.is_err() && self.check.captures.iter().any(is_secret);
         if let Ok(answer) = &result {
             let lookup = |name: &str| self.scope.get_under(&self.check.frames, name);
-            let declared =
-                self.prepared.description_of(&self.check.kind).map_or(&[][..], |it| &it.fields);
+            let declared = description.map_or(&[][..], |it| &it.fields);
             let now = observed(answer, declared);
             let before = match self.role.before {
                 Before::Seen(earlier) => Some(observed(earlier, declared)),

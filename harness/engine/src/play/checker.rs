@@ -131,7 +131,8 @@ impl Checker {
         {
             return Err(Unbound { name: name.to_owned() });
         }
-        let mut call = Call::of(check, role.phase, &lookup)?;
+        let mut call =
+            Call::of(check, role.phase, self.prepared.description_of(&check.kind), &lookup)?;
         let prepared = self.prepared.clone();
         if call.text.contains("://") {
             prepared.masker.add_url_passwords(&call.text.as_str().into());

@@ -190,7 +190,7 @@ impl Keys {
 fn forms(root: &Value, pointer: &str) -> Option<String> {
     let (owner, _) = pointer.rsplit_once('/')?;
     if let Some(description) = root.pointer(owner)?["description"].as_str() {
-        return Some(description.to_owned());
+        return Some(format!("it must be {description}"));
     }
     let mut named = Vec::new();
     name_forms(root.pointer(owner)?, root, 0, &mut named);

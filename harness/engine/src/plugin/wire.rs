@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use uat_lang::check::{Lookup, Unbound};
 use uat_lang::recipe::Check;
-use uat_plugin_api::{Context, Evidence, Part};
+use uat_plugin_api::{Context, Description, Evidence, Part, capability};
 use uat_record::Phase;
 
 #[derive(Serialize)]
@@ -38,17 +38,33 @@ pub struct Call {
     pub text: String,
     pub parts: Vec<Part>,
     pub params: serde_json::Map<String, Value>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub param_parts: BTreeMap<String, Vec<Part>>,
     pub read_only: bool,
     pub timeout_ms: u64,
 }
 
 impl Call {
     /// The check as it is made in `phase`. It has no timeout yet.
-    pub fn of(check: &Check, phase: Phase, lookup: Lookup) -> Result<Self, Unbound> {
+    pub fn of(
+        check: &Check,
+        phase: Phase,
+        plugin: Option<&Description>,
+        lookup: Lookup,
+    ) -> Result<Self, Unbound> {
         let parts = check.text.parts(lookup)?;
         let params =
             check.params.iter().map(|(key, value)| Ok((key.value.clone(), value.render(lookup)?)));
+        let mut param_parts = BTreeMap::new();
+        if !check.params.is_empty() && plugin.is_some_and(|it| it.can(capability::PARAM_PARTS)) {
+            for (key, value) in &check.params {
+                if let Some(text) = value.as_text() {
+                    param_parts.insert(key.value.clone(), text.parts(lookup)?);
+                }
+            }
+        }
         Ok(Self {
+            param_parts,
             text: parts.iter().map(Part::as_text).collect(),
             parts,
             params: params.collect::<Result<_, Unbound>>()?,

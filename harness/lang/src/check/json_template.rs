@@ -74,6 +74,14 @@ impl JsonTemplate {
         }
     }
 
+    /// The template, if this is one string with placeholders.
+    pub fn as_text(&self) -> Option<&Template> {
+        match &self.0 {
+            Node::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
     /// Fills the placeholders. A string that is exactly one keeps the value's type.
     pub fn render(&self, lookup: Lookup) -> Result<Value, Unbound> {
         match &self.0 {

@@ -1,5 +1,6 @@
 //! Replaces secrets, in whatever form they were written, with `[REDACTED]`.
 
+mod distinctive;
 mod escapes;
 mod forms;
 mod index;
@@ -14,8 +15,8 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use memchr::memmem;
 use serde_json::Value;
-use uat_plugin_api::is_distinctive;
 
+use self::distinctive::is_distinctive;
 use self::index::Index;
 
 pub use self::settings::{declared_names, values_in_line};
@@ -92,7 +93,22 @@ impl Masker {
     pub fn add_inferred(&self, secret: &str) {
         if is_distinctive(secret) {
             self.add(secret);
-        } else if !secret.trim().is_empty() && !self.read().in_place.knows(secret) {
+        } else {
+            self.learn_in_place(secret);
+        }
+    }
+
+    /// The same for what a verifier only guessed to be a secret, such as the value of any cookie.
+    pub fn add_guessed(&self, secret: &str) {
+        if is_distinctive(secret) && secret.chars().count() >= MIN_FLAGGED_CHARS {
+            self.add_flagged(secret);
+        } else {
+            self.learn_in_place(secret);
+        }
+    }
+
+    fn learn_in_place(&self, secret: &str) {
+        if !secret.trim().is_empty() && !self.read().in_place.knows(secret) {
             self.write().in_place.insert(secret, vec![secret.to_owned()]);
             self.generation.fetch_add(1, Ordering::Release);
         }

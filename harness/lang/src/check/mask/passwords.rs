@@ -18,7 +18,7 @@ pub(super) fn find(text: &str) -> Vec<String> {
 }
 
 /// How much of the text before a password says that it is one, at most.
-pub(super) const LONGEST_LEAD: usize = 24;
+pub(super) const LONGEST_LEAD: usize = 48;
 
 /// Whether what lies between these two texts stands where a password does: in `user:…@host`, behind
 /// `password=` or `"token": `, or behind an option or a word that takes one.
@@ -36,7 +36,12 @@ pub(super) fn stands_between(before: &[u8], after: &[u8]) -> bool {
     match bare.strip_suffix("=>").or_else(|| bare.strip_suffix(['=', ':'])) {
         Some(_) if lead.ends_with(':') && after.starts_with(b"@") => true,
         Some(key) => KEYS.iter().any(|it| key.trim_end_matches(is_padding).ends_with(it)),
-        None => bare.len() < lead.len() && WORDS.iter().any(|it| bare.ends_with(it)),
+        None if bare.len() == lead.len() => false,
+        // The second is `AUTH USER PASSWORD`.
+        None => {
+            WORDS.iter().any(|it| bare.ends_with(it))
+                || bare.split_whitespace().nth_back(1).is_some_and(|it| it.ends_with("auth"))
+        }
     }
 }
 

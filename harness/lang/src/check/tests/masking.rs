@@ -180,6 +180,7 @@ fn an_inferred_password_that_is_short_or_a_word_is_masked_only_where_one_stands(
             r#"{"total":1100,"n":1,"password": "[REDACTED]"}"#,
         ),
         ("password=1&password=12&id=1", "password=[REDACTED]&password=12&id=1"),
+        ("AUTH ann postgres; GET postgres", "AUTH ann [REDACTED]; GET postgres"),
         ("password%3D1", "password%3D[REDACTED]"),
     ] {
         assert_eq!(masker.mask(text), masked);
