@@ -12,7 +12,7 @@ use super::round::Round;
 use super::schedule::{Skip, Task, Work};
 use crate::host::{AppSession, TIME_TO_DIE};
 use crate::plan::Group;
-use crate::play::{Played, Player, Snapshot};
+use crate::play::{Checker, Played, Player, Snapshot};
 
 /// How many of the app's log lines are kept with a case that failed, and with any other.
 const FAILURE_LOG_LINES: usize = 30;
@@ -31,7 +31,8 @@ pub(super) struct Job {
 impl Job {
     pub fn new(round: Arc<Round>, number: u32, instance: usize) -> Self {
         let app = round.apps[instance].clone();
-        let player = app.player(round.rules.clone());
+        let checker = Checker::new(&round.prepared, &round.recorder.folder);
+        let player = Player::new(checker, round.rules.clone());
         Self { round, number, app, instance, player, last_case_erred: false }
     }
 

@@ -12,7 +12,7 @@ use super::Options;
 use super::job::Job;
 use super::schedule::{Schedule, Skip};
 use crate::host::AppSession;
-use crate::plan::Plan;
+use crate::plan::{Plan, Prepared};
 use crate::play::Rules;
 use crate::store::Recorder;
 
@@ -25,6 +25,8 @@ pub(super) const STACK_BYTES: usize = 16 << 20;
 
 /// What the jobs share.
 pub(super) struct Round {
+    /// Under `--watch` this is newer than the one that the apps were started with.
+    pub prepared: Arc<Prepared>,
     pub plan: Plan,
     pub rules: Arc<Rules>,
     pub fail_fast: bool,
@@ -42,6 +44,7 @@ pub(super) struct Round {
 
 impl Round {
     pub fn new(
+        prepared: &Arc<Prepared>,
         plan: &Plan,
         options: &Options,
         jobs: usize,
@@ -50,6 +53,7 @@ impl Round {
         is_their_last: bool,
     ) -> Arc<Self> {
         Arc::new(Self {
+            prepared: prepared.clone(),
             plan: plan.clone(),
             rules: Arc::new(options.rules.clone()),
             fail_fast: options.fail_fast,

@@ -161,7 +161,7 @@ impl<'a> RunSession<'a> {
     pub fn play(&self, apps: &[Arc<AppSession>]) {
         let Self { plan, options, recorder, .. } = self;
         recorder.emit(Event::AppReady { url: apps[0].context().url() });
-        Round::new(plan, options, self.jobs, apps, recorder, self.fixtures.teardown)
+        Round::new(self.prepared, plan, options, self.jobs, apps, recorder, self.fixtures.teardown)
             .play(|| self.write_early());
         if interrupt::signal().is_some() {
             recorder.seal();
