@@ -40,24 +40,25 @@ impl Claim<'_> {
             _ if self.subject.path.is_plural() => Some((&["array"][..], OF_A_LIST)),
             _ => None,
         };
+        let compared = |relation, wanted: &Value| match (relation, wanted) {
+            (Relation::Equal, Value::Null) => known_type.map(|(_, why)| (false, why)),
+            (Relation::NotEqual, Value::Null) => known_type.map(|(_, why)| (true, why)),
+            _ if is_length => Some((for_any_length(relation, wanted)?, OF_A_LENGTH)),
+            _ => None,
+        };
         match (self.operator, self.wanted) {
             (Operator::Exists, _) if self.subject.path.is_root() => {
                 Some((true, "there is always an observation; name one of its fields"))
             }
             (Operator::Is(name), _) => known_type.map(|(types, why)| (types.contains(name), why)),
-            (Operator::Relation(relation, _), Some(Value::Null)) => match relation {
-                Relation::Equal => known_type.map(|(_, why)| (false, why)),
-                Relation::NotEqual => known_type.map(|(_, why)| (true, why)),
-                _ => None,
-            },
-            (Operator::Relation(relation, _), Some(wanted)) if is_length => {
-                Some((for_any_length(*relation, wanted)?, OF_A_LENGTH))
+            (Operator::Relation(relation, _), Some(wanted)) => compared(*relation, wanted),
+            (Operator::In(_), Some(Value::Array(items))) => {
+                let mut answers = items.iter().map(|item| compared(Relation::Equal, item));
+                answers.try_fold((false, "nothing is in an empty list"), |_, answer| answer)
             }
-            (Operator::In(_), Some(Value::Array(items))) if items.is_empty() => {
-                Some((false, "nothing is in an empty list"))
-            }
-            (Operator::In(_), Some(Value::Array(items))) if items.iter().all(Value::is_null) => {
-                known_type.map(|(_, why)| (false, why))
+            // On a single value, `includes` is `==`.
+            (Operator::Includes(_), Some(wanted)) if !wanted.is_array() && !wanted.is_object() => {
+                compared(Relation::Equal, wanted)
             }
             (Operator::Contains { .. }, _) if !self.on_text => None,
             (

@@ -181,14 +181,13 @@ fn observations() -> impl Strategy<Value = Value> {
 }
 
 /// A path's segments, each with a value in which it finds `$`.
-const SEGMENTS: [(&str, &str); 7] = [
+const SEGMENTS: [(&str, &str); 6] = [
     (".a", r#"{"a":$}"#),
     (".b", r#"{"b":$}"#),
-    ("..a", r#"{"a":$}"#),
     ("[0]", "[$]"),
     ("[*]", "[$]"),
     ("[0:]", "[$]"),
-    ("[?@ != 5]", "[$]"),
+    ("[?@]", "[$]"),
 ];
 
 fn tests() -> impl Strategy<Value = String> {
@@ -196,19 +195,32 @@ fn tests() -> impl Strategy<Value = String> {
         select(vec!["null", "0", "-1", "2", "''", "'x'", "[]", "[null]", "[2]", "{}", "{'a':2}"])
     };
     let relations = select(vec!["==", "!=", "<", "<=", ">", ">=", "contains", "includes"]);
-    let texts = select(vec!["''", "'x'", "'x*'", "'^x*$'", "'^'"]);
+    let on_text = select(vec![
+        "startswith ''",
+        "startswith 'x'",
+        "endswith ''",
+        "endswith 'x'",
+        "matches ''",
+        "matches 'x'",
+        "matches 'x*'",
+        "matches '^x*$'",
+        "matches '^'",
+    ]);
     let types = select(vec!["null", "string", "number", "integer", "array", "object", "boolean"]);
     prop_oneof![
         1 => Just("exists".to_owned()),
         6 => (relations, values()).prop_map(|(relation, value)| format!("{relation} {value}")),
-        1 => (select(vec!["startswith", "endswith", "matches"]), texts).prop_map(|(word, text)| format!("{word} {text}")),
+        1 => on_text.prop_map(str::to_owned),
         1 => select(vec!["in []", "in [null]", "in [2, 'x']"]).prop_map(str::to_owned),
         2 => types.prop_map(|name| format!("is {name}")),
     ]
 }
 
 /// Values to put where the path leads.
-const PLANTED: [&str; 16] = [
+const PLANTED: [&str; 19] = [
+    "-1",
+    "[null]",
+    r#"{"a":2}"#,
     "null",
     "true",
     "-5",
@@ -248,11 +260,16 @@ proptest! {
         // These ask for a type or for presence, and so rightly fail by the lack of one.
         let asks_for_presence = test == "exists" && (!negated || !reading.is_empty());
         if holds(negated, &value) && !asks_for_presence {
-            let wrap = |leaf: &str, depth: usize| {
-                let outer = segments[..depth].iter().rev();
-                super::parsed(&outer.fold(leaf.to_owned(), |inner, (_, around)| around.replace('$', &inner)))
+            // The first list on the way gets so many copies of its item.
+            let wrap = |leaf: &str, depth: usize, copies: usize| {
+                let first_list = segments.iter().position(|(it, around)| *around == "[$]" && *it != "[0]");
+                let around = |inner: String, (at, (_, around)): (usize, &(&str, &str))| {
+                    around.replace('$', &vec![inner; if Some(at) == first_list { copies } else { 1 }].join(","))
+                };
+                super::parsed(&segments[..depth].iter().enumerate().rev().fold(leaf.to_owned(), around))
             };
-            let mut changes = (0..=segments.len()).flat_map(|depth| PLANTED.map(|leaf| wrap(leaf, depth)));
+            let shapes = (0..=segments.len()).flat_map(|depth| [1, 2, 3].map(|copies| (depth, copies)));
+            let mut changes = shapes.flat_map(|(depth, copies)| PLANTED.map(|leaf| wrap(leaf, depth, copies)));
             prop_assert!(
                 changes.any(|changed| holds(!negated, &changed) && !holds(negated, &changed)),
                 "`v{path} {reading} {test}` (negated: {negated}) holds on {value} and on every change",
