@@ -22,6 +22,11 @@ test *args:
 bench *args:
     python3 tests/bench/main.py "$@"
 
+# Fuzz the parsers for three minutes each; or only those named
+fuzz *targets:
+    tests/setup
+    tests/fuzz/run "$@"
+
 # Run everything that CI runs
 ci:
     .ci/run

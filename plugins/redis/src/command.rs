@@ -61,7 +61,10 @@ impl Command {
 
     /// The password that an `AUTH` gives.
     pub fn password(&self) -> Option<String> {
-        let password = self.words[1..].last().filter(|_| self.is("AUTH"))?;
+        if !self.is("AUTH") {
+            return None;
+        }
+        let password = self.words[1..].last()?;
         Some(String::from_utf8_lossy(password).into_owned())
     }
 }

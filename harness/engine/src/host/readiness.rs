@@ -91,7 +91,7 @@ impl Readiness<'_> {
             let url = self
                 .url
                 .clone()
-                .or_else(|| self.found_url().filter(|_| self.is_app))
+                .or_else(|| if self.is_app { self.found_url() } else { None })
                 .or_else(|| app_url.clone());
             if url != context.url() {
                 context.set_url(url);

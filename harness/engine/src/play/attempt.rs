@@ -144,6 +144,14 @@ impl<'a> Expectations<'a> {
         Ok(Attempt { result, captured, held, missed, withhold })
     }
 
+    /// What stands behind the verifier's read-only checks.
+    fn read_only(&self) -> Option<ReadOnly> {
+        Some(match self.prepared.description_of(&self.check.kind)?.read_only {
+            uat_plugin_api::ReadOnly::Enforced => ReadOnly::Enforced,
+            _ => ReadOnly::Trusted,
+        })
+    }
+
     /// The record of an attempt: masked first, and only then shortened.
     pub fn record(&self, attempt: &mut Attempt, call: &Call, folder: &Path) -> CheckRecord {
         let masker = &self.prepared.masker;
@@ -174,15 +182,7 @@ impl<'a> Expectations<'a> {
                 .map_or(1, |it| it.get("exit_code").and_then(Value::as_i64).unwrap_or(0)),
             output,
             output_truncated: cut || !evidence.truncated.is_empty(),
-            read_only: self
-                .prepared
-                .kinds
-                .get(&self.check.kind.value)
-                .filter(|_| call.read_only)
-                .map(|it| match it.plugin.description.read_only {
-                    uat_plugin_api::ReadOnly::Enforced => ReadOnly::Enforced,
-                    _ => ReadOnly::Trusted,
-                }),
+            read_only: if call.read_only { self.read_only() } else { None },
             attempts: 1,
             duration_ms: 0,
             held: Vec::new(),

@@ -110,7 +110,10 @@ impl Sample {
         masker.add_url_passwords(&self.settings);
         let mut rules =
             vec![RuleResult { rule: "the handshake", verdict: RuleVerdict::Pass, detail: None }];
-        for (rule, attempt) in RULES.into_iter().take_while(|_| interrupt::signal().is_none()) {
+        for (rule, attempt) in RULES {
+            if interrupt::signal().is_some() {
+                break;
+            }
             let started = self.start(home).map_err(Unmet::from);
             rules.push(match started.and_then(|(mut plugin, _)| attempt(self, &mut plugin)) {
                 Ok(()) => RuleResult { rule, verdict: RuleVerdict::Pass, detail: None },

@@ -108,7 +108,10 @@ pub(super) struct Success {
 impl Success {
     /// Nothing for any other line: as a [`Reply`], it will show what is wrong with it.
     pub fn parse(line: &[u8]) -> Option<Self> {
-        let text = str::from_utf8(line).ok().filter(|_| opens_an_object(line))?;
+        if !opens_an_object(line) {
+            return None;
+        }
+        let text = str::from_utf8(line).ok()?;
         serde_json::from_str::<Self>(text).ok().filter(|it| it.error.is_none())
     }
 

@@ -74,7 +74,7 @@ impl Recorder {
         }
         let stored = !matches!(event, Event::ProgressMade { .. } | Event::CaseStarted { .. });
         let written =
-            state.journal.as_mut().filter(|_| stored).map(|journal| journal.append(&event));
+            if stored { state.journal.as_mut().map(|it| it.append(&event)) } else { None };
         state.listeners.iter_mut().for_each(|listener| listener.event(&event));
         if stored {
             state.events.push(event);

@@ -147,7 +147,7 @@ fn any<'a>(
             Err(found) => mistake = mistake.or(Some(found)),
         }
     }
-    mistake.filter(|_| !compared).map_or(Ok(false), Err)
+    if compared { Ok(false) } else { mistake.map_or(Ok(false), Err) }
 }
 
 fn any_item(items: &[Value], wanted: &Value, test: Test) -> Result<bool, Mistake> {

@@ -110,7 +110,7 @@ impl Running {
     /// Adds what the state of the tree tells about a failure to become ready at `url`.
     fn explain(&self, why: NotReady, url: Option<&str>) -> NotReady {
         let failed = matches!(why, NotReady::Exited(_) | NotReady::TimedOut { .. });
-        if let Some(intruder) = url.filter(|_| failed).and_then(|url| self.intruder(url)) {
+        if failed && let Some(intruder) = url.and_then(|url| self.intruder(url)) {
             return NotReady::PortTaken(intruder);
         }
         let NotReady::TimedOut { after, mut complaint } = why else { return why };
@@ -189,7 +189,10 @@ impl Running {
                 _ => std::thread::sleep(POLL_INTERVAL),
             }
         }
-        let (address, local) = self.served.get().filter(|_| !wait.is_zero())?;
+        if wait.is_zero() {
+            return None;
+        }
+        let (address, local) = self.served.get()?;
         let refused = knock(local).is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused);
         refused.then(|| format!("{name} no longer accepts connections at {address}"))
     }
@@ -197,7 +200,7 @@ impl Running {
     /// Runs the `stop` command, ends the tree, and confirms that nothing answers at `address`, a
     /// URL. The string says why it could not be stopped. Later calls repeat the first one's result.
     pub fn stop(&self, address: Option<&str>) -> (Stop, Option<String>) {
-        let address = address.filter(|_| !self.displaced.load(Relaxed));
+        let address = if self.displaced.load(Relaxed) { None } else { address };
         self.stopped
             .get_or_init(|| stop::stop(&self.launch, &self.kept, &self.log, address))
             .clone()
