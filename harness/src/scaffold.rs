@@ -5,6 +5,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use uat_engine::plugin::{self, linked};
+use uat_lang::recipe::write::inline;
 use uat_lang::source::Diagnostic;
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -110,8 +111,7 @@ fn check_name(name: &str) -> Result<(), String> {
 
 /// Where `uat-plugin-api` is, as a value in Cargo.toml.
 fn dependency(api: Option<&str>) -> Result<String, Diagnostic> {
-    // A JSON string is a TOML string.
-    let source = |key: &str, place: &str| format!("{{ {key} = {} }}", serde_json::json!(place));
+    let source = |key: &str, place: &str| inline(&serde_json::json!({ key: place }));
     let harness = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = match api {
         Some(url) if url.contains("://") => return Ok(source("git", url)),

@@ -2,10 +2,20 @@
 
 use uat_engine::project::detect::Detected;
 use uat_engine::project::{Process, Ready};
+use uat_lang::recipe::write::{Writer, literal};
 
 use super::route::{self, Promise};
 use super::schema::Subject;
-use super::toml_string;
+
+/// The recipe's one step, which has one check.
+struct Step {
+    title: String,
+    kind: &'static str,
+    text: String,
+    expect: &'static [&'static str],
+    /// How to make the expectations stricter.
+    advice: Option<&'static str>,
+}
 
 /// `name` is the recipe's path from the project's folder.
 pub fn text(process: &Process, app: Option<&Detected>, name: &str) -> String {
@@ -21,46 +31,43 @@ pub fn text(process: &Process, app: Option<&Detected>, name: &str) -> String {
         _ => None,
     };
     let step = step.unwrap_or_else(|| request(app));
-    format!(
-        "#:schema {schema}\n\
-         # A first recipe. Add steps to it, or more files beside it.\n\n\
-         id = \"smoke\"\n\
-         title = \"The app runs\"\n\n\
-         [[steps]]\n\
-         id = \"answers\"\n\
-         {step}"
-    )
+    let mut recipe = Writer::default();
+    recipe.schema(&schema).comment("A first recipe. Add steps to it, or more files beside it.");
+    recipe.gap().key("id", "smoke").key("title", "The app runs");
+    recipe.item(&["steps"]).key("id", "answers").key("title", step.title);
+    recipe.item(&["steps", "verify"]).key("kind", step.kind).key("text", step.text);
+    recipe.key("expect", step.expect);
+    if let Some(advice) = step.advice {
+        recipe.remark(advice);
+    }
+    recipe.text()
 }
 
-fn command(line: &str) -> String {
-    let line = format!("{} 2>&1", line.replace("{{", "\\{{"));
-    step(
-        "The program runs and prints something",
-        "command",
-        &line,
-        r#"["exit_code == 0", "stdout length > 0"]"#,
-    )
+fn command(line: &str) -> Step {
+    Step {
+        title: "The program runs and prints something".to_owned(),
+        kind: "command",
+        text: format!("{} 2>&1", literal(line)),
+        expect: &["exit_code == 0", "stdout length > 0"],
+        advice: None,
+    }
 }
 
-fn request(app: Option<&Detected>) -> String {
+fn request(app: Option<&Detected>) -> Step {
     let (path, promise) = app.and_then(route::best).unwrap_or(("/".to_owned(), Promise::None));
-    let (outcome, expect) = match promise {
-        Promise::Succeeds => ("succeeds", r#"["status < 400"]"#),
+    let (outcome, expect, advice): (_, &[_], _) = match promise {
+        Promise::Succeeds => ("succeeds", &["status < 400"], None),
         Promise::Exists => (
             "is served",
-            r#"["status < 500", "status != 404"]  # tighten this: "status == 200", "body contains '…'""#,
+            &["status < 500", "status != 404"],
+            Some(r#"tighten this: "status == 200", "body contains '…'""#),
         ),
         Promise::None => (
             "gets an answer that is no server error",
-            r#"["status < 500"]  # a 404 passes: name a real path, and expect "status == 200""#,
+            &["status < 500"],
+            Some(r#"a 404 passes: name a real path, and expect "status == 200""#),
         ),
     };
-    step(&format!("GET {path} {outcome}"), "http", &format!("GET {path}"), expect)
-}
-
-fn step(title: &str, kind: &str, text: &str, expect: &str) -> String {
-    let (title, text) = (toml_string(title), toml_string(text));
-    format!(
-        "title = {title}\n\n[[steps.verify]]\nkind = \"{kind}\"\ntext = {text}\nexpect = {expect}\n"
-    )
+    let text = format!("GET {path}");
+    Step { title: format!("{text} {outcome}"), kind: "http", text, expect, advice }
 }

@@ -128,12 +128,3 @@ fn ignore_runs(path: &Path) -> io::Result<Change> {
     OpenOptions::new().append(true).open(path)?.write_all(format!("{gap}.uat/{end}").as_bytes())?;
     Ok(Change::AddedTo)
 }
-
-/// A TOML string, in the quotes that need the fewest escapes.
-fn toml_string(text: &str) -> String {
-    if text.contains(['"', '\\']) && !text.contains(|it: char| it == '\'' || it.is_control()) {
-        format!("'{text}'")
-    } else {
-        serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
-    }
-}

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use uat_lang::recipe::file::CheckFile;
+use uat_lang::recipe::write::literal;
 use uat_lang::source::{At, Diagnostic, Diagnostics, Reporter, Span, TextOr};
 
 use super::detect::{self, Detected, Port};
@@ -58,7 +59,7 @@ impl ProcessFile {
     pub fn fill(&mut self, app: &Detected) {
         let span = self.start.take().map(|it| it.span).unwrap_or_default();
         let at = |value: &str| At { span, value: value.to_owned() };
-        let line = |text: &str| at(&text.replace("{{", "\\{{"));
+        let line = |text: &str| at(&literal(text));
         let fill = |key: &mut Option<At<String>>, text: &Option<String>| {
             *key = key.take().or(text.as_deref().map(line));
         };

@@ -1,4 +1,4 @@
-//! Recipes: the model, loading, lint and the play order.
+//! Recipes: the model, loading, lint, the play order, and writing.
 
 mod case;
 mod check;
@@ -8,6 +8,7 @@ mod load;
 mod model;
 pub mod order;
 mod spec2;
+pub mod write;
 
 pub use case::{Fixture, fixture};
 pub use check::{Capturing, Check, Frame, MANUAL, RESERVED_KEYS, lone_check, variable_name};

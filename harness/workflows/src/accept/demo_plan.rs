@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use uat_lang::recipe::write::literal;
 
 /// Programs whose names no sentence begins with.
 const PROGRAMS: &str = "bash bun bundle cargo deno docker dotnet gradle java mvn node npm npx php \
@@ -72,11 +73,6 @@ pub fn classify(piece: &str) -> Part<'_> {
         }
         _ => Part::Prose(piece),
     }
-}
-
-/// `text` with no placeholders of its own.
-pub fn literal(text: &str) -> String {
-    text.replace("{{", "\\{{")
 }
 
 /// Aims a request for a fixed local port at wherever the app listens.

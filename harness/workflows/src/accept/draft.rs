@@ -1,6 +1,5 @@
 //! Writes a recipe that stands in for what is uncovered. Nothing in it passes until someone edits it.
 
-use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,12 +8,13 @@ use serde_json::{Value, json};
 use uat_engine::project::detect::is_start_command;
 use uat_engine::project::{Project, Suite};
 use uat_lang::recipe::MANUAL;
+use uat_lang::recipe::write::{Writer, literal};
 use uat_lang::source::Diagnostic;
 use uat_record::OWN_RECIPE;
 use uat_text::markdown::slug;
 use uat_text::text::{clean, one_line};
 
-use super::demo_plan::{self, Part, literal};
+use super::demo_plan::{self, Part};
 use super::trace::{is_story_form, story_number};
 use super::{Coverage, Trace};
 
@@ -112,17 +112,17 @@ impl Draft {
     }
 
     fn toml(&self, id: &str) -> String {
-        let mut text = format!("# {}\n", self.advice);
-        write_keys(&json!({ "id": id, "title": self.title }), &mut text);
+        let mut recipe = Writer::default();
+        recipe.comment(self.advice).key("id", id).key("title", self.title);
         for case in &self.cases {
-            let _ = writeln!(text, "\n[[{}]]", self.key);
-            write_keys(case, &mut text);
-            for check in case["scenario"].as_array().into_iter().flatten() {
-                let _ = writeln!(text, "\n[[{}.scenario]]", self.key);
-                write_keys(check, &mut text);
+            let mut keys = case.clone();
+            let scenario = keys.as_object_mut().and_then(|it| it.shift_remove("scenario"));
+            recipe.item(&[self.key]).keys(&keys);
+            for check in scenario.iter().filter_map(Value::as_array).flatten() {
+                recipe.item(&[self.key, "scenario"]).keys(check);
             }
         }
-        text
+        recipe.text()
     }
 }
 
@@ -138,24 +138,4 @@ fn recipe_id(path: &Path, suite: &Suite) -> String {
         id.push_str("-draft");
     }
     id
-}
-
-fn write_keys(table: &Value, text: &mut String) {
-    for (key, value) in table.as_object().into_iter().flatten().filter(|it| it.0 != "scenario") {
-        let _ = writeln!(text, "{key} = {}", inline_toml(value));
-    }
-}
-
-/// A JSON string without control codes is a TOML string too.
-fn inline_toml(value: &Value) -> String {
-    match value {
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(inline_toml).collect::<Vec<_>>().join(", "))
-        }
-        Value::Object(keys) => {
-            let pairs = keys.iter().map(|(key, value)| format!("{key} = {}", inline_toml(value)));
-            format!("{{ {} }}", pairs.collect::<Vec<_>>().join(", "))
-        }
-        plain => plain.to_string(),
-    }
 }

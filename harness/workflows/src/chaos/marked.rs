@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 use uat_lang::check::Template;
+use uat_lang::recipe::write;
 
 pub const OPEN: char = '\u{fdd0}';
 pub const CLOSE: char = '\u{fdd1}';
@@ -49,7 +50,7 @@ pub fn map_strings(value: &Value, change: &mut dyn FnMut(&str) -> String) -> Val
 
 /// The text as a recipe has it.
 pub fn source(text: &str) -> String {
-    text.replace("{{", "\\{{").replace(OPEN, "{{").replace(CLOSE, "}}")
+    write::literal(text).replace(OPEN, "{{").replace(CLOSE, "}}")
 }
 
 pub fn json_source(value: &Value) -> Value {

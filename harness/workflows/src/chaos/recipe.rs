@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use uat_engine::host::TIME_TO_DIE;
 use uat_lang::check::Masker;
-use uat_text::text::one_line;
+use uat_lang::recipe::write::Writer;
 
 use super::classifier::FindingKind;
 use super::finding::Finding;
@@ -22,53 +22,67 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 pub fn write(finding: &Finding, masker: &Masker) -> String {
     let Finding { route, variation, sort, shape, .. } = finding;
     let payload = variation.value().unwrap_or_default().to_string();
-    let mut writer = Writer { masker, payload, secrets: Vec::new(), flows: Vec::new() };
+    let mut writer = StepWriter { masker, payload, secrets: Vec::new(), flows: Vec::new() };
     let title =
         masker.mask(&format!("{shape} {} ({})", sort.words().1, variation.describe())).into_owned();
 
-    let mut tables = Vec::new();
+    let mut tables = Writer::default();
     if let Some(url) = route.recipe.fallback_url() {
-        tables.push(table("[environment]", &json!({ "url": masker.mask(url) })));
+        tables.table(&["environment"]).key("url", masker.mask(url));
     }
-    tables.push(table("[[steps]]", &json!({ "id": "replay", "title": title })));
+    tables.item(&["steps"]).key("id", "replay").key("title", &*title);
     let mut steps = [&*route.before, &finding.requests].concat();
     if let Some(last) = steps.last_mut() {
         // A mended app may refuse the request, and then there is nothing to capture.
         last.check.captures.clear();
     }
-    tables.extend(steps.iter().map(|step| writer.step("[[steps.scenario]]", step)));
+    for step in &steps {
+        tables.item(&["steps", "scenario"]).keys(&writer.step(step));
+    }
     if let Some(last) = steps.last().filter(|_| *sort == FindingKind::Crash) {
         let alive = json!({
             "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": time(TIME_TO_DIE),
         });
-        tables.push(table("# The app still answers.\n[[steps.verify]]", &alive));
+        tables.gap().comment("The app still answers.").item(&["steps", "verify"]).keys(&alive);
     }
-    tables.extend(route.teardown.iter().map(|step| writer.step("[[teardown]]", step)));
+    for step in route.teardown.iter() {
+        tables.item(&["teardown"]).keys(&writer.step(step));
+    }
+    for (name, check) in &writer.flows {
+        tables.item(&["flows", name]).keys(check);
+    }
 
     let source = finding.cases.first().map(ToString::to_string).unwrap_or_default();
-    let mut head = vec![
-        format!("{OPENING} in {source}. It passes once the app is fixed."),
-        format!("# {}: {}", comment(&finding.headline(), masker), comment(&finding.seen, masker)),
-    ];
-    head.extend((1..=writer.secrets.len()).map(|number| {
-        format!("# Set UAT_SECRET_{number} to the secret that {source} has in its place.")
-    }));
-    let head =
-        table(&head.join("\n"), &json!({ "id": finding.id, "title": title, "tags": ["chaos"] }));
-    [vec![head], tables, writer.flows].concat().join("\n")
+    let opening = OPENING.trim_start_matches("# ");
+    let mut recipe = Writer::default();
+    recipe.comment(&format!("{opening} in {source}. It passes once the app is fixed."));
+    recipe.comment(&format!(
+        "{}: {}",
+        masker.mask(&finding.headline()),
+        masker.mask(&finding.seen)
+    ));
+    for number in 1..=writer.secrets.len() {
+        recipe.comment(&format!(
+            "Set UAT_SECRET_{number} to the secret that {source} has in its place."
+        ));
+    }
+    recipe.keys(&json!({ "id": finding.id, "title": title, "tags": ["chaos"] }));
+    recipe.append(tables).text()
 }
 
-struct Writer<'a> {
+struct StepWriter<'a> {
     masker: &'a Masker,
     /// The bad input, which is no secret even if the app puts it in a cookie.
     payload: String,
     /// Those that the original recipe spells out. The file names a variable for each.
     secrets: Vec<String>,
-    flows: Vec<String>,
+    /// Each has a name and one check.
+    flows: Vec<(String, Value)>,
 }
 
-impl Writer<'_> {
-    fn step(&mut self, header: &str, step: &Step) -> String {
+impl StepWriter<'_> {
+    /// The keys of the check that makes the step.
+    fn step(&mut self, step: &Step) -> Value {
         let step = &Request::of(step).map_or_else(|| step.clone(), Request::into_step);
         let check = &step.check;
         let mut keys = Map::new();
@@ -100,12 +114,12 @@ impl Writer<'_> {
 
         let with = step.used_with();
         if with.is_empty() {
-            return table(header, &keys.into());
+            return keys.into();
         }
         // Only the verifier knows how to escape a value in its text, so it stays a variable.
         let flow = format!("check-{}", self.flows.len() + 1);
-        self.flows.push(table(&format!("[[flows.{flow}]]"), &keys.into()));
-        table(header, &json!({ "use": flow, "with": self.source(&with.into()) }))
+        self.flows.push((flow.clone(), keys.into()));
+        json!({ "use": flow, "with": self.source(&with.into()) })
     }
 
     fn source(&mut self, value: &Value) -> Value {
@@ -144,49 +158,9 @@ impl Writer<'_> {
     }
 }
 
-fn comment(text: &str, masker: &Masker) -> String {
-    one_line(&masker.mask(text)).replace(char::is_control, " ")
-}
-
 fn time(duration: Duration) -> String {
     match duration.subsec_millis() {
         0 if duration.as_secs() > 0 => format!("{}s", duration.as_secs()),
         _ => format!("{}ms", duration.as_millis().max(1)),
-    }
-}
-
-fn table(header: &str, keys: &Value) -> String {
-    let lines = keys.as_object().into_iter().flatten().map(|entry| pair(entry) + "\n");
-    format!("{header}\n{}", lines.collect::<String>())
-}
-
-fn pair((key, value): (&String, &Value)) -> String {
-    let is_bare =
-        !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    format!("{} = {}", if is_bare { key.clone() } else { string(key) }, toml(value))
-}
-
-fn toml(value: &Value) -> String {
-    match value {
-        Value::String(text) => string(text),
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(toml).collect::<Vec<_>>().join(", "))
-        }
-        Value::Object(fields) if fields.is_empty() => "{}".into(),
-        Value::Object(fields) => {
-            format!("{{ {} }}", fields.iter().map(pair).collect::<Vec<_>>().join(", "))
-        }
-        // A JSON recipe's null outside a body has no TOML form, and its spelling is the nearest.
-        Value::Null => string("null"),
-        Value::Bool(_) | Value::Number(_) => value.to_string(),
-    }
-}
-
-/// A literal string where that saves escapes. Otherwise JSON's, which TOML reads but for DEL.
-fn string(text: &str) -> String {
-    if text.contains(['"', '\\']) && !text.contains(|c: char| c == '\'' || c.is_control()) {
-        format!("'{text}'")
-    } else {
-        json!(text).to_string().replace('\u{7f}', "\\u007f")
     }
 }
