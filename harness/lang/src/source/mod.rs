@@ -4,6 +4,7 @@ mod de;
 mod diagnostic;
 mod file;
 mod json;
+pub mod shape;
 mod toml;
 mod toml_pieces;
 mod tree;

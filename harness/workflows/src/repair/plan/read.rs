@@ -5,39 +5,51 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
-use uat_lang::source::{self, Diagnostic, Diagnostics, Kind, Node, Reporter, Source};
+use uat_lang::source::shape::Need::{Optional, Required};
+use uat_lang::source::shape::Shape::{self, OrNull};
+use uat_lang::source::shape::Wording;
+use uat_lang::source::{self, Diagnostic, Diagnostics, Node, Reporter, Source};
 
 use super::Outcome;
 use crate::repair::runner;
 
-type Rule = (&'static [&'static str], fn(&Value) -> bool, &'static str);
+const PLAN: Shape = Shape::Object(&[("testSuite", Optional, Shape::Object(&[]))]);
 
-/// What a case's optional keys must be, unless they are null.
-const RULES: [Rule; 6] = [
-    (&["passes", "skipped"], Value::is_boolean, "true or false"),
-    (&["category", "type"], Value::is_string, "text"),
-    (&["assertions"], Value::is_array, "a list"),
-    (&["phase"], |it| it == "red", "null or \"red\""),
-    (
-        &["redRetries", "greenRetries", "retryCount"],
-        |it| it.as_u64().is_some_and(|count| u32::try_from(count).is_ok()),
-        "a whole number from 0",
-    ),
-    (
-        &["outcome"],
-        |it| Outcome::deserialize(it).is_ok(),
-        "already-working, fixed, documented-bug or gave-up",
-    ),
-];
+const CASE: Shape = Shape::Object(&[
+    ("id", Required, SOME_TEXT),
+    ("title", Required, SOME_TEXT),
+    ("testFile", Required, SOME_TEXT),
+    ("passes", Optional, OrNull(&Shape::Flag)),
+    ("skipped", Optional, OrNull(&Shape::Flag)),
+    ("category", Optional, OrNull(&Shape::Text)),
+    ("type", Optional, OrNull(&Shape::Text)),
+    ("assertions", Optional, OrNull(&Shape::List(&Shape::That(|_| true, "anything")))),
+    ("phase", Optional, OrNull(&Shape::TextThat(|it| it == "red", "null or \"red\""))),
+    ("redRetries", Optional, COUNT),
+    ("greenRetries", Optional, COUNT),
+    ("retryCount", Optional, COUNT),
+    ("outcome", Optional, OUTCOME),
+]);
+
+const SOME_TEXT: Shape = Shape::TextThat(is_not_blank, "text that is not empty");
+const COUNT: Shape = OrNull(&Shape::That(
+    |it| it.to_json().as_u64().is_some_and(|count| u32::try_from(count).is_ok()),
+    "a whole number from 0",
+));
+const OUTCOME: Shape = OrNull(&Shape::That(
+    |it| Outcome::deserialize(it.to_json()).is_ok(),
+    "already-working, fixed, documented-bug or gave-up",
+));
+
+const WORDING: Wording =
+    Wording { missing: |key| format!("this case has no `{key}`"), ..Wording::PLAIN };
 
 /// The plan as JSON, with `passes` in every case.
 pub fn check(path: &Path, root: &Path, found: &mut Diagnostics) -> Result<Value, Diagnostics> {
     let source = Source::read(path, root)?;
     let tree = source::parse(&source)?;
     let mut reporter = Reporter::new(&source);
-    if let Some(suite) = tree.get("testSuite").filter(|it| !matches!(it.kind, Kind::Table(_))) {
-        reporter.error(suite.span, "`testSuite` must be an object");
-    }
+    PLAN.check(&tree, &WORDING, &mut reporter);
     let cases = tree.get("testCases");
     if cases.is_none_or(|it| it.items().is_empty()) {
         let span = cases.unwrap_or(&tree).span;
@@ -68,10 +80,11 @@ struct Taken {
 }
 
 fn check_case(case: &Node, taken: &mut Taken, reporter: &mut Reporter) {
-    if !matches!(case.kind, Kind::Table(_)) {
-        return reporter.error(case.span, format!("a case is an object, not {}", case.type_name()));
-    }
-    let [id, _, file] = ["id", "title", "testFile"].map(|key| required(case, key, reporter));
+    CASE.check(case, &WORDING, reporter);
+    let [id, file] = ["id", "testFile"].map(|key| {
+        let node = case.get(key)?;
+        Some((node, node.as_str().filter(|it| is_not_blank(it))?))
+    });
     if let Some((node, id)) = id {
         if id.contains(|it: char| it.is_whitespace() || it.is_control()) {
             reporter.error(node.span, "an id is one word, such as UAT-001");
@@ -88,13 +101,6 @@ fn check_case(case: &Node, taken: &mut Taken, reporter: &mut Reporter) {
             reporter.error_with(node.span, "two cases share this `testFile`", Some(help.into()));
         }
     }
-    for (keys, holds, wanted) in RULES {
-        for (key, node) in keys.iter().filter_map(|key| Some((key, case.get(key)?))) {
-            if !matches!(node.kind, Kind::Null) && !holds(&node.to_json()) {
-                reporter.error(node.span, format!("`{key}` must be {wanted}"));
-            }
-        }
-    }
     if let Some((node, id)) = id
         && case.get("assertions").is_none_or(|it| it.items().is_empty())
     {
@@ -104,14 +110,6 @@ fn check_case(case: &Node, taken: &mut Taken, reporter: &mut Reporter) {
     }
 }
 
-fn required<'a>(case: &'a Node, key: &str, reporter: &mut Reporter) -> Option<(&'a Node, &'a str)> {
-    let Some(node) = case.get(key) else {
-        reporter.error(case.span, format!("this case has no `{key}`"));
-        return None;
-    };
-    let text = node.as_str().filter(|it| !it.trim().is_empty());
-    if text.is_none() {
-        reporter.error(node.span, format!("`{key}` must be text that is not empty"));
-    }
-    Some((node, text?))
+fn is_not_blank(text: &str) -> bool {
+    !text.trim().is_empty()
 }
