@@ -1,13 +1,11 @@
 //! `uat list`.
 
-use std::fmt::Write;
-
 use clap::Args;
 use serde_json::json;
 use uat_engine::plan::Plan;
 use uat_lang::source::Diagnostics;
 use uat_record::Exit;
-use uat_text::{style, text};
+use uat_text::{table, text};
 
 use super::args::{SelectionArgs, SuiteArgs};
 use super::{CommandResult, output};
@@ -59,23 +57,16 @@ impl List {
             );
             return Ok(Exit::Passed);
         }
-        let width =
-            cases.iter().map(|(case, _)| case.info.id.as_str().chars().count()).max().unwrap_or(0);
-        let mut listing = String::new();
-        for (case, tags) in &cases {
+        let cases = cases.iter().map(|(case, tags)| {
             let tags =
                 if tags.is_empty() { String::new() } else { format!("  [{}]", tags.join(", ")) };
-            let _ = writeln!(
-                listing,
-                "{:width$}  {}{tags}",
-                case.info.id,
-                text::one_line(&case.info.title)
-            );
-        }
-        for excluded in &plan.excluded {
-            let _ = writeln!(listing, "{:width$}  (excluded by `{}`)", excluded.id, excluded.by);
-        }
-        output::print(&style::plain(&listing));
+            [case.info.id.to_string(), format!("{}{tags}", text::one_line(&case.info.title))]
+        });
+        let excluded = plan
+            .excluded
+            .iter()
+            .map(|it| [it.id.to_string(), format!("(excluded by `{}`)", it.by)]);
+        output::print(&table::aligned(cases.chain(excluded)));
         Ok(Exit::Passed)
     }
 }

@@ -8,6 +8,7 @@ mod atomic;
 pub mod markdown;
 pub mod snippet;
 pub mod style;
+pub mod table;
 pub mod text;
 
 pub use atomic::write_atomically;

@@ -13,7 +13,7 @@ use uat_lang::check::Masker;
 use uat_lang::source::Diagnostics;
 use uat_plugin_api::ReadOnly;
 use uat_record::Exit;
-use uat_text::{style, text};
+use uat_text::table;
 
 use crate::cli::CommandResult;
 use crate::cli::args::ProjectArgs;
@@ -66,7 +66,10 @@ impl List {
         if self.json {
             output::print_json(&json!({ "plugins": rows }));
         } else {
-            output::print(&style::plain(&table(&rows)));
+            let heading = ["NAME", "VERSION", "READ-ONLY", "ORIGIN"].map(String::from);
+            output::print(&table::aligned(
+                [heading].into_iter().chain(rows.iter().map(Row::cells)),
+            ));
         }
         found.mask(&masker);
         found.bail()?;
@@ -96,21 +99,9 @@ impl Row {
         let Self { kind, name, version, origin, .. } = self;
         [
             if kind == name { name.clone() } else { format!("{kind} ({name})") },
-            text::one_line(version).into(),
+            version.clone(),
             if self.read_only == ReadOnly::Enforced { "enforced" } else { "trusted" }.into(),
-            text::one_line(origin).into(),
+            origin.clone(),
         ]
     }
-}
-
-fn table(rows: &[Row]) -> String {
-    let heading = ["NAME", "VERSION", "READ-ONLY", "ORIGIN"].map(String::from);
-    let lines: Vec<_> = [heading].into_iter().chain(rows.iter().map(Row::cells)).collect();
-    let width =
-        |column: usize| lines.iter().map(|it| it[column].chars().count()).max().unwrap_or(0);
-    let (a, b, c) = (width(0), width(1), width(2));
-    let lines = lines.iter().map(|[name, version, read_only, origin]| {
-        format!("{name:a$}  {version:b$}  {read_only:c$}  {origin}")
-    });
-    lines.collect::<Vec<_>>().join("\n")
 }

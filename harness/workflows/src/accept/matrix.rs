@@ -1,9 +1,8 @@
 //! Shows a trace or a coverage, as a table for the terminal or as JSON.
 
-use std::fmt::Write;
-
 use serde_json::{Value, json};
 use uat_text::style::plain;
+use uat_text::table::aligned_within;
 use uat_text::text::{count, head, one_line};
 
 use super::coverage::Criterion;
@@ -103,19 +102,11 @@ fn step_ids(criterion: &Criterion) -> Vec<&str> {
 
 /// Three columns and a blank line; nothing if there are no rows.
 pub(super) fn table(header: [&str; 3], rows: impl Iterator<Item = [String; 3]>) -> String {
-    let rows: Vec<_> = std::iter::once(header.map(str::to_owned)).chain(rows).collect();
-    let [first, second] = [0, 1].map(|column| {
-        let widths = rows.iter().map(|row| row[column].chars().count());
-        widths.filter(|width| *width <= COLUMN_WIDTH).max().unwrap_or(0)
-    });
-    let mut table = String::new();
-    if rows.len() > 1 {
-        for row in &rows {
-            let [id, links, text] = row.each_ref().map(|cell| one_line(cell));
-            let line = format!("{id:first$}  {links:second$}  {}", head(&text, TEXT_BYTES));
-            let _ = writeln!(table, "{}", plain(line.trim_end()));
-        }
-        table.push('\n');
+    let mut rows = rows.peekable();
+    if rows.peek().is_none() {
+        return String::new();
     }
-    table
+    let rows =
+        rows.map(|[id, links, text]| [id, links, head(&one_line(&text), TEXT_BYTES).into_owned()]);
+    aligned_within(std::iter::once(header.map(str::to_owned)).chain(rows), COLUMN_WIDTH) + "\n\n"
 }

@@ -6,8 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use uat_lang::source::{Diagnostics, display_name};
-use uat_text::{style, text};
-use unicode_width::UnicodeWidthStr;
+use uat_text::{table, text};
 
 use super::halt::{Halt, Result};
 use super::plan::Plan;
@@ -23,17 +22,7 @@ pub fn table(plan: &Plan, session: &LoopSession) -> String {
         [&case.id, &case.category, &*text::head(&title, 60), &file, &assertions, case.standing()]
             .map(|cell| session.presentable(cell))
     });
-    let rows: Vec<_> = [header].into_iter().chain(cases).collect();
-    let widths: [usize; 6] =
-        std::array::from_fn(|column| rows.iter().map(|it| it[column].width()).max().unwrap_or(0));
-    let line = |row: &[String; 6]| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width()));
-        style::plain(cells.collect::<Vec<_>>().join("  ").trim_end()).into_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    table::aligned([header].into_iter().chain(cases))
 }
 
 impl LoopSession {
