@@ -78,7 +78,7 @@ fn write_summary(record: &RunRecord, paths: &Paths, file: impl Write) -> io::Res
     let short = |text: &str| strict(&text::head(text, TEXT_BYTES));
     let sign = if record.exit_code == 0 { "✅" } else { "❌" };
     writeln!(out, "\n## {sign} uat: {}\n", overview::outcome(record))?;
-    writeln!(out, "{} ({})\n", overview::totals(record), text::duration(record.duration_ms))?;
+    writeln!(out, "{} ({})\n", overview::totals(record), overview::duration(record.duration_ms))?;
     for problem in record.problems.iter().take(REMARKS) {
         writeln!(out, "**{}**: {}\n", problem.reason, short(&problem.message))?;
         if !problem.log_tail.is_empty() {

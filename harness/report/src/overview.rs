@@ -1,10 +1,12 @@
 //! What several reports say about a run or a case, so that they say it alike.
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 use uat_record::{
     CaseResult, CheckRecord, Place, Problem, ReadOnly, Reason, RunRecord, Summary, Verdict,
 };
-use uat_text::text;
+use uat_text::{compact_duration, text};
 
 /// `Passed`, `Failed`, `Interrupted` or `Incomplete`.
 pub fn outcome(record: &RunRecord) -> &'static str {
@@ -61,12 +63,17 @@ pub fn totals(record: &RunRecord) -> String {
     }
 }
 
+/// A duration that the record holds in milliseconds.
+pub fn duration(ms: u64) -> String {
+    compact_duration(Duration::from_millis(ms))
+}
+
 /// A line for each stop that needed SIGKILL, and for each warning of a stop.
 pub fn stop_warnings(record: &RunRecord) -> Vec<String> {
     let mut lines = Vec::new();
     for stop in &record.stops {
         if stop.killed {
-            let after = text::duration(stop.duration_ms);
+            let after = duration(stop.duration_ms);
             lines.push(format!(
                 "{} did not stop when asked, and needed SIGKILL ({after})",
                 stop.name

@@ -84,7 +84,7 @@ FAIL[EXPECTATION] shop/row[1]: A title
   app log: │ ::1 POST /orders
  likewise: shop/row[2]
 
-  warning: app did not stop when asked, and needed SIGKILL (5.00s)
+  warning: app did not stop when asked, and needed SIGKILL (5s)
 Failed [  1.25s] 3 cases: 1 passed, 2 failed
 "#;
     assert_eq!(summary_of(&record), expected);

@@ -5,6 +5,7 @@
 
 pub mod actions;
 mod atomic;
+mod duration;
 pub mod markdown;
 pub mod snippet;
 pub mod style;
@@ -12,3 +13,4 @@ pub mod table;
 pub mod text;
 
 pub use atomic::write_atomically;
+pub use duration::{compact_duration, show_duration};

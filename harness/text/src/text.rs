@@ -75,15 +75,6 @@ pub fn tail(text: &str, bytes: usize) -> Cow<'_, str> {
     format!("…{}", &text[text.ceil_char_boundary(text.len() - bytes)..]).into()
 }
 
-/// `12ms`, `1.25s` or `2m 05s`.
-pub fn duration(ms: u64) -> String {
-    match ms {
-        0..1000 => format!("{ms}ms"),
-        1000..60_000 => format!("{}.{:02}s", ms / 1000, ms % 1000 / 10),
-        _ => format!("{}m {:02}s", ms / 60_000, ms / 1000 % 60),
-    }
-}
-
 /// `1 case` or `2 cases`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -19,7 +19,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(15);
 pub enum NotReady {
     #[error("ended with {0} before it was ready")]
     Exited(Ending),
-    #[error("was not ready within {after:?}: {complaint}")]
+    #[error("was not ready within {}: {complaint}", uat_text::compact_duration(*.after))]
     TimedOut { after: Duration, complaint: String },
     /// A process outside the app's tree listens at its address. Another port may do.
     #[error("lost its port: {0}")]

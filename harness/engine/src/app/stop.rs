@@ -53,7 +53,7 @@ fn run_command(launch: &Launch, line: &str, log: &Log) -> Result<(), String> {
             None => {}
         }
     }
-    Err(format!("was given up after {} s", limit.as_secs()))
+    Err(format!("was given up after {}", uat_text::show_duration(limit)))
 }
 
 /// What serves from outside the tree gets the grace to close its port.

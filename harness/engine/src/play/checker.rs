@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use uat_lang::check::{Unbound, show_duration};
+use uat_lang::check::Unbound;
 use uat_lang::recipe::Check;
 use uat_plugin_api::{ErrorKind, Part};
 use uat_process::interrupt;
 use uat_record::{CheckRecord, Phase, Reason, millis};
+use uat_text::show_duration;
 
 use super::Sessions;
 use super::attempt::{Attempt, Expectations};

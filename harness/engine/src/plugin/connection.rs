@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use uat_lang::check::show_duration;
 use uat_plugin_api::__private::PANIC;
 use uat_plugin_api::{Context, Description, ErrorKind, Evidence, PROTOCOL};
+use uat_text::show_duration;
 
 use super::transport::{EXIT_WAIT, whole_or_size};
 use super::wire::{self, Answer, Body, Call, Op, Reply, Request, Success};

@@ -1,4 +1,4 @@
-//! Durations as people write and read them.
+//! Durations as people write them.
 
 use std::time::Duration;
 
@@ -36,22 +36,5 @@ pub fn parse_duration(text: &str) -> Result<Duration, SyntaxError> {
         if cursor.rest().is_empty() {
             return Ok(Duration::try_from_secs_f64(seconds).unwrap_or(LONGEST).min(LONGEST));
         }
-    }
-}
-
-/// `850 ms`, `1.2 s`, `5 s`, `1 min 30 s` or `2 h 5 min`.
-pub fn show_duration(duration: Duration) -> String {
-    let millis = duration.as_millis();
-    let (tenths, seconds) = ((millis + 50) / 100, (millis + 500) / 1000);
-    let two_units = |count: u128, large: &str, small: &str| match (count / 60, count % 60) {
-        (whole, 0) => format!("{whole} {large}"),
-        (whole, rest) => format!("{whole} {large} {rest} {small}"),
-    };
-    match tenths {
-        _ if millis < 1000 => format!("{millis} ms"),
-        ..600 if tenths % 10 == 0 => format!("{} s", tenths / 10),
-        ..600 => format!("{}.{} s", tenths / 10, tenths % 10),
-        _ if seconds < 3600 => two_units(seconds, "min", "s"),
-        _ => two_units((seconds + 30) / 60, "h", "min"),
     }
 }

@@ -25,7 +25,7 @@ mod tests;
 mod verify_text;
 
 pub use capture::Capture;
-pub use duration::{parse_duration, show_duration};
+pub use duration::parse_duration;
 pub use error::{SyntaxError, Unbound};
 pub use excerpt::{clip, excerpt};
 pub use expectation::Expectation;

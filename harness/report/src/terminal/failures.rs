@@ -109,7 +109,7 @@ fn tell_check(page: &mut Page, check: &CheckRecord, paths: &Paths) {
         page.field(GUTTER, "command", &check.command);
     }
     if check.attempts > 1 {
-        let over = text::duration(check.duration_ms);
+        let over = overview::duration(check.duration_ms);
         page.field(GUTTER, "tried", &format!("{} times in {over}", check.attempts));
     }
     page.quoted("output", &check.output, |lines| telling_lines(check, lines));

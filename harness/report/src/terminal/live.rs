@@ -14,6 +14,8 @@ use uat_text::style::{self, FAINT, HINT, STRONG, paint};
 use uat_text::{actions, text};
 use unicode_width::UnicodeWidthChar;
 
+use crate::overview;
+
 /// How often waiting lines are written, and the status line redrawn.
 const TICK: Duration = Duration::from_millis(50);
 /// Waiting lines are written at once when they come to this.
@@ -100,7 +102,7 @@ impl Screen {
             self.waiting,
             "{:>6} {} {}: {}",
             paint(colour, verdict_style, word),
-            paint(colour, FAINT, format_args!("[{:>7}]", text::duration(case.duration_ms))),
+            paint(colour, FAINT, format_args!("[{:>7}]", overview::duration(case.duration_ms))),
             paint(colour, STRONG, text::one_line(case.info.id.as_str())),
             text::one_line(&case.info.title),
         );

@@ -70,7 +70,7 @@ pub(crate) fn render(record: &RunRecord, dir: &Path, colour: bool) -> String {
     page.line(format_args!(
         "{} {} {}: {}{}",
         paint(colour, outcome_style, overview::outcome(record)),
-        paint(colour, FAINT, format_args!("[{:>7}]", text::duration(record.duration_ms))),
+        paint(colour, FAINT, format_args!("[{:>7}]", overview::duration(record.duration_ms))),
         text::count(record.cases.len(), "case"),
         counts.collect::<Vec<_>>().join(", "),
         caveat.unwrap_or_default(),

@@ -9,7 +9,6 @@ pub use section::Section;
 
 use uat_record::RunRecord;
 use uat_text::markdown::{block, inline};
-use uat_text::text;
 
 use crate::overview;
 
@@ -35,7 +34,7 @@ pub fn write_head(record: &RunRecord, out: &mut dyn Write) -> io::Result<()> {
     item(out, "result", &format!("{outcome} (exit {})", record.exit_code))?;
     item(out, "cases", &overview::totals(record))?;
     item(out, "started", &run.started_at)?;
-    item(out, "duration", &text::duration(record.duration_ms))?;
+    item(out, "duration", &overview::duration(record.duration_ms))?;
     let settings = [
         ("url", record.url.clone()),
         ("profile", run.profile.clone()),

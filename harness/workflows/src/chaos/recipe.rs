@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use uat_engine::host::TIME_TO_DIE;
 use uat_lang::check::Masker;
 use uat_lang::recipe::write::Writer;
+use uat_text::compact_duration;
 
 use super::classifier::FindingKind;
 use super::finding::Finding;
@@ -18,6 +19,8 @@ pub const OPENING: &str = "# Found by `uat chaos`";
 
 const REDACTED: &str = "[REDACTED]";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+/// Anything less would be written as zero.
+const SHORTEST: Duration = Duration::from_millis(1);
 
 pub fn write(finding: &Finding, masker: &Masker) -> String {
     let Finding { route, variation, sort, shape, .. } = finding;
@@ -41,7 +44,7 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
     }
     if let Some(last) = steps.last().filter(|_| *sort == FindingKind::Crash) {
         let alive = json!({
-            "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": time(TIME_TO_DIE),
+            "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": compact_duration(TIME_TO_DIE),
         });
         tables.gap().comment("The app still answers.").item(&["steps", "verify"]).keys(&alive);
     }
@@ -109,7 +112,7 @@ impl StepWriter<'_> {
         for (key, duration) in
             [("timeout", timeout), ("within", check.within), ("holds", check.holds)]
         {
-            keys.extend(duration.map(|it| (key.into(), time(it).into())));
+            keys.extend(duration.map(|it| (key.into(), compact_duration(it.max(SHORTEST)).into())));
         }
 
         let with = step.used_with();
@@ -155,12 +158,5 @@ impl StepWriter<'_> {
             self.secrets.len() - 1
         });
         marked::placeholder(&format!("env.UAT_SECRET_{}", number + 1))
-    }
-}
-
-fn time(duration: Duration) -> String {
-    match duration.subsec_millis() {
-        0 if duration.as_secs() > 0 => format!("{}s", duration.as_secs()),
-        _ => format!("{}ms", duration.as_millis().max(1)),
     }
 }

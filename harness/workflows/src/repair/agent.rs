@@ -5,9 +5,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use uat_lang::check::show_duration;
 use uat_process::{Completion, Spawn, interrupt};
-use uat_text::style;
+use uat_text::{show_duration, style};
 
 use super::feed::{self, Lines};
 use super::halt::{About, Halt, Result};

@@ -11,11 +11,11 @@ use uat_engine::plan::{Depth, Plan, Prepared};
 use uat_engine::play::Rules;
 use uat_engine::project::Project;
 use uat_engine::store::folder;
-use uat_lang::check::{Masker, show_duration};
+use uat_lang::check::Masker;
 use uat_lang::source::Diagnostics;
 use uat_process::{Completion, Ending, Spawn};
 use uat_record::{CaseResult, Problem, Verdict};
-use uat_text::text;
+use uat_text::{show_duration, text};
 
 use super::feed::Lines;
 use super::halt::{About, Halt, Result};

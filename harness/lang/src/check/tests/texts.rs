@@ -8,7 +8,7 @@ use uat_plugin_api::Part;
 use super::{NASTY, variable};
 use crate::check::{
     JsonTemplate, Template, VerifyText, clip, did_you_mean, excerpt, is_variable_name, nearest,
-    parse_duration, show_duration,
+    parse_duration,
 };
 
 #[test]
@@ -92,10 +92,12 @@ fn durations_are_read_as_people_write_them() {
 }
 
 #[test]
-fn durations_are_shown_to_a_useful_precision() {
-    let shown = [850, 1234, 5000, 59_990, 90_000, 7_500_000]
-        .map(|ms| show_duration(Duration::from_millis(ms)));
-    assert_eq!(shown, ["850 ms", "1.2 s", "5 s", "1 min", "1 min 30 s", "2 h 5 min"]);
+fn a_duration_that_is_shown_can_be_read_again() {
+    for duration in [850, 1250, 5000, 90_000, 7_500_000].map(Duration::from_millis) {
+        for shown in [uat_text::show_duration(duration), uat_text::compact_duration(duration)] {
+            assert_eq!(parse_duration(&shown).unwrap(), duration, "{shown}");
+        }
+    }
 }
 
 #[test]

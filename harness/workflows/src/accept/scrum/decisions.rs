@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use uat_lang::source::{Diagnostic, Diagnostics, Node};
 use uat_record::Verdict;
-use uat_text::write_atomically;
+use uat_text::{show_duration, write_atomically};
 
 use super::{Json, LOCKS, Scrum, digits_after, list, text};
 
@@ -164,8 +164,8 @@ impl Lock {
                 }
                 Err(_) if began.elapsed() > LOCK_PATIENCE => {
                     return Err(format!(
-                        "{LOCKS}/{LOCK} stayed locked for {}s; if nothing is writing, remove that folder",
-                        LOCK_PATIENCE.as_secs()
+                        "{LOCKS}/{LOCK} stayed locked for {}; if nothing is writing, remove that folder",
+                        show_duration(LOCK_PATIENCE)
                     ));
                 }
                 Err(_) => std::thread::sleep(Duration::from_millis(fastrand::u64(5..40))),

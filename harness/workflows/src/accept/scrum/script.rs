@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use uat_process::{Spawn, interrupt};
-use uat_text::text;
+use uat_text::{show_duration, text};
 
 use super::{Decision, LOCKS, Scrum, Unrecorded, digits_after};
 
@@ -81,7 +81,7 @@ impl Scrum {
             (Some(ending), Some(id)) if ending.success() => return Ok(id.to_owned()),
             (Some(ending), None) if ending.success() => "it printed no decision's id".to_owned(),
             (Some(ending), _) => format!("it ended with {ending}"),
-            (None, _) => format!("it did not end within {}s", PATIENCE.as_secs()),
+            (None, _) => format!("it did not end within {}", show_duration(PATIENCE)),
         };
         let said = format!("{cause}\n{stdout}{stderr}");
         Err(io::Error::other(text::head(said.trim_end(), 4000).into_owned()))
