@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use uat_shell::quote;
 
 use super::command::Command;
 use super::complete::around;
 use super::role::is_chore;
-use super::{Detected, Detection, quote, read_data, sources};
+use super::{Detected, Detection, read_data, sources};
 
 struct Binary {
     name: String,
@@ -74,7 +75,7 @@ pub fn complete(folder: &Path, command: &Command, app: &mut Detected) -> Option<
             && (command.word(*at).starts_with('-') || valued.contains(&command.word(at - 1)))
     };
     let options = (2..command.words.len()).take_while(is_option).map(|at| command.word(at));
-    let options: String = options.flat_map(|it| [" ".to_owned(), quote(it)]).collect();
+    let options: String = options.flat_map(|it| [" ".into(), quote(it)]).collect();
 
     let (package, name) = (command.option(&["-p", "--package"]), command.option(&["--bin"]));
     let mut meant = binaries(folder).unwrap_or_default();

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use uat_lang::source::display_name;
+use uat_shell::quote;
 
 use super::command::{self, Command};
-use super::{Detected, cargo, compose, node, python, quote, tasks};
+use super::{Detected, cargo, compose, node, python, tasks};
 
 /// What comes before a start command.
 #[derive(Debug, Clone)]
@@ -101,7 +102,7 @@ impl Steps {
 
     /// `text` as a line that works from the project's folder.
     fn line(&self, text: &str, activation: Option<&Path>) -> String {
-        let relative = |path: &Path| quote(&display_name(path, &self.root));
+        let relative = |path: &Path| quote(&display_name(path, &self.root)).into_owned();
         let activate = activation.map(|it| format!(". {}", relative(it)));
         let enter = (self.folder != self.root).then(|| format!("cd {}", relative(&self.folder)));
         let mut parts: Vec<_> =

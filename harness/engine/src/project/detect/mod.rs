@@ -147,8 +147,3 @@ fn read_data(path: &Path) -> Result<serde_json::Value, String> {
     let tree = uat_lang::source::parse(&uat_lang::source::Source::new(path, &name, text));
     tree.map(|it| it.to_json()).map_err(|_| format!("{name}: it is not valid TOML"))
 }
-
-/// One word of a shell line.
-fn quote(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
-}

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use serde_json::Value;
+use uat_shell::quote;
 
 use super::command::{self, Command};
 use super::complete::{around, unless_there};
-use super::{Detected, Detection, quote, read_data, sources};
+use super::{Detected, Detection, read_data, sources};
 
 const LOCKFILES: [(&str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm"),

@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use uat_lang::source::read_text;
+use uat_shell::quote;
 
 use super::command::{self, Command};
 use super::complete::around;
 use super::role::Purpose;
-use super::{Detected, Detection, quote, read_data, read_first, readme, sources};
+use super::{Detected, Detection, read_data, read_first, readme, sources};
 
 const REQUIREMENTS: &str = "docs/requirements.md";
 

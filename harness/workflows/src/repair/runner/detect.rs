@@ -144,7 +144,7 @@ pub fn usual_command(root: &Path) -> Option<(String, Vec<String>)> {
     } else if has("go.mod") {
         "go test ./...".to_owned()
     } else if has_python_tests || has("pytest.ini") || mentions("pyproject.toml", "[tool.pytest") {
-        shlex::try_join(pytest(root).iter().map(String::as_str)).ok()?
+        super::shell_line(&pytest(root))
     } else if read_text(&root.join("Makefile"))
         .is_ok_and(|it| it.lines().any(|it| it.starts_with("test:")))
     {

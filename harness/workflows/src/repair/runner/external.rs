@@ -7,7 +7,7 @@ use uat_record::{CheckRecord, Phase};
 use uat_text::text;
 
 use super::detect::{self, Runner};
-use super::{TestResult, TestRun, reports};
+use super::{TestResult, TestRun, reports, shell_line};
 use crate::repair::halt::{About, Result};
 use crate::repair::state::last_lines;
 use crate::repair::test_host::TestHost;
@@ -55,7 +55,7 @@ impl TestHost {
             tests.push((TestResult::Broken, format!("{runner} {trouble}")));
         }
         let test_run = TestRun::of(&tests);
-        let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+        let command = shell_line(&words);
         let check = CheckRecord {
             phase: Phase::Scenario,
             kind: "command".into(),

@@ -60,3 +60,7 @@ impl TestRun {
         Self { tests: tests.len(), ..test_run }
     }
 }
+
+fn shell_line(words: &[String]) -> String {
+    words.iter().map(|word| uat_shell::quote(word)).collect::<Vec<_>>().join(" ")
+}
