@@ -1,20 +1,15 @@
 //! `junit.xml`: one flat suite a recipe, and one test case a case.
-//!
-//! junit-report writes the test cases. The tags around them are written here, since that crate
-//! counts no skips, prints times such as 1.1179999999999999 that Jenkins' schema refuses, and would
-//! hold the whole report in memory.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use indexmap::IndexMap;
-use junit_report::{Duration, Report, TestCase, TestResult, TestSuite};
-use memchr::memmem;
 use uat_record::{CaseResult, Problem, Reason, RunRecord, Verdict};
 use uat_text::{snippet, text};
 
 use crate::overview;
 use crate::paths::Paths;
+use crate::xml::Xml;
 
 /// What the details of all failed cases may take together: GitLab refuses a file over 30 MB.
 const DETAIL_BYTES: usize = 12_000_000;
@@ -22,8 +17,6 @@ const DETAIL_BYTES_A_CASE: usize = 32_000;
 /// Azure DevOps refuses a name of 512 characters.
 const NAME_BYTES: usize = 500;
 const MESSAGE_BYTES: usize = 1000;
-/// How many test cases are in memory at once.
-const BATCH: usize = 256;
 
 /// Writes the report of a run whose folder is `dir`.
 pub fn write(record: &RunRecord, dir: &Path, out: &mut dyn Write) -> io::Result<()> {
@@ -43,31 +36,36 @@ pub fn write(record: &RunRecord, dir: &Path, out: &mut dyn Write) -> io::Result<
     let run_errors = usize::from(record.exit_code != 0 && failed == 0);
 
     let errors = overview::failed(record).filter(|case| is_error(case)).count();
-    writeln!(out, r#"<?xml version="1.0" encoding="utf-8"?>"#)?;
-    writeln!(
-        out,
-        r#"<testsuites name="uat" tests="{}" failures="{}" errors="{}" time="{}">"#,
-        record.cases.len(),
-        failed - errors,
-        errors + run_errors,
-        seconds(record.duration_ms),
+    let mut xml = Xml::new(out)?;
+    xml.open(
+        "testsuites",
+        &[
+            ("name", "uat"),
+            ("tests", &record.cases.len().to_string()),
+            ("failures", &(failed - errors).to_string()),
+            ("errors", &(errors + run_errors).to_string()),
+            ("time", &seconds(record.duration_ms)),
+        ],
     )?;
+    xml.newline()?;
     for (name, cases) in &suites {
-        junit.open_suite(name, cases, 0, out)?;
-        for batch in cases.chunks(BATCH) {
-            write_cases(batch.iter().map(|case| junit.test_case(case)).collect(), out)?;
+        junit.open_suite(name, cases, 0, &mut xml)?;
+        for case in cases {
+            junit.test_case(case, &mut xml)?;
         }
-        writeln!(out, "</testsuite>")?;
+        xml.close_line("testsuite")?;
     }
     let untold = |problem: &&Problem| record.cases.iter().all(|c| c.reason != Some(problem.reason));
     let untold: String = record.problems.iter().filter(untold).map(problem_text).collect();
     if run_errors > 0 || record.signal.is_some() || !untold.is_empty() {
         let (outcome, totals) = (overview::outcome(record), overview::totals(record));
         let why = format!("{outcome}, exit {}: {totals}\n{untold}", record.exit_code);
-        junit.open_suite("uat run", &[], run_errors, out)?;
-        writeln!(out, "<system-err><![CDATA[{}]]></system-err>\n</testsuite>", cdata(&why))?;
+        junit.open_suite("uat run", &[], run_errors, &mut xml)?;
+        xml.text_element("system-err", &[], &why)?;
+        xml.newline()?;
+        xml.close_line("testsuite")?;
     }
-    writeln!(out, "</testsuites>")
+    xml.close_line("testsuites")
 }
 
 struct Junit<'a> {
@@ -84,60 +82,74 @@ impl Junit<'_> {
         name: &str,
         cases: &[&CaseResult],
         own_errors: usize,
-        out: &mut dyn Write,
+        xml: &mut Xml,
     ) -> io::Result<()> {
         let count = |test: fn(&CaseResult) -> bool| cases.iter().filter(|case| test(case)).count();
-        let attribute =
-            |value| html_escape::encode_quoted_attribute(&text::one_line(value)).into_owned();
-        writeln!(
-            out,
-            r#"<testsuite name="{}" tests="{}" failures="{}" errors="{}" skipped="{}" time="{}" timestamp="{}">"#,
-            attribute(name),
-            cases.len(),
-            count(|case| case.verdict == Verdict::Fail && !is_error(case)),
-            count(is_error) + own_errors,
-            count(|case| matches!(case.verdict, Verdict::Waive | Verdict::Skip)),
-            seconds(cases.iter().fold(0, |sum, case| case.duration_ms.saturating_add(sum))),
-            attribute(&self.record.run.started_at),
-        )
+        let failures = count(|case| case.verdict == Verdict::Fail && !is_error(case));
+        let skipped = count(|case| matches!(case.verdict, Verdict::Waive | Verdict::Skip));
+        let time = cases.iter().fold(0, |sum, case| case.duration_ms.saturating_add(sum));
+        xml.open(
+            "testsuite",
+            &[
+                ("name", name),
+                ("tests", &cases.len().to_string()),
+                ("failures", &failures.to_string()),
+                ("errors", &(count(is_error) + own_errors).to_string()),
+                ("skipped", &skipped.to_string()),
+                ("time", &seconds(time)),
+                ("timestamp", &self.record.run.started_at),
+            ],
+        )?;
+        xml.newline()
     }
 
-    fn test_case(&self, case: &CaseResult) -> TestCase {
+    fn test_case(&self, case: &CaseResult, xml: &mut Xml) -> io::Result<()> {
         let info = &case.info;
         let name = format!("{}: {}", info.id.short(), info.title);
-        let file = info.place.as_ref().filter(|_| self.record.run.junit_file);
-        TestCase {
-            name: text::head(&text::one_line(&name), NAME_BYTES).into_owned(),
-            // Jenkins splits a class name at its last dot.
-            classname: Some(format!("uat.{}", text::one_line(&info.recipe).replace('.', "·"))),
-            filepath: file.map(|place| text::one_line(&self.paths.place(place).file).into_owned()),
-            time: Duration::milliseconds(case.duration_ms.try_into().unwrap_or(0)),
-            result: self.result(case),
-            system_out: self.system_out(case),
-            system_err: None,
+        let name = text::one_line(&name);
+        let (name, time) = (text::head(&name, NAME_BYTES), seconds(case.duration_ms));
+        // Jenkins splits a class name at its last dot.
+        let class = format!("uat.{}", text::one_line(&info.recipe).replace('.', "·"));
+        let mut attributes = vec![("name", &*name), ("time", &time), ("classname", &class)];
+        let file;
+        if self.record.run.junit_file
+            && let Some(place) = &info.place
+        {
+            file = self.paths.place(place).file;
+            attributes.push(("file", &file));
         }
+
+        let system_out = self.system_out(case);
+        if case.verdict == Verdict::Pass && system_out.is_empty() {
+            xml.empty("testcase", &attributes)?;
+            return xml.newline();
+        }
+        xml.open("testcase", &attributes)?;
+        self.outcome(case, xml)?;
+        if !system_out.is_empty() {
+            xml.text_element("system-out", &[], &system_out)?;
+        }
+        xml.close_line("testcase")
     }
 
-    fn result(&self, case: &CaseResult) -> TestResult {
+    /// The `<skipped>`, `<error>` or `<failure>` of a case that did not pass.
+    fn outcome(&self, case: &CaseResult, xml: &mut Xml) -> io::Result<()> {
         let summary = match case.verdict {
-            Verdict::Pass => return TestResult::Success,
+            Verdict::Pass => return Ok(()),
             Verdict::Waive => format!("WAIVED: {}", case.rationale),
             Verdict::Fail | Verdict::Skip => case.summary(),
         };
         let message = text::head(&text::one_line(&summary), MESSAGE_BYTES).into_owned();
-        let type_ = match case.reason {
+        let sort = match case.reason {
             Some(reason) if case.verdict != Verdict::Waive => reason.to_string(),
             _ => "WAIVED".to_owned(),
         };
+        let attributes = [("type", sort.as_str()), ("message", &message)];
         if case.verdict != Verdict::Fail {
-            return TestResult::SkippedWithCause { type_, cause: Some(cdata(&message)), message };
+            return xml.text_element("skipped", &attributes, &message);
         }
-        let body = Some(cdata(&self.body(case, &message)));
-        if is_error(case) {
-            TestResult::Error { type_, message, cause: body }
-        } else {
-            TestResult::Failure { type_, message, cause: body }
-        }
+        let element = if is_error(case) { "error" } else { "failure" };
+        xml.text_element(element, &attributes, &self.body(case, &message))
     }
 
     /// The message again, since GitLab shows only the body; the details; and last the line from
@@ -174,7 +186,7 @@ impl Junit<'_> {
     }
 
     /// Notes and attachments. GitLab shows only the first attachment, so the latest check's leads.
-    fn system_out(&self, case: &CaseResult) -> Option<String> {
+    fn system_out(&self, case: &CaseResult) -> String {
         let human = case.human_observed.then_some("this verdict rests on what a person saw");
         let notes = human.into_iter().chain(case.notes.iter().map(String::as_str));
         let notes =
@@ -182,21 +194,8 @@ impl Junit<'_> {
         let attachments = case.checks.iter().rev().flat_map(|check| &check.attachments);
         let attachments = attachments
             .map(|path| format!("[[ATTACHMENT|{}]]", self.paths.show(&self.dir.join(path))));
-        let lines: Vec<_> = notes.chain(attachments).collect();
-        (!lines.is_empty()).then(|| cdata(&(lines.join("\n") + "\n")))
+        notes.chain(attachments).map(|line| line + "\n").collect()
     }
-}
-
-/// Has junit-report write a report of these cases, and keeps the `<testcase>` elements.
-fn write_cases(cases: Vec<TestCase>, out: &mut dyn Write) -> io::Result<()> {
-    let mut report = Report::new();
-    report.add_testsuite(TestSuite { testcases: cases, ..TestSuite::new("") });
-    let mut xml = Vec::new();
-    report.write_xml(&mut xml).map_err(io::Error::other)?;
-    let bounds = memmem::find(&xml, b"<testcase").zip(memmem::rfind(&xml, b"</testsuite>"));
-    let (start, end) = bounds.ok_or_else(|| io::Error::other("junit-report wrote no test case"))?;
-    out.write_all(&xml[start..end])?;
-    writeln!(out)
 }
 
 fn is_error(case: &CaseResult) -> bool {
@@ -210,11 +209,7 @@ fn problem_text(problem: &Problem) -> String {
     }
 }
 
-/// Text for a CDATA section. A `]]>` is carried across two sections, so that it reads back whole.
-fn cdata(text: &str) -> String {
-    text::clean(text).replace("]]>", "]]]]><![CDATA[>")
-}
-
+/// Jenkins' schema refuses more than three decimals.
 fn seconds(ms: u64) -> String {
     format!("{}.{:03}", ms / 1000, ms % 1000)
 }

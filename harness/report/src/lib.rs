@@ -11,6 +11,7 @@ mod overview;
 mod paths;
 pub mod terminal;
 pub mod transcript;
+mod xml;
 
 pub use files::{FILES, output, write_all};
 pub use html::DOM_SCRIPT;

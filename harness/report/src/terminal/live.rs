@@ -57,7 +57,7 @@ impl Listener for Terminal {
         }
         match event {
             Event::CaseFinished { case } if !self.quiet || case.verdict == Verdict::Fail => {
-                screen.add_line(case);
+                write_case_line(case, screen.colour, &mut screen.waiting);
             }
             Event::ProgressMade { message } if !self.quiet && screen.status.is_none() => {
                 screen.flush();
@@ -83,6 +83,26 @@ impl Drop for Terminal {
     }
 }
 
+/// The line that tells how a case came out.
+pub(crate) fn write_case_line(case: &CaseResult, colour: bool, out: &mut String) {
+    let (word, verdict_style) = style::label(case.verdict);
+    let _ = write!(
+        out,
+        "{:>6} {} {}: {}",
+        paint(colour, verdict_style, word),
+        paint(colour, FAINT, format_args!("[{:>7}]", overview::duration(case.duration_ms))),
+        paint(colour, STRONG, text::one_line(case.info.id.as_str())),
+        text::one_line(&case.info.title),
+    );
+    if let Some(reason) = case.reason {
+        let _ = write!(out, " ({})", paint(colour, verdict_style, reason));
+    }
+    if case.human_observed {
+        out.push_str(" (human-observed)");
+    }
+    out.push('\n');
+}
+
 fn lock(screen: &Mutex<Screen>) -> MutexGuard<'_, Screen> {
     screen.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -95,26 +115,6 @@ struct Screen {
 }
 
 impl Screen {
-    fn add_line(&mut self, case: &CaseResult) {
-        let colour = self.colour;
-        let (word, verdict_style) = style::label(case.verdict);
-        let _ = write!(
-            self.waiting,
-            "{:>6} {} {}: {}",
-            paint(colour, verdict_style, word),
-            paint(colour, FAINT, format_args!("[{:>7}]", overview::duration(case.duration_ms))),
-            paint(colour, STRONG, text::one_line(case.info.id.as_str())),
-            text::one_line(&case.info.title),
-        );
-        if let Some(reason) = case.reason {
-            let _ = write!(self.waiting, " ({})", paint(colour, verdict_style, reason));
-        }
-        if case.human_observed {
-            self.waiting.push_str(" (human-observed)");
-        }
-        self.waiting.push('\n');
-    }
-
     /// A closed stream is no error: the run goes on, and the files tell of it.
     fn flush(&mut self) {
         if !self.waiting.is_empty() {

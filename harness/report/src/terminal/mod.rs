@@ -7,5 +7,7 @@ mod summary;
 
 pub use live::Terminal;
 #[cfg(test)]
+pub(super) use live::write_case_line;
+#[cfg(test)]
 pub(super) use summary::render as render_summary;
 pub use summary::{print_summary, print_trouble};

@@ -1,5 +1,7 @@
 //! Tests of the reports on records that a real run gives only with effort.
 
+mod snapshots;
+
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
