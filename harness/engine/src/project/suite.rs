@@ -223,13 +223,36 @@ fn all_unique<'a>(
                 unique = false;
                 // An id that is missing has been reported as that.
                 if !id.is_empty() && !id.ends_with('/') {
-                    let help = format!("it is first used at {}", entry.get().place());
-                    found.push(
-                        Diagnostic::error(format!("duplicate id `{id}`")).at(origin).help(help),
-                    );
+                    let first = entry.get().place();
+                    let error = Diagnostic::error(format!("duplicate id `{id}`"))
+                        .at(origin)
+                        .help(format!("it is first used at {first}"));
+                    found.push(Diagnostic { conflicts_with: Some(first), ..error });
                 }
             }
         }
     }
     unique
+}
+
+#[cfg(test)]
+mod tests {
+    use uat_lang::source::{Source, Span};
+
+    use super::*;
+
+    #[test]
+    fn a_repeated_id_concerns_both_files_and_none_with_a_similar_name() {
+        let [first, second] = ["data.toml", "b.toml"].map(|name| Origin {
+            source: Source::new(Path::new(name), name, "id = 'x'".into()),
+            span: Span::default(),
+        });
+        let mut found = Diagnostics::default();
+        assert!(!all_unique([("x", &first), ("x", &second)].into_iter(), &mut found));
+        let error = found.into_sorted().remove(0);
+        assert_eq!(
+            ["data.toml", "b.toml", "a.toml"].map(|it| error.concerns(it)),
+            [true, true, false]
+        );
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
-use uat_record::Quote;
+use uat_record::{Place, Quote};
 use uat_text::{snippet, style};
 
 use super::{Located, Origin, Source, Span};
@@ -27,11 +27,15 @@ pub struct Diagnostic {
     pub help: Option<String>,
     #[serde(flatten)]
     pub quote: Option<Box<Quote>>,
+    /// The other place, where two of them conflict.
+    #[serde(skip)]
+    pub conflicts_with: Option<Place>,
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), help: None, quote: None }
+        let message = message.into();
+        Self { severity: Severity::Error, message, help: None, quote: None, conflicts_with: None }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {
@@ -53,6 +57,13 @@ impl Diagnostic {
     pub fn maybe_help(mut self, help: Option<String>) -> Self {
         self.help = help;
         self
+    }
+
+    /// Whether it lies in the file of this [`display_name`](super::display_name), or conflicts with
+    /// something there.
+    pub fn concerns(&self, file: &str) -> bool {
+        let own = self.quote.as_ref().map(|quote| &quote.place);
+        own.into_iter().chain(&self.conflicts_with).any(|place| &*place.file == file)
     }
 
     /// Hides the secrets that `masker` knows, and the password of any URL in the quoted line.

@@ -111,7 +111,7 @@ impl TestHost {
         Suite::load(&self.project, &[], &mut all);
         let name = display_name(file, self.root());
         for error in all.into_sorted() {
-            if error.quote.is_some() && error.render(false).contains(&name) {
+            if error.concerns(&name) {
                 clashes.push(error);
             }
         }
