@@ -119,7 +119,7 @@ fn dependency(api: Option<&str>) -> Result<String, Diagnostic> {
             Some((login, path)) => return Ok(source("git", &format!("ssh://{login}/{path}"))),
             None => Path::new(word),
         },
-        // So a registry names the folder of a crate that it unpacks.
+        // `NAME-VERSION` is how cargo names the folder of a crate from a registry.
         None if harness.ends_with(concat!(
             env!("CARGO_PKG_NAME"),
             "-",

@@ -94,9 +94,9 @@ impl Tail {
     pub fn last_lines(&self, count: usize) -> String {
         let mut recent = self.0.drained();
         // A line that lost its start may open with the end of a secret, which no mask would match.
-        let torn = usize::from(recent.cut);
+        let partial_lines = usize::from(recent.cut);
         let text = String::from_utf8_lossy(recent.bytes.make_contiguous());
-        let lines: Vec<_> = text.trim_end().lines().skip(torn).collect();
+        let lines: Vec<_> = text.trim_end().lines().skip(partial_lines).collect();
         lines[lines.len().saturating_sub(count)..].join("\n")
     }
 }

@@ -14,13 +14,13 @@ static FIRST: AtomicU8 = AtomicU8::new(0);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 /// One pipe for the first signal and one for the second. Neither is ever read, so each stays
 /// readable from then on, for every thread that waits.
-static BELLS: OnceLock<Vec<(PipeReader, PipeWriter)>> = OnceLock::new();
+static SIGNAL_PIPES: OnceLock<Vec<(PipeReader, PipeWriter)>> = OnceLock::new();
 
 /// Starts listening. Call it on the main thread, before other threads start.
 pub fn install() {
-    BELLS.get_or_init(|| {
+    SIGNAL_PIPES.get_or_init(|| {
         signals::stop_ignoring(libc::SIGCHLD);
-        let bells = (0..2).map_while(|_| io::pipe().ok()).collect();
+        let pipes = (0..2).map_while(|_| io::pipe().ok()).collect();
         for number in signals::ENDING {
             let under_nohup = number == libc::SIGHUP && signals::is_ignored(number);
             if !under_nohup {
@@ -30,7 +30,7 @@ pub fn install() {
                     .expect("these signals can be handled");
             }
         }
-        bells
+        pipes
     });
     signals::unblock_all();
 }
@@ -38,8 +38,8 @@ pub fn install() {
 fn record(number: i32) {
     let _ = FIRST.compare_exchange(0, u8::try_from(number).unwrap_or(u8::MAX), SeqCst, SeqCst);
     let earlier = COUNT.fetch_add(1, SeqCst);
-    if let Some((_, bell)) = BELLS.get().and_then(|bells| bells.get(earlier)) {
-        let _ = rustix::io::write(bell, b"!");
+    if let Some((_, writer)) = SIGNAL_PIPES.get().and_then(|pipes| pipes.get(earlier)) {
+        let _ = rustix::io::write(writer, b"!");
     }
 }
 
@@ -58,13 +58,13 @@ pub fn sleep(duration: Duration) -> bool {
     let deadline = Instant::now().checked_add(duration);
     let left = || deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
     while signal().is_none() && !left().is_zero() {
-        pipe::await_readable(bell(0).as_slice(), Some(left()));
+        pipe::await_readable(signal_pipe(0).as_slice(), Some(left()));
     }
     signal().is_some()
 }
 
-fn bell(index: usize) -> Option<BorrowedFd<'static>> {
-    Some(BELLS.get()?.get(index)?.0.as_fd())
+fn signal_pipe(index: usize) -> Option<BorrowedFd<'static>> {
+    Some(SIGNAL_PIPES.get()?.get(index)?.0.as_fd())
 }
 
 /// Watches for the next signal. Work that begins after the first, such as a teardown, is thus
@@ -84,7 +84,7 @@ impl Watch {
     }
 
     /// Readable once it has fired.
-    pub fn bell(self) -> Option<BorrowedFd<'static>> {
-        bell(self.earlier)
+    pub fn signal_pipe(self) -> Option<BorrowedFd<'static>> {
+        signal_pipe(self.earlier)
     }
 }

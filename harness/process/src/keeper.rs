@@ -84,12 +84,12 @@ struct Keeper {
     control: UnixStream,
     connected: bool,
     /// Readable after any signal that we handle.
-    bell: UnixStream,
+    signal_socket: UnixStream,
     signalled: Arc<AtomicBool>,
     cause: Option<Cause>,
     leader: Pid,
     /// The running `if_abandoned` line.
-    farewell: Option<Pid>,
+    cleanup: Option<Pid>,
     childless: bool,
     asked: usize,
     status: TreeStatus,
@@ -104,7 +104,8 @@ impl Keeper {
             }
         };
         let signalled = Arc::new(AtomicBool::new(false));
-        let (bell, null) = prepare(&signalled).map_err(refuse("set up a keeper".to_owned()))?;
+        let (signal_socket, null) =
+            prepare(&signalled).map_err(refuse("set up a keeper".to_owned()))?;
         if let Some(dir) = &spec.dir {
             std::env::set_current_dir(dir).map_err(refuse(format!("enter {}", dir.display())))?;
         }
@@ -119,11 +120,11 @@ impl Keeper {
             spec,
             control,
             connected: true,
-            bell,
+            signal_socket,
             signalled,
             cause: None,
             leader,
-            farewell: None,
+            cleanup: None,
             childless: false,
             asked: 0,
             status: TreeStatus::default(),
@@ -139,7 +140,7 @@ impl Keeper {
             self.attend(unwatched.then_some(POLL_INTERVAL));
         }
         if self.cause == Some(Cause::Abandoned) {
-            self.say_farewell();
+            self.run_if_abandoned();
         }
         if self.cause != Some(Cause::Kill) {
             self.terminate();
@@ -147,12 +148,12 @@ impl Keeper {
         self.kill();
     }
 
-    fn say_farewell(&mut self) {
+    fn run_if_abandoned(&mut self) {
         let Some((line, timeout)) = self.spec.if_abandoned.take() else { return };
-        self.farewell = launch(&self.spec, &SHELL.into(), &["-c".into(), line.into()]).ok();
+        self.cleanup = launch(&self.spec, &SHELL.into(), &["-c".into(), line.into()]).ok();
         self.status.over = None;
         let began = Instant::now();
-        while self.farewell.is_some() && began.elapsed() < timeout {
+        while self.cleanup.is_some() && began.elapsed() < timeout {
             self.attend(Some(POLL_INTERVAL));
         }
     }
@@ -222,10 +223,10 @@ impl Keeper {
     }
 
     fn await_event(&mut self, timeout: Option<Duration>) {
-        let fds = [self.bell.as_fd(), self.control.as_fd()];
+        let fds = [self.signal_socket.as_fd(), self.control.as_fd()];
         await_readable(&fds[..=usize::from(self.connected)], timeout);
         let mut bytes = [0; 256];
-        let _ = self.bell.read(&mut bytes);
+        let _ = self.signal_socket.read(&mut bytes);
         let order = rustix::net::recv(&self.control, &mut bytes, rustix::net::RecvFlags::DONTWAIT);
         let cause = match order.map_err(io::Error::from) {
             Err(error) if is_transient(&error) => None,
@@ -253,7 +254,7 @@ impl Keeper {
         let mut status = TreeStatus { asked: self.asked, ..self.status.clone() };
         self.childless = loop {
             match rustix::process::wait(WaitOptions::NOHANG) {
-                Ok(Some((pid, _))) if Some(pid) == self.farewell => self.farewell = None,
+                Ok(Some((pid, _))) if Some(pid) == self.cleanup => self.cleanup = None,
                 Ok(Some((pid, how))) if pid == self.leader && status.leader.is_none() => {
                     let signal = how.terminating_signal().map(Ending::Signal);
                     status.leader = signal.or(how.exit_status().map(Ending::Code));
@@ -278,21 +279,21 @@ impl Keeper {
     }
 }
 
-/// Makes this process a keeper. Returns the socket that signals ring, and `/dev/null`.
+/// Makes this process a keeper. Returns a socket that each signal makes readable, and `/dev/null`.
 fn prepare(signalled: &Arc<AtomicBool>) -> io::Result<(UnixStream, File)> {
     platform::become_keeper();
-    // An ignored or blocked signal is inherited: the app would be deaf to SIGTERM through no fault
-    // of its own. `Command` restores SIGPIPE for the child.
+    // An ignored or blocked signal is inherited: the app would ignore SIGTERM without
+    // having asked to. `Command` restores SIGPIPE for the child.
     (1..32).filter(|signal| *signal != libc::SIGPIPE).for_each(signals::stop_ignoring);
-    let (bell, ringer) = UnixStream::pair()?;
-    bell.set_nonblocking(true)?;
+    let (signal_socket, writing_end) = UnixStream::pair()?;
+    signal_socket.set_nonblocking(true)?;
     for signal in signals::ENDING {
         signal_hook::flag::register(signal, Arc::clone(signalled))?;
-        signal_hook::low_level::pipe::register(signal, ringer.try_clone()?)?;
+        signal_hook::low_level::pipe::register(signal, writing_end.try_clone()?)?;
     }
-    signal_hook::low_level::pipe::register(libc::SIGCHLD, ringer)?;
+    signal_hook::low_level::pipe::register(libc::SIGCHLD, writing_end)?;
     signals::unblock_all();
-    Ok((bell, File::options().read(true).write(true).open("/dev/null")?))
+    Ok((signal_socket, File::options().read(true).write(true).open("/dev/null")?))
 }
 
 /// Starts a child in a process group of its own, where its `kill 0` cannot reach the keeper.

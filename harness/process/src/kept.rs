@@ -2,7 +2,7 @@
 
 use std::process::{ChildStderr, ChildStdin, ChildStdout};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::link::Link;
 use crate::protocol::Swept;
@@ -23,7 +23,6 @@ pub struct Stopped {
     pub killed: bool,
     /// What outlived even that: another user's processes, or ones stuck in the kernel.
     pub survivors: Vec<u32>,
-    pub took: Duration,
 }
 
 impl Kept {
@@ -76,9 +75,8 @@ impl Kept {
     }
 
     fn end(&self, grace: Duration) -> Stopped {
-        let began = Instant::now();
         let Swept { killed, survivors } = self.link.end(grace);
-        Stopped { killed, survivors, took: began.elapsed() }
+        Stopped { killed, survivors }
     }
 }
 

@@ -65,7 +65,7 @@ impl Spawn {
                 break Completion::TimedOut;
             }
         };
-        // What is being stopped may have last words, and must not block on them.
+        // What is being stopped may still print, and must not block on a full pipe.
         std::thread::scope(|scope| {
             let stopping = scope.spawn(|| kept.stop());
             while !stopping.is_finished() && relay() {}

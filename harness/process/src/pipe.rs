@@ -44,15 +44,17 @@ fn await_ready(
     until: Until<'_>,
     watch: Watch,
 ) -> io::Result<()> {
-    let bell = watch.bell();
+    let signal_pipe = watch.signal_pipe();
     loop {
-        let mut fds =
-            [PollFd::new(&fd, flags), PollFd::from_borrowed_fd(bell.unwrap_or(fd), PollFlags::IN)];
+        let mut fds = [
+            PollFd::new(&fd, flags),
+            PollFd::from_borrowed_fd(signal_pipe.unwrap_or(fd), PollFlags::IN),
+        ];
         let left = until.deadline.saturating_duration_since(Instant::now());
         // Asked before the poll, so that what the child wrote last is still read.
         let ended = until.child.ended().is_some();
         let wait = if ended { Duration::ZERO } else { left.min(POLL_INTERVAL) };
-        poll(&mut fds[..=usize::from(bell.is_some())], Some(wait));
+        poll(&mut fds[..=usize::from(signal_pipe.is_some())], Some(wait));
         if watch.fired() {
             return Err(ErrorKind::Interrupted.into());
         } else if !fds[0].revents().is_empty() {

@@ -42,10 +42,10 @@ pub fn is_alive(pid: u32) -> bool {
     living(&platform::processes()).contains(&pid)
 }
 
-/// The processes that `founds` picks and all their descendants, from a list of the whole system.
-fn families(keeper: u32, founds: impl Fn(&ProcessEntry) -> bool) -> Vec<ProcessEntry> {
+/// The processes that `is_root` picks and all their descendants, from a list of the whole system.
+fn families(keeper: u32, is_root: impl Fn(&ProcessEntry) -> bool) -> Vec<ProcessEntry> {
     let all = platform::processes().into_iter().filter(|process| process.pid != keeper);
-    let (mut found, mut others): (Vec<_>, Vec<_>) = all.partition(founds);
+    let (mut found, mut others): (Vec<_>, Vec<_>) = all.partition(is_root);
     loop {
         let parents: HashSet<_> = found.iter().map(|process| process.pid).collect();
         found.extend(others.extract_if(.., |process| parents.contains(&process.parent)));
@@ -65,15 +65,15 @@ pub fn kill_strays(keeper: u32, mark: &str) -> Swept {
     let began = Instant::now();
     let mut killed = false;
     loop {
-        let strays =
+        let leftovers =
             families(keeper, |process| process.session == keeper || is_marked(process.pid, mark));
-        let survivors = living(&strays);
+        let survivors = living(&leftovers);
         if survivors.is_empty() || began.elapsed() > KILL_TIMEOUT {
             return Swept { killed, survivors };
         }
         killed = true;
-        for stray in &strays {
-            platform::signal(stray, &[Signal::KILL]);
+        for process in &leftovers {
+            platform::signal(process, &[Signal::KILL]);
         }
         std::thread::sleep(Duration::from_millis(2));
     }

@@ -49,10 +49,10 @@ pub struct Loop {
 impl Loop {
     pub fn call(self) -> CommandResult {
         let Self { plan_only, review, yes, chaos, no_fix, focus, max, quiet, json, project } = self;
-        let mission = if chaos { PlanKind::Chaos } else { PlanKind::Acceptance };
+        let plan_kind = if chaos { PlanKind::Chaos } else { PlanKind::Acceptance };
         let max_attempts = max.map(NonZeroU64::get);
         let options =
-            Options { mission, plan_only, review, yes, no_fix, quiet, focus, max_attempts };
+            Options { plan_kind, plan_only, review, yes, no_fix, quiet, focus, max_attempts };
         interrupt::install();
         Ok(match repair::run(&|| project.load_owned(None), options)? {
             LoopResult::Planned(table, cases) => {

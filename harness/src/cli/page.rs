@@ -65,8 +65,11 @@ fn build(recipe: &SheetArgs, out: Option<PathBuf>) -> CommandResult {
     found.bail()?;
     output::diagnostics(found);
     // An app that uat starts has no address yet.
-    let fixed = project.app.url.as_ref().and_then(|url| url.as_literal());
-    let app = project.overrides.url.as_deref().or(fixed.filter(|_| project.app.start.is_none()));
+    let fixed = match &project.app.url {
+        Some(url) if project.app.start.is_none() => url.as_literal(),
+        _ => None,
+    };
+    let app = project.overrides.url.as_deref().or(fixed);
     let path = out.unwrap_or_else(|| store.page_path());
     store.write(&path, &page::render(&sheet, app, None)).map_err(|it| Refusal::harness(&it))?;
     output::progress(format!("Built `{}`, fingerprint {}", sheet.id(), sheet.fingerprint));

@@ -18,7 +18,7 @@ pub struct Stop {
 
 impl Stop {
     pub fn call(self) -> CommandResult {
-        // uat.toml is not read: the agent may have it in pieces just now.
+        // uat.toml is not read: the agent may be in the middle of editing it.
         let here = std::env::current_dir().unwrap_or_default();
         let start = self.config.map_or_else(|| here.clone(), |it| here.join(it).with_file_name(""));
         for folder in start.ancestors() {

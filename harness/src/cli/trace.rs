@@ -52,8 +52,10 @@ impl TraceCommand {
                 (matrix::of_coverage(&it), matrix::coverage_json(&it), it.gaps(), Draft::steps(&it))
             }
         };
-        let file = self.draft.as_ref().filter(|_| draft.count() > 0);
-        file.map_or(Ok(()), |file| draft.write(file, &suite))?;
+        let file = if draft.count() > 0 { self.draft.as_ref() } else { None };
+        if let Some(file) = file {
+            draft.write(file, &suite)?;
+        }
         let open = gaps.len() - if file.is_some() { draft.count() } else { 0 };
 
         if self.json {

@@ -13,13 +13,13 @@ use crate::text;
 /// `json[*].unit_price` stays as it is. That holds for one call a line; marks from two calls could
 /// pair up.
 pub fn inline(text: &str) -> Cow<'_, str> {
-    let wordy = |byte: u8| {
+    let is_plain = |byte: u8| {
         byte.is_ascii_alphanumeric()
             || (b','..=b'/').contains(&byte)
             || byte == b' '
             || byte == b':'
     };
-    if text::all_bytes(text, wordy) {
+    if text::all_bytes(text, is_plain) {
         return text.into();
     }
     let line = text::one_line(text);

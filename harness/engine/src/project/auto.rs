@@ -68,7 +68,7 @@ impl ProcessFile {
 
         let ready = self.ready.as_ref().map(|it| &it.value);
         let is_served = self.url.is_some() || matches!(ready, Some(TextOr::Text(_)));
-        if let Some(help) = app.help.as_ref().filter(|_| !is_served) {
+        if !is_served && let Some(help) = &app.help {
             let check = CheckFile {
                 kind: Some(at("command")),
                 text: Some(line(help)),

@@ -33,7 +33,7 @@ pub(super) fn read(file: &Values, given: &[(String, String)], reporter: &mut Rep
     for (name, text) in given {
         // `--var count=3` over `count = 2` stays a number.
         let typed = file.0.iter().any(|(key, value)| key.value == *name && !value.is_string());
-        let value = serde_json::from_str(text).ok().filter(|_| typed);
+        let value = if typed { serde_json::from_str(text).ok() } else { None };
         vars.insert(name.clone(), Var::Given(value.unwrap_or_else(|| text.as_str().into())));
     }
     let mut depths = HashMap::new();

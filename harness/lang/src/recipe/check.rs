@@ -97,7 +97,7 @@ impl Check {
         self.call_names().chain(expect).chain(captures)
     }
 
-    /// The variables that `name` comes down to, once `each` and `with` have had their say.
+    /// The variables that `name` comes down to, once those of `each` and `with` are resolved.
     pub fn free_names<'a>(
         &'a self,
         name: &'a str,

@@ -143,11 +143,11 @@ fn cycle(stuck: &[&Constraint]) -> Option<Diagnostic> {
         }
         path.push(stuck.iter().find(|it| it.then == *earlier)?);
     };
-    let ring: Vec<_> = path[start..].iter().rev().collect();
-    let names: Vec<_> = ring.iter().chain(&ring[..1]).map(|it| &*it.first).collect();
-    let reasons: Vec<_> = ring.iter().map(|it| it.reason()).collect();
+    let links: Vec<_> = path[start..].iter().rev().collect();
+    let names: Vec<_> = links.iter().chain(&links[..1]).map(|it| &*it.first).collect();
+    let reasons: Vec<_> = links.iter().map(|it| it.reason()).collect();
     let message = format!("the play order has a cycle: {}", names.join(" → "));
-    Some(Diagnostic::error(message).at(&ring[0].origin).help(reasons.join("; ")))
+    Some(Diagnostic::error(message).at(&links[0].origin).help(reasons.join("; ")))
 }
 
 impl Constraint {

@@ -167,9 +167,9 @@ impl<'a> De<'a> {
     fn audit(self, table: &'a Node, name: &str, fields: &[&'static str]) -> Vec<(Self, Self)> {
         let mut reporter = self.shared.reporter.borrow_mut();
         let known = |key: &str| key != REST && fields.contains(&key);
-        let strangers = || table.entries().iter().map(|(key, _)| key).filter(|key| !known(key));
+        let unknown_keys = || table.entries().iter().map(|(key, _)| key).filter(|key| !known(key));
         if !fields.contains(&REST) {
-            for key in strangers() {
+            for key in unknown_keys() {
                 let all = || format!("the keys here are {}", fields.join(", "));
                 let help = did_you_mean(key, fields).unwrap_or_else(all);
                 reporter.error_with(key.span, format!("unknown key `{}`", key.value), Some(help));
@@ -178,7 +178,7 @@ impl<'a> De<'a> {
         let mut blanks = Vec::new();
         for (_, field) in self.shared.required.iter().filter(|(of, _)| *of == name) {
             if table.get(field).is_none() {
-                if !strangers().any(|key| nearest(key, fields).as_deref() == Some(field)) {
+                if !unknown_keys().any(|key| nearest(key, fields).as_deref() == Some(field)) {
                     reporter.error(self.span, format!("`{field}` is missing here"));
                 }
                 blanks.push((self.with(Item::Key(field)), self.with(Item::Blank)));

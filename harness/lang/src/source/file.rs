@@ -93,9 +93,10 @@ fn decode(bytes: Vec<u8>) -> Result<String, String> {
     };
     let (pairs, odd) = bytes.as_chunks::<2>();
     let text = String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>());
-    text.ok()
-        .filter(|_| odd.is_empty())
-        .ok_or_else(|| "it is broken UTF-16; save it as UTF-8".into())
+    match text {
+        Ok(text) if odd.is_empty() => Ok(text),
+        _ => Err("it is broken UTF-16; save it as UTF-8".into()),
+    }
 }
 
 /// A range of bytes in a [`Source`].

@@ -22,7 +22,7 @@ pub(super) fn parse_range(range: Range<usize>, reporter: &mut Reporter) -> Optio
         let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
         return Some(convert(root, offset, 0, reporter));
     }
-    // The parser goes on after an error, and often stumbles again on the same line.
+    // The parser goes on after an error, and often fails again on the same line.
     let mut lines = std::collections::HashSet::new();
     for error in errors {
         let span = shifted(error.span().unwrap_or(0..0), offset);

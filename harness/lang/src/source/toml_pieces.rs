@@ -26,7 +26,8 @@ pub(super) fn parse(source: &Arc<Source>, piece_bytes: usize) -> Option<Node> {
     // A cut within a string or a list leaves that unclosed, which is an error.
     let parse_piece = |range: &Range<usize>| {
         let mut reporter = Reporter::new(source);
-        parse_range(range.clone(), &mut reporter).filter(|_| !reporter.has_errors())
+        let tree = parse_range(range.clone(), &mut reporter);
+        if reporter.has_errors() { None } else { tree }
     };
     let threads = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let shares: Vec<Option<Vec<Node>>> = thread::scope(|scope| {
@@ -93,7 +94,8 @@ mod tests {
     fn both_ways(text: &str) -> (Option<String>, Option<String>) {
         let source = Source::new(Path::new("a.toml"), "a.toml", text.to_owned());
         let mut reporter = Reporter::new(&source);
-        let whole = parse_range(0..text.len(), &mut reporter).filter(|_| !reporter.has_errors());
+        let whole = parse_range(0..text.len(), &mut reporter);
+        let whole = if reporter.has_errors() { None } else { whole };
         let show = |tree: Node| format!("{tree:?}");
         (parse(&source, 1).map(show), whole.map(show))
     }

@@ -44,7 +44,9 @@ pub fn write_head(record: &RunRecord, out: &mut dyn Write) -> io::Result<()> {
         ("option", run.repeat.map(|rounds| format!("--repeat {rounds}"))),
     ];
     for (name, value) in settings {
-        value.map_or(Ok(()), |value| item(out, name, &value))?;
+        if let Some(value) = value {
+            item(out, name, &value)?;
+        }
     }
     item(out, "uat", &run.uat_version)?;
     for line in overview::exclusions(record, usize::MAX) {

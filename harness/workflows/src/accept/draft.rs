@@ -59,8 +59,9 @@ impl Draft {
             let (mut checks, mut prose) = (Vec::new(), Vec::new());
             for (at, piece) in demo_plan::pieces(&item.demo_plan).into_iter().enumerate() {
                 match demo_plan::classify(piece) {
-                    // As a check it might never end. At the head it is the app's own.
-                    _ if is_start_command(piece) => prose.extend((at > 0).then_some(piece)),
+                    // A start command is no check, since it might never end. The first starts the app.
+                    _ if is_start_command(piece) && at == 0 => {}
+                    _ if is_start_command(piece) => prose.push(piece),
                     Part::Request(text) => checks.push(check("http", &text)),
                     Part::Command(line) => checks.push(check("command", &literal(line))),
                     Part::Prose(text) => prose.push(text),

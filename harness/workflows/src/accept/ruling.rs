@@ -30,7 +30,7 @@ pub struct RunResults<'a> {
     record: &'a RunRecord,
     results: HashMap<&'a CaseId, &'a Arc<CaseResult>>,
     /// The setups, teardowns and harness cases that did not pass.
-    mishaps: Vec<&'a Arc<CaseResult>>,
+    failed_fixtures: Vec<&'a Arc<CaseResult>>,
     /// The name of the app's log.
     log: &'a str,
     masker: &'a Masker,
@@ -38,13 +38,13 @@ pub struct RunResults<'a> {
 
 impl<'a> RunResults<'a> {
     pub fn new(record: &'a RunRecord, log: &'a str, masker: &'a Masker) -> Self {
-        let is_mishap = |it: &&Arc<CaseResult>| {
+        let is_failed_fixture = |it: &&Arc<CaseResult>| {
             it.verdict != Verdict::Pass && !matches!(it.info.kind, CaseKind::Step | CaseKind::Story)
         };
         Self {
             record,
             results: record.cases.iter().map(|it| (&it.info.id, it)).collect(),
-            mishaps: record.cases.iter().filter(is_mishap).collect(),
+            failed_fixtures: record.cases.iter().filter(is_failed_fixture).collect(),
             log,
             masker,
         }
@@ -80,13 +80,13 @@ impl<'a> RunResults<'a> {
             let rationale = format!("{} — see {}", Reason::AppStartupFailed, self.log);
             return Ruling { verdict: Verdict::Fail, rationale, results };
         }
-        let concerns = |mishap: &&&Arc<CaseResult>| {
-            let recipe = &mishap.info.recipe;
+        let concerns = |fixture: &&&Arc<CaseResult>| {
+            let recipe = &fixture.info.recipe;
             &**recipe == OWN_RECIPE || results.iter().any(|it| it.info.recipe == *recipe)
         };
-        let mishaps: Vec<_> =
-            self.mishaps.iter().filter(concerns).map(|it| Arc::clone(it)).collect();
-        results.extend(mishaps);
+        let failed_fixtures: Vec<_> =
+            self.failed_fixtures.iter().filter(concerns).map(|it| Arc::clone(it)).collect();
+        results.extend(failed_fixtures);
 
         let verdict = overall(results.iter().map(|it| it.verdict));
         let (verdict, rationale) = if self.record.signal.is_some() && verdict != Verdict::Fail {
@@ -129,7 +129,9 @@ pub fn unverifiable(info: Arc<CaseInfo>, gap: &str, waiver: Option<&Waiver>) -> 
 
 fn waived(mut result: CaseResult, waiver: &Waiver) -> CaseResult {
     let gap = std::mem::replace(&mut result.rationale, waiver.rationale());
-    result.notes.extend((result.verdict != Verdict::Waive).then_some(gap));
+    if result.verdict != Verdict::Waive {
+        result.notes.push(gap);
+    }
     CaseResult { verdict: Verdict::Waive, reason: Some(Reason::Unverifiable), ..result }
 }
 
@@ -137,7 +139,7 @@ fn waived(mut result: CaseResult, waiver: &Waiver) -> CaseResult {
 fn rationale(results: &[Arc<CaseResult>], verdict: Verdict) -> String {
     let mut deciding: Vec<_> =
         results.iter().filter(|it| overall([it.verdict].into_iter()) == verdict).collect();
-    // A failure says more than the skips that it caused, and a person's word must not go unsaid.
+    // A failure says more than the skips that it caused, and a pass that rests on a person is always named.
     deciding.sort_by_key(|it| (it.verdict == Verdict::Skip, !it.human_observed));
     let Some(first) = deciding.first() else { return "nothing was played".to_owned() };
     let words = if verdict == Verdict::Waive { first.rationale.clone() } else { first.summary() };

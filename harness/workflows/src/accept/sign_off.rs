@@ -55,7 +55,7 @@ fn listed(ids: &[String]) -> String {
     if ids.is_empty() { String::new() } else { format!(" ({})", ids.join(", ")) }
 }
 
-/// Rules on every subject of the agenda from a run that is over.
+/// Rules on every subject of the plan from a run that is over.
 pub fn conclude(
     sign_off_plan: &SignOffPlan,
     prepared: &Prepared,

@@ -94,7 +94,11 @@ impl Trace {
 
     fn link(&mut self, story: &Story) {
         let (id, case) = (&story.id, story.case());
-        let add = |ids: &mut Vec<String>| ids.extend((ids.last() != Some(id)).then(|| id.clone()));
+        let add = |ids: &mut Vec<String>| {
+            if ids.last() != Some(id) {
+                ids.push(id.clone());
+            }
+        };
         if case.requirements.is_empty() {
             let gap = Diagnostic::error(format!("{id} has no requirement")).at(&case.origin);
             self.gaps.push(gap.help("say what it covers: requirements = [\"FR-001\"]"));
@@ -142,7 +146,7 @@ impl Trace {
 /// The number in `US-001`.
 pub fn story_number(id: &str) -> Option<u64> {
     let digits = id.strip_prefix("US-").filter(|it| it.bytes().all(|c| c.is_ascii_digit()))?;
-    digits.parse().ok().filter(|_| digits.len() >= 3)
+    if digits.len() >= 3 { digits.parse().ok() } else { None }
 }
 
 /// Whether `text` reads "As a …, I want …, so that …".

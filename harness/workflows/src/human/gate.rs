@@ -168,12 +168,12 @@ impl GateCheck<'_> {
         if !passed && step.letters().any(accepted) {
             return;
         }
-        let standing = self.triage.write_check(self.run, &step.id);
+        let check_state = self.triage.write_check(self.run, &step.id);
         let finding = |message| GateReason::new(Some(&step.id), None, message);
-        match standing {
+        match check_state {
             WriteCheckState::Verified(_) => {}
             _ if step.case.writes && passed => {
-                self.ruling.reasons.push(finding(format!("ticked, but {standing}")));
+                self.ruling.reasons.push(finding(format!("ticked, but {check_state}")));
             }
             WriteCheckState::Unverified(check) => {
                 let why =

@@ -23,8 +23,8 @@ pub fn write(
     ruling: &GateResult,
 ) -> io::Result<()> {
     let mut cases = vec![whole(recipe, ruling)];
-    if let Some((sheet, run)) =
-        sheet.zip(run).filter(|_| matches!(ruling.status, GateStatus::Passed | GateStatus::Failed))
+    if matches!(ruling.status, GateStatus::Passed | GateStatus::Failed)
+        && let Some((sheet, run)) = sheet.zip(run)
     {
         cases.extend(sheet.steps.iter().map(|it| step(it, run, ruling)));
     }

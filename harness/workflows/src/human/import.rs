@@ -37,9 +37,9 @@ pub fn read(file: &Path, sheet: &Sheet, masker: &Masker) -> Result<TesterRun, Di
     let asked =
         |step, letter| sheet.step(step).is_some_and(|it| it.letters().any(|it| it == letter));
     if run.fingerprint() == Some(&sheet.fingerprint)
-        && let Some(stray) = run.answers().find(|it| !asked(it.step, it.letter))
+        && let Some(extra) = run.answers().find(|it| !asked(it.step, it.letter))
     {
-        let why = format!("it answers {}/{}, which the recipe lacks", stray.step, stray.letter);
+        let why = format!("it answers {}/{}, which the recipe lacks", extra.step, extra.letter);
         return Err(refuse(why).into());
     }
     run.mask(masker);

@@ -63,15 +63,15 @@ impl Listing {
             }
         });
         let writes = verify::checkable(sheet, run).map(|step| {
-            let standing = triage.write_check(run, &step.id);
-            let evidence = match standing {
+            let check_state = triage.write_check(run, &step.id);
+            let evidence = match check_state {
                 WriteCheckState::Verified(it) | WriteCheckState::Unverified(it) => {
                     Some(shown(&it.evidence))
                 }
                 WriteCheckState::Missing | WriteCheckState::Stale => None,
             };
-            let summary = shown(&standing.to_string());
-            Write { step: step.id.clone(), verified: standing.is_verified(), summary, evidence }
+            let summary = shown(&check_state.to_string());
+            Write { step: step.id.clone(), verified: check_state.is_verified(), summary, evidence }
         });
         Self {
             recipe: sheet.id().into(),
@@ -109,9 +109,12 @@ impl fmt::Display for Listing {
         }
         for write in &self.write_checks {
             writeln!(f, "\n{}: {}", write.step, write.summary)?;
-            let evidence = write.evidence.iter().filter(|_| !write.verified);
-            for line in evidence.flat_map(|text| text.lines().skip(1)) {
-                writeln!(f, "    {line}")?;
+            if !write.verified
+                && let Some(evidence) = &write.evidence
+            {
+                for line in evidence.lines().skip(1) {
+                    writeln!(f, "    {line}")?;
+                }
             }
         }
         let command = format!("uat triage {recipe} --run {run}");
@@ -133,7 +136,7 @@ impl fmt::Display for Listing {
     }
 }
 
-/// Every line is set in, so that a note cannot pass for uat's own words.
+/// Every line is indented, so that a note cannot pass for uat's own words.
 fn quote(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::Result {
     match text.trim() {
         "" => Ok(()),

@@ -42,7 +42,7 @@ pub struct LiveApp {
     pub(super) masker: Arc<Masker>,
     /// What the setups left.
     pub(super) scope: Scope,
-    /// The recipe's, owed once its setup has begun.
+    /// The recipe's teardown, which must be played once its setup has begun.
     teardown: Option<Arc<Case>>,
 }
 

@@ -181,7 +181,7 @@ impl TesterRun {
         for path in paths {
             let edited = &other.0[EDITED_AT][&path];
             let later = text(edited) > text(&self.0[EDITED_AT][&path]);
-            if let Some(value) = other.0.pointer(&format!("/{path}")).filter(|_| later) {
+            if later && let Some(value) = other.0.pointer(&format!("/{path}")) {
                 *path.split('/').fold(&mut self.0, |node, key| &mut node[key]) = value.clone();
                 self.0[EDITED_AT][&path] = edited.clone();
             }

@@ -90,7 +90,7 @@ impl Store {
     /// The run in the file of that name.
     pub fn run(&self, id: &str) -> Result<Option<TesterRun>, Diagnostics> {
         let path = self.run_path(id);
-        let run = self.exists(&path)?.then(|| self.read_run(&path)).transpose()?;
+        let run = if self.exists(&path)? { Some(self.read_run(&path)?) } else { None };
         if let Some(other) = run.as_ref().map(TesterRun::id).filter(|other| *other != id) {
             let message = format!("{} holds another run, {other}; rename it", self.name(&path));
             return Err(Diagnostic::error(message).into());
@@ -116,7 +116,10 @@ impl Store {
             }
         }
         let triage = source::deserialize(&tree, &mut reporter);
-        triage.filter(|_| !reporter.has_errors()).ok_or_else(|| reporter.finish())
+        match triage {
+            Some(triage) if !reporter.has_errors() => Ok(triage),
+            _ => Err(reporter.finish()),
+        }
     }
 
     pub fn lock(&self) -> Result<Locked<'_>, Diagnostic> {

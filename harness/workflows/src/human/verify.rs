@@ -36,9 +36,9 @@ pub fn check_writes(
     store: &Store,
 ) -> Result<(), LiveError> {
     let mut scope = live.scope.clone();
-    let cloud = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
+    let known_doubt = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
     for step in checkable(sheet, run) {
-        let inspection = Inspection::make(live, (sheet, step), None, cloud, &mut scope);
+        let inspection = Inspection::make(live, (sheet, step), None, known_doubt, &mut scope);
         if let Some(signal) = interrupt::signal() {
             return Err(LiveError::new(Exit::Signal(signal), "interrupted"));
         }

@@ -92,8 +92,11 @@ impl Reading {
         // A refusal by the database or the page shows nothing of the data, unless it was expected.
         let refused = answer.as_ref().is_some_and(|it| !it.observation["error"].is_null())
             && (check.expect.is_empty() || !record.failures.is_empty());
-        let error = record.error.as_ref().map(|error| error.message.clone());
-        let error = error.or_else(|| refused.then(|| record.output.clone()));
+        let error = match &record.error {
+            Some(error) => Some(error.message.clone()),
+            None if refused => Some(record.output.clone()),
+            None => None,
+        };
         let missed = record.failures.iter().map(|it| format!("{}; saw {}", it.expected, it.seen));
         Self {
             command: record.command.clone(),
@@ -122,8 +125,10 @@ impl BeforeReadings {
     pub fn take(live: &mut LiveApp, sheet: &Sheet, step: &Step, scope: &Scope) -> Self {
         let mut scope = scope.clone();
         let seen = probes(sheet, step).map(|(_, check)| {
-            let made = (!check.is_manual()).then(|| live.make(check, Role::BEFORE, &mut scope));
-            made?.ok().filter(|made| made.answer.is_some())
+            if check.is_manual() {
+                return None;
+            }
+            live.make(check, Role::BEFORE, &mut scope).ok().filter(|made| made.answer.is_some())
         });
         Self(seen.collect())
     }
@@ -135,13 +140,13 @@ impl BeforeReadings {
 }
 
 impl Inspection {
-    /// Makes the verify. `baseline` is absent when nobody was there to take one, and `cloud` is a
-    /// reason to distrust a verify that holds.
+    /// Makes the verify. `baseline` is absent when nobody was there to take one, and `known_doubt`
+    /// is a reason to distrust a verify that holds.
     pub fn make(
         live: &mut LiveApp,
         (sheet, step): (&Sheet, &Step),
         baseline: Option<&BeforeReadings>,
-        cloud: Option<Doubt>,
+        known_doubt: Option<Doubt>,
         scope: &mut Scope,
     ) -> Self {
         let (mut readings, mut doubts) = (Vec::new(), Vec::new());
@@ -176,7 +181,7 @@ impl Inspection {
                         .prepared
                         .description_of(&check.kind)
                         .map_or(&[][..], |it| &it.volatile);
-                    compared.push((differs(old, new, volatile), old.status == CheckStatus::Held))
+                    compared.push((differs(old, new, volatile), old.status == CheckStatus::Held));
                 }
                 None if check.needs_before() || baseline.is_some() && step.case.writes => {
                     doubts.push(Doubt::NoBefore);
@@ -189,7 +194,9 @@ impl Inspection {
         if must_change && doubts.is_empty() && !refuted && compared.iter().all(|(_, held)| *held) {
             doubts.push(Doubt::HeldBefore);
         }
-        doubts.extend(cloud.filter(|_| !refuted));
+        if !refuted {
+            doubts.extend(known_doubt);
+        }
         let outcome = match (broken, refuted, doubts.is_empty()) {
             (true, ..) => InspectionResult::Broken,
             (_, true, _) => InspectionResult::Refuted,

@@ -17,7 +17,7 @@ use super::{AttemptFailure, files};
 /// How many of its last lines explain why an agent failed.
 const LAST_WORDS: usize = 30;
 /// Well over the time that a keeper takes to end a tree.
-const STRAGGLER_PATIENCE: Duration = Duration::from_secs(30);
+const EARLIER_AGENT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Turn<'a> {
     pub phase: &'a str,
@@ -32,11 +32,11 @@ fn prompt_file(repo: &Repo) -> PathBuf {
 }
 
 /// Waits until the agent of a killed loop has gone, since it may still be writing.
-pub fn await_straggler(repo: &Repo) {
+pub fn await_earlier_agent(repo: &Repo) {
     let Ok(file) = File::open(prompt_file(repo)) else { return };
     let began = Instant::now();
     while file.try_lock().is_err()
-        && began.elapsed() < STRAGGLER_PATIENCE
+        && began.elapsed() < EARLIER_AGENT_TIMEOUT
         && !interrupt::sleep(Duration::from_millis(50))
     {}
 }

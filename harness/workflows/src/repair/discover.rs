@@ -53,12 +53,12 @@ impl LoopSession {
         let name = |path: &Path| display_name(path, root);
         let url = url.unwrap_or_default().trim_end_matches('/');
         let template =
-            if self.options.mission == PlanKind::Chaos { "chaos.md" } else { "discover.md" };
+            if self.options.plan_kind == PlanKind::Chaos { "chaos.md" } else { "discover.md" };
         let mut failure = String::new();
         for _ in 0..self.settings.case_attempts {
             self.say(STAGE, &format!("the agent explores the project {url}"))?;
             let values = [
-                ("mission", self.options.mission.name().to_owned()),
+                ("mission", self.options.plan_kind.name().to_owned()),
                 ("url", url.to_owned()),
                 ("plan", name(&self.state.plan)),
                 ("guide_file", name(&self.state.guide)),
@@ -69,7 +69,7 @@ impl LoopSession {
             let prompt = &self.prompts.render(template, values)?;
             let (env, timeout) =
                 (vec![("UAT_URL", url.to_owned())], self.settings.discovery_timeout);
-            let stumbled = self.run_agent(Turn { phase: STAGE, prompt, env, timeout })?;
+            let agent_failure = self.run_agent(Turn { phase: STAGE, prompt, env, timeout })?;
             // A valid plan is worth having even if the agent then ran out of time.
             let AttemptFailure { reason, output } =
                 match Plan::read(&self.state.plan, root, &mut Diagnostics::default()) {
@@ -77,7 +77,7 @@ impl LoopSession {
                     Err(errors) if self.state.plan.exists() => {
                         AttemptFailure::new("the plan is invalid", self.test_host.render(errors))
                     }
-                    Err(_) => stumbled
+                    Err(_) => agent_failure
                         .unwrap_or_else(|| AttemptFailure::new("the agent wrote no plan", "")),
                 };
             self.say(STAGE, &reason)?;

@@ -89,7 +89,7 @@ impl LoopSession {
                 "uat does not start this app, so a fix is tested only if the app reloads itself",
             );
         }
-        let obstacle = self.attempt(&format!("{}-green", case.id), |attempt| {
+        let cannot_go_on = self.attempt(&format!("{}-green", case.id), |attempt| {
             let saved = |attempt: &mut Attempt| attempt.undo().map(|()| attempt.saved().unwrap_or_default());
             match self.fix(attempt, case, &failing, &baseline)? {
                 Ok(files) => {
@@ -98,11 +98,11 @@ impl LoopSession {
                     self.state.forget_failure()?;
                     self.finish(plan, case, Outcome::Fixed, &message)?;
                 }
-                Err(Rejection::Failed(setback)) => self.fail(attempt, plan, case, &setback)?,
-                Err(Rejection::Harmful(Harm::Regression(mut setback))) => {
-                    setback.reason = self.presentable(&format!("regression: {}", setback.reason));
-                    plan.flag(case, format!("{}; the fix was undone, see {}", setback.reason, saved(attempt)?));
-                    self.fail(attempt, plan, case, &setback)?;
+                Err(Rejection::Failed(failure)) => self.fail(attempt, plan, case, &failure)?,
+                Err(Rejection::Harmful(Harm::Regression(mut failure))) => {
+                    failure.reason = self.presentable(&format!("regression: {}", failure.reason));
+                    plan.flag(case, format!("{}; the fix was undone, see {}", failure.reason, saved(attempt)?));
+                    self.fail(attempt, plan, case, &failure)?;
                 }
                 Err(Rejection::Harmful(Harm::AlreadyFailing(AttemptFailure { reason, output }))) => {
                     let (saved, output) = (saved(attempt)?, last_lines(&output, 30));
@@ -114,7 +114,7 @@ impl LoopSession {
             }
             Ok(None)
         })?;
-        obstacle.map_or(Ok(()), |message| Err(Halt::new(Exit::Failed, message)))
+        cannot_go_on.map_or(Ok(()), |message| Err(Halt::new(Exit::Failed, message)))
     }
 
     fn fix(
@@ -126,10 +126,10 @@ impl LoopSession {
     ) -> Result<Fix> {
         let schemas = self.test_host.schema_files(&self.all_cases());
         let test_output = format!("{}\n{}", failing.summary, last_lines(&failing.output, 200));
-        let (setback, mut restored) =
+        let (failure, mut restored) =
             self.turn(attempt, case, &text::tail(&test_output, 64 << 10))?;
-        if let Some(setback) = setback {
-            return Ok(Err(Rejection::Failed(setback)));
+        if let Some(failure) = failure {
+            return Ok(Err(Rejection::Failed(failure)));
         }
         let (tree, files) = self.keep_the_app_changes(attempt, &schemas, &mut restored)?;
         let mut remark = String::new();
@@ -170,7 +170,7 @@ impl LoopSession {
         Ok(self.commit(attempt, &tree, &subject, &body)?.map(|()| files).map_err(Rejection::Failed))
     }
 
-    /// Restores what is fenced off, adding it to `restored`. Returns what is left, and its files.
+    /// Restores what is protected, adding it to `restored`. Returns what is left, and its files.
     fn keep_the_app_changes(
         &self,
         attempt: &Attempt,

@@ -38,7 +38,7 @@ pub use summary::LoopSummary;
 #[derive(Debug, Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Options {
-    pub mission: PlanKind,
+    pub plan_kind: PlanKind,
     pub plan_only: bool,
     pub review: bool,
     pub yes: bool,

@@ -94,9 +94,9 @@ impl ProtectedFiles {
             chosen: builder.build().map_err(invalid)?,
         };
         protected.named.retain(|path| *path != project.root);
-        protected
-            .named
-            .extend(project.file.recipes.is_none().then(|| project.root.join("recipes")));
+        if project.file.recipes.is_none() {
+            protected.named.push(project.root.join("recipes"));
+        }
         protected.named.extend(project.config_path().map(Path::to_owned));
         protected.named.extend(settings.prompts.clone());
         protected
@@ -110,12 +110,12 @@ impl ProtectedFiles {
         Ok(protected)
     }
 
-    /// Fences off a file, whether or not it exists yet.
+    /// Protects a file, whether or not it exists yet.
     pub fn add(&mut self, path: &Path) {
         self.named.push(self.root.join(path));
     }
 
-    /// Fences off the files that a shell line names, such as the script that it runs.
+    /// Protects the files that a shell line names, such as the script that it runs.
     pub fn add_scripts_of(&mut self, line: &str) {
         for word in shlex::split(line).unwrap_or_default() {
             word.split([';', '&', '|', '(', ')', '=']).for_each(|it| self.add_file(it));

@@ -16,7 +16,7 @@ impl LoopSession {
         self.attempt(&format!("{}-red", case.id), |attempt| {
             let test_run = match self.write_test(attempt, case)? {
                 Ok(test_run) => test_run,
-                Err(setback) => return self.fail(attempt, plan, case, &setback),
+                Err(failure) => return self.fail(attempt, plan, case, &failure),
             };
             self.state.forget_failure()?;
             plan.set(case, "beforeTest", attempt.base_commit());
@@ -35,9 +35,9 @@ impl LoopSession {
         attempt: &mut Attempt,
         case: &Case,
     ) -> Result<Result<TestRun, AttemptFailure>> {
-        let (setback, mut others) = self.turn(attempt, case, "")?;
-        if let Some(setback) = setback {
-            return Ok(Err(setback));
+        let (failure, mut others) = self.turn(attempt, case, "")?;
+        if let Some(failure) = failure {
+            return Ok(Err(failure));
         }
         let (tree, own) = (attempt.snapshot()?, self.path_of(case));
         let changes = self.repo.changes(&attempt.base(), &tree)?;

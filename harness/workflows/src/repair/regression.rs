@@ -66,7 +66,9 @@ impl LoopSession {
         let (mut passing, mut red) = (Vec::new(), Vec::new());
         for other in self.all_cases().into_iter().filter(|it| it.test_file != case.test_file) {
             if !other.is_said_to_pass() {
-                red.extend((other.phase == LoopPhase::Green || other.finished).then_some(other));
+                if other.phase == LoopPhase::Green || other.finished {
+                    red.push(other);
+                }
             } else if self.test_host.test_run(&base, &other.test_file)?.passed() {
                 passing.push(other);
             } else {

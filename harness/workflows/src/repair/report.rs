@@ -35,8 +35,13 @@ impl LoopSession {
             // The plan's word is not evidence: a case passes only if its test does, on this commit.
             let has_test = case.is_said_to_pass() || case.phase == LoopPhase::Green;
             let can_run = halt.as_ref().is_none_or(|it| it.exit == Exit::Failed);
-            let test_run = (has_test && can_run).then(|| self.test_as_committed(&case));
-            let test_run = test_run.and_then(|it| it.map_err(|cause| halt = Some(cause)).ok());
+            let mut test_run = None;
+            if has_test && can_run {
+                match self.test_as_committed(&case) {
+                    Ok(ran) => test_run = Some(ran),
+                    Err(cause) => halt = Some(cause),
+                }
+            }
             let result = self.result(&case, test_run);
             judged.push((case, result));
         }
@@ -57,7 +62,8 @@ impl LoopSession {
         let exit = halt.as_ref().map_or(verdict, |it| it.exit.max(verdict));
         self.write_run(plan, &judged, halt.as_ref())?;
 
-        let branch = (!branch.leave_if_unused(&self.repo)?).then(|| branch.name.clone());
+        let branch =
+            if branch.leave_if_unused(&self.repo)? { None } else { Some(branch.name.clone()) };
         let summary = LoopSummary::new(self, &judged, branch, exit);
         files::write(&self.test_host.folder.join("summary.md"), summary.to_string())?;
         self.state.log("report", &summary.headline())?;
@@ -75,20 +81,20 @@ impl LoopSession {
             place: Some(Place { file, line: 1, column: 1 }),
             requirements: Vec::new(),
         };
-        let standing = case.standing();
+        let status = case.status();
         let (reason, rationale) = match &test_run {
             Some(test_run) if test_run.passed() && case.is_said_to_pass() => {
-                (None, standing.to_owned())
+                (None, status.to_owned())
             }
             Some(test_run) if case.is_said_to_pass() => (
                 Some(reason(test_run)),
-                format!("{standing}, but does not pass now: {}", test_run.summary),
+                format!("{status}, but does not pass now: {}", test_run.summary),
             ),
-            Some(test_run) => (Some(reason(test_run)), format!("{standing}: {}", test_run.summary)),
+            Some(test_run) => (Some(reason(test_run)), format!("{status}: {}", test_run.summary)),
             None if case.is_said_to_pass() => {
-                (Some(Reason::Unverifiable), format!("{standing}, but its test was not run again"))
+                (Some(Reason::Unverifiable), format!("{status}, but its test was not run again"))
             }
-            None => (Some(Reason::Unverifiable), standing.to_owned()),
+            None => (Some(Reason::Unverifiable), status.to_owned()),
         };
         let (checks, duration_ms) =
             test_run.map(|it| (it.checks, it.duration_ms)).unwrap_or_default();
@@ -98,7 +104,7 @@ impl LoopSession {
     }
 
     fn suite_id(&self) -> Arc<str> {
-        format!("{}-plan", self.options.mission.name()).into()
+        format!("{}-plan", self.options.plan_kind.name()).into()
     }
 
     /// Writes the plan's cases as a run, so that every report and `uat report` work on it.

@@ -19,7 +19,7 @@ pub fn table(plan: &Plan, session: &LoopSession) -> String {
         let assertions = case.json["assertions"].as_array().map_or(0, Vec::len).to_string();
         let file = case.test_file.to_string_lossy();
         let title = session.presentable(&case.title);
-        [&case.id, &case.category, &*text::head(&title, 60), &file, &assertions, case.standing()]
+        [&case.id, &case.category, &*text::head(&title, 60), &file, &assertions, case.status()]
             .map(|cell| session.presentable(cell))
     });
     table::aligned([header].into_iter().chain(cases))

@@ -64,8 +64,8 @@ impl LoopSession {
     /// The cases of both plans, as they are on disk.
     pub fn all_cases(&self) -> Vec<Case> {
         let root = self.test_host.root();
-        let read = |mission| {
-            Plan::read(&LoopFiles::new(root, mission).plan, root, &mut Diagnostics::default())
+        let read = |plan_kind| {
+            Plan::read(&LoopFiles::new(root, plan_kind).plan, root, &mut Diagnostics::default())
         };
         PlanKind::BOTH.into_iter().flat_map(read).flat_map(|plan| plan.cases()).collect()
     }

@@ -35,7 +35,7 @@ pub enum Regression {
 
 impl Settings {
     /// Also gives `project` the app that config.json describes, if uat.toml describes none.
-    pub fn read(project: &mut Project, mission: PlanKind) -> Result<Self> {
+    pub fn read(project: &mut Project, plan_kind: PlanKind) -> Result<Self> {
         let mut config = Config::read(project)?;
         config.describe_app(project);
         let mut found = Diagnostics::default();
@@ -47,13 +47,13 @@ impl Settings {
             if let Some(zero) = own.as_ref().filter(|it| it.value == 0) {
                 wrong(zero.span, "this must be at least 1");
             }
-            let theirs = config.count(mission, key);
+            let theirs = config.count(plan_kind, key);
             own.as_ref().map(|it| it.value.into()).or(theirs).unwrap_or(default)
         };
         let max_attempts = count(&file.max_attempts, "maxIterations", 20);
         let case_attempts = count(&file.case_attempts, "maxCaseRetries", 5);
         let mut duration = |own: &Option<At<String>>, key, default| {
-            let theirs = Duration::from_secs(config.count(mission, key).unwrap_or(default));
+            let theirs = Duration::from_secs(config.count(plan_kind, key).unwrap_or(default));
             let Some(text) = own else { return theirs };
             parse_duration(text).unwrap_or_else(|_| {
                 wrong(text.span, "this is not a duration such as `90s` or `10m`");
@@ -124,8 +124,8 @@ impl Config {
         Some(At { span: node.span, value: text.to_owned() })
     }
 
-    fn count(&mut self, mission: PlanKind, key: &str) -> Option<u64> {
-        let node = self.tree.as_ref()?.get(mission.name())?.get(key)?;
+    fn count(&mut self, plan_kind: PlanKind, key: &str) -> Option<u64> {
+        let node = self.tree.as_ref()?.get(plan_kind.name())?.get(key)?;
         let value = node.to_json();
         let count = value.as_u64().filter(|it| *it > 0);
         if count.is_none() && value != Value::Null {
@@ -142,7 +142,9 @@ impl Config {
         let api = self.text("api", "baseUrl").or_else(|| self.text("urls", "backend"));
         let front = self.text("urls", "frontend").or_else(|| self.text("urls", "app"));
         if let Some(mut health) = self.text("api", "healthEndpoint") {
-            if let Some(api) = api.as_ref().filter(|_| health.starts_with('/')) {
+            if health.starts_with('/')
+                && let Some(api) = &api
+            {
                 health.value.insert_str(0, api.trim_end_matches('/'));
             }
             project.app.ready = Ready::Path(locate(health));

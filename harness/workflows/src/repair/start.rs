@@ -35,16 +35,16 @@ pub fn run(load: Load<'_>, options: Options) -> Result<LoopResult> {
     // A killed attempt may have left uat.toml broken, so that is no error yet.
     let repo = Repo::find(&load().map_or_else(|_| ".".into(), |it| it.root))?;
     let mut lock = Lock::take(&repo.store())?;
-    agent::await_straggler(&repo);
+    agent::await_earlier_agent(&repo);
     let mut news: Vec<_> = Attempt::recover(&repo)?.into_iter().collect();
 
     let mut project = load()?;
-    Settings::read(&mut project, options.mission)?;
+    Settings::read(&mut project, options.plan_kind)?;
     if lock.announce(&project.root)? {
         news.push("took over the lock of a loop that is no longer running".to_owned());
     }
     repo.require_clean()?;
-    let state = LoopFiles::new(&project.root, options.mission);
+    let state = LoopFiles::new(&project.root, options.plan_kind);
     let plan = if options.plan_only { None } else { existing_plan(&state.plan, &project.root)? };
     let branch = Branch::enter(&repo, plan.as_ref().and_then(|it| it.suite("branch")))?;
 
@@ -63,13 +63,15 @@ pub fn run(load: Load<'_>, options: Options) -> Result<LoopResult> {
 }
 
 fn existing_plan(path: &Path, root: &Path) -> Result<Option<Plan>> {
-    let read = || Plan::read(path, root, &mut Diagnostics::default());
-    Ok(path.exists().then(read).transpose()?)
+    if !path.exists() {
+        return Ok(None);
+    }
+    Ok(Some(Plan::read(path, root, &mut Diagnostics::default())?))
 }
 
 impl LoopSession {
     fn open(mut project: Project, options: Options, repo: Repo, lock: Lock) -> Result<Self> {
-        let settings = Settings::read(&mut project, options.mission)?;
+        let settings = Settings::read(&mut project, options.plan_kind)?;
         let mut protected = ProtectedFiles::new(&repo, &project, &settings)?;
         let usual = runner::usual_command(&project.root);
         let regression = match &settings.regression {
@@ -81,7 +83,7 @@ impl LoopSession {
             protected.add_scripts_of(line);
         }
         let prompts = Prompts::load(settings.prompts.as_deref())?;
-        let state = LoopFiles::new(&project.root, options.mission);
+        let state = LoopFiles::new(&project.root, options.plan_kind);
         let test_host = TestHost::new(Arc::new(project), settings.timeout)?;
         settings.password.iter().for_each(|it| test_host.masker().add(it));
         Ok(Self {

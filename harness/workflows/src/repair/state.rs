@@ -39,8 +39,8 @@ pub struct LoopFiles {
 }
 
 impl LoopFiles {
-    pub fn new(root: &Path, mission: PlanKind) -> Self {
-        let folder = root.join(FOLDER).join(mission.name());
+    pub fn new(root: &Path, plan_kind: PlanKind) -> Self {
+        let folder = root.join(FOLDER).join(plan_kind.name());
         Self {
             plan: folder.join("plan.json"),
             guide: folder.join("UAT-PROMPT.md"),

@@ -57,8 +57,10 @@ impl LoopSummary {
             .collect();
         let mut attention = Vec::new();
         for ((_, result), row) in judged.iter().zip(&rows) {
-            let notes = (!row.passed).then_some(&row.rationale).into_iter().chain(&result.notes);
-            attention.extend(notes.map(|note| format!("{}: {note}", row.id)));
+            if !row.passed {
+                attention.push(format!("{}: {}", row.id, row.rationale));
+            }
+            attention.extend(result.notes.iter().map(|note| format!("{}: {note}", row.id)));
         }
         attention.extend(session.notes.take());
         let mut files_fixed: Vec<_> =

@@ -143,8 +143,8 @@ impl TestHost {
             let [summary, output] = [summary, output].map(|it| self.masker().mask(it));
             TestRun::new(TestResult::NoApp, summary, output)
         };
-        let troubled = |problem: Problem| no_app(&problem.message, &problem.log_tail);
-        let ready = app.build(&drop).and_then(|()| app.start(&drop)).map_err(troubled);
+        let as_no_app = |problem: Problem| no_app(&problem.message, &problem.log_tail);
+        let ready = app.build(&drop).and_then(|()| app.start(&drop)).map_err(as_no_app);
         let ready = ready.and_then(|()| {
             let base = app.set_up(|case, state| require_pass(&player.set_up(case, state).result));
             base.failure.as_ref().map_or(Ok(()), |why| Err(no_app(why, "")))
@@ -156,7 +156,7 @@ impl TestHost {
             }
         });
         drop(player);
-        let stopped = app.stop_or_fail().map_err(troubled);
+        let stopped = app.stop_or_fail().map_err(as_no_app);
         // The log is evidence only; losing it must not cost the attempt.
         let _ = std::fs::create_dir_all(&folder).map(|()| app.save_logs());
         Halt::if_interrupted()?;

@@ -85,7 +85,7 @@ impl LoopSession {
         let file = case.test_file.display().to_string();
         let runner = Runner::of(&root.join(&file));
         let values = [
-            ("mission", self.options.mission.name().to_owned()),
+            ("mission", self.options.plan_kind.name().to_owned()),
             ("plan", display_name(&self.state.plan, root)),
             ("guide_file", display_name(&self.state.guide, root)),
             ("guide", read_text(&self.state.guide).unwrap_or_default()),
@@ -100,14 +100,14 @@ impl LoopSession {
         ];
         let prompt = &self.prompts.render(&format!("{phase}.md"), values)?;
         let env = vec![("UAT_CASE", case.id.clone()), ("UAT_TEST_FILE", file)];
-        let mut setback =
+        let mut failure =
             self.run_agent(Turn { phase, prompt, env, timeout: self.settings.timeout })?;
         if !attempt.builds_on_base()? {
-            setback = Some(AttemptFailure::new("the agent reset or left the loop's branch", ""));
+            failure = Some(AttemptFailure::new("the agent reset or left the loop's branch", ""));
         }
         let restored = self.reclaim(attempt, &[])?;
         self.repo.require_untouched_submodules()?;
-        Ok((setback, restored))
+        Ok((failure, restored))
     }
 
     /// Commits `tree`, unless running the tests changed them or a hook refuses.
@@ -142,12 +142,12 @@ impl LoopSession {
         attempt: &mut Attempt,
         plan: &mut Plan,
         case: &Case,
-        setback: &AttemptFailure,
+        failure: &AttemptFailure,
     ) -> Result<()> {
         attempt.undo()?;
         self.test_host.forget_all_but(&attempt.base());
-        let reason = self.presentable(&setback.reason);
-        let output = self.test_host.masker().mask(&setback.output);
+        let reason = self.presentable(&failure.reason);
+        let output = self.test_host.masker().mask(&failure.output);
         self.state.keep_failure(&case.id, &reason, &text::tail(&text::clean(&output), 64 << 10))?;
         self.say(&case.id, &format!("attempt failed: {reason}"))?;
         let failures = plan.count_failure(case);

@@ -47,9 +47,13 @@ pub fn binary(root: &Path) -> Detection {
         let names: Vec<_> = binaries.iter().map(|it| it.name.as_str()).collect();
         return Err(format!("Cargo.toml: any of {} may be the app", names.join(", ")));
     }
-    let package = (best.home != root).then(|| format!(" -p {}", quote(&best.package)));
-    let name = (count > 1).then(|| format!(" --bin {}", quote(&best.name)));
-    let line = format!("cargo run{}{}", package.unwrap_or_default(), name.unwrap_or_default());
+    let mut line = "cargo run".to_owned();
+    if best.home != root {
+        line.extend([" -p ", &quote(&best.package)]);
+    }
+    if count > 1 {
+        line.extend([" --bin ", &quote(&best.name)]);
+    }
     Ok(around(root, &line, format!("the binary `{}` of Cargo.toml", best.name)))
 }
 

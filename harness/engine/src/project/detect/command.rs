@@ -38,7 +38,7 @@ pub struct Command {
 
 impl Command {
     fn new(text: &str, runnable: bool) -> Self {
-        let all = shlex::split(text).filter(|_| runnable).unwrap_or_default();
+        let all = if runnable { shlex::split(text).unwrap_or_default() } else { Vec::new() };
         let mut words = all.as_slice();
         while let Some(first) = words.first() {
             let wrapper =

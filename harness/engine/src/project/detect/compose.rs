@@ -59,7 +59,10 @@ pub fn file(root: &Path) -> Detection {
 pub fn invocation(command: &Command) -> Option<&str> {
     let is_compose = command.program() == "docker-compose"
         || command.program() == "docker" && command.word(1) == "compose";
-    let at = format!("{} ", command.text).find(" up ").filter(|_| is_compose)?;
+    if !is_compose {
+        return None;
+    }
+    let at = format!("{} ", command.text).find(" up ")?;
     Some(&command.text[..at])
 }
 

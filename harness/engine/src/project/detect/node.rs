@@ -113,14 +113,18 @@ pub fn needs(folder: &Path, command: &Command) -> Vec<String> {
     }
     let Ok(package) = package(folder) else { return Vec::new() };
     let (manager, scripts) = (manager(folder, &package), &package["scripts"]);
-    let install = has_dependencies(folder)
-        .then(|| unless_there("node_modules", &format!("{manager} install")));
+    let mut lines = Vec::new();
+    if has_dependencies(folder) {
+        lines.push(unless_there("node_modules", &format!("{manager} install")));
+    }
     let runs = script.map_or(Some(command.text.as_str()), |name| scripts[name].as_str());
     let is_built = runs.is_some_and(|runs| {
         BUILT.iter().any(|it| runs.contains(it)) && !runs.contains("run build")
     });
-    let builds = is_built && script != Some("build") && scripts["build"].is_string();
-    install.into_iter().chain(builds.then(|| format!("{manager} run build"))).collect()
+    if is_built && script != Some("build") && scripts["build"].is_string() {
+        lines.push(format!("{manager} run build"));
+    }
+    lines
 }
 
 /// The line that prints the package's help, if it has a `bin` that its script runs and no server.

@@ -256,6 +256,9 @@ fn visited_path(command: &Command) -> Option<String> {
         |it: &String| !it.starts_with('-') || it[1..].chars().all(|it| "sSfivL".contains(it));
     let [url] = command.operands()[..] else { return None };
     let visits = matches!(command.program(), "curl" | "open" | "xdg-open" | "http");
-    let path = LOCAL.captures(url).filter(|_| visits && command.words.iter().all(is_plain))?;
+    if !visits || !command.words.iter().all(is_plain) {
+        return None;
+    }
+    let path = LOCAL.captures(url)?;
     Some(format!("/{}", path[1].trim_start_matches('/')))
 }

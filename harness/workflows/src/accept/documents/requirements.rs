@@ -108,7 +108,7 @@ impl Requirements {
                 requirement.excluded = Some(reason.value.clone());
             }
             if let Some(warning) = warning {
-                let help = self.hint(id).filter(|_| unknown);
+                let help = if unknown { self.hint(id) } else { None };
                 found.push(Diagnostic::warning(warning).at(&project.at(id.span)).maybe_help(help));
             }
         }

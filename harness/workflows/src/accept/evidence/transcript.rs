@@ -83,11 +83,14 @@ fn merged(ruling: &Ruling) -> CaseResult {
     for result in &ruling.results {
         let id = &result.info.id;
         case.checks.extend(result.checks.iter().cloned().map(|mut check| {
-            check.notes.extend(several.then(|| format!("a check of {id}")));
+            if several {
+                check.notes.push(format!("a check of {id}"));
+            }
             check
         }));
-        case.notes
-            .extend(several.then(|| format!("{id}: {}, {}", result.verdict, result.summary())));
+        if several {
+            case.notes.push(format!("{id}: {}, {}", result.verdict, result.summary()));
+        }
         case.notes.extend(result.notes.iter().cloned());
         case.human_observed |= result.human_observed && ruling.verdict != Verdict::Fail;
         if result.verdict == Verdict::Fail && case.app_log.is_empty() {

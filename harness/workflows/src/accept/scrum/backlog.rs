@@ -118,7 +118,9 @@ fn item(file: &Json, node: &Node) -> Result<Item, Diagnostic> {
     let id = text(node, "id").filter(|id| digits_after("pbi-", id).is_some());
     let id = id.ok_or_else(|| foreign(file, id_node, "an item's `id` is not like pbi-001"))?;
     let written = given(node, "acceptance_criteria");
-    if let Some(value) = written.filter(|_| list(node, "acceptance_criteria").is_none()) {
+    if let Some(value) = written
+        && list(node, "acceptance_criteria").is_none()
+    {
         return Err(foreign(file, value, "`acceptance_criteria` is not a list"));
     }
     let criteria = written.map(Node::items).unwrap_or_default().iter().map(|it| {

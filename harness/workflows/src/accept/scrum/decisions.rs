@@ -79,14 +79,14 @@ impl Scrum {
 
     /// Puts the new records behind the last one, leaving the text of the others as it is.
     fn append(&self, decisions: &[Decision]) -> Result<Vec<String>, String> {
-        let spoiled = |found: Diagnostics| {
+        let unreadable = |found: Diagnostics| {
             let causes: Vec<_> = found.into_sorted().into_iter().map(|it| it.message).collect();
             format!("{DECISIONS} was spoiled during the run: {}", causes.join("; "))
         };
-        let file = Json::read(&self.root, DECISIONS).map_err(spoiled)?;
+        let file = Json::read(&self.root, DECISIONS).map_err(unreadable)?;
         let (head, tail, earlier) = match &file {
             Some(file) => {
-                let earlier = records(file).map_err(|it| spoiled(it.into()))?;
+                let earlier = records(file).map_err(|it| unreadable(it.into()))?;
                 let end = file.tree.get("decisions").map_or(1, |it| it.span.end as usize);
                 let (head, tail) = file.source.text.split_at(end - "]".len());
                 (head.trim_end(), tail, earlier)

@@ -65,7 +65,7 @@ impl Scrum {
             Diagnostic::error(format!("there is no {SPRINT} to take the sprint from"))
                 .help("name it: --sprint sprint-001")
         })?;
-        let current = file.filter(|_| current.as_ref() == Some(&sprint));
+        let current = if current.as_ref() == Some(&sprint) { file } else { None };
         Ok(Self { root: root.to_owned(), sprint, current })
     }
 }

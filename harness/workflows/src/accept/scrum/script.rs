@@ -21,7 +21,7 @@ impl Scrum {
     pub(super) fn script(&self) -> Option<Vec<OsString>> {
         let path = self.root.join(SCRIPT);
         let executable = path.metadata().ok()?.permissions().mode() & 0o111 != 0;
-        Some((!executable).then(|| "bash".into()).into_iter().chain([path.into()]).collect())
+        Some(if executable { vec![path.into()] } else { vec!["bash".into(), path.into()] })
     }
 
     pub(super) fn record_through(

@@ -21,17 +21,16 @@ pub struct PageApi {
     masker: Arc<Masker>,
     app: Option<String>,
     /// By run, once its "before" has been taken.
-    boards: Mutex<HashMap<String, ShownChecks>>,
-    /// Takes the id of a run that may be owed a check.
-    bell: Sender<String>,
+    shown_by_run: Mutex<HashMap<String, ShownChecks>>,
+    /// Takes the id of a run that may have a check to make.
+    wanted: Sender<String>,
     tell: fn(String),
 }
 
 #[derive(Default)]
 struct ShownChecks {
     witnesses: Vec<Reading>,
-    /// By step.
-    pinned: HashMap<String, ShownCheck>,
+    by_step: HashMap<String, ShownCheck>,
 }
 
 /// An inspection, as the page shows it.
@@ -68,20 +67,28 @@ impl PageApi {
         sheet: &Arc<Sheet>,
         store: Store,
         live: &LiveApp,
-        bell: Sender<String>,
+        wanted: Sender<String>,
         tell: fn(String),
     ) -> Self {
         let (masker, app) = (live.masker.clone(), live.scope.url());
-        Self { sheet: sheet.clone(), store, masker, app, boards: Mutex::default(), bell, tell }
+        Self {
+            sheet: sheet.clone(),
+            store,
+            masker,
+            app,
+            shown_by_run: Mutex::default(),
+            wanted,
+            tell,
+        }
     }
 
-    fn boards(&self) -> MutexGuard<'_, HashMap<String, ShownChecks>> {
-        self.boards.lock().unwrap_or_else(PoisonError::into_inner)
+    fn shown_by_run(&self) -> MutexGuard<'_, HashMap<String, ShownChecks>> {
+        self.shown_by_run.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn run(&self, id: &str) -> Option<TesterRun> {
         // One that cannot be read is reported when the page next saves it.
-        is_run_id(id).then(|| self.store.run(id).ok())??
+        if is_run_id(id) { self.store.run(id).ok()? } else { None }
     }
 
     pub fn page(&self) -> String {
@@ -129,32 +136,31 @@ impl PageApi {
     }
 
     pub fn check_again(&self, body: String) -> Result<Value, Reply> {
-        self.with_pinned(body, |_, run, step, pinned| {
+        self.with_shown_check(body, |_, run, step, shown| {
             // It would stay in the triage file, and count, until the new check was in.
-            if pinned.inspection.outcome == InspectionResult::Verified
-                && pinned.unrecorded.is_none()
+            if shown.inspection.outcome == InspectionResult::Verified && shown.unrecorded.is_none()
             {
                 return Err(Reply::refusal(
                     409,
                     format!("{} of {} is verified", step.id, run.id()),
                 ));
             }
-            pinned.stamp.clear();
+            shown.stamp.clear();
             Ok(())
         })
     }
 
     pub fn confirm(&self, body: String) -> Result<Value, Reply> {
-        self.with_pinned(body, |about, run, step, pinned| {
-            let settled = pinned.inspection.confirmed(run.tester(), about.right);
+        self.with_shown_check(body, |about, run, step, shown| {
+            let settled = shown.inspection.confirmed(run.tester(), about.right);
             let settled =
                 settled.ok_or_else(|| Reply::refusal(409, "there is nothing to confirm"))?;
-            *pinned = self.record(run, step, settled);
+            *shown = self.record(run, step, settled);
             Ok(())
         })
     }
 
-    fn with_pinned(
+    fn with_shown_check(
         &self,
         body: String,
         act: impl FnOnce(&CheckRef, &TesterRun, &Step, &mut ShownCheck) -> Result<(), Reply>,
@@ -163,51 +169,49 @@ impl PageApi {
             .map_err(|error| Reply::refusal(400, error.to_string()))?;
         let (run, step) = (self.run(&about.run_id).zip(self.sheet.step(&about.step)))
             .ok_or_else(|| Reply::refusal(404, "there is no such run or step"))?;
-        let mut boards = self.boards();
-        let pinned =
-            boards.get_mut(run.id()).and_then(|shown_checks| shown_checks.pinned.get_mut(&step.id));
-        let pinned = pinned
+        let mut shown_by_run = self.shown_by_run();
+        let shown = shown_by_run.get_mut(run.id()).and_then(|it| it.by_step.get_mut(&step.id));
+        let shown = shown
             .filter(|it| it.serial == about.serial && it.stamp == run.stamp(&step.id))
             .ok_or_else(|| Reply::refusal(409, "the check has been made again since"))?;
-        act(&about, &run, step, pinned)?;
-        drop(boards);
+        act(&about, &run, step, shown)?;
+        drop(shown_by_run);
         Ok(self.view(&run))
     }
 
-    /// What the page shows. It asks again while anything is owed, so this rings the bell too.
+    /// What the page shows. It keeps asking while a check is missing, so this also asks for the checks.
     fn view(&self, run: &TesterRun) -> Value {
-        let boards = self.boards();
-        let shown_checks = boards.get(run.id());
+        let shown_by_run = self.shown_by_run();
+        let shown_checks = shown_by_run.get(run.id());
         let mut checks = Map::new();
         for step in self.sheet.steps.iter().filter(|step| awaits_check(run, step)) {
-            let pinned = shown_checks.and_then(|shown_checks| shown_checks.pinned.get(&step.id));
-            let shown = pinned.filter(|it| it.stamp == run.stamp(&step.id)).map(|it| {
+            let shown = shown_checks.and_then(|it| it.by_step.get(&step.id));
+            let found = shown.filter(|it| it.stamp == run.stamp(&step.id)).map(|it| {
                 json!({ "serial": it.serial, "unrecorded": it.unrecorded, "found": it.inspection })
             });
-            checks.insert(step.id.clone(), shown.into());
+            checks.insert(step.id.clone(), found.into());
         }
-        let _ = self.bell.send(run.id().to_owned());
+        let _ = self.wanted.send(run.id().to_owned());
         json!({ "run": run, "witnesses": shown_checks.map(|it| &it.witnesses), "checks": checks })
     }
 
     /// Lets the tester begin.
     pub fn open(&self, run: &TesterRun, witnesses: Vec<Reading>) {
-        self.boards().entry(run.id().to_owned()).or_default().witnesses = witnesses;
+        self.shown_by_run().entry(run.id().to_owned()).or_default().witnesses = witnesses;
     }
 
     pub fn is_checked(&self, run: &TesterRun, step: &Step) -> bool {
-        let boards = self.boards();
-        let pinned =
-            boards.get(run.id()).and_then(|shown_checks| shown_checks.pinned.get(&step.id));
-        pinned.is_some_and(|it| it.stamp == run.stamp(&step.id))
+        let shown_by_run = self.shown_by_run();
+        let shown = shown_by_run.get(run.id()).and_then(|it| it.by_step.get(&step.id));
+        shown.is_some_and(|it| it.stamp == run.stamp(&step.id))
     }
 
     /// Records a write check, and shows it.
     pub fn publish(&self, run: &TesterRun, step: &Step, inspection: Inspection) {
-        self.pin(run, step, self.record(run, step, inspection));
+        self.show(run, step, self.record(run, step, inspection));
     }
 
-    /// Shows that the triage file has a verified check from an earlier sitting.
+    /// Shows that the triage file has a verified check from an earlier session.
     pub fn recall(&self, run: &TesterRun, step: &Step) {
         let inspection = Inspection {
             outcome: InspectionResult::Verified,
@@ -215,15 +219,15 @@ impl PageApi {
             readings: Vec::new(),
             by: None,
         };
-        self.pin(run, step, ShownCheck::new(run, step, inspection, None));
+        self.show(run, step, ShownCheck::new(run, step, inspection, None));
     }
 
-    fn pin(&self, run: &TesterRun, step: &Step, pinned: ShownCheck) {
-        self.boards()
+    fn show(&self, run: &TesterRun, step: &Step, shown: ShownCheck) {
+        self.shown_by_run()
             .entry(run.id().to_owned())
             .or_default()
-            .pinned
-            .insert(step.id.clone(), pinned);
+            .by_step
+            .insert(step.id.clone(), shown);
     }
 
     fn record(&self, run: &TesterRun, step: &Step, inspection: Inspection) -> ShownCheck {

@@ -1,7 +1,7 @@
 //! Serves the tester's page on loopback, saves its answers, and checks each write.
 //!
 //! Each connection gets a thread, which talks to the [`PageApi`] and never waits for a verifier. The
-//! calling thread owns the verifiers, and does what the desk's runs are owed.
+//! calling thread owns the verifiers, and makes the checks that the API asks for.
 
 mod api;
 mod http;
@@ -43,8 +43,8 @@ pub fn serve(
         listener.local_addr().map_err(|it| LiveError::new(Exit::Harness, it.to_string()))?;
     let access = Access { port: address.port(), token: uuid::Uuid::new_v4().simple().to_string() };
     let link = format!("http://{address}/{}/", access.token);
-    let (bell, rung) = mpsc::channel();
-    let api = Arc::new(PageApi::new(sheet, store, live, bell, tell));
+    let (sender, wanted) = mpsc::channel();
+    let api = Arc::new(PageApi::new(sheet, store, live, sender, tell));
     let shared = Arc::new((access, api.clone()));
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
@@ -60,13 +60,13 @@ pub fn serve(
 
     let mut watches = HashMap::new();
     loop {
-        let owed: BTreeSet<String> =
-            rung.recv_timeout(POLL_INTERVAL).into_iter().chain(rung.try_iter()).collect();
+        let due: BTreeSet<String> =
+            wanted.recv_timeout(POLL_INTERVAL).into_iter().chain(wanted.try_iter()).collect();
         if let Some(signal) = interrupt::signal() {
             return Ok(Exit::Signal(signal));
         }
         live.watch_app()?;
-        for id in owed {
+        for id in due {
             let Some(run) = api.run(&id) else { continue };
             let run_checks =
                 watches.entry(id).or_insert_with(|| RunChecks::begin(live, &api, &run));

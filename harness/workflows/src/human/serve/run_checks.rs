@@ -51,9 +51,9 @@ impl RunChecks {
             let mut earlier = sheet.steps.iter().take_while(|it| it.id != step.id);
             let alone = *others == other_writes(sheet, run, step)
                 && !earlier.any(|it| it.case.writes && is_untouched(run, it));
-            let cloud = (step.case.writes && !alone).then_some(Doubt::OtherWrites);
+            let known_doubt = (step.case.writes && !alone).then_some(Doubt::OtherWrites);
             let inspection =
-                Inspection::make(live, (sheet, step), Some(baseline), cloud, &mut self.scope);
+                Inspection::make(live, (sheet, step), Some(baseline), known_doubt, &mut self.scope);
             found.push((step, inspection));
         }
         // What one step wrote must not count for another that is still to be played.
@@ -69,7 +69,10 @@ impl RunChecks {
             }
         }
         // Shown last, since the tester goes on to the next step on seeing it.
-        for (step, inspection) in found.into_iter().filter(|_| interrupt::signal().is_none()) {
+        for (step, inspection) in found {
+            if interrupt::signal().is_some() {
+                break;
+            }
             api.publish(run, step, inspection);
         }
     }

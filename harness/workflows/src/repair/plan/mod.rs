@@ -78,7 +78,7 @@ impl Case {
         self.finished && !matches!(self.outcome, Some(Outcome::DocumentedBug | Outcome::GaveUp))
     }
 
-    pub fn standing(&self) -> &'static str {
+    pub fn status(&self) -> &'static str {
         match (self.outcome, self.phase) {
             (Some(Outcome::AlreadyWorking), _) => "already working",
             (Some(Outcome::Fixed), _) => "fixed",
@@ -118,7 +118,7 @@ impl Plan {
         let list = |key: &str| Vec::deserialize(&json[key]).unwrap_or_default();
         let skipped = json["skipped"] == true;
         let finished = skipped || json["passes"] == true;
-        let outcome = Outcome::deserialize(&json["outcome"]).ok().filter(|_| finished);
+        let outcome = if finished { Outcome::deserialize(&json["outcome"]).ok() } else { None };
         Case {
             index,
             id: text("id"),

@@ -20,7 +20,7 @@ use crate::repair::halt::{About, Result};
 use crate::repair::{files, listing};
 
 /// The largest ignored file that is copied before an attempt.
-const SHELF_BYTES: u64 = 4 << 20;
+const BACKUP_BYTES: u64 = 4 << 20;
 /// Ignored files that come and go as programs run. Putting one back could do harm.
 const TRANSIENT: [&str; 10] =
     [".log", ".pid", ".lock", ".tmp", ".pyc", ".o", ".swp", "-wal", "-shm", "-journal"];
@@ -270,6 +270,6 @@ fn git_settings(repo: &Repo) -> Result<Vec<PathBuf>> {
 
 fn is_worth_a_copy(path: &Path) -> bool {
     !TRANSIENT.iter().any(|end| path.as_os_str().as_bytes().ends_with(end.as_bytes()))
-        && path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= SHELF_BYTES)
+        && path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= BACKUP_BYTES)
         && File::open(path).is_ok()
 }
