@@ -48,7 +48,7 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
         });
         tables.gap().comment("The app still answers.").item(&["steps", "verify"]).keys(&alive);
     }
-    for step in route.teardown.iter() {
+    for step in &route.teardown {
         tables.item(&["teardown"]).keys(&writer.step(step));
     }
     for (name, check) in &writer.flows {

@@ -149,7 +149,7 @@ impl GateCheck<'_> {
                 _ if step.case.optional => {}
                 None => self.ruling.reasons.push(finding("unanswered")),
                 Some(LineState::Skipped) => {
-                    self.strictly(finding("skipped, but the step is required"))
+                    self.strictly(finding("skipped, but the step is required"));
                 }
                 Some(_) => {}
             }

@@ -158,7 +158,7 @@ impl LoopSession {
         });
         files::write(&self.test_host.folder.join(JOURNAL), journal)?;
         uat_report::write_all(&tally::record(&events), &self.test_host.folder)
-            .map_err(|error| Halt::new(Exit::Harness, error.to_string()))
+            .map_err(|error| Halt::new(Exit::Harness, error))
     }
 
     fn notify(&self, summary: &LoopSummary) -> Result<()> {

@@ -119,8 +119,8 @@ fn one_job_plays_recipe_after_recipe_in_the_plans_order() {
 }
 
 #[test]
-fn an_empty_plan_is_done_at_once() {
-    assert_eq!(Jobs::new(&[]).ask(0, false), "done");
+fn the_plan_of_an_empty_shard_is_done_at_once() {
+    assert!(matches!(Queue::new(&Plan::default()).next(0, false), Next::Done));
 }
 
 #[test]
