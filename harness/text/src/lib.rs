@@ -5,9 +5,12 @@
 
 pub mod actions;
 mod atomic;
+mod duration;
 pub mod markdown;
 pub mod snippet;
 pub mod style;
+pub mod table;
 pub mod text;
 
 pub use atomic::write_atomically;
+pub use duration::{compact_duration, show_duration};

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use uat_lang::recipe::file::CheckFile;
+use uat_lang::recipe::write::literal;
 use uat_lang::source::{At, Diagnostic, Diagnostics, Reporter, Span, TextOr};
 
 use super::detect::{self, Detected, Port};
@@ -58,7 +59,7 @@ impl ProcessFile {
     pub fn fill(&mut self, app: &Detected) {
         let span = self.start.take().map(|it| it.span).unwrap_or_default();
         let at = |value: &str| At { span, value: value.to_owned() };
-        let line = |text: &str| at(&text.replace("{{", "\\{{"));
+        let line = |text: &str| at(&literal(text));
         let fill = |key: &mut Option<At<String>>, text: &Option<String>| {
             *key = key.take().or(text.as_deref().map(line));
         };
@@ -67,7 +68,7 @@ impl ProcessFile {
 
         let ready = self.ready.as_ref().map(|it| &it.value);
         let is_served = self.url.is_some() || matches!(ready, Some(TextOr::Text(_)));
-        if let Some(help) = app.help.as_ref().filter(|_| !is_served) {
+        if !is_served && let Some(help) = &app.help {
             let check = CheckFile {
                 kind: Some(at("command")),
                 text: Some(line(help)),

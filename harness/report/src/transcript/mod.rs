@@ -9,7 +9,6 @@ pub use section::Section;
 
 use uat_record::RunRecord;
 use uat_text::markdown::{block, inline};
-use uat_text::text;
 
 use crate::overview;
 
@@ -35,7 +34,7 @@ pub fn write_head(record: &RunRecord, out: &mut dyn Write) -> io::Result<()> {
     item(out, "result", &format!("{outcome} (exit {})", record.exit_code))?;
     item(out, "cases", &overview::totals(record))?;
     item(out, "started", &run.started_at)?;
-    item(out, "duration", &text::duration(record.duration_ms))?;
+    item(out, "duration", &overview::duration(record.duration_ms))?;
     let settings = [
         ("url", record.url.clone()),
         ("profile", run.profile.clone()),
@@ -45,7 +44,9 @@ pub fn write_head(record: &RunRecord, out: &mut dyn Write) -> io::Result<()> {
         ("option", run.repeat.map(|rounds| format!("--repeat {rounds}"))),
     ];
     for (name, value) in settings {
-        value.map_or(Ok(()), |value| item(out, name, &value))?;
+        if let Some(value) = value {
+            item(out, name, &value)?;
+        }
     }
     item(out, "uat", &run.uat_version)?;
     for line in overview::exclusions(record, usize::MAX) {

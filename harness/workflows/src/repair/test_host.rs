@@ -11,11 +11,11 @@ use uat_engine::plan::{Depth, Plan, Prepared};
 use uat_engine::play::Rules;
 use uat_engine::project::Project;
 use uat_engine::store::folder;
-use uat_lang::check::{Masker, show_duration};
+use uat_lang::check::Masker;
 use uat_lang::source::Diagnostics;
 use uat_process::{Completion, Ending, Spawn};
 use uat_record::{CaseResult, Problem, Verdict};
-use uat_text::text;
+use uat_text::{show_duration, text};
 
 use super::feed::Lines;
 use super::halt::{About, Halt, Result};
@@ -143,8 +143,8 @@ impl TestHost {
             let [summary, output] = [summary, output].map(|it| self.masker().mask(it));
             TestRun::new(TestResult::NoApp, summary, output)
         };
-        let troubled = |problem: Problem| no_app(&problem.message, &problem.log_tail);
-        let ready = app.build(&drop).and_then(|()| app.start(&drop)).map_err(troubled);
+        let as_no_app = |problem: Problem| no_app(&problem.message, &problem.log_tail);
+        let ready = app.build(&drop).and_then(|()| app.start(&drop)).map_err(as_no_app);
         let ready = ready.and_then(|()| {
             let base = app.set_up(|case, state| require_pass(&player.set_up(case, state).result));
             base.failure.as_ref().map_or(Ok(()), |why| Err(no_app(why, "")))
@@ -156,7 +156,7 @@ impl TestHost {
             }
         });
         drop(player);
-        let stopped = app.stop_or_fail().map_err(troubled);
+        let stopped = app.stop_or_fail().map_err(as_no_app);
         // The log is evidence only; losing it must not cost the attempt.
         let _ = std::fs::create_dir_all(&folder).map(|()| app.save_logs());
         Halt::if_interrupted()?;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use uat_lang::source::{Diagnostic, Diagnostics, Node};
 use uat_record::Verdict;
-use uat_text::write_atomically;
+use uat_text::{show_duration, write_atomically};
 
 use super::{Json, LOCKS, Scrum, digits_after, list, text};
 
@@ -79,14 +79,14 @@ impl Scrum {
 
     /// Puts the new records behind the last one, leaving the text of the others as it is.
     fn append(&self, decisions: &[Decision]) -> Result<Vec<String>, String> {
-        let spoiled = |found: Diagnostics| {
+        let unreadable = |found: Diagnostics| {
             let causes: Vec<_> = found.into_sorted().into_iter().map(|it| it.message).collect();
             format!("{DECISIONS} was spoiled during the run: {}", causes.join("; "))
         };
-        let file = Json::read(&self.root, DECISIONS).map_err(spoiled)?;
+        let file = Json::read(&self.root, DECISIONS).map_err(unreadable)?;
         let (head, tail, earlier) = match &file {
             Some(file) => {
-                let earlier = records(file).map_err(|it| spoiled(it.into()))?;
+                let earlier = records(file).map_err(|it| unreadable(it.into()))?;
                 let end = file.tree.get("decisions").map_or(1, |it| it.span.end as usize);
                 let (head, tail) = file.source.text.split_at(end - "]".len());
                 (head.trim_end(), tail, earlier)
@@ -164,8 +164,8 @@ impl Lock {
                 }
                 Err(_) if began.elapsed() > LOCK_PATIENCE => {
                     return Err(format!(
-                        "{LOCKS}/{LOCK} stayed locked for {}s; if nothing is writing, remove that folder",
-                        LOCK_PATIENCE.as_secs()
+                        "{LOCKS}/{LOCK} stayed locked for {}; if nothing is writing, remove that folder",
+                        show_duration(LOCK_PATIENCE)
                     ));
                 }
                 Err(_) => std::thread::sleep(Duration::from_millis(fastrand::u64(5..40))),
