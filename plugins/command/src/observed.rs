@@ -10,12 +10,13 @@ use serde_json::value::RawValue;
 use uat_plugin_api::{Error, Evidence, Observation};
 
 use crate::capture::Captured;
+use crate::json::Json;
+
+/// The names in [`Observed`].
+pub const FIELDS: &[&str] = &["exit_code", "signal", "stdout", "stderr", "json", "duration_ms"];
 
 /// Room for the observation's keys and numbers.
 const FRAME: usize = 128;
-
-/// Readers of JSON stop at 128 levels, and the messages around `json` take some of those.
-const MAX_NESTING: usize = 120;
 
 #[derive(Serialize)]
 struct Observed<'a> {
@@ -32,24 +33,21 @@ struct Observed<'a> {
 pub struct Output<'a> {
     stdout: Stream<'a>,
     stderr: Stream<'a>,
-    json: Option<&'a RawValue>,
-    json_cut: bool,
+    json: Json<'a>,
 }
 
 impl<'a> Output<'a> {
     /// `json` comes first, since a part of it is of no use. The streams share what is left.
     pub fn within(limit: usize, stdout: &'a Captured, stderr: &'a Captured) -> Self {
         let mut room = limit.saturating_sub(FRAME);
-        let parsed = serde_json::from_slice::<&RawValue>(&stdout.bytes).ok();
-        let json = parsed.filter(|json| !stdout.cut && json.get().len() <= room && readable(json));
-        room -= json.map_or(0, |json| json.get().len());
-        let json_cut = stdout.cut || (parsed.is_some() && json.is_none());
+        let json = if stdout.cut { Json::Cut } else { Json::read(&stdout.bytes, room) };
+        room -= json.value().map_or(0, |json| json.get().len());
 
         let (mut stdout, mut stderr) = (Stream::new(stdout), Stream::new(stderr));
         let stderr_share = fitting(&stderr.text, room / 2).1;
         let stdout_size = stdout.shorten(room - stderr_share);
         stderr.shorten(room - stdout_size);
-        Self { stdout, stderr, json, json_cut }
+        Self { stdout, stderr, json }
     }
 
     /// Adds the output, and what could not be kept of it.
@@ -66,8 +64,13 @@ impl<'a> Output<'a> {
                     .push(format!("{name} is not UTF-8; U+FFFD stands for the bad bytes"));
             }
         }
-        if self.json_cut {
-            evidence.truncated.push("json".into());
+        match &self.json {
+            Json::Read { repeated: None, .. } => {}
+            Json::Read { repeated: Some(key), .. } => evidence.notes.push(format!(
+                "an object in the JSON has the key `{key}` more than once; the last value is judged"
+            )),
+            Json::Cut => evidence.truncated.push("json".into()),
+            Json::Unread(why) => *evidence = std::mem::take(evidence).unread("json", why),
         }
     }
 
@@ -81,7 +84,7 @@ impl<'a> Output<'a> {
             signal: status.signal(),
             stdout: self.stdout.kept(),
             stderr: self.stderr.kept(),
-            json: self.json,
+            json: self.json.value(),
             duration_ms: duration.as_millis(),
         })
     }
@@ -134,27 +137,4 @@ fn fitting(text: &str, room: usize) -> (usize, usize) {
         size += escaped;
     }
     (text.len(), size)
-}
-
-/// Whether well-formed JSON can also be read into values: it nests within the limit, and no string
-/// holds half a surrogate pair. Otherwise it would cost the check its whole observation.
-fn readable(json: &RawValue) -> bool {
-    let mut rest = json.get();
-    let mut depth = 0;
-    while let Some(at) = rest.find(['"', '[', '{', ']', '}']) {
-        rest = &rest[at..];
-        let mut length = 1;
-        match rest.as_bytes()[0] {
-            b'"' => {
-                let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<String>();
-                let Some(Ok(_)) = strings.next() else { return false };
-                length = strings.byte_offset();
-            }
-            b'[' | b'{' if depth == MAX_NESTING => return false,
-            b'[' | b'{' => depth += 1,
-            _ => depth -= 1,
-        }
-        rest = &rest[length..];
-    }
-    true
 }

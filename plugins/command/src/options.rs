@@ -46,7 +46,9 @@ impl From<Literal> for Text {
 }
 
 /// Refuses variables that would not reach a command: `sh` drops those that it cannot name.
-pub(crate) fn check_env(env: &BTreeMap<String, Text>) -> Result<(), Error> {
+pub(crate) fn check_env<'a>(
+    env: impl IntoIterator<Item = (&'a String, &'a Text)>,
+) -> Result<(), Error> {
     for (name, Text(value)) in env {
         let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

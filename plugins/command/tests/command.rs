@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use uat_command::Command;
 use uat_plugin_api::testing::Tester;
-use uat_plugin_api::{Context, ErrorKind, Observation, Part, ReadOnly, Verifier};
+use uat_plugin_api::{
+    Context, Error, ErrorKind, Observation, Part, ReadOnly, Verifier, capability,
+};
 use uat_tests::wait_until;
 
 const AWKWARD: &str = "it's \"a\"; b & $(echo c) `d` \\\ne";
@@ -28,6 +30,7 @@ impl Project {
         fs::create_dir_all(folder.path().join("a b/inner")).unwrap();
         let mut context = Context::default();
         context.root = folder.path().into();
+        context.workdir = folder.path().join("a b/inner");
         context.observation_limit = limit;
         Self { tester: Tester::open_in(settings, context).unwrap(), folder }
     }
@@ -35,6 +38,10 @@ impl Project {
     #[track_caller]
     fn run(&mut self, text: &str) -> Observation {
         self.tester.scenario(text, &json!({})).unwrap()
+    }
+
+    fn lint(&self, template: &str, params: &Value) -> Result<Vec<String>, Error> {
+        self.tester.lint(parts(template, "{{name}}"), params, false)
     }
 
     fn read(&self, name: &str) -> String {
@@ -47,6 +54,11 @@ impl Project {
         shell.args(["-c", seen.evidence.command.as_ref().unwrap()]).current_dir(&self.folder);
         String::from_utf8(shell.stdin(Stdio::null()).output().unwrap().stdout).unwrap()
     }
+}
+
+/// `template`, with `value` for each `§`.
+fn parts(template: &str, value: &str) -> Vec<Part> {
+    template.split('§').flat_map(|text| [Part::value(value), Part::text(text)]).skip(1).collect()
 }
 
 fn alive(pid: &str) -> bool {
@@ -245,4 +257,146 @@ fn the_fields_share_the_limit_and_each_cut_one_is_named() {
         assert_eq!(seen.evidence.truncated, cut, "{text}");
         assert_eq!(seen.json().get("json").is_some(), cut == ["stdout"], "{text}");
     }
+}
+
+#[test]
+fn the_declared_fields_are_those_that_can_be_observed() {
+    let seen = Project::new().run("echo 1; kill -KILL $$").json();
+    let names: Vec<_> = seen.as_object().unwrap().keys().cloned().collect();
+    assert_eq!(names, Command::describe().fields);
+}
+
+#[test]
+fn json_is_read_behind_a_byte_order_mark_and_a_repeated_key_is_noted() {
+    let mut project = Project::new();
+    let mut cat = |text: &str| project.tester.verify("cat", &json!({ "stdin": text })).unwrap();
+    assert_eq!(cat("\u{feff}{\"a\": 1}\r\n").json()["json"], json!({ "a": 1 }));
+
+    let seen = cat(r#"[{"id": 1, "b": {"c": 0}, "\u0069d" : 2}]"#);
+    assert_eq!(seen.json()["json"][0]["id"], 2);
+    assert!(seen.evidence.notes[0].contains("`id` more than once"));
+    let seen = cat(r#"[{"a": "a", "b": {"a": ["a", "a"]}}, {"a": "\":"}]"#);
+    assert!(seen.evidence.notes.is_empty() && seen.evidence.unread.is_empty());
+}
+
+#[test]
+fn output_that_is_not_json_says_why() {
+    let mut project = Project::new();
+    assert_eq!(project.run("echo").evidence.unread["json"], "stdout is empty");
+    let why = &project.run("echo '{}'; echo done").evidence.unread["json"];
+    assert_eq!(why, "stdout is not JSON: trailing characters at line 2 column 1");
+}
+
+#[test]
+fn a_check_that_is_only_comments_is_refused_by_lint_and_by_a_run() {
+    assert!(Command::describe().can(capability::LINT));
+    let mut project = Project::new();
+    for template in [
+        "# TODO",
+        "\n  # a §\n\n# b \\\n",
+        "set -euo pipefail\n# TODO",
+        "#!/bin/bash",
+        "#!/usr/bin/env python3\n# TODO",
+        "#!/usr/bin/env node\n// a\n/* b\n */",
+    ] {
+        let ran = project.tester.observe(parts(template, "\ntrue"), &json!({}), true);
+        for error in [ran.unwrap_err(), project.lint(template, &json!({})).unwrap_err()] {
+            assert_eq!(error.kind, ErrorKind::Invalid);
+            assert!(error.message.contains("only comments"), "{template}: {error}");
+        }
+    }
+    assert_eq!(project.run("# why\necho '#'").json()["stdout"], "#");
+}
+
+#[test]
+fn lint_warns_of_a_lost_failure_and_concludes_nothing_from_a_placeholder() {
+    let project = Project::new();
+    let warnings = project.lint("echo a\ntest 1 = 2\ntest 1 = 1", &json!({})).unwrap();
+    assert!(warnings[0].contains("line 2") && warnings[0].contains("`set -e`"), "{warnings:?}");
+    for sound in ["§", "echo $((§ + 1)) ${§}", "#!/bin/sh -e\na\nb", "#!/bin/python\na\nb"] {
+        assert_eq!(project.lint(sound, &json!({})).unwrap(), [""; 0], "{sound}");
+    }
+    assert_eq!(project.lint("", &json!({ "argv": ["{{name}}"] })).unwrap(), [""; 0]);
+    for (template, params) in [
+        (" ", json!({})),
+        ("true", json!({ "argv": ["true"] })),
+        ("true", json!({ "env": { "A=B": "" } })),
+        ("cat <<§", json!({})),
+    ] {
+        assert_eq!(project.lint(template, &params).unwrap_err().kind, ErrorKind::Invalid);
+    }
+}
+
+#[test]
+fn a_shebang_chooses_the_shell_and_the_pasted_line_does_the_same() {
+    let mut project = Project::new();
+    let body = r#"a=(§ b); printf '%s|' "${a[@]}"; cat; false; echo -n on"#;
+    for (shebang, end) in [
+        ("#!/bin/bash", "on"),
+        ("\n  #! /bin/bash -", "on"),
+        ("#!/usr/bin/env bash", "on"),
+        ("#!/bin/bash -e", ""),
+        ("#!/usr/bin/env bash -euo pipefail", ""),
+        ("#!/usr/bin/env -S A=b bash -e", ""),
+    ] {
+        let parts = parts(&format!("{shebang}\n{body}"), AWKWARD);
+        let seen = project.tester.observe(parts, &json!({ "stdin": "in|" }), false).unwrap();
+        assert_eq!(seen.json()["stdout"], format!("{AWKWARD}|b|in|{end}"), "{shebang}");
+        assert_eq!(seen.json()["exit_code"], i32::from(end.is_empty()), "{shebang}");
+        assert_eq!(seen.json()["stdout"], project.paste(&seen), "{shebang}");
+    }
+}
+
+#[test]
+fn another_interpreter_gets_a_file_that_is_gone_afterwards() {
+    let mut project = Project::new();
+    for text in [
+        "#!/usr/bin/env python3\nimport os, sys\nprint(os.environ['V'], input(), end='')\nexit(3)",
+        "#!/usr/bin/env node\nconst input = require('fs').readFileSync(0);
+            process.stdout.write(`${process.env.V} ${input}`); process.exitCode = 3",
+    ] {
+        let params = json!({ "env": { "V": AWKWARD }, "stdin": "in" });
+        let seen = project.tester.scenario(text, &params).unwrap();
+        assert_eq!(seen.json()["stdout"], format!("{AWKWARD} in"));
+        assert_eq!(seen.json()["exit_code"], 3);
+        assert_eq!(seen.json()["stdout"], project.paste(&seen));
+    }
+    assert_eq!(fs::read_dir(&project.tester.context.workdir).unwrap().count(), 0);
+}
+
+#[test]
+fn a_shebang_that_cannot_be_honoured_is_an_error() {
+    let mut project = Project::new();
+    for (template, kind, cause) in [
+        ("#!/usr/bin/env python3\nprint('§')", ErrorKind::Invalid, "`env` or `stdin`"),
+        ("#!/bin/zsh\necho §", ErrorKind::Invalid, "/bin/zsh"),
+        ("#!/usr/bin/env -i bash\necho §", ErrorKind::Invalid, "env -i bash"),
+        ("#!/bin/§\ntrue", ErrorKind::Invalid, "`#!` line"),
+        ("#!\ntrue", ErrorKind::Invalid, "no program"),
+        ("#!/absent/bash\ntrue", ErrorKind::Unavailable, "/absent/bash"),
+    ] {
+        let error = project.tester.observe(parts(template, "sh"), &json!({}), false).unwrap_err();
+        assert_eq!(error.kind, kind, "{error}");
+        assert!(error.message.contains(cause), "{error}");
+    }
+    let seen = project.tester.observe(parts("§\necho $0", "#!/bin/bash"), &json!({}), false);
+    assert_eq!(seen.unwrap().json()["stdout"], "/bin/sh", "a value is no shebang");
+}
+
+#[test]
+fn ps_does_not_show_a_value() {
+    let mut project = Project::new();
+    for shebang in ["", "#!/bin/bash\n"] {
+        let parts = parts(&format!("{shebang}ps -ww -o args= -p $$; echo § >&2"), "Hunter2");
+        let seen = project.tester.observe(parts, &json!({}), false).unwrap().json();
+        let shown = seen["stdout"].as_str().unwrap();
+        assert!(shown.contains("sh -c") && !shown.contains("Hunter2"), "{shown}");
+        assert_eq!(seen["stderr"], "Hunter2");
+    }
+}
+
+#[test]
+fn a_line_may_be_longer_than_an_argument() {
+    let text = format!("echo $# $0 # {}", "é".repeat(200_000));
+    assert_eq!(Project::new().run(&text).json()["stdout"], "0 /bin/sh");
 }

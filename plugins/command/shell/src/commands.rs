@@ -2,8 +2,9 @@
 
 use uat_plugin_api::Error;
 
+use crate::words::Piece;
 use crate::writer::{Token, Writer, text_of};
-use crate::{is_plain, single_quoted};
+use crate::{Dialect, single_quoted};
 
 /// The characters that end a word.
 pub const SEPARATORS: &str = " \t\n;&|()<>";
@@ -15,9 +16,10 @@ const OPENERS: [&str; 9] = ["!", "{", "do", "elif", "else", "if", "then", "until
 const RESERVED: [&str; 10] =
     ["case", "coproc", "done", "esac", "fi", "for", "function", "in", "select", "time"];
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// Reads to the end of the text or, in a `$(…)`, through its closing parenthesis.
-    pub fn commands(&mut self, substitution: bool) -> Result<(), Error> {
+    pub fn commands(&mut self, substitution: bool) -> Result<Vec<Piece<'a>>, Error> {
+        let mut pieces = Vec::new();
         let mut heredocs = Vec::new();
         // For each open `(`, and for the list itself, the number of open `case`s: their patterns
         // end in a `)` that closes nothing.
@@ -26,12 +28,17 @@ impl Writer<'_> {
         let mut command_starts = true;
         let mut since_case = usize::MAX;
         while !self.rest.is_empty() {
-            if self.copy(" \t") {
-            } else if self.rest.starts_with(&[Token::Char('\\'), Token::Char('\n')]) {
-                self.take();
-                self.character('\\', false)?;
-            } else if self.copy("#") {
-                self.comment();
+            if self.skip_blank()? {
+                continue;
+            }
+            let from = self.rest;
+            let is_arithmetic = self.dialect == Dialect::Bash
+                && from.starts_with(&[Token::Char('('), Token::Char('(')]);
+            let mut symbol = self.peek().filter(|c| SEPARATORS.contains(*c));
+            if is_arithmetic {
+                symbol = None;
+                self.copy("(");
+                self.nested(|writer| writer.arithmetic(['(', ')'], 1, "in `((…))`"))?;
             } else if self.copy("\n") {
                 self.heredoc_bodies(&std::mem::take(&mut heredocs))?;
                 command_starts = true;
@@ -55,6 +62,7 @@ impl Writer<'_> {
                 command_starts = false;
                 self.skip_continuations();
                 if self.copy("<") && !self.copy("<") {
+                    symbol = None;
                     heredocs.push(self.heredoc_delimiter()?);
                 }
             } else {
@@ -70,15 +78,33 @@ impl Writer<'_> {
                 }
                 command_starts &= OPENERS.contains(&word);
             }
+            let tokens = &from[..from.len() - self.rest.len()];
+            pieces.push(symbol.map_or(Piece::Word { tokens, left: from.len() }, Piece::Symbol));
         }
-        Ok(())
+        self.review(&pieces)?;
+        Ok(pieces)
+    }
+
+    /// Copies a space, a line continuation or a comment, if one comes next.
+    fn skip_blank(&mut self) -> Result<bool, Error> {
+        if self.rest.starts_with(&[Token::Char('\\'), Token::Char('\n')]) {
+            self.take();
+            self.character('\\', false)?;
+        } else if self.copy("#") {
+            self.comment();
+        } else {
+            return Ok(self.copy(" \t"));
+        }
+        Ok(true)
     }
 
     fn comment(&mut self) {
         while self.peek() != Some('\n') {
             match self.take() {
                 Some(Token::Char(c)) => self.out.push(c),
-                Some(Token::Value(value)) if is_plain(value) => self.out.push_str(value),
+                Some(Token::Value(value)) if self.variables.can_spare(value) => {
+                    self.out.push_str(value)
+                }
                 Some(Token::Value(value)) => self.refer("\"", value, "\""),
                 None => break,
             }
@@ -120,7 +146,7 @@ impl Writer<'_> {
     }
 
     fn bare_value(&mut self, value: &str, needs_quotes: bool) {
-        if is_plain(value) && !needs_quotes {
+        if self.variables.can_spare(value) && !needs_quotes {
             self.out.push_str(value);
         } else if self.certain {
             self.out.push_str(&single_quoted(value));

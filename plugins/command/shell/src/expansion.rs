@@ -2,7 +2,9 @@
 
 use uat_plugin_api::Error;
 
+use crate::words::integer;
 use crate::writer::{Token, Writer, text_of};
+use crate::{Dialect, is_name};
 
 impl Writer<'_> {
     /// After a `$`. It is `quoted` in double quotes and in a here-document.
@@ -15,15 +17,18 @@ impl Writer<'_> {
         self.out.push('$');
         if self.copy("(") {
             if self.copy("(") {
-                return self.nested(Self::arithmetic);
+                return self.nested(|writer| writer.arithmetic(['(', ')'], 2, "in `$((…))`"));
             }
-            return self.nested(|writer| writer.commands(true));
+            return self.nested(|writer| writer.commands(true).map(drop));
         }
         if self.copy("{") {
             return self.parameter(quoted);
         }
         if !quoted && self.copy("'") {
             return self.dollar_quotes();
+        }
+        if self.dialect == Dialect::Bash && self.copy("[") {
+            return self.nested(|writer| writer.arithmetic(['[', ']'], 1, "in `$[…]`"));
         }
         if self.peek() == Some('[') {
             self.certain = false;
@@ -59,6 +64,7 @@ impl Writer<'_> {
                 ));
             }
             self.out.push_str(value);
+            self.variables.needed_in_place = true;
             self.take();
         }
         if self.copy("}") {
@@ -92,22 +98,29 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// After `$((`. Quotes protect nothing here: the shell evaluates even a variable's content.
-    fn arithmetic(&mut self) -> Result<(), Error> {
-        let mut open = 2_usize;
+    /// After the `open` brackets that start an arithmetic expression.
+    pub fn arithmetic(
+        &mut self,
+        [opening, closing]: [char; 2],
+        mut open: usize,
+        place: &str,
+    ) -> Result<(), Error> {
         while open > 0 {
             match self.take() {
                 Some(Token::Char(c)) => {
-                    open = open + usize::from(c == '(') - usize::from(c == ')');
+                    open = open + usize::from(c == opening) - usize::from(c == closing);
                     self.character(c, true)?;
                 }
-                Some(Token::Value(value)) => match value.parse::<i64>() {
-                    Ok(number) if number < 0 => self.out.extend(["(", &number.to_string(), ")"]),
-                    Ok(number) => self.out.push_str(&number.to_string()),
-                    Err(_) => {
-                        return Err(Error::invalid("a value in `$((…))` must be a 64-bit integer"));
+                Some(Token::Value(value)) => {
+                    let number = integer(value, place)?;
+                    let [before, after] = if number < 0 { ["(", ")"] } else { ["", ""] };
+                    let digits = number.to_string();
+                    if self.variables.can_spare(&digits) {
+                        self.out.extend([before, &digits, after]);
+                    } else {
+                        self.refer(before, &digits, after);
                     }
-                },
+                }
                 None => break,
             }
         }
@@ -155,13 +168,9 @@ impl Writer<'_> {
             self.out.push_str(&text_of(&start[..start.len() - self.rest.len()]));
             return Ok(());
         }
-        let commands = self.apart(&inner, |writer| writer.commands(false))?;
+        let commands = self.apart(&inner, |writer| writer.commands(false).map(drop))?;
         self.out.push_str(&commands.replace('\\', r"\\").replace('`', r"\`"));
         self.out.extend(closed.then_some('`'));
         Ok(())
     }
-}
-
-fn is_name(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
 }

@@ -5,8 +5,7 @@ use std::ops::Range;
 use uat_plugin_api::Error;
 
 use crate::commands::SEPARATORS;
-use crate::is_plain;
-use crate::writer::{Token, Writer, name_unused_in, text_of};
+use crate::writer::{Token, Variables, Writer, name_unused_in, text_of};
 
 /// A `<<` whose body starts on the next line.
 pub struct Heredoc {
@@ -19,8 +18,8 @@ pub struct Heredoc {
 }
 
 impl Heredoc {
-    fn can_hold(&self, value: &str) -> bool {
-        is_plain(value) && !self.delimiter.contains(value)
+    fn can_hold(&self, value: &str, variables: &Variables) -> bool {
+        variables.can_spare(value) && !self.delimiter.contains(value)
     }
 
     fn ends_at(&self, line: &[Token<'_>]) -> bool {
@@ -65,7 +64,7 @@ impl<'a> Writer<'a> {
             let (body, end) = self.body(heredoc);
             let in_place = |token: &Token<'_>| match token {
                 Token::Char(_) => true,
-                Token::Value(value) => heredoc.can_hold(value),
+                Token::Value(value) => heredoc.can_hold(value, self.variables),
             };
             if !heredoc.literal {
                 let body = self.apart(body, |writer| writer.expanding_body(heredoc))?;
@@ -110,7 +109,9 @@ impl<'a> Writer<'a> {
         while let Some(token) = self.take() {
             match token {
                 Token::Char(c) => self.character(c, true)?,
-                Token::Value(value) if heredoc.can_hold(value) => self.out.push_str(value),
+                Token::Value(value) if heredoc.can_hold(value, self.variables) => {
+                    self.out.push_str(value)
+                }
                 Token::Value(value) => self.refer("", value, ""),
             }
         }

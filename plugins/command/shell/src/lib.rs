@@ -3,13 +3,19 @@
 mod commands;
 mod expansion;
 mod heredoc;
+mod launch;
+mod outline;
+mod status;
+mod words;
 mod writer;
 
 use std::borrow::Cow;
 
 use uat_plugin_api::{Error, Part};
 
-use crate::writer::{Token, Variables, Writer};
+pub use crate::launch::{Launch, Shell};
+pub use crate::outline::Outline;
+use crate::writer::{Placing, Source};
 
 /// `text` as one POSIX shell word: bare if it is plain, else in single quotes.
 pub fn quote(text: &str) -> Cow<'_, str> {
@@ -20,30 +26,26 @@ pub fn quote(text: &str) -> Cow<'_, str> {
 ///
 /// A value is written in place where that is certain to be safe. Elsewhere it is assigned to a
 /// variable ahead of the line, since the shell never reads a variable's content as syntax.
+///
+/// This is the line to show. To run one, use [`Shell::launch`], which keeps the values from `ps`.
 pub fn line(parts: &[Part]) -> Result<String, Error> {
-    let texts: Vec<_> = parts.iter().map(Part::as_text).collect();
-    if texts.iter().any(|text| text.contains('\0')) {
-        return Err(Error::invalid("a shell line cannot hold a NUL character"));
-    }
-    if parts.iter().all(|part| matches!(part, Part::Text(_))) {
-        return Ok(texts.concat());
-    }
-    let mut tokens = Vec::new();
-    for (part, text) in parts.iter().zip(&texts) {
-        match part {
-            Part::Text(_) => tokens.extend(text.chars().map(Token::Char)),
-            _ => tokens.push(Token::Value(text)),
-        }
-    }
-    let mut variables = Variables::unused_in(&texts.concat());
-    let mut writer = Writer::new(&tokens, &mut variables);
-    writer.commands(false)?;
-    let body = writer.out;
+    let (body, variables) = Source::new(parts)?.write(Placing::InPlace, Dialect::Posix)?;
     Ok(variables.assignments() + &body)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Dialect {
+    Posix,
+    /// With the `((…))` and the arrays of bash.
+    Bash,
 }
 
 fn is_plain(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:=@%+,".contains(c))
+}
+
+fn is_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
 }
 
 fn single_quoted(text: &str) -> String {

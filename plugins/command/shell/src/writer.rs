@@ -1,10 +1,11 @@
 //! Copies a line token by token, and writes the values that stand in quotes.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
-use uat_plugin_api::Error;
+use uat_plugin_api::{Error, Part};
 
-use crate::{is_plain, quote, single_quoted};
+use crate::{Dialect, is_plain, quote, single_quoted};
 
 const MAX_NESTING: usize = 64;
 
@@ -14,15 +15,80 @@ pub enum Token<'a> {
     Value(&'a str),
 }
 
+/// Which values are written in the line itself. The others become variables.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placing {
+    /// All that are certain to be safe there.
+    InPlace,
+    /// Those that need no quotes.
+    PlainInPlace,
+    /// None, unless [`Variables::needed_in_place`] says so afterwards.
+    Hidden,
+}
+
+/// A line as it was given: each part's text, and whether it is a value.
+pub struct Source<'a>(Vec<(Cow<'a, str>, bool)>);
+
+impl<'a> Source<'a> {
+    pub fn new(parts: &'a [Part]) -> Result<Self, Error> {
+        let parts: Vec<_> =
+            parts.iter().map(|part| (part.as_text(), !matches!(part, Part::Text(_)))).collect();
+        if parts.iter().any(|(text, _)| text.contains('\0')) {
+            return Err(Error::invalid("a shell line cannot hold a NUL character"));
+        }
+        Ok(Self(parts))
+    }
+
+    pub fn tokens(&self) -> Vec<Token<'_>> {
+        let mut tokens = Vec::new();
+        for (text, is_value) in &self.0 {
+            if *is_value {
+                tokens.push(Token::Value(text));
+            } else {
+                tokens.extend(text.chars().map(Token::Char));
+            }
+        }
+        tokens
+    }
+
+    /// The line, and the variables that it refers to.
+    pub fn write(&self, placing: Placing, dialect: Dialect) -> Result<(String, Variables), Error> {
+        let text: String = self.0.iter().map(|(text, _)| &**text).collect();
+        let mut variables = Variables::unused_in(&text, placing);
+        if !self.0.iter().any(|(_, is_value)| *is_value) {
+            return Ok((text, variables));
+        }
+        let tokens = self.tokens();
+        let mut writer = Writer::new(&tokens, &mut variables, dialect);
+        writer.commands(false)?;
+        Ok((writer.out, variables))
+    }
+}
+
 /// The values that are assigned ahead of the line.
 pub struct Variables {
     prefix: String,
     values: Vec<String>,
+    placing: Placing,
+    /// Whether some value stands where a variable would not do, as in the name of another.
+    pub needed_in_place: bool,
 }
 
 impl Variables {
-    pub fn unused_in(text: &str) -> Self {
-        Self { prefix: name_unused_in("uat_", text), values: Vec::new() }
+    pub fn unused_in(text: &str, placing: Placing) -> Self {
+        let prefix = name_unused_in("uat_", text);
+        Self { prefix, values: Vec::new(), placing, needed_in_place: false }
+    }
+
+    /// Whether `value` can be written as it is, wherever it stands.
+    pub fn can_spare(&self, value: &str) -> bool {
+        self.placing != Placing::Hidden && is_plain(value)
+    }
+
+    /// Each variable's name and value.
+    pub fn named(&self) -> impl Iterator<Item = (String, &str)> {
+        let values = self.values.iter().enumerate();
+        values.map(|(index, value)| (format!("{}{}", self.prefix, index + 1), value.as_str()))
     }
 
     /// An expansion that gives `value`.
@@ -36,8 +102,8 @@ impl Variables {
 
     pub fn assignments(&self) -> String {
         let mut out = String::new();
-        for (index, value) in self.values.iter().enumerate() {
-            let _ = write!(out, "{}{}={}; ", self.prefix, index + 1, quote(value));
+        for (name, value) in self.named() {
+            let _ = write!(out, "{name}={}; ", quote(value));
         }
         out
     }
@@ -60,12 +126,14 @@ pub struct Writer<'a> {
     /// Whether everything so far was syntax that all shells read alike. Only then is a value that
     /// holds special characters written in place.
     pub certain: bool,
+    pub dialect: Dialect,
     nesting: usize,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(tokens: &'a [Token<'a>], variables: &'a mut Variables) -> Self {
-        Self { rest: tokens, out: String::new(), variables, certain: true, nesting: 0 }
+    pub fn new(tokens: &'a [Token<'a>], variables: &'a mut Variables, dialect: Dialect) -> Self {
+        let certain = variables.placing == Placing::InPlace;
+        Self { rest: tokens, out: String::new(), variables, certain, dialect, nesting: 0 }
     }
 
     pub fn take(&mut self) -> Option<Token<'a>> {
@@ -124,7 +192,7 @@ impl<'a> Writer<'a> {
         tokens: &[Token<'_>],
         read: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
     ) -> Result<String, Error> {
-        let mut inner = Writer::new(tokens, self.variables);
+        let mut inner = Writer::new(tokens, self.variables, self.dialect);
         inner.nesting = self.nesting;
         inner.nested(read)?;
         Ok(inner.out)
@@ -160,7 +228,7 @@ impl<'a> Writer<'a> {
             match token {
                 Token::Char('\'') => return self.out.push('\''),
                 Token::Char(c) => self.out.push(c),
-                Token::Value(value) if self.certain || is_plain(value) => {
+                Token::Value(value) if self.certain || self.variables.can_spare(value) => {
                     self.out.push_str(&value.replace('\'', r"'\''"));
                 }
                 Token::Value(value) => self.refer("'\"", value, "\"'"),
@@ -178,7 +246,7 @@ impl<'a> Writer<'a> {
                     break;
                 }
                 Token::Char(c) => self.character(c, true)?,
-                Token::Value(value) if !self.certain && !is_plain(value) => {
+                Token::Value(value) if !self.certain && !self.variables.can_spare(value) => {
                     self.refer("", value, "");
                 }
                 // `!` is special once the line is pasted into an interactive shell.
