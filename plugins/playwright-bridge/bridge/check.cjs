@@ -2,8 +2,8 @@
 const { Clock, OVERTIME_MS } = require("./clock.cjs");
 const { Failure, messageOf } = require("./failure.cjs");
 const { fit, toJson } = require("./json.cjs");
-const { followExpect, settle, takeUnhandled } = require("./loose-ends.cjs");
-const { compile, lineOf, sourceOf } = require("./source.cjs");
+const { followExpect, settle, takeUnfinished, takeUnhandled } = require("./loose-ends.cjs");
+const { compile, lineOf, refuseUncalled, sourceOf } = require("./source.cjs");
 
 /** @import { Page } from "@playwright/test" */
 /** @import { Stage } from "./stage.cjs" */
@@ -21,6 +21,7 @@ async function observeCode(stage, check) {
   const clock = new Clock(check.timeout_ms);
   const code = sourceOf(check.parts);
   const main = compile(code);
+  refuseUncalled(code);
   stage.beginCheck();
   stage.tell({ command: standalone(stage, code) });
   for (const write of stage.traffic.takeBlocked()) {
@@ -38,6 +39,9 @@ async function observeCode(stage, check) {
     .catch(failed);
   const view = await gather(stage, clock, check.trace).catch(failed);
   errors.push(...takeUnhandled());
+  // Code that failed may not have got as far as its matcher.
+  const unfinished = takeUnfinished();
+  if (!errors.length) errors.push(...unfinished.map((it) => new Failure("invalid", located(it))));
 
   const { lists, overflowed } = stage.takeEvents();
   const error = errors.length
@@ -71,6 +75,7 @@ async function observeCode(stage, check) {
  */
 async function play(stage, main, clock, failed) {
   const { context, settings, tools } = stage;
+  await stage.sockets.update();
   const page = await stage.currentPage();
   // A timeout of 0 means none to Playwright.
   const expect = followExpect(tools.playwright.expect, (wanted = settings.expect_timeout_ms) =>
@@ -82,6 +87,9 @@ async function play(stage, main, clock, failed) {
   try {
     const value = await main(page, expect, context, page.request)().catch(failed);
     await settle();
+    if (typeof value === "function") {
+      throw new Failure("invalid", "the code returned a function, which nothing calls");
+    }
     try {
       toJson(value);
     } catch (error) {

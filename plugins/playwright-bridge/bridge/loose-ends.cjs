@@ -1,10 +1,18 @@
 // Follows what a check's code starts, so that a failure counts even if nobody awaited it.
 const { setImmediate: nextTurn } = require("node:timers/promises");
 
+const NO_MATCHER =
+  "`expect(…)` has no matcher, so it checks nothing; add one, such as `.toBe(true)`";
+
 /** @type {Set<{ settled: Promise<unknown>, matters: () => boolean }>} */
 const pending = new Set();
 /** Failures that no code has handled, by the promise or the error itself. @type {Map<unknown, unknown>} */
 const unhandled = new Map();
+/**
+ * Each place in the code that began an assertion, with an error unless it ever finished one.
+ * @type {Map<string | undefined, Error | undefined>}
+ */
+const begun = new Map();
 
 process.on("unhandledRejection", (error, promise) => unhandled.set(promise, error));
 process.on("rejectionHandled", (promise) => unhandled.delete(promise));
@@ -58,11 +66,28 @@ function followCalls(sample) {
 }
 
 /**
+ * Remembers that the caller's code has begun an assertion. It counts by place, since a retry may
+ * abandon one halfway.
+ * @param {string} complaint for when it is never finished
+ * @returns {() => void} says that it was finished
+ */
+function begin(complaint) {
+  const error = new Error(complaint);
+  const place = error.stack
+    ?.split("\n")
+    .slice(1)
+    .find((frame) => !frame.includes(__filename));
+  if (!begun.has(place)) begun.set(place, error);
+  return () => void begun.set(place, undefined);
+}
+
+/**
  * @param {any} matchers what `expect(value)` returns
  * @param {boolean} soft
+ * @param {() => void} matched
  * @returns {any}
  */
-function followMatchers(matchers, soft) {
+function followMatchers(matchers, soft, matched = begin(NO_MATCHER)) {
   /** @param {unknown} error */
   const failed = (error) => {
     if (!soft) throw error;
@@ -71,8 +96,15 @@ function followMatchers(matchers, soft) {
   return new Proxy(matchers, {
     get(target, name) {
       const member = target[name];
-      if (typeof member !== "function") return member && followMatchers(member, soft);
+      if (typeof member !== "function") return member && followMatchers(member, soft, matched);
+      // `console.log`, say, looks at what every object has.
+      if (typeof name === "symbol" || name in Object.prototype) return member;
+      matched();
+      const called = begin(
+        `\`${name}\` is never called, so it checks nothing; write \`${name}(…)\``,
+      );
       return (/** @type {unknown[]} */ ...args) => {
+        called();
         try {
           const result = member.apply(target, args);
           return result instanceof Promise ? follow(result.catch(failed)) : result;
@@ -133,4 +165,11 @@ function takeUnhandled() {
   return errors;
 }
 
-module.exports = { followCalls, followExpect, settle, takeUnhandled };
+/** The assertions that were begun since the last call, and never made. */
+function takeUnfinished() {
+  const errors = [...begun.values()].filter(Boolean);
+  begun.clear();
+  return errors;
+}
+
+module.exports = { followCalls, followExpect, settle, takeUnfinished, takeUnhandled };

@@ -22,9 +22,6 @@ let stage;
 /** @type {Record<string, (request: any) => Promise<unknown>>} */
 const operations = {
   async validate({ settings, context }) {
-    if (settings.url !== null && !/^https?:\/\/./.test(settings.url)) {
-      throw new Failure("invalid", `the \`url\` setting is not an http(s) URL: ${settings.url}`);
-    }
     findTools(settings, context.root);
   },
   async open({ settings, context, session }) {

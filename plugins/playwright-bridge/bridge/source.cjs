@@ -94,6 +94,23 @@ function isValid(code) {
   }
 }
 
+/**
+ * Refuses code that is one function, such as `async ({ page }) => { … }`: none of it would run.
+ * @param {string} code
+ */
+function refuseUncalled(code) {
+  const bare = code
+    .replace(/^(\s|\/\/.*|\/\*[^]*?\*\/)*/, "")
+    .trimEnd()
+    .replace(/;$/, "");
+  const isArrow = /^(async\s*)?(\([^()]*\)|\w+)\s*=>/.test(bare);
+  const isDeclaration = /^(async\s+)?function\b/.test(bare) && bare.endsWith("}");
+  // With another statement after it, it would not be an expression.
+  if ((isArrow || isDeclaration) && isValid(`(${bare}\n)`)) {
+    throw new Failure("invalid", "the code is a function that nothing calls; give only its body");
+  }
+}
+
 /** @param {import("./types").Part[]} parts */
 function sourceOf(parts) {
   const outline = parts.map((part) => ("text" in part ? part.text : STAND_IN));
@@ -111,4 +128,4 @@ function sourceOf(parts) {
   return written.join("");
 }
 
-module.exports = { compile, lineOf, sourceOf };
+module.exports = { compile, lineOf, refuseUncalled, sourceOf };

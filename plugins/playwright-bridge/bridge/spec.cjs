@@ -1,35 +1,18 @@
 // Runs a Playwright Test file with Playwright's own runner, and observes its results.
-const { spawn } = require("node:child_process");
-const { once } = require("node:events");
 const fs = require("node:fs");
 const path = require("node:path");
 const { Clock, OVERTIME_MS } = require("./clock.cjs");
 const { Failure, messageOf } = require("./failure.cjs");
 const { fit } = require("./json.cjs");
+const { runWhole, testsOf } = require("./runner.cjs");
 const { Stage } = require("./stage.cjs");
 const { ancestors } = require("./tools.cjs");
 
-/** @import { JSONReport, JSONReportSuite, JSONReportTest } from "@playwright/test/reporter" */
+/** @import { JSONReportTest } from "@playwright/test/reporter" */
 
 const CONFIG_NAMES = ["ts", "js", "mts", "mjs", "cts", "cjs"].map(
   (extension) => `playwright.config.${extension}`,
 );
-
-/**
- * What spec.config.mjs reads.
- * @typedef {object} Plan
- * @property {string} spec
- * @property {string} pattern a regex that matches the spec's path alone
- * @property {string | undefined} config the project's own
- * @property {boolean} configIsModule
- * @property {string} report
- * @property {string} outputDir
- * @property {number} globalTimeout
- * @property {number} expectTimeout
- * @property {import("@playwright/test").LaunchOptions} launch
- * @property {object} use
- * @property {import("./types").Session["state"]} storageState
- */
 
 /**
  * @param {Stage} stage
@@ -55,13 +38,12 @@ async function observeSpec(stage, check) {
     command: [...url, "npx", "playwright", "test", ...configFlag, path.relative(root, spec)],
   });
   await stage.noteCookies();
-  /** @type {Plan} */
+  /** @type {import("./runner.cjs").Plan} */
   const plan = {
     spec,
     pattern: `^${spec.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")}$`,
     config,
     configIsModule: config !== undefined && isModule(config),
-    report: path.join(__dirname, "report.json"),
     outputDir: stage.artifact(""),
     storageState: (await stage.session()).state,
     globalTimeout: clock.forWaiting(),
@@ -70,13 +52,10 @@ async function observeSpec(stage, check) {
     use: { ...stage.contextOptions, screenshot: "on", ...(check.trace && { trace: "on" }) },
   };
   const tooLate = `${check.spec} was still running`;
-  const succeeded = await clock.limit(run(plan, stage.tools, root), tooLate, OVERTIME_MS);
+  const running = runWhole(plan, stage.tools, root, (note) => stage.tell({ note }));
+  const { succeeded, report } = await clock.limit(running, tooLate, OVERTIME_MS);
 
-  /** @type {JSONReport | undefined} */
-  const report = fs.existsSync(plan.report)
-    ? JSON.parse(fs.readFileSync(plan.report, "utf8"))
-    : undefined;
-  const found = report?.suites.flatMap((suite) => testsIn(suite, [])) ?? [];
+  const found = testsOf(report);
   for (const attachment of found
     .flatMap(({ test }) => test.results)
     .flatMap((result) => result.attachments)) {
@@ -113,7 +92,8 @@ async function observeSpec(stage, check) {
       .map((test) => `${test.title}: ${test.error}`);
     error = { code: "tests_failed", message: failures.join("\n\n") };
   } else if (!succeeded || !report) {
-    const message = problems.join("\n\n") || "Playwright Test could not run the file; its output says why";
+    const message =
+      problems.join("\n\n") || "Playwright Test could not run the file; its output says why";
     error = {
       code:
         problems.length && problems.every((p) => p.includes("No tests found"))
@@ -140,60 +120,6 @@ function isModule(file) {
     .map((dir) => path.join(dir, "package.json"))
     .find((candidate) => fs.existsSync(candidate));
   return manifest !== undefined && require(manifest).type === "module";
-}
-
-/**
- * Runs the runner, which prints to this process's log, and says whether it succeeded.
- * @param {Plan} plan
- * @param {import("./types").Tools} tools
- * @param {string} root
- */
-async function run(plan, { packageDir }, root) {
-  fs.rmSync(plan.report, { force: true });
-  fs.writeFileSync(path.join(__dirname, "plan.json"), JSON.stringify(plan));
-  const modules = ancestors(packageDir).find((dir) => path.basename(dir) === "node_modules");
-  const inherited = Object.entries(process.env).filter(
-    ([name]) => !name.startsWith("PLAYWRIGHT_JSON_OUTPUT"),
-  );
-  const runner = spawn(
-    process.execPath,
-    [
-      path.join(packageDir, "cli.js"),
-      "test",
-      "--config",
-      path.join(__dirname, "spec.config.mjs"),
-      `/${plan.pattern}/`,
-    ],
-    {
-      cwd: plan.config ? path.dirname(plan.config) : root,
-      stdio: ["ignore", "inherit", "inherit"],
-      env: {
-        ...Object.fromEntries(inherited),
-        FORCE_COLOR: "0",
-        // Lets the spec import a Playwright that is not the project's own.
-        NODE_PATH: [modules, process.env.NODE_PATH].filter(Boolean).join(path.delimiter),
-      },
-    },
-  );
-  const kill = () => runner.kill("SIGKILL");
-  process.on("exit", kill);
-  const [status] = await once(runner, "exit").finally(() => process.off("exit", kill));
-  return status === 0;
-}
-
-/**
- * @param {JSONReportSuite} suite a file, or a `describe` in it
- * @param {string[]} titles of the `describe`s so far
- * @param {string} file that the runner loaded; it may have imported its tests
- * @returns {{ title: string, file: string, test: JSONReportTest }[]}
- */
-function testsIn(suite, titles, file = suite.file) {
-  return [
-    ...suite.specs.flatMap((spec) =>
-      spec.tests.map((test) => ({ title: [...titles, spec.title].join(" › "), file, test })),
-    ),
-    ...(suite.suites ?? []).flatMap((inner) => testsIn(inner, [...titles, inner.title], file)),
-  ];
 }
 
 /** @param {JSONReportTest} test */

@@ -3,10 +3,13 @@
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { URL, pathToFileURL } from "node:url";
+import { URL, fileURLToPath, pathToFileURL } from "node:url";
 
-/** @type {import("./spec.cjs").Plan} */
-const plan = JSON.parse(fs.readFileSync(new URL("plan.json", import.meta.url), "utf8"));
+/** @param {string} name */
+const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
+
+/** @type {import("./runner.cjs").Plan} */
+const plan = JSON.parse(fs.readFileSync(beside("plan.json"), "utf8"));
 const home = plan.config ?? plan.spec;
 
 /** @returns {Promise<any>} */
@@ -44,6 +47,8 @@ function aimed(project) {
     snapshotDir: moved(project.snapshotDir),
     snapshotPathTemplate: movedTemplate(project.snapshotPathTemplate),
     outputDir: plan.outputDir,
+    // It would make every assertion on a snapshot hold.
+    ignoreSnapshots: false,
     use: {
       storageState: plan.storageState,
       ...use,
@@ -62,12 +67,46 @@ const isChromium = ({ use }) =>
 /** @param {string | string[] | undefined} files */
 const oneOrMore = (files) => (Array.isArray(files) ? scripts(files) : scripts(files)[0]);
 
+/** The keys that leave tests out, each with a value that leaves none out. */
+const NO_FILTERS = { grep: /.*/, grepInvert: [], testIgnore: [] };
+/** @type {any[] | undefined} */
+const projects = own.projects?.filter(isChromium);
+const { unfiltered } = plan;
+if (!unfiltered) {
+  const filters = [own, ...(projects ?? [])].flatMap((it) => [
+    it.grep,
+    it.grepInvert,
+    it.testIgnore,
+  ]);
+  if (filters.some(Boolean)) {
+    fs.writeFileSync(beside("has-filters"), "");
+    process.exit(1);
+  }
+}
+
+// A setup project runs all the files that it selects, so it keeps its filters if it can.
+const setups = projects?.flatMap((project) =>
+  [project.dependencies ?? [], project.teardown].flat(),
+);
+/** @param {string} name */
+const isSetup = (name) => Boolean(setups?.includes(name));
+
+/** @param {any} project */
+function isUnfiltered({ name = own.name ?? "" }) {
+  if (unfiltered === "all") return plan.listsOnly || !isSetup(name);
+  return name === (unfiltered?.find((other) => !isSetup(other)) ?? unfiltered?.[0]);
+}
+
 export default {
   ...own,
   ...aimed(own),
-  projects: own.projects
-    ?.filter(isChromium)
-    .map((/** @type {any} */ project) => ({ ...project, ...aimed(project) })),
+  ...(!projects && isUnfiltered(own) && NO_FILTERS),
+  projects: projects?.map((project) => ({
+    ...project,
+    ...aimed(project),
+    ...(isUnfiltered(project) && NO_FILTERS),
+    ...(plan.listsOnly && { dependencies: [], teardown: undefined }),
+  })),
   globalSetup: oneOrMore(own.globalSetup),
   globalTeardown: oneOrMore(own.globalTeardown),
   tsconfig: moved(own.tsconfig),
@@ -79,5 +118,5 @@ export default {
   shard: undefined,
   updateSnapshots: "none",
   globalTimeout: plan.globalTimeout,
-  reporter: [["list"], ["json", { outputFile: plan.report }]],
+  reporter: [["list"], ["json", { outputFile: beside("report.json") }]],
 };

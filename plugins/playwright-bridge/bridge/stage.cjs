@@ -4,6 +4,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { Failure, messageOf } = require("./failure.cjs");
 const { followCalls, takeUnhandled } = require("./loose-ends.cjs");
+const { SocketGate } = require("./sockets.cjs");
 const { Traffic } = require("./traffic.cjs");
 
 /** @import { Browser, BrowserContext, Page, Request } from "@playwright/test" */
@@ -16,6 +17,13 @@ const LONGEST_TMPDIR = 60;
 /** How many console errors, and how many failed requests, one check keeps. */
 const MOST_EVENTS = 10_000;
 const PASSWORD_BINDING = "__uatPassword";
+
+/** A short name for this folder, if TMPDIR is too long for the browser and the system has one. */
+const SHORT_TMPDIR = (() => {
+  if (Buffer.byteLength(__dirname) <= LONGEST_TMPDIR) return undefined;
+  const alias = `/proc/${process.pid}/fd/${fs.openSync(__dirname, "r")}`;
+  return fs.existsSync(alias) ? alias : "/tmp";
+})();
 
 /**
  * Runs in every document: reports what is entered in a password field.
@@ -55,10 +63,13 @@ class Stage {
   events = new Events();
   /** @type {Set<string>} */
   #secrets = new Set();
-  // These three are set by `reset`.
+  // These four are set by `reset`.
   run = /** @type {RunContext} */ ({});
   context = /** @type {BrowserContext} */ ({});
   page = /** @type {Page} */ ({});
+  sockets = /** @type {SocketGate} */ ({});
+  /** Whether the context started from a session that could not hold IndexedDB. */
+  #lostIndexedDb = false;
   /** The local storage that the context started with. @type {Session["state"]["origins"]} */
   #origins = [];
 
@@ -105,12 +116,11 @@ class Stage {
    * @param {Tools} tools
    */
   static launchOptions(settings, tools) {
-    const tooLong = Buffer.byteLength(process.env.TMPDIR ?? "") > LONGEST_TMPDIR;
     return {
       executablePath: tools.browser,
       headless: settings.headless,
       args: [...FLAGS, ...settings.args],
-      ...(tooLong && { env: { ...process.env, TMPDIR: "/tmp" } }),
+      ...(SHORT_TMPDIR && { env: { ...process.env, TMPDIR: SHORT_TMPDIR } }),
     };
   }
 
@@ -147,6 +157,7 @@ class Stage {
     );
     const storageState = { cookies: session?.state.cookies ?? [], origins: this.#origins };
     this.context = await this.browser.newContext({ ...this.contextOptions, storageState });
+    this.#lostIndexedDb = Boolean(session) && !this.tools.copiesIndexedDb;
     await this.#watch(this.context);
     this.page = await this.context.newPage();
     if (isFirst) this.#instrument(this.page);
@@ -197,7 +208,8 @@ class Stage {
       this.noteSecret(String(text)),
     );
     await context.addInitScript(reportPasswords, PASSWORD_BINDING);
-    await this.traffic.guardWebSockets(context);
+    this.sockets = new SocketGate(context, this.traffic);
+    await this.sockets.install();
   }
 
   /** The page to act on and to observe: the first, or once that is closed, the newest. */
@@ -224,6 +236,11 @@ class Stage {
   /** Starts a check's evidence, which names again the secrets that the check meets. */
   beginCheck() {
     this.#secrets.clear();
+    if (this.#lostIndexedDb) {
+      this.tell({
+        note: "the session came without IndexedDB, which needs Playwright 1.51 or later",
+      });
+    }
   }
 
   takeEvents() {

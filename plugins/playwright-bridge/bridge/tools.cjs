@@ -9,8 +9,10 @@ const ENTRIES = new Map([
   ["@playwright/test", "index.js"],
   ["playwright", "test.js"],
 ]);
-/** 1.48 is the first that can intercept a WebSocket. */
+/** The oldest Playwright that the bridge is known to work with. */
 const OLDEST_MINOR = 48;
+/** The first whose storage state can hold IndexedDB. */
+const INDEXED_DB_MINOR = 51;
 const BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const GET_PLAYWRIGHT = "`npm install --save-dev @playwright/test@latest`";
 const GET_BROWSER = "`npx playwright install chromium` or `sudo apt-get install chromium`";
@@ -121,6 +123,7 @@ function findTools(settings, root) {
     playwright,
     packageDir,
     entry,
+    copiesIndexedDb: major > 1 || minor >= INDEXED_DB_MINOR,
     browser: findBrowser(settings.browser, root, playwright.chromium),
   };
 }

@@ -35,9 +35,22 @@ class Traffic {
     for (const [name, value] of Object.entries(headers)) this.#noteHeader(name, String(value));
     if (!this.readOnly || SAFE_METHODS.includes(method.toUpperCase())) return true;
     const target = this.#absolute(url);
-    if (this.safeUrls.some((safe) => isUnder(target, this.#absolute(safe)))) return true;
-    this.#blocked.add(`${method} ${url}`);
+    if (this.safePrefixes().some((safe) => isUnder(target, safe))) return true;
+    this.noteBlocked(method, url);
     return false;
+  }
+
+  /** The URLs that a read-only check may send anything to, with `http` for `ws`. */
+  safePrefixes() {
+    return this.safeUrls.map((safe) => this.#absolute(safe));
+  }
+
+  /**
+   * @param {string} what
+   * @param {string} url
+   */
+  noteBlocked(what, url) {
+    this.#blocked.add(`${what} ${url}`);
   }
 
   /**
@@ -76,16 +89,6 @@ class Traffic {
       answer.catch(() => {});
     });
     await browser.send("Fetch.enable");
-  }
-
-  /** @param {import("@playwright/test").BrowserContext} context */
-  guardWebSockets(context) {
-    return context.routeWebSocket(/./, (socket) => {
-      const server = socket.connectToServer();
-      socket.onMessage((message) => {
-        if (this.admit("a WebSocket message to", socket.url())) server.send(message);
-      });
-    });
   }
 
   /**
@@ -133,4 +136,4 @@ function isUnder(url, prefix) {
   );
 }
 
-module.exports = { Traffic };
+module.exports = { Traffic, isUnder };

@@ -44,5 +44,6 @@ export interface Tools {
   packageDir: string;
   /** The file in it that exports `expect`. */
   entry: string;
+  copiesIndexedDb: boolean;
   browser: string;
 }

@@ -1,6 +1,6 @@
 //! The Node process: starting it, exchanging messages with it, and ending it with its browser.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -49,22 +49,25 @@ pub struct Bridge {
     pub resume: Option<Value>,
     /// Whether the process has gone.
     pub has_ended: bool,
-    _scratch: Scratch,
+    scratch: Scratch,
 }
 
 impl Bridge {
-    pub fn start(node: &Path, root: &Path) -> Result<Self, Error> {
+    pub fn start(node: &Path, root: &Path, workdir: &Path) -> Result<Self, Error> {
         let no_scratch = |error: io::Error| {
-            let temp = std::env::temp_dir();
-            Error::other(format!("cannot write the browser's files in {}: {error}", temp.display()))
+            let workdir = workdir.display();
+            Error::unavailable(format!("cannot write the browser's files in {workdir}: {error}"))
         };
-        let scratch = Scratch::new().map_err(no_scratch)?;
+        let scratch = Scratch::new(workdir).map_err(no_scratch)?;
         let log_path = scratch.path().join("log");
         let log = File::options().create(true).append(true).open(&log_path).map_err(no_scratch)?;
+        let printed = File::open(&log_path)?;
+        // What the checks print may be secret, so the file keeps no name.
+        fs::remove_file(log_path)?;
         let (ours, theirs) = UnixStream::pair()?;
         let program = if node.components().count() > 1 { root.join(node) } else { node.into() };
         let node = Command::new(&program)
-            .arg(scratch.main_script())
+            .arg(scratch.first_script())
             .current_dir(root)
             .env("TMPDIR", scratch.path())
             .env("FORCE_COLOR", "0")
@@ -87,12 +90,17 @@ impl Bridge {
             browser_group: None,
             channel: BufReader::new(ours),
             line: Vec::new(),
-            log: File::open(log_path)?,
+            log: printed,
             evidence: Evidence::new(),
             resume: None,
             has_ended: false,
-            _scratch: scratch,
+            scratch,
         })
+    }
+
+    /// Whether something has emptied the work folder under it.
+    pub fn has_lost_its_files(&self) -> bool {
+        !self.scratch.first_script().exists()
     }
 
     pub fn call(&mut self, request: &Value, deadline: Instant) -> Result<Value, Error> {

@@ -4,6 +4,7 @@
 //! deadlines and replaces it when it hangs or dies.
 
 mod bridge;
+mod refusal;
 mod scratch;
 mod settings;
 
@@ -12,9 +13,12 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use uat_plugin_api::{Check, Context, Description, Error, ErrorKind, Observation, Part, Verifier};
+use uat_plugin_api::{
+    Check, Context, Description, Error, ErrorKind, Observation, Part, Verifier, capability,
+};
 
 use bridge::Bridge;
+use refusal::refuse_nonsense;
 pub use settings::{Params, Settings};
 
 /// How long anything but a check may take, such as launching the browser.
@@ -51,18 +55,26 @@ impl Verifier for Browser {
         Description::new("browser", env!("CARGO_PKG_VERSION"))
             .enforces_read_only()
             .implies("error not exists")
-            .capable_of(uat_plugin_api::capability::PLAYWRIGHT)
+            .capable_of(capability::PLAYWRIGHT)
+            .capable_of(capability::LINT)
+            .observes(&["url", "title", "text", "value", "console_errors", "failed_requests"])
+            .observes(&["passed", "failed", "flaky", "skipped", "tests", "error"])
             .surface_fields(&["url", "title", "console_errors", "failed_requests"])
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
-        let context = absolute(context)?;
-        let request = json!({ "op": "validate", "settings": settings, "context": context });
-        Bridge::start(&settings.node, &context.root)?.call(&request, Instant::now() + PATIENCE)?;
-        Ok(())
+        settings.refuse_nonsense()?;
+        // All else depends on the machine.
+        find_tools(settings, context).map_err(Error::unavailable)
+    }
+
+    fn lint(check: &Check<Params>) -> Result<Vec<String>, Error> {
+        refuse_nonsense(check).map(|()| Vec::new())
     }
 
     fn open(settings: Settings, context: &Context) -> Result<Self, Error> {
+        // `validate` does not see settings that hold a capture.
+        settings.refuse_nonsense()?;
         let context = absolute(context)?;
         let mut browser =
             Self { settings, context, session: None, bridge: None, is_launching: false };
@@ -114,6 +126,7 @@ impl Verifier for Browser {
         self.context = absolute(context)?;
         let request = json!({ "op": "reset", "context": self.context, "session": session });
         self.session = session;
+        drop(self.bridge.take_if(|bridge| bridge.has_lost_its_files()));
         if let Some(bridge) = &mut self.bridge {
             bridge.resume = None;
         }
@@ -125,8 +138,8 @@ impl Verifier for Browser {
 impl Browser {
     /// Starts a bridge without waiting for its browser.
     fn launch(&mut self) -> Result<Bridge, Error> {
-        let mut bridge = Bridge::start(&self.settings.node, &self.context.root)?;
         let Self { settings, context, session, .. } = self;
+        let mut bridge = Bridge::start(&settings.node, &context.root, &context.workdir)?;
         let open =
             json!({ "op": "open", "settings": settings, "context": context, "session": session });
         bridge.send(&open, Instant::now() + PATIENCE)?;
@@ -173,18 +186,15 @@ impl Browser {
     }
 }
 
-fn refuse_nonsense(check: &Check<Params>) -> Result<(), Error> {
-    match (check.text.trim().is_empty(), &check.params.spec) {
-        (true, None) => Err(Error::invalid("give Playwright code as `text`, or a file as `spec`")),
-        (false, Some(_)) => Err(Error::invalid("give either `text` or `spec`, not both")),
-        (true, Some(spec)) if check.read_only && !check.params.safe => {
-            Err(Error::read_only(format!(
-                "{spec} runs in a browser of its own, where writes cannot be blocked; move it to a \
-                 scenario, or say `safe = true` if it writes nothing"
-            )))
-        }
-        _ => Ok(()),
+fn find_tools(settings: &Settings, context: &Context) -> Result<(), Error> {
+    let mut context = absolute(context)?;
+    // Before the app starts, the work folder may be only a stand-in.
+    if !context.workdir.is_dir() {
+        context.workdir = std::env::temp_dir();
     }
+    let request = json!({ "op": "validate", "settings": settings, "context": context });
+    let mut bridge = Bridge::start(&settings.node, &context.root, &context.workdir)?;
+    bridge.call(&request, Instant::now() + PATIENCE).map(drop)
 }
 
 fn wire_part(part: &Part) -> Value {
@@ -198,6 +208,7 @@ fn wire_part(part: &Part) -> Value {
 fn absolute(context: &Context) -> Result<Context, Error> {
     let mut context = context.clone();
     context.root = std::path::absolute(&context.root)?;
+    context.workdir = std::path::absolute(&context.workdir)?;
     context.artifacts = std::path::absolute(&context.artifacts)?;
     // `json!` would panic on a path that is not UTF-8.
     serde_json::to_value(&context)?;

@@ -3,7 +3,12 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use uat_plugin_api::Error;
 use uat_plugin_api::schemars::{self, JsonSchema};
+use url::Url;
+
+/// The browser's options that Playwright gives, and refuses to be given.
+const RESERVED_ARGS: [&str; 2] = ["--user-data-dir", "--remote-debugging-pipe"];
 
 /// The keys of `[verifiers.browser]`.
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
@@ -35,6 +40,42 @@ pub struct Settings {
     pub(crate) trace: bool,
     /// URLs that a read-only check may send anything to, with all below them.
     safe_urls: Vec<String>,
+}
+
+impl Settings {
+    /// Refuses what can work on no machine.
+    pub(crate) fn refuse_nonsense(&self) -> Result<(), Error> {
+        if let Some(url) = &self.url {
+            let cause = match Url::parse(url) {
+                Ok(parsed) if ["http", "https"].contains(&parsed.scheme()) => None,
+                Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
+                    Some("it must start with http:// or https://".to_owned())
+                }
+                Err(error) => Some(error.to_string()),
+            };
+            if let Some(cause) = cause {
+                return Err(Error::invalid(format!(
+                    "the `url` setting is not an http(s) URL: {url}; {cause}"
+                )));
+            }
+        }
+        if self.node.as_os_str().is_empty() {
+            return Err(Error::invalid(
+                "the `node` setting is empty; name a program, or remove it",
+            ));
+        }
+        for (index, arg) in self.args.iter().enumerate() {
+            if !arg.starts_with('-') {
+                return Err(Error::invalid(format!(
+                    "`args[{index}]` is not an option; write each as `--name` or `--name=value`"
+                )));
+            }
+            if let Some(name) = RESERVED_ARGS.iter().find(|name| arg.starts_with(**name)) {
+                return Err(Error::invalid(format!("`args` has `{name}`, which Playwright sets")));
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Default for Settings {

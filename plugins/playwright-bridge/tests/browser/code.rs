@@ -1,7 +1,8 @@
 //! Checks whose text is Playwright code.
 
 use serde_json::{Value, json};
-use uat_plugin_api::{ErrorKind, Part};
+use uat_playwright_bridge::Browser;
+use uat_plugin_api::{ErrorKind, Part, Verifier, capability};
 
 use crate::Visit;
 
@@ -118,6 +119,64 @@ fn mistakes_in_the_code_are_invalid_and_name_their_line() {
 }
 
 #[test]
+fn code_that_is_only_comments_is_refused_by_lint_and_by_a_run() {
+    assert!(Browser::describe().can(capability::LINT));
+    let mut visit = Visit::new();
+    for parts in [
+        vec![Part::text("// TODO")],
+        vec![Part::text("\n/* a\n// b */ ; // c\r\n/**/")],
+        vec![Part::text("// "), Part::value("\nreturn 1")],
+    ] {
+        let linted = visit.browser.lint(parts.clone(), &json!({}), true).unwrap_err();
+        for error in [linted, visit.browser.observe(parts, &json!({}), true).unwrap_err()] {
+            assert_eq!(error.kind, ErrorKind::Invalid);
+            assert!(error.message.contains("only comments"), "{error}");
+        }
+    }
+    for code in ["// as it is\nreturn", "/* a */ await page.title() /* b */"] {
+        assert!(visit.browser.lint(vec![Part::text(code)], &json!({}), true).unwrap().is_empty());
+        visit.see(code);
+    }
+}
+
+#[test]
+fn an_assertion_that_is_never_made_is_invalid() {
+    let mut visit = Visit::new();
+    for (code, cause) in [
+        ("await expect(page.getByText('Nope')).toBeVisible", "`toBeVisible` is never called"),
+        ("expect.soft(1).not.toBe", "`toBe` is never called"),
+        ("const one = expect(1); one.toBe(1); one.toBeNull", "`toBeNull` is never called"),
+        ("expect(1).toBe(1); expect(1 == 2)", "no matcher"),
+        ("await expect(page.locator('h1')).not", "no matcher"),
+        ("await expect.poll(() => 1)", "no matcher"),
+    ] {
+        let error = visit.scenario(&format!("\n{code}")).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Invalid, "{code}");
+        assert!(error.message.contains(cause) && error.message.contains("line 2"), "{error}");
+    }
+    for code in [
+        "expect(false).toBeTrue",
+        "// a test\nasync ({ page }) => { expect(1).toBe(2) };",
+        "async function main() { expect(1).toBe(2) }",
+        "return () => expect(1).toBe(2)",
+    ] {
+        assert_eq!(visit.scenario(code).unwrap_err().kind, ErrorKind::Invalid, "{code}");
+    }
+}
+
+#[test]
+fn an_assertion_may_be_abandoned_by_a_retry_or_a_failure() {
+    let mut visit = Visit::new();
+    visit.see(
+        "async function second() { if (++tries < 2) throw Error('not yet'); return 2 }
+        let tries = 0;
+        await expect(async () => expect(2).toBe(await second())).toPass()",
+    );
+    let seen = visit.scenario("expect(1).toBe(await Promise.reject('no'))").unwrap().json();
+    assert_eq!(seen["error"]["message"], "no");
+}
+
+#[test]
 fn an_app_that_is_down_gives_no_observation() {
     let code = format!("await page.goto('http://127.0.0.1:{}')", uat_tests::free_port());
     assert_eq!(Visit::new().scenario(&code).unwrap_err().kind, ErrorKind::Unavailable);
@@ -168,7 +227,6 @@ fn the_command_can_be_pasted_into_a_shell() {
 
 #[test]
 fn a_reset_forgets_all_but_the_session_it_is_given() {
-    use uat_plugin_api::Verifier;
     const WHO: &str =
         "await page.goto('/me'); return page.evaluate(() => localStorage.basket ?? null)";
     let mut visit = Visit::new();

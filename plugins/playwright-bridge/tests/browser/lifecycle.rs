@@ -1,12 +1,14 @@
 //! Finding the tools, running out of time, and leaving nothing behind.
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use serde_json::json;
 use tempfile::TempDir;
-use uat_playwright_bridge::{Browser, Settings};
+use uat_playwright_bridge::Browser;
 use uat_plugin_api::testing::Tester;
 use uat_plugin_api::{Context, ErrorKind, Verifier};
 use uat_tests::wait_until;
@@ -37,20 +39,78 @@ fn what_is_missing_is_named_with_the_command_that_fixes_it() {
 }
 
 #[test]
-fn a_url_setting_that_is_no_url_is_refused() {
-    let error = Tester::<Browser>::open(&json!({ "url": "localhost:3000" })).unwrap_err();
-    assert_eq!(error.kind, ErrorKind::Invalid);
+fn a_setting_that_can_never_work_is_invalid_even_without_node() {
+    for (mut settings, cause) in [
+        (json!({ "url": "localhost:3000" }), "http://"),
+        (json!({ "url": "/shop" }), "http://"),
+        (json!({ "url": "http://localhost:99999" }), "port"),
+        (json!({ "args": ["--lang", "de"] }), "`args[1]`"),
+        (json!({ "args": ["--user-data-dir=a"] }), "--user-data-dir"),
+    ] {
+        settings["node"] = "no-such-node".into();
+        let error = Tester::<Browser>::open(&settings).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Invalid);
+        assert!(error.message.contains(cause), "{error}");
+    }
 }
 
 #[test]
-fn the_folder_of_a_killed_run_is_removed_and_one_in_use_is_kept() {
+fn an_old_node_or_a_broken_playwright_is_unavailable() {
+    let project = TempDir::new().unwrap();
+    let node = project.path().join("old-node");
+    let script = "#!/bin/sh
+        exec node -e \"Object.defineProperty(process.versions, 'node', { value: '16.20.2' });
+            require(process.argv[1])\" \"$1\"";
+    fs::write(&node, script).unwrap();
+    fs::set_permissions(&node, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::create_dir(project.path().join("broken")).unwrap();
+    fs::write(project.path().join("broken/package.json"), "{").unwrap();
+    for (settings, cause) in
+        [(json!({ "node": node }), "Node.js 16.20.2"), (json!({ "playwright": "broken" }), "JSON")]
+    {
+        let error = Tester::<Browser>::open_in(&settings, context_in(&project)).unwrap_err();
+        assert_eq!(error.kind, ErrorKind::Unavailable);
+        assert!(error.message.contains(cause), "{error}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn every_temporary_file_is_in_the_work_folder_however_long_its_path() {
+    let project = TempDir::new().unwrap();
+    let mut context = context_in(&project);
+    context.workdir = project.path().join("long".repeat(30));
+    fs::create_dir(&context.workdir).unwrap();
+    let settings = json!({ "playwright": uat_tests::workspace().join("node_modules") });
+    let mut browser = Tester::<Browser>::open_in(&settings, context.clone()).unwrap();
+    browser.timeout = AMPLE;
+    let found = Command::new("find").arg(&context.workdir).args(["-type", "s"]).output().unwrap();
+    let sockets = String::from_utf8_lossy(&found.stdout);
+    assert!(sockets.contains("SingletonSocket"), "the browser's own folder is there: {sockets}");
+
+    // As between the hunts of a chaos run.
+    wait_until("the work folder is removed", || fs::remove_dir_all(&context.workdir).is_ok());
+    fs::create_dir(&context.workdir).unwrap();
+    browser.reset(None).unwrap();
+    let seen = browser.scenario(SCRATCH, &json!({})).unwrap().json();
+    let scratch = Path::new(seen["value"].as_str().unwrap());
+    assert!(scratch.starts_with(&context.workdir) && scratch.exists());
+}
+
+#[test]
+fn a_session_holds_indexed_db() {
+    const OPEN: &str = "await page.goto('/'); return page.evaluate(() => new Promise((done) => {
+        const opening = indexedDB.open('shop');
+        let isNew = false;
+        opening.onupgradeneeded = () => { isNew = true; opening.result.createObjectStore('basket') };
+        opening.onsuccess = () => { opening.result.close(); done(isNew) };
+    }))";
     let mut visit = Visit::new();
-    let in_use = visit.see(SCRATCH)["value"].take();
-    let abandoned = tempfile::Builder::new().prefix("uat-browser-").tempdir().unwrap();
-    std::fs::write(abandoned.path().join("main.cjs"), "").unwrap();
-    Browser::validate(&Settings::default(), &Context::default()).unwrap();
-    wait_until("the abandoned folder is gone", || !abandoned.path().exists());
-    assert!(Path::new(in_use.as_str().unwrap()).exists());
+    assert_eq!(visit.see(OPEN)["value"], true);
+    let session = visit.browser.verifier.session().unwrap();
+    visit.browser.reset(session).unwrap();
+    let seen = visit.scenario(OPEN).unwrap();
+    assert_eq!((&seen.json()["value"], &seen.evidence.notes[..]), (&json!(false), &[][..]));
 }
 
 #[test]
@@ -61,9 +121,9 @@ fn the_projects_playwright_comes_before_the_setting() {
     Browser::validate(&settings, &context_in(&project)).unwrap();
 
     let own = project.path().join("node_modules/@playwright/test");
-    std::fs::create_dir_all(&own).unwrap();
+    fs::create_dir_all(&own).unwrap();
     let manifest = json!({ "name": "@playwright/test", "version": "1.20.0" });
-    std::fs::write(own.join("package.json"), manifest.to_string()).unwrap();
+    fs::write(own.join("package.json"), manifest.to_string()).unwrap();
     let error = Browser::validate(&settings, &context_in(&project)).unwrap_err();
     assert!(error.message.contains("Playwright 1.20.0"), "{error}");
 }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use uat_playwright_bridge::Browser;
 use uat_plugin_api::testing::Tester;
-use uat_plugin_api::{Context, Error, Observation};
+use uat_plugin_api::{Context, Error, Observation, Verifier};
 
 use site::Site;
 
@@ -32,7 +32,7 @@ impl Visit {
         static SHARED: LazyLock<Mutex<Tester<Browser>>> = LazyLock::new(|| {
             let settings = json!({
                 "playwright": uat_tests::workspace().join("node_modules"),
-                "safe_urls": ["/search"],
+                "safe_urls": ["/search", "/socket/safe"],
                 "expect_timeout_ms": 120_000,
             });
             Mutex::new(Tester::open(&settings).expect("tests/setup has been run"))
@@ -47,11 +47,11 @@ impl Visit {
     }
 
     fn scenario(&mut self, code: &str) -> Result<Observation, Error> {
-        self.browser.scenario(code, &json!({}))
+        self.browser.scenario(code, &json!({})).inspect(assert_declared)
     }
 
     fn verify(&mut self, code: &str) -> Result<Observation, Error> {
-        self.browser.verify(code, &json!({}))
+        self.browser.verify(code, &json!({})).inspect(assert_declared)
     }
 
     /// What a scenario that must succeed observes.
@@ -60,6 +60,13 @@ impl Visit {
         let seen = self.scenario(code).unwrap().json();
         assert_eq!(seen.get("error"), None);
         seen
+    }
+}
+
+fn assert_declared(seen: &Observation) {
+    let declared = Browser::describe().fields;
+    for name in seen.json().as_object().unwrap().keys() {
+        assert!(declared.contains(name), "`{name}` is observed, and not declared");
     }
 }
 

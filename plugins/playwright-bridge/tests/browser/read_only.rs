@@ -55,3 +55,47 @@ fn a_verify_reads_and_may_post_what_is_declared_safe() {
     assert!(trusted.unwrap().evidence.notes[0].contains("safe = true"));
     assert_eq!(visit.site.writes(), ["POST /search", "POST /write"]);
 }
+
+/// Leaves an open socket's `send` in the page, bound to it.
+fn connect(path: &str) -> String {
+    format!(
+        "await page.goto('/'); await page.evaluate(() => new Promise((opened) => {{
+            const socket = new WebSocket(location.origin.replace('http', 'ws') + '{path}');
+            window.send = socket.send.bind(socket);
+            socket.onopen = () => opened();
+        }}));"
+    )
+}
+
+#[test]
+fn a_scenario_has_the_browsers_own_websocket() {
+    let code = format!(
+        "const opened = page.waitForEvent('websocket'); {} await opened;
+        return page.evaluate(() => {{
+            const socket = new WebSocket(location.origin.replace('http', 'ws') + '/socket');
+            return [String(WebSocket), String(socket), Object.keys(socket)];
+        }})",
+        connect("/socket")
+    );
+    let native = json!(["function WebSocket() { [native code] }", "[object WebSocket]", []]);
+    assert_eq!(Visit::new().see(&code)["value"], native);
+}
+
+#[test]
+fn a_socket_that_a_scenario_opened_is_guarded_only_during_a_verify() {
+    const WRITE: &str = "await page.evaluate(() => send('buy'))";
+    let mut visit = Visit::new();
+    visit.see(&connect("/socket"));
+    visit.see(
+        r#"await page.evaluate(() => document.body.insertAdjacentHTML('beforeend',
+            '<div style="height: 99999px"></div><iframe loading=lazy src=/me></iframe>'))"#,
+    );
+    let error = visit.verify(WRITE).unwrap_err();
+    assert!(error.message.contains("a WebSocket message to ws://"), "{error}");
+    assert_eq!(visit.site.writes(), [""; 0]);
+    visit.see(WRITE);
+    wait_until("the scenario's message arrives", || visit.site.writes() == ["message"]);
+
+    visit.verify(&(connect("/socket/safe") + WRITE)).unwrap();
+    wait_until("a message to a safe URL arrives", || visit.site.writes().len() == 2);
+}

@@ -56,7 +56,7 @@ fn answer(request: Request, writes: &Mutex<Vec<String>>) {
         "/broken" => html(
             "<img src=/missing.png><script>console.error('no stock'); throw Error('boom')</script>",
         ),
-        "/socket" => {
+        "/socket" | "/socket/safe" => {
             let key = sent("sec-websocket-key") + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
             let digest =
                 ring::digest::digest(&ring::digest::SHA1_FOR_LEGACY_USE_ONLY, key.as_bytes());

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 use uat_plugin_api::{Error, ErrorKind, Observation};
 
-use crate::Visit;
+use crate::{Visit, assert_declared};
 
 const IMPORT: &str = "import { test, expect } from '@playwright/test';\n";
 
@@ -18,7 +18,7 @@ impl Visit {
 
     fn run_spec(&mut self, name: &str, tests: &str) -> Result<Observation, Error> {
         self.write(name, &format!("{IMPORT}{tests}"));
-        self.browser.scenario("", &json!({ "spec": name }))
+        self.browser.scenario("", &json!({ "spec": name })).inspect(assert_declared)
     }
 }
 
@@ -117,4 +117,51 @@ fn a_spec_is_refused_in_a_verify_beside_text_or_when_missing() {
     assert_eq!(visit.browser.verify("", &spec).unwrap_err().kind, ErrorKind::ReadOnly);
     assert_eq!(visit.browser.scenario("1", &spec).unwrap_err().kind, ErrorKind::Invalid);
     assert!(visit.browser.scenario("", &spec).unwrap_err().message.contains("is not a file"));
+}
+
+#[test]
+fn no_filter_of_a_config_lets_a_part_of_the_file_pass_for_the_whole() {
+    let mut visit = Visit::new();
+    let tests = "test('a @quick', () => {}); test('b', { tag: '@slow' }, () => expect(1).toBe(2))";
+    for config in [
+        "grepInvert: /@slow/",
+        "grep: [/@quick/], name: 'named'",
+        "grepInvert: /@slow/, projects: [{ name: 'one' }]",
+        "projects: [{ grep: /@quick/ }]",
+        "projects: [{ name: 'x', grep: /@quick/ }, { name: 'y', use: { browserName: 'firefox' } }]",
+        "testIgnore: '**/a.spec.ts'",
+        "shard: { current: 1, total: 2 }, fullyParallel: true",
+    ] {
+        visit.write("playwright.config.js", &format!("module.exports = {{ {config} }}"));
+        let seen = visit.run_spec("a.spec.ts", tests).unwrap().json();
+        assert_eq!([&seen["passed"], &seen["failed"]], [1, 1], "{config}: {seen}");
+    }
+    visit.write("playwright.config.js", "module.exports = { ignoreSnapshots: true }");
+    let seen = visit.run_spec("a.spec.ts", "test('a', () => expect('a').toMatchSnapshot())");
+    assert_eq!(seen.unwrap().json()["error"]["code"], "tests_failed");
+}
+
+#[test]
+fn filters_still_share_tests_out_among_projects_and_keep_other_files_out() {
+    let mut visit = Visit::new();
+    let other = "test('signs in @setup', () => {}); test('wipes', () => expect(1).toBe(2))";
+    visit.write("other.spec.ts", &format!("{IMPORT}{other}"));
+    visit.write(
+        "playwright.config.js",
+        "module.exports = { projects: [
+            { name: 'setup', grep: /@setup/ },
+            { name: 'admin', grep: /@admin/, dependencies: ['setup'] },
+            { name: 'user', grep: /@user/, dependencies: ['setup'] },
+        ] }",
+    );
+    for (tests, projects, notes) in [
+        ("test('a @admin', () => {}); test('b @user', () => {})", ["admin", "user"], 0),
+        ("test('a', () => {}); test('b @user', () => {})", ["user", "user"], 1),
+    ] {
+        let ran = visit.run_spec("a.spec.ts", tests).unwrap();
+        let seen = ran.json();
+        assert_eq!((seen.get("error"), &seen["passed"]), (None, &json!(2)));
+        assert_eq!([&seen["tests"][0]["project"], &seen["tests"][1]["project"]], projects);
+        assert_eq!(ran.evidence.notes.len(), notes);
+    }
 }
