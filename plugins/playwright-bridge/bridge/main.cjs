@@ -5,6 +5,7 @@
 const fs = require("node:fs");
 const net = require("node:net");
 const readline = require("node:readline");
+const { Readable } = require("node:stream");
 const { observeCode } = require("./check.cjs");
 const { Failure } = require("./failure.cjs");
 const { toJson } = require("./json.cjs");
@@ -13,6 +14,8 @@ const { Stage } = require("./stage.cjs");
 const { findTools } = require("./tools.cjs");
 
 const channel = new net.Socket({ fd: 0 });
+// Opening it a second time fails, and on Node 18 merely loading Playwright would.
+Object.defineProperty(process, "stdin", { value: Readable.from([]) });
 /** @param {object} message */
 const send = (message) => void channel.write(`${toJson(message)}\n`);
 

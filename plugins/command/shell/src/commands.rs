@@ -103,7 +103,7 @@ impl<'a> Writer<'a> {
             match self.take() {
                 Some(Token::Char(c)) => self.out.push(c),
                 Some(Token::Value(value)) if self.variables.can_spare(value) => {
-                    self.out.push_str(value)
+                    self.out.push_str(value);
                 }
                 Some(Token::Value(value)) => self.refer("\"", value, "\""),
                 None => break,

@@ -110,7 +110,7 @@ impl<'a> Writer<'a> {
             match token {
                 Token::Char(c) => self.character(c, true)?,
                 Token::Value(value) if heredoc.can_hold(value, self.variables) => {
-                    self.out.push_str(value)
+                    self.out.push_str(value);
                 }
                 Token::Value(value) => self.refer("", value, ""),
             }
