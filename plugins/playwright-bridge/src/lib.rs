@@ -55,6 +55,8 @@ impl Verifier for Browser {
         Description::new("browser", env!("CARGO_PKG_VERSION"))
             .enforces_read_only()
             .implies("error not exists")
+            // Or `return locator.isVisible()` would pass whatever the page shows.
+            .implies("value != false")
             .capable_of(capability::PLAYWRIGHT)
             .capable_of(capability::LINT)
             .observes(&["url", "title", "text", "value", "console_errors", "failed_requests"])

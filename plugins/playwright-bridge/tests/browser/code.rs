@@ -140,6 +140,12 @@ fn code_that_is_only_comments_is_refused_by_lint_and_by_a_run() {
 }
 
 #[test]
+fn returning_false_is_observed_and_is_implied_to_be_a_failure() {
+    assert_eq!(Visit::new().see("return page.getByText('Nope').isVisible()")["value"], false);
+    assert_eq!(Browser::describe().implied, ["error not exists", "value != false"]);
+}
+
+#[test]
 fn an_assertion_that_is_never_made_is_invalid() {
     let mut visit = Visit::new();
     for (code, cause) in [
@@ -188,6 +194,13 @@ fn what_the_code_prints_is_output_and_never_a_message() {
     let seen = Visit::new().scenario(code).unwrap();
     assert_eq!(seen.json()["value"], 3);
     assert!(seen.evidence.output.unwrap().starts_with("{\"ok\":1}\n{\"ok\":2}\n"));
+}
+
+#[test]
+fn standard_input_is_empty_and_never_the_messages() {
+    let code =
+        "const chunks = []; for await (const it of process.stdin) chunks.push(it); return chunks";
+    assert_eq!(Visit::new().see(code)["value"], json!([]));
 }
 
 #[test]
