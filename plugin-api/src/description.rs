@@ -118,6 +118,8 @@ impl Description {
 
 /// The optional parts of the protocol, for [`Description::capable_of`].
 pub mod capability {
+    /// Its checks make HTTP requests, which it gives as data: see [`request`](crate::request).
+    pub const HTTP_REQUESTS: &str = "http_requests";
     /// It implements [`Verifier::lint`](crate::Verifier::lint).
     pub const LINT: &str = "lint";
     /// It implements [`Verifier::release`](crate::Verifier::release).

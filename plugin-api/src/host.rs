@@ -1,5 +1,7 @@
 //! The plugin's side of the protocol: reads a request, calls the verifier, writes the reply.
 
+mod requests;
+
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -140,6 +142,8 @@ impl<V: Verifier> Host<V> {
                 let warnings = check.map_or(Ok(Vec::new()), |check| V::lint(&check))?;
                 return Ok(reply(id, "ok", &json!({ "warnings": warnings })));
             }
+            "read_request" => return Ok(reply(id, "ok", &requests::read::<V>(request)?)),
+            "write_request" => return Ok(reply(id, "ok", &requests::write::<V>(request)?)),
             "release" => self.opened()?.release()?,
             "session" => {
                 return Ok(reply(id, "ok", &json!({ "session": self.opened()?.session()? })));

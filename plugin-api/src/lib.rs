@@ -87,6 +87,7 @@ mod error;
 mod evidence;
 mod host;
 mod observation;
+pub mod request;
 pub mod testing;
 mod verifier;
 

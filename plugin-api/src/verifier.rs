@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::{Check, Context, Description, Error, Observation};
+use crate::request::{HttpRequest, WrittenCheck};
+use crate::{Check, Context, Description, Error, ErrorKind, Observation};
 
 /// Turns checks into observations.
 ///
@@ -33,6 +34,30 @@ pub trait Verifier: Sized + 'static {
     fn lint(check: &Check<Self::Params>) -> Result<Vec<String>, Error> {
         let _ = check;
         Ok(Vec::new())
+    }
+
+    /// Gives the HTTP request that a check would send, or nothing if it sends none. Placeholders
+    /// stand in the `settings` too. See [`request`](crate::request).
+    fn read_request(
+        check: &WrittenCheck,
+        settings: &Map<String, Value>,
+    ) -> Result<Option<HttpRequest>, Error> {
+        let _ = (check, settings);
+        Err(Error::new(ErrorKind::Unsupported, "`read_request` is not implemented"))
+    }
+
+    /// Makes a check that sends `request`, and is otherwise like the `check` that the request was
+    /// read from. With no such check, only the method and the URL count.
+    ///
+    /// The check goes into a TOML file, so its parameters can hold no null and no integer past 64
+    /// bits. Give an error for a change that you cannot write.
+    fn write_request(
+        request: &HttpRequest,
+        check: Option<&WrittenCheck>,
+        settings: &Map<String, Value>,
+    ) -> Result<WrittenCheck, Error> {
+        let _ = (request, check, settings);
+        Err(Error::new(ErrorKind::Unsupported, "`write_request` is not implemented"))
     }
 
     /// Makes an instance, when the first check needs one.

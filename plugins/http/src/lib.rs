@@ -3,6 +3,7 @@
 //! A check passes through four modules: `text` reads what was written, `request` joins that with
 //! the parameters and settings, `client` sends it, and `response` makes the observation.
 
+mod as_data;
 mod client;
 mod fields;
 mod media_type;
@@ -17,7 +18,8 @@ mod text;
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+use uat_plugin_api::request::{HttpRequest, WrittenCheck};
 use uat_plugin_api::{
     Check, Context, Description, Error, Evidence, Observation, Verifier, capability,
 };
@@ -46,6 +48,7 @@ impl Verifier for Http {
     fn describe() -> Description {
         Description::new("http", env!("CARGO_PKG_VERSION"))
             .enforces_read_only()
+            .capable_of(capability::HTTP_REQUESTS)
             .capable_of(capability::LINT)
             .capable_of(capability::PARAM_PARTS)
             .observes(&response::FIELDS)
@@ -65,6 +68,21 @@ impl Verifier for Http {
             Ok(()) => Ok(Vec::new()),
             Err(error) => Err(error.with(evidence)),
         }
+    }
+
+    fn read_request(
+        check: &WrittenCheck,
+        settings: &Map<String, Value>,
+    ) -> Result<Option<HttpRequest>, Error> {
+        as_data::read(check, settings).map(Some)
+    }
+
+    fn write_request(
+        request: &HttpRequest,
+        check: Option<&WrittenCheck>,
+        settings: &Map<String, Value>,
+    ) -> Result<WrittenCheck, Error> {
+        as_data::write(request, check, settings)
     }
 
     fn open(settings: Settings, context: &Context) -> Result<Self, Error> {

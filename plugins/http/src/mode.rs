@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use uat_plugin_api::Error;
+use uat_plugin_api::request::OPEN;
 
 #[derive(Clone, Copy)]
 pub enum Mode<'a> {
     /// Placeholders are filled, and files are found from the project's folder.
     Run { root: &'a Path },
-    /// Each placeholder stands as `{{name}}`, and every file counts as empty.
+    /// Each placeholder stands as `{{name}}` or between its marks, and every file counts as empty.
     Lint,
 }
 
 impl Mode<'_> {
     /// Whether `text` is as it will be when the check is made.
     pub fn knows(self, text: &str) -> bool {
-        matches!(self, Self::Run { .. }) || !text.contains("{{")
+        matches!(self, Self::Run { .. }) || !(text.contains("{{") || text.contains(OPEN))
     }
 
     pub fn path(self, file: impl AsRef<Path>) -> PathBuf {

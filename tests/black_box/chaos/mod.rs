@@ -4,6 +4,7 @@ mod findings;
 mod guard;
 mod requests;
 mod shop;
+mod third_party;
 
 use serde_json::Value;
 use uat_tests::{Ran, Sandbox};

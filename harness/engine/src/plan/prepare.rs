@@ -13,7 +13,7 @@ use uat_plugin_api::{Context, Description};
 use super::Plan;
 use super::kinds::Kind;
 use super::names::Names;
-use crate::plugin::Catalog;
+use crate::plugin::{CallError, Catalog, Connection};
 use crate::project::{Project, Ready};
 use crate::scope::{AppContext, Scope};
 
@@ -89,9 +89,9 @@ impl Prepared {
         Ok(Arc::new(prepared))
     }
 
-    /// The name of the plugin behind a check's `kind`.
-    pub fn plugin_of(&self, kind: &str) -> Option<&str> {
-        self.kinds.get(kind).map(|it| it.plugin.description.name.as_str())
+    /// Starts the plugin behind a check's `kind`, and opens no instance.
+    pub fn connect(&self, kind: &str, scope: &Scope) -> Option<Result<Connection, CallError>> {
+        self.kinds.get(kind).map(|it| it.connect(scope))
     }
 
     /// What the plugin behind a check's `kind` says about itself.

@@ -7,6 +7,7 @@ mod description;
 mod error;
 mod library;
 pub mod linked;
+mod requests;
 mod schema;
 mod serve;
 mod transport;

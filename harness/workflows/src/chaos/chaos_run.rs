@@ -18,6 +18,7 @@ use super::player::{Abort, Failed, TrialPlayer};
 use super::search::{Search, TargetResult, explain};
 use super::summary::ChaosSummary;
 use super::target::{Target, targets};
+use super::translator::Translator;
 use super::{guard, variation};
 
 #[derive(Debug, Clone)]
@@ -57,7 +58,8 @@ impl ChaosRun {
         settings: Settings,
     ) -> Result<Self, Diagnostic> {
         let mut rng = fastrand::Rng::with_seed(settings.seed);
-        let mut targets = targets(prepared, suite, &plan)?;
+        let mut translator = Translator::new(prepared)?;
+        let mut targets = targets(&mut translator, suite, &plan)?;
         guard::check_base(prepared, &targets, &settings.allowed_hosts)?;
         let requests = targets.len();
         for target in &mut targets {
@@ -74,10 +76,12 @@ impl ChaosRun {
         }
         let possible = targets.iter().map(|it| it.variations.len()).sum();
         let shares = variation::share(&targets, settings.max, &mut rng);
-        targets
-            .iter_mut()
-            .zip(shares)
-            .for_each(|(target, share)| target.variations.truncate(share));
+        for (target, share) in targets.iter_mut().zip(shares) {
+            target.variations.truncate(share);
+            for variation in &mut target.variations {
+                variation.check = translator.vary(&target.step, &variation.apply(&target.data))?;
+            }
+        }
         let findings = Findings::new(&prepared.masker);
         let totals = Mutex::new(Totals { possible, tried: 0, findings, troubles: Vec::new() });
         Ok(Self { prepared: prepared.clone(), plan, settings, targets, totals })
@@ -124,10 +128,8 @@ impl ChaosRun {
                 None => {
                     recorder.emit(Event::CaseStarted { id: target.info.id.clone() });
                     let mut outcome = TargetResult::default();
-                    let (player, findings, project) =
-                        (&mut player, &mut findings, &self.prepared.project);
-                    let abort =
-                        Search { player, findings, project, target, outcome: &mut outcome }.run();
+                    let (player, findings) = (&mut player, &mut findings);
+                    let abort = Search { player, findings, target, outcome: &mut outcome }.run();
                     blocked = abort.err().map(|abort| note_abort(abort, &mut outcome, recorder));
                     // A failure is reported at the end, when they are written again.
                     let _ = findings.write(&recorder.folder);
@@ -181,7 +183,7 @@ impl ChaosRun {
     }
 }
 
-/// Puts a halt on record, and gives what to say of the cases that it blocks.
+/// Puts an abort on record, and gives what to say of the cases that it blocks.
 fn note_abort(abort: Abort, outcome: &mut TargetResult, recorder: &Recorder) -> &'static str {
     let plain = |reason, why: &str| Failed::new(reason, why, None);
     let (what, failed) = match abort {

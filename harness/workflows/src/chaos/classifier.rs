@@ -7,10 +7,9 @@ use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
 use uat_engine::play::CheckOutcome;
-use uat_engine::project::Project;
 use uat_plugin_api::ErrorKind;
 
-use super::credentials::{self, Credentials, mentions};
+use super::credentials::{Credentials, mentions};
 use super::player::Trial;
 use super::step::Step;
 use super::target::Target;
@@ -98,7 +97,6 @@ impl Reply {
 /// Judges the variations of one target against its unvaried request.
 pub struct Classifier<'a> {
     pub target: &'a Target,
-    pub project: &'a Project,
     pub usual: Reply,
     pub had_cookies: bool,
 }
@@ -106,22 +104,17 @@ pub struct Classifier<'a> {
 impl Classifier<'_> {
     /// The requests of a variation. The last expects the absence of a finding of that sort.
     pub fn requests(&self, variation: &Variation, sort: Option<FindingKind>) -> Vec<Step> {
-        let original = &self.target.request;
+        let original = &self.target.step;
         let mut steps = Vec::new();
-        let request = match &variation.change {
-            Change::Value(input, _) | Change::Markup(input, _) => {
-                input.put(original, variation.value().as_ref())
-            }
-            Change::NoCredentials => credentials::leave_off(original, self.project),
-            Change::Twice => {
-                let mut first = original.step.clone().lenient();
-                let needs = first.needs();
-                first.check.captures.retain(|it| !needs.contains(&it.name));
-                steps.push(first);
-                original.clone()
-            }
-        };
-        let mut last = request.into_step().expecting(&self.expectations(variation, sort));
+        if matches!(variation.change, Change::Twice) {
+            let mut first = original.clone().lenient();
+            let needs = first.needs();
+            first.check.captures.retain(|it| !needs.contains(&it.name));
+            steps.push(first);
+        }
+        let varied =
+            variation.check.clone().map_or_else(|| original.clone(), |it| original.rewritten(it));
+        let mut last = varied.expecting(&self.expectations(variation, sort));
         let patience = PATIENCE.max(Duration::from_secs(self.usual.duration.as_secs() * 10));
         last.check.timeout = last.check.timeout.min(patience);
         steps.push(last);
@@ -185,7 +178,7 @@ impl Classifier<'_> {
 
 fn html(observation: &Value) -> Option<&str> {
     let is_html = observation["headers"]["content-type"].as_str()?.contains("html");
-    observation["body"].as_str().filter(|_| is_html)
+    if is_html { observation["body"].as_str() } else { None }
 }
 
 /// A regular expression for the URLs that differ from this one only in their server and their ids.

@@ -3,13 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::{Map, Value, json};
-use uat_engine::project::Project;
+use uat_plugin_api::request::{Field, HttpRequest};
 
-use super::curl::Argument;
 use super::input::inputs;
 use super::request::Request;
-use super::step::{Step, mark};
+use super::step::Step;
 
 /// What a request shows to say who sends it. Each is a stronger sign of need than the one before.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,30 +22,19 @@ pub enum Credentials {
 }
 
 /// The credentials of a request that comes after `setups` and the `steps` of its own recipe.
-pub fn carried(
-    request: &Request,
-    project: &Project,
-    setups: &[&Step],
-    steps: &[Step],
-) -> Credentials {
-    let params = &request.step.params;
-    let own_headers = headers(params.get("headers"));
-    let is_sent = |value: &Value| *value != json!([]);
-    let removed = |name: &str| own_headers.keys().any(|it| it.eq_ignore_ascii_case(name));
+pub fn carried(request: Request, setups: &[&Step], steps: &[Step]) -> Credentials {
+    let data = request.data;
+    let any_credential = |headers: &[Field]| headers.iter().any(|it| is_credential(&it.name));
     let same_jar = |step: &&Step| step.kind() == request.step.kind();
     // A setup exists to sign in, whatever it calls that. Cookies from elsewhere may be anyone's.
     let mut in_setups = setups.iter().copied().filter(same_jar).filter_map(Request::of);
     let mut in_steps = steps.iter().filter(same_jar).filter_map(Request::of);
-    if params.contains_key("auth")
-        || own_headers.iter().any(|(name, value)| is_credential(name) && is_sent(value))
-        || request.arguments.iter().any(is_credential_option)
-    {
+    if data.auth.is_some() || any_credential(&data.headers) {
         Credentials::Own
-    } else if default_headers(request, project).iter().any(|name| !removed(name)) {
+    } else if any_credential(&data.default_headers) {
         Credentials::Default
-    } else if params.get("cookies") != Some(&json!(false))
-        && (in_setups.any(|it| it.is_write() || opens_session(&it))
-            || in_steps.any(|it| opens_session(&it)))
+    } else if data.cookies
+        && (in_setups.any(|it| it.is_write() || opens_session(it)) || in_steps.any(opens_session))
     {
         Credentials::Session
     } else {
@@ -57,14 +44,14 @@ pub fn carried(
 
 /// Whether the request is one that somebody with no credentials yet must be able to make: signing
 /// in, up or out. One with credentials of its own and a password is an administrator's, say.
-pub fn is_way_in(request: &Request, credentials: Credentials) -> bool {
+pub fn is_way_in(request: Request, credentials: Credentials) -> bool {
     const ALWAYS: [&str; 7] =
         ["login", "logon", "logout", "signin", "signout", "signup", "authenticate"];
     const USUALLY: [&str; 6] = ["auth", "register", "session", "sessions", "token", "tokens"];
     let shape = request.shape();
     let last = shape.trim_end_matches('/').rsplit('/').next().unwrap_or("");
-    let has_password = request.has("--user")
-        || request.step.params.get("auth").is_some_and(|it| it["basic"] != json!(null));
+    let has_password =
+        request.data.auth.as_ref().is_some_and(|it| it.eq_ignore_ascii_case("basic"));
     let names: Vec<_> = inputs(request).iter().map(|it| squeezed(&it.name)).collect();
     let has = |words: &[&str]| names.iter().any(|name| words.iter().any(|it| name.contains(it)));
     let names_an_account = has(&["password", "passwd", "passphrase"])
@@ -76,50 +63,21 @@ pub fn is_way_in(request: &Request, credentials: Credentials) -> bool {
 }
 
 /// Fetching the form does not sign anybody in.
-fn opens_session(request: &Request) -> bool {
+fn opens_session(request: Request) -> bool {
     let shows_something = request.is_write()
         || !inputs(request).is_empty()
-        || request.step.params.contains_key("auth")
+        || request.data.auth.is_some()
         || request.step.check.captures.is_empty();
     shows_something && is_way_in(request, Credentials::None)
 }
 
 /// The request with no credentials. It follows no redirect, since that is the answer.
-pub fn leave_off(request: &Request, project: &Project) -> Request {
-    let mut headers = headers(request.step.params.get("headers"));
-    headers.retain(|name, _| !is_credential(name));
-    headers.extend(default_headers(request, project).into_iter().map(|name| (name, json!([]))));
+pub fn leave_off(request: &HttpRequest) -> HttpRequest {
     let mut bare = request.clone();
-    bare.arguments.retain(|it| !is_credential_option(it));
-    let params = &mut bare.step.params;
-    params.retain(|key, _| key != "auth" && key != "headers");
-    params.extend((!headers.is_empty()).then(|| ("headers".into(), headers.into())));
-    params.insert("cookies".into(), false.into());
-    params.extend(request.follows().then(|| ("follow".into(), false.into())));
+    bare.headers.retain(|it| !is_credential(&it.name));
+    bare.default_headers.retain(|it| !is_credential(&it.name));
+    (bare.auth, bare.cookies, bare.follow) = (None, false, false);
     bare
-}
-
-/// The names of the credential headers that the settings of the request's verifier add.
-fn default_headers(request: &Request, project: &Project) -> Vec<String> {
-    let configs = project.verifiers.iter().filter(|it| *it.kind.value == **request.step.kind());
-    let names = configs.flat_map(|it| &it.settings).flat_map(|(key, value)| match key.as_str() {
-        "auth" => vec!["Authorization".to_owned()],
-        "headers" => headers(value.render(&mark).ok().as_ref()).keys().cloned().collect(),
-        _ => Vec::new(),
-    });
-    names.filter(|name| is_credential(name)).collect()
-}
-
-fn headers(table: Option<&Value>) -> Map<String, Value> {
-    table.and_then(Value::as_object).cloned().unwrap_or_default()
-}
-
-fn is_credential_option(argument: &Argument) -> bool {
-    match &*argument.option {
-        "--user" | "--oauth2-bearer" | "--cookie" => !argument.text().is_empty(),
-        "--header" => argument.text().split_once(':').is_some_and(|(name, _)| is_credential(name)),
-        _ => false,
-    }
 }
 
 fn is_credential(header: &str) -> bool {

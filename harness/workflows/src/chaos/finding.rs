@@ -34,6 +34,8 @@ pub struct Finding {
     pub seen: String,
     pub route: Route,
     pub requests: Vec<Step>,
+    /// Shows whether the app still answers.
+    pub ping: Step,
     hits: usize,
 }
 
@@ -59,6 +61,7 @@ impl Finding {
             seen: seen.unwrap_or_default(),
             route,
             requests,
+            ping: target.ping.clone(),
             hits: 1,
         }
     }

@@ -1,4 +1,4 @@
-//! The servers that chaos may send to. The http verifier holds each request and redirect to them.
+//! The servers that chaos may send to. A verifier holds each request and redirect to them.
 
 use uat_engine::plan::Prepared;
 use uat_engine::project::Project;
@@ -22,7 +22,10 @@ pub fn allowed_host(text: &str) -> Result<String, String> {
 /// The `named` servers, and the app at `url` if uat started it on this machine.
 pub fn hosts(project: &Project, url: Option<&str>, named: &[String]) -> Vec<String> {
     let mut hosts = named.to_vec();
-    let url = url.and_then(|it| Url::parse(it).ok()).filter(|_| project.app.start.is_some());
+    if project.app.start.is_none() {
+        return hosts;
+    }
+    let url = url.and_then(|it| Url::parse(it).ok());
     let Some((host, port)) = url.as_ref().and_then(|it| it.host().zip(it.port_or_known_default()))
     else {
         return hosts;
@@ -54,8 +57,11 @@ pub fn check_base(
     let written = project.app.url.as_ref().and_then(|it| it.text(&|name| scope.get(name)).ok());
     let base = project.overrides.url.clone().or(written);
     let allowed = hosts(project, base.as_deref(), named);
-    let fallbacks = targets.iter().filter_map(|it| it.route.recipe.fallback_url());
-    for url in base.as_deref().into_iter().chain(fallbacks.filter(|_| !project.has_url())) {
+    let mut urls: Vec<&str> = base.as_deref().into_iter().collect();
+    if !project.has_url() {
+        urls.extend(targets.iter().filter_map(|it| it.route.recipe.fallback_url()));
+    }
+    for url in urls {
         let Ok(server) = allowed_host(url) else { continue };
         let host = server.rsplit_once(':').map_or(&*server, |(host, _)| host);
         if !allowed.iter().any(|it| *it == server || it == host) {

@@ -1,13 +1,11 @@
 //! Text in which placeholders stand between two marks, and all else is literal.
 //!
 //! A request in this form can be cut up and given any input, braces included, with no escaping.
-//! The marks are Unicode noncharacters, which are set aside for a program's own use.
+//! The marks are those of the plugin protocol.
 
 use serde_json::Value;
 use uat_lang::check::Template;
-
-pub const OPEN: char = '\u{fdd0}';
-pub const CLOSE: char = '\u{fdd1}';
+pub use uat_plugin_api::request::{CLOSE, OPEN};
 
 pub fn placeholder(name: &str) -> String {
     format!("{OPEN}{name}{CLOSE}")
@@ -56,42 +54,6 @@ pub fn json_source(value: &Value) -> Value {
     map_strings(value, &mut source)
 }
 
-/// Makes a string of a placeholder that stands outside the strings of JSON text.
-const BARE: char = '\u{fdd2}';
-
-/// Reads JSON text, in which a placeholder may also stand for a whole value.
-pub fn parse_json(text: &str) -> Option<Value> {
-    let (mut quoted, mut in_string, mut escaped) = (String::new(), false, false);
-    for c in text.chars() {
-        match c {
-            OPEN if !in_string => quoted.extend(['"', BARE, OPEN]),
-            CLOSE if !in_string => quoted.extend([CLOSE, '"']),
-            _ => quoted.push(c),
-        }
-        in_string ^= c == '"' && !escaped;
-        escaped = c == '\\' && !escaped;
-    }
-    serde_json::from_str(&quoted).ok()
-}
-
-/// The reverse of [`parse_json`].
-pub fn json_text(value: &Value) -> String {
-    let text = value.to_string();
-    let opening = format!("\"{BARE}");
-    let mut pieces = text.split(&opening);
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |text, piece| text + &piece.replacen('"', "", 1))
-}
-
-/// JSON text for a table, in which a placeholder that is alone in its string keeps its type.
-pub fn table_as_json_text(value: &Value) -> String {
-    let mut bare = |text: &str| match sole_name(text) {
-        Some(_) => format!("{BARE}{text}"),
-        None => text.to_owned(),
-    };
-    json_text(&map_strings(value, &mut bare))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -102,12 +64,5 @@ mod tests {
             let template = Template::parse(&source(&format!("{literal} {}", placeholder("x"))));
             assert_eq!(template.text(&|_| Some(1.into())).unwrap(), format!("{literal} 1"));
         }
-    }
-
-    #[test]
-    fn json_text_keeps_its_placeholders_and_digits() {
-        let written = r#"{"id":{{id}},"a":"{{a}}","b":"\"{{b}}","n":123456789012345678901234}"#;
-        let parsed = parse_json(&of(&Template::parse(written))).unwrap();
-        assert_eq!(source(&json_text(&parsed)), written);
     }
 }

@@ -1,13 +1,14 @@
 //! Replays the recipes' HTTP scenarios with one input varied at a time.
 //!
-//! Each HTTP check of a scenario is a `target`, with the route of `step`s that leads to it. Its
-//! `input`s and `credentials` give its `variation`s. The `hunt` tries those in the `world`, `judge`
-//! says what is wrong with an answer, and each `finding` becomes a `recipe`.
+//! Each check of a scenario whose plugin gives its `request` as data is a `target`, with the route
+//! of `step`s that leads to it. Its `input`s and `credentials` give its `variation`s, and the
+//! `translator` has the plugin write each as a check. The `search` tries those through the `player`,
+//! within the `guard`'s hosts. The `classifier` says what is wrong with an answer, each `finding`
+//! becomes a `recipe`, and `chaos_run` ends with a `summary`.
 
 mod chaos_run;
 mod classifier;
 mod credentials;
-mod curl;
 mod finding;
 mod guard;
 mod input;
@@ -19,6 +20,7 @@ mod search;
 mod step;
 mod summary;
 mod target;
+mod translator;
 mod variation;
 
 pub use chaos_run::{ChaosRun, Settings};

@@ -1,4 +1,4 @@
-//! The live app: plays a route and a request against it, restarts it, and gives it a fresh state.
+//! Plays a route and a request against the app, restarts it, and gives it a fresh state.
 
 use std::collections::HashSet;
 use std::sync::Arc;

@@ -10,7 +10,6 @@ use uat_text::text::one_line;
 use super::classifier::FindingKind;
 use super::finding::Finding;
 use super::marked;
-use super::request::Request;
 use super::step::Step;
 
 /// How every such file begins.
@@ -37,11 +36,10 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
         last.check.captures.clear();
     }
     tables.extend(steps.iter().map(|step| writer.step("[[steps.scenario]]", step)));
-    if let Some(last) = steps.last().filter(|_| *sort == FindingKind::Crash) {
-        let alive = json!({
-            "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": time(TIME_TO_DIE),
-        });
-        tables.push(table("# The app still answers.\n[[steps.verify]]", &alive));
+    if *sort == FindingKind::Crash {
+        let mut ping = finding.ping.clone();
+        (ping.check.timeout, ping.check.holds) = (DEFAULT_TIMEOUT, Some(TIME_TO_DIE));
+        tables.push(writer.step("# The app still answers.\n[[steps.verify]]", &ping));
     }
     tables.extend(route.teardown.iter().map(|step| writer.step("[[teardown]]", step)));
 
@@ -69,7 +67,6 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn step(&mut self, header: &str, step: &Step) -> String {
-        let step = &Request::of(step).map_or_else(|| step.clone(), Request::into_step);
         let check = &step.check;
         let mut keys = Map::new();
         keys.insert("kind".into(), json!(&**step.kind()));

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use uat_engine::host::TIME_TO_DIE;
-use uat_engine::project::Project;
 use uat_record::{CheckRecord, Reason};
 
 use super::classifier::{Classifier, FindingKind, Reply};
@@ -34,7 +33,6 @@ pub struct TargetResult {
 pub struct Search<'a, 'w> {
     pub player: &'a mut TrialPlayer<'w>,
     pub findings: &'a mut Findings,
-    pub project: &'a Project,
     pub target: &'a Target,
     pub outcome: &'a mut TargetResult,
 }
@@ -90,8 +88,8 @@ impl<'a> Search<'a, '_> {
             }
         }
         self.doubt_death(unexplained);
-        if let Some(failed) =
-            self.outcome.spoiled.take().filter(|_| self.outcome.findings.is_empty())
+        if let Some(failed) = self.outcome.spoiled.take()
+            && self.outcome.findings.is_empty()
         {
             self.trouble("after some variations, the unvaried request got a server error", *failed);
         }
@@ -101,7 +99,7 @@ impl<'a> Search<'a, '_> {
     /// Makes the request as it is written, and holds it to all that it expects.
     fn baseline(&mut self) -> Result<Option<Classifier<'a>>, Abort> {
         let (target, route) = (self.target, &self.target.route);
-        let request = std::slice::from_ref(&target.request.step);
+        let request = std::slice::from_ref(&target.step);
         let mut trial = self.player.trial(route, request, Duration::ZERO)?;
         let death = trial.death.clone();
         let may_mend = |trial: &Trial| failure(trial).is_some_and(|it| !it.out_of_bounds);
@@ -115,7 +113,9 @@ impl<'a> Search<'a, '_> {
             // An earlier run with this seed may have left its values in a database that lasts.
             let seeded = self.player.uuids.take();
             trial = self.player.trial(route, request, Duration::ZERO)?;
-            self.player.uuids = seeded.filter(|_| may_mend(&trial));
+            if may_mend(&trial) {
+                self.player.uuids = seeded;
+            }
         }
         if let Some(failed) = failure(&trial) {
             let what = if trial.made.is_ok() { "the unvaried request" } else { "a step before it" };
@@ -126,7 +126,7 @@ impl<'a> Search<'a, '_> {
         self.doubt_death(death.map(|how| (0, how)));
         let usual = trial.made.as_ref().ok().and_then(Reply::of);
         let had_cookies = trial.had_cookies;
-        Ok(usual.map(|usual| Classifier { target, project: self.project, usual, had_cookies }))
+        Ok(usual.map(|usual| Classifier { target, usual, had_cookies }))
     }
 
     fn vary(
@@ -192,7 +192,7 @@ impl<'a> Search<'a, '_> {
     }
 
     fn unvaried(&mut self, route: &Route, settle: Duration) -> Result<Trial, Abort> {
-        self.player.trial(route, &[self.target.request.step.clone().lenient()], settle)
+        self.player.trial(route, &[self.target.step.clone().lenient()], settle)
     }
 
     fn found(
@@ -207,7 +207,7 @@ impl<'a> Search<'a, '_> {
             return Ok(Tried::Done);
         }
         let requests = classifier.requests(variation, Some(sort));
-        let mut routes = self.target.route.candidates(&self.target.request.step);
+        let mut routes = self.target.route.candidates(&self.target.step);
         let confirmed = self.confirm(classifier, variation, sort, &requests, &routes);
         let (route, trial, abort) = match confirmed {
             Ok(Some((at, trial))) => (routes.swap_remove(at), trial, None),
@@ -241,7 +241,7 @@ impl<'a> Search<'a, '_> {
             {
                 continue;
             }
-            if self.target.request.is_write() || !route.before.is_empty() {
+            if self.target.request().is_write() || !route.before.is_empty() {
                 self.player.renew()?;
             }
             let trial = self.player.trial(route, requests, settle)?;

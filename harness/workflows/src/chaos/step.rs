@@ -8,11 +8,13 @@ use uat_engine::project::Var;
 use uat_lang::check::{Expectation, JsonTemplate, Template};
 use uat_lang::recipe::{Check, Frame};
 use uat_lang::source::Located;
+use uat_plugin_api::capability;
+use uat_plugin_api::request::{HttpRequest, WrittenCheck};
 
 use super::marked;
 
-/// The plugin whose checks are varied.
-const HTTP: &str = "http";
+/// The fields of an observation that say how a check came out, as against what it found.
+const OUTCOME_FIELDS: [&str; 3] = ["status", "exit_code", "error"];
 
 /// All of its texts are [`marked`].
 #[derive(Debug, Clone)]
@@ -23,7 +25,10 @@ pub struct Step {
     pub params: Map<String, Value>,
     /// The values of `each` and `with` that could not be put in their places.
     pub with: Map<String, Value>,
+    /// Its plugin makes HTTP requests, gives them as data, and keeps to the allowed hosts.
     pub is_http: bool,
+    /// What it sends, once the plugin has been asked.
+    pub request: Option<Arc<HttpRequest>>,
 }
 
 impl Step {
@@ -49,7 +54,9 @@ impl Step {
             check: Check { params: Vec::new(), frames: Vec::new(), claim: None, ..check.clone() },
             text: marked::of(&check.text),
             params: params.collect(),
-            is_http: prepared.plugin_of(&check.kind) == Some(HTTP),
+            is_http: (prepared.description_of(&check.kind))
+                .is_some_and(|it| it.can(capability::HTTP_REQUESTS)),
+            request: None,
             with: given,
         }
     }
@@ -58,16 +65,24 @@ impl Step {
         &self.check.kind.value
     }
 
+    pub fn written(&self) -> WrittenCheck {
+        WrittenCheck::new(&self.text, self.params.clone())
+    }
+
+    /// The step with another text and other parameters.
+    pub fn rewritten(&self, written: WrittenCheck) -> Self {
+        let WrittenCheck { text, params, .. } = written;
+        Self { text, params, request: None, ..self.clone() }
+    }
+
     /// The step as a means to an end. What it expects of the data may hold only once, so it is
     /// held to its outcome alone, unless it waits for that data.
     pub fn lenient(mut self) -> Self {
         let waits = self.check.repeats();
-        let on_outcome =
-            |text: &str| ["status", "exit_code", "error"].iter().any(|it| text.starts_with(it));
         self.check.expect.retain(|it| {
             !it.needs_before()
                 && it.schema_file().is_none()
-                && (waits || on_outcome(it.source().trim_start_matches("$.")))
+                && (waits || it.field().is_some_and(|field| OUTCOME_FIELDS.contains(&field)))
         });
         self
     }

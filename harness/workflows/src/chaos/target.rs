@@ -3,22 +3,29 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use serde_json::json;
 use uat_engine::plan::{Group, Plan, Prepared};
 use uat_engine::project::Suite;
+use uat_lang::check::{Expectation, Observed, Schemas};
 use uat_lang::recipe::{Case, Check, Recipe};
 use uat_lang::source::Diagnostic;
+use uat_plugin_api::request::HttpRequest;
 use uat_record::{CaseId, CaseInfo};
 
 use super::credentials::{self, Credentials};
 use super::request::Request;
 use super::step::Step;
+use super::translator::Translator;
 use super::variation::Variation;
 
 /// One HTTP check of a scenario.
 pub struct Target {
     /// The case that reports on it.
     pub info: Arc<CaseInfo>,
-    pub request: Request,
+    pub step: Step,
+    pub data: HttpRequest,
+    /// Shows whether the app still answers.
+    pub ping: Step,
     pub shape: String,
     pub route: Route,
     pub credentials: Credentials,
@@ -28,21 +35,36 @@ pub struct Target {
 }
 
 impl Target {
+    pub fn request(&self) -> Request<'_> {
+        Request { step: &self.step, data: &self.data }
+    }
+
     pub fn needs_credentials(&self) -> bool {
-        self.request.is_write()
+        self.request().is_write()
             && self.credentials != Credentials::None
             && !self.is_public
-            && !credentials::is_way_in(&self.request, self.credentials)
+            && !credentials::is_way_in(self.request(), self.credentials)
     }
 
     fn shows_it_is_public(&self) -> bool {
-        let doubts = |text: &str| {
-            text.starts_with("status") && !text.starts_with("status == 2") || text.contains("error")
-        };
         self.credentials == Credentials::None
-            && !self.request.follows()
-            && !self.request.step.check.expect.iter().any(|it| doubts(it.source()))
+            && !self.data.follow
+            && !self.step.check.expect.iter().any(|it| may_expect_refusal(it))
     }
+}
+
+/// It asks for any status but one of success, or its author speaks of an error.
+fn may_expect_refusal(expectation: &Expectation) -> bool {
+    if expectation.field() != Some("status") {
+        return expectation.source().contains("error");
+    }
+    let allows = |status: &u16| {
+        let observation = json!({ "status": status });
+        let observed = Observed { value: &observation, truncated: &[] };
+        let judged = expectation.judge(observed, None, &|_| None, &Schemas::default());
+        judged.is_ok_and(|it| it.miss.is_none())
+    };
+    !matches!((100..600).filter(allows).collect::<Vec<_>>()[..], [200..300])
 }
 
 /// What is played around a request.
@@ -95,19 +117,24 @@ impl Route {
 }
 
 /// The targets of a plan, in play order, and as yet without variations.
-pub fn targets(prepared: &Prepared, suite: &Suite, plan: &Plan) -> Result<Vec<Target>, Diagnostic> {
-    let setup = replay(prepared, &prepared.project.setup);
+pub fn targets(
+    translator: &mut Translator,
+    suite: &Suite,
+    plan: &Plan,
+) -> Result<Vec<Target>, Diagnostic> {
+    let prepared = translator.prepared;
+    let setup = read_all(translator, replay(prepared, &prepared.project.setup))?;
     let mut targets = Vec::new();
     for group in plan.groups.iter().filter(|it| !suite.drawn_in.contains(&it.recipe.id)) {
         let recipe = &group.recipe;
-        let own_setup = replay(prepared, &recipe.setup);
+        let own_setup = read_all(translator, replay(prepared, &recipe.setup))?;
         let start = Route {
             recipe: recipe.clone(),
-            earlier: earlier(prepared, plan, group).into(),
+            earlier: read_all(translator, earlier(prepared, plan, group))?.into(),
             before: own_setup.clone(),
-            teardown: teardown(prepared, recipe),
+            teardown: read_all(translator, teardown(prepared, recipe))?,
         };
-        let finder = Finder { prepared, setups: setup.iter().chain(&own_setup).collect() };
+        let mut finder = Finder { translator, setups: setup.iter().chain(&own_setup).collect() };
         let mut route = start.clone();
         for step in &group.steps {
             finder.walk(step, &mut route, &mut targets)?;
@@ -124,26 +151,26 @@ pub fn targets(prepared: &Prepared, suite: &Suite, plan: &Plan) -> Result<Vec<Ta
     Ok(targets)
 }
 
-struct Finder<'a> {
-    prepared: &'a Prepared,
+fn read_all(translator: &mut Translator, steps: Vec<Step>) -> Result<Vec<Step>, Diagnostic> {
+    steps.into_iter().map(|step| translator.read(step)).collect()
+}
+
+struct Finder<'a, 'p> {
+    translator: &'a mut Translator<'p>,
     setups: Vec<&'a Step>,
 }
 
-impl Finder<'_> {
+impl Finder<'_, '_> {
     /// Adds the case's targets, and the case to the route.
     fn walk(
-        &self,
+        &mut self,
         case: &Case,
         route: &mut Route,
         targets: &mut Vec<Target>,
     ) -> Result<(), Diagnostic> {
         for (at, check) in case.scenario.iter().enumerate().filter(|(_, it)| !it.is_manual()) {
-            let step = Step::new(check, self.prepared);
-            if step.is_http {
-                let request = Request::of(&step).ok_or_else(|| {
-                    Diagnostic::error("this is neither `[METHOD] path-or-URL` nor a curl line")
-                        .at(&check.origin)
-                })?;
+            let step = self.translator.step(check)?;
+            if let Some(request) = Request::of(&step) {
                 let shape = request.shape();
                 // Many rows of `each` that only read would otherwise each replay all before them.
                 let is_idle = |it: &Step| {
@@ -153,17 +180,24 @@ impl Finder<'_> {
                 if !request.is_write() {
                     route.before.pop_if(|it| is_idle(it) && it.kind() == step.kind());
                 }
-                targets.push(self.target(case, at, request, route));
+                targets.push(self.target(case, at, request, route)?);
             }
             route.before.push(step.lenient());
         }
-        let verifies = case.verify.iter().filter(|it| leaves_something(it));
-        route.before.extend(verifies.map(|it| Step::new(it, self.prepared).lenient()));
+        for check in case.verify.iter().filter(|it| leaves_something(it)) {
+            route.before.push(self.translator.step(check)?.lenient());
+        }
         Ok(())
     }
 
-    fn target(&self, case: &Case, at: usize, request: Request, route: &Route) -> Target {
-        let (project, shape) = (&self.prepared.project, request.shape());
+    fn target(
+        &mut self,
+        case: &Case,
+        at: usize,
+        request: Request,
+        route: &Route,
+    ) -> Result<Target, Diagnostic> {
+        let shape = request.shape();
         let info = CaseInfo {
             id: CaseId::new(&format!("{}#{}", case.info.id, at + 1)),
             title: shape.clone(),
@@ -171,15 +205,17 @@ impl Finder<'_> {
             requirements: Vec::new(),
             ..CaseInfo::clone(&case.info)
         };
-        Target {
+        Ok(Target {
             info: Arc::new(info),
-            credentials: credentials::carried(&request, project, &self.setups, &route.before),
-            request,
+            step: request.step.clone(),
+            data: request.data.clone(),
+            ping: self.translator.ping(request.step)?,
+            credentials: credentials::carried(request, &self.setups, &route.before),
             shape,
             route: route.clone(),
             is_public: false,
             variations: Vec::new(),
-        }
+        })
     }
 }
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
+use uat_plugin_api::request::{HttpRequest, WrittenCheck};
 
+use super::credentials;
 use super::input::{Input, inputs};
 use super::target::Target;
 
@@ -30,6 +32,8 @@ pub struct Variation {
     /// As in `null`.
     pub name: String,
     pub change: Change,
+    /// The check that sends it, if that is not the target's own. Only those that are tried get one.
+    pub check: Option<WrittenCheck>,
 }
 
 #[derive(Debug, Clone)]
@@ -59,6 +63,17 @@ impl Variation {
         }
     }
 
+    /// What it makes of a request.
+    pub fn apply(&self, request: &HttpRequest) -> HttpRequest {
+        match &self.change {
+            Change::Value(input, _) | Change::Markup(input, _) => {
+                input.put(request, self.value().as_ref())
+            }
+            Change::NoCredentials => credentials::leave_off(request),
+            Change::Twice => request.clone(),
+        }
+    }
+
     /// As in `json.quantity: null`.
     pub fn describe(&self) -> String {
         self.input().map_or_else(|| self.name.clone(), |it| format!("{}: {}", it.name, self.name))
@@ -68,10 +83,11 @@ impl Variation {
 /// Every variation of a target, in an order that `rng` chooses.
 pub fn all(target: &Target, rng: &mut fastrand::Rng) -> Vec<Variation> {
     let mut all = Vec::new();
-    let mut add = |name: &str, change| all.push(Variation { name: name.to_owned(), change });
-    for input in inputs(&target.request).into_iter().map(Arc::new) {
+    let mut add =
+        |name: &str, change| all.push(Variation { name: name.to_owned(), change, check: None });
+    for input in inputs(target.request()).into_iter().map(Arc::new) {
         for (name, value) in values(&input) {
-            if value.as_ref() != Some(&input.original) {
+            if !value.as_ref().is_some_and(|it| input.has(it)) {
                 add(&name, Change::Value(input.clone(), value));
             }
         }
@@ -79,7 +95,7 @@ pub fn all(target: &Target, rng: &mut fastrand::Rng) -> Vec<Variation> {
             add("markup", Change::Markup(input, format!("uat-{:05x}", rng.u32(..1 << 20))));
         }
     }
-    if target.request.is_write() {
+    if target.request().is_write() {
         add("double submit", Change::Twice);
     }
     if target.needs_credentials() {
@@ -116,8 +132,9 @@ fn values(input: &Input) -> Vec<(String, Option<Value>)> {
             ("NUL", json!("a\0b")),
         ]),
     }
-    let boundaries = BOUNDARIES.into_iter().filter(|_| input.may_be_number());
-    values.extend(boundaries.map(|it| (it, serde_json::from_str(it).unwrap_or_default())));
+    if input.may_be_number() {
+        values.extend(BOUNDARIES.map(|it| (it, serde_json::from_str(it).unwrap_or_default())));
+    }
     let values = values.into_iter().map(|(name, value)| (name.to_owned(), Some(value)));
     values.chain([("missing".to_owned(), None)]).collect()
 }

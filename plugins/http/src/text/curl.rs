@@ -137,7 +137,7 @@ impl Line<'_> {
                 self.option(name, &mut rest)?;
             }
         } else {
-            self.urls.push(word);
+            self.option("url", &mut Some(word))?;
         }
         Ok(())
     }
@@ -145,11 +145,12 @@ impl Line<'_> {
     /// Applies an option. If it has a value, that is taken from `attached`, else the next word.
     /// A value that is not known yet is never at fault.
     fn option(&mut self, name: &str, attached: &mut Option<Word>) -> Result<(), Error> {
-        let next = attached.as_ref().or(self.words.as_slice().first());
-        let is_known = next.is_none_or(|value| self.mode.knows(&value.text()));
+        let next = attached.as_ref().or(self.words.as_slice().first()).cloned();
+        let is_known = next.as_ref().is_none_or(|value| self.mode.knows(&value.text()));
         let before = (attached.is_some(), self.words.len());
         let result = self.apply(name, attached);
         let took_value = before != (attached.is_some(), self.words.len());
+        self.draft.options.push((name.into(), if took_value { next } else { None }));
         if took_value && !is_known { Ok(()) } else { result }
     }
 

@@ -65,7 +65,7 @@ pub fn read(url: &Word, globbing: bool, notes: &mut Vec<String>) -> Result<Word,
 }
 
 /// To curl, `localhost:3000/books` is a URL.
-fn lacks_scheme(url: &Word) -> bool {
+pub fn lacks_scheme(url: &Word) -> bool {
     let text = url.text();
     let has_scheme = text.split_once('/').is_some_and(|(start, _)| start.ends_with(':'));
     !(has_scheme || text.is_empty() || text.starts_with('/') || url.opens_with_value())

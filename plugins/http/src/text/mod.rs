@@ -15,6 +15,8 @@ use crate::client::Tls;
 use crate::mode::Mode;
 use crate::request::Body;
 use crate::secrets;
+pub use curl_body::form_part;
+pub use curl_url::lacks_scheme;
 pub use word::{Word, percent_encode};
 
 /// What a check's text asks for, before the parameters and settings join it.
@@ -30,6 +32,8 @@ pub struct Draft {
     pub follow: bool,
     pub tls: Tls,
     pub max_time: Option<Duration>,
+    /// A curl line's options in order, by their long names. The URL is among them, as `url`.
+    pub options: Vec<(String, Option<Word>)>,
 }
 
 /// Reads the text. The credentials in it go to `evidence`, even when it is refused.

@@ -1,0 +1,151 @@
+//! Has the plugins read their checks' requests, and write changed requests as checks.
+//!
+//! All of that is done before the app starts.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use uat_engine::plan::Prepared;
+use uat_engine::plugin::{CallError, Connection};
+use uat_engine::scope::{AppContext, Scope};
+use uat_lang::recipe::Check;
+use uat_lang::source::Diagnostic;
+use uat_plugin_api::ErrorKind;
+use uat_plugin_api::request::{HttpRequest, WrittenCheck};
+
+use super::step::{Step, mark};
+
+pub struct Translator<'a> {
+    pub prepared: &'a Prepared,
+    plugins: HashMap<Arc<str>, Plugin>,
+    scope: Scope,
+}
+
+/// The plugin behind one kind.
+struct Plugin {
+    connection: Connection,
+    /// With their placeholders standing.
+    settings: Map<String, Value>,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(prepared: &'a Prepared) -> Result<Self, Diagnostic> {
+        let context = AppContext::new(&prepared.project, &prepared.masker)
+            .map_err(|error| Diagnostic::error(format!("cannot create a work folder: {error}")))?;
+        Ok(Self { prepared, plugins: HashMap::new(), scope: Scope::new(&context) })
+    }
+
+    /// The step for a check, with its request if it has one.
+    pub fn step(&mut self, check: &Check) -> Result<Step, Diagnostic> {
+        self.read(Step::new(check, self.prepared))
+    }
+
+    /// Adds the step's request, if it has one.
+    pub fn read(&mut self, mut step: Step) -> Result<Step, Diagnostic> {
+        if !step.is_http {
+            return Ok(step);
+        }
+        step.request = self.request(&step)?;
+        // A JSON recipe can hold values that the recipe of a finding cannot.
+        if let Some(request) = &step.request
+            && !step.params.values().all(fits_toml)
+        {
+            step = step.rewritten(self.write(&step, request, Some(&step.written()))?);
+            step.request = self.request(&step)?;
+        }
+        Ok(step)
+    }
+
+    /// The check that sends `changed` in place of the step's request. Nothing if they are the same.
+    pub fn vary(
+        &mut self,
+        step: &Step,
+        changed: &HttpRequest,
+    ) -> Result<Option<WrittenCheck>, Diagnostic> {
+        if step.request.as_deref() == Some(changed) {
+            return Ok(None);
+        }
+        let original = step.written();
+        let written = self.write(step, changed, Some(&original))?;
+        if written == original {
+            // It would be counted as a variation that the app had coped with.
+            return Err(self.refusal(step, "write", "it gave the check back unchanged"));
+        }
+        Ok(Some(written))
+    }
+
+    /// A step of the same kind that only shows whether the app answers.
+    pub fn ping(&mut self, step: &Step) -> Result<Step, Diagnostic> {
+        let written = self.write(step, &HttpRequest::new("GET", "/"), None)?;
+        let mut ping = step.rewritten(written).expecting(&["status >= 100"]);
+        ping.check.captures.clear();
+        Ok(ping)
+    }
+
+    fn request(&mut self, step: &Step) -> Result<Option<Arc<HttpRequest>>, Diagnostic> {
+        let read = self.plugin(step.kind()).and_then(|Plugin { connection, settings }| {
+            connection.read_request(&step.written(), settings)
+        });
+        read.map(|it| it.map(Arc::new)).map_err(|error| self.failure(step, "read", &error))
+    }
+
+    fn write(
+        &mut self,
+        step: &Step,
+        request: &HttpRequest,
+        check: Option<&WrittenCheck>,
+    ) -> Result<WrittenCheck, Diagnostic> {
+        let written = self.plugin(step.kind()).and_then(|Plugin { connection, settings }| {
+            connection.write_request(request, check, settings)
+        });
+        let written = written.map_err(|error| self.failure(step, "write", &error))?;
+        if let Some((key, _)) = written.params.iter().find(|(_, value)| !fits_toml(value)) {
+            let cause =
+                format!("it put null or too long a number in `{key}`, which TOML cannot hold");
+            return Err(self.refusal(step, "write", &cause));
+        }
+        Ok(written)
+    }
+
+    fn plugin(&mut self, kind: &Arc<str>) -> Result<&mut Plugin, CallError> {
+        let vacant = match self.plugins.entry(kind.clone()) {
+            Entry::Occupied(started) => return Ok(started.into_mut()),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let unknown = || CallError::new(ErrorKind::Invalid, "it was not prepared for this run");
+        let connection = self.prepared.connect(kind, &self.scope).ok_or_else(unknown)??;
+        let configs = self.prepared.project.verifiers.iter().filter(|it| *it.kind.value == **kind);
+        let settings = configs
+            .flat_map(|it| &it.settings)
+            .map(|(key, value)| (key.value.clone(), value.render(&mark).unwrap_or_default()));
+        Ok(vacant.insert(Plugin { connection, settings: settings.collect() }))
+    }
+
+    fn failure(&self, step: &Step, verb: &str, error: &CallError) -> Diagnostic {
+        error.evidence.secrets.iter().for_each(|secret| self.prepared.masker.add_flagged(secret));
+        self.refusal(step, verb, &error.message)
+    }
+
+    fn refusal(&self, step: &Step, verb: &str, cause: &str) -> Diagnostic {
+        let cause = super::marked::source(&self.prepared.masker.mask(cause));
+        let message = format!("the verifier `{}` cannot {verb} this request: {cause}", step.kind());
+        Diagnostic::error(message).at(&step.check.origin)
+    }
+}
+
+/// TOML has no null, and its numbers have 64 bits.
+fn fits_toml(value: &Value) -> bool {
+    const FLOAT_DIGITS: usize = 17;
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            let digits = number.as_str().trim_start_matches(['-', '0', '.']).replace('.', "");
+            digits.chars().take_while(char::is_ascii_digit).count() <= FLOAT_DIGITS
+        }
+        Value::Number(number) => number.is_i64(),
+        Value::Array(items) => items.iter().all(fits_toml),
+        Value::Object(fields) => fields.values().all(fits_toml),
+        other => !other.is_null(),
+    }
+}
