@@ -61,7 +61,8 @@ def write_request(message):
     if request["query"]:
         params["ask"] = {it["name"]: it["value"] for it in request["query"]}
     if request["json"] is not None:
-        params["args"] = request["json"] if FAULT == "null" else json.dumps(request["json"])
+        text = json.dumps(request["json"], ensure_ascii=FAULT == "escaping")
+        params["args"] = request["json"] if FAULT == "null" else text
     if message["check"] and not request["default_headers"]:
         params["anonymous"] = True
     return {"check": {"text": "do " + request["url"][1:], "params": params}}

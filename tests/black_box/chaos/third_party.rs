@@ -55,9 +55,10 @@ fn plugin_that_breaks_its_word_is_refused_before_anything_is_sent() {
         ("unannounced", "no selected case has an HTTP check"),
         ("garbled", "the `request` of its reply is wrong: missing field `url`"),
         ("lazy", "`rpc` cannot write this request: it gave the check back unchanged"),
+        ("escaping", "it lost or encoded the placeholder {{greeting}}"),
         ("null", "in `args`, which TOML cannot hold"),
     ] {
-        let sandbox = calling("", fault, "", &[KEYED]);
+        let sandbox = calling("", fault, "key = 'key-of-the-notes'", &[KEYED]);
         sandbox.uat(&["chaos"]).exits(2).says(cause);
         assert!(!sandbox.path("requests.log").exists());
     }

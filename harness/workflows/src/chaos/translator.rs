@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use uat_engine::plan::Prepared;
 use uat_engine::plugin::{CallError, Connection};
 use uat_engine::scope::{AppContext, Scope};
@@ -15,6 +15,7 @@ use uat_lang::source::Diagnostic;
 use uat_plugin_api::ErrorKind;
 use uat_plugin_api::request::{HttpRequest, WrittenCheck};
 
+use super::marked;
 use super::step::{Step, mark};
 
 pub struct Translator<'a> {
@@ -73,6 +74,11 @@ impl<'a> Translator<'a> {
             // It would be counted as a variation that the app had coped with.
             return Err(self.refusal(step, "write", "it gave the check back unchanged"));
         }
+        if let Some(name) = lost_placeholder(&original, changed, &written) {
+            let cause =
+                format!("it lost or encoded the placeholder {}", marked::placeholder(&name));
+            return Err(self.refusal(step, "write", &cause));
+        }
         Ok(Some(written))
     }
 
@@ -129,10 +135,23 @@ impl<'a> Translator<'a> {
     }
 
     fn refusal(&self, step: &Step, verb: &str, cause: &str) -> Diagnostic {
-        let cause = super::marked::source(&self.prepared.masker.mask(cause));
+        let cause = marked::source(&self.prepared.masker.mask(cause));
         let message = format!("the verifier `{}` cannot {verb} this request: {cause}", step.kind());
         Diagnostic::error(message).at(&step.check.origin)
     }
+}
+
+/// A placeholder that `request` has from the `original` check, and `written` lacks.
+fn lost_placeholder(
+    original: &WrittenCheck,
+    request: &HttpRequest,
+    written: &WrittenCheck,
+) -> Option<String> {
+    let names = |all: Value| marked::names(&all.to_string()).map(String::from).collect::<Vec<_>>();
+    let mut own = request.clone();
+    own.default_headers.clear();
+    let (had, has) = (names(json!(original)), names(json!(written)));
+    names(json!(own)).into_iter().find(|name| had.contains(name) && !has.contains(name))
 }
 
 /// TOML has no null, and its numbers have 64 bits.

@@ -5,7 +5,7 @@ use uat_plugin_api::Error;
 use uat_plugin_api::request::{Field, HttpRequest};
 
 use super::fields::in_table;
-use super::outline::Outline;
+use super::outline::{Argument, Outline};
 use super::{Table, cannot_write};
 use crate::text::Draft;
 
@@ -34,6 +34,10 @@ pub fn read(outline: &Outline, draft: &Draft, settings: &Table, request: &mut Ht
         |names: &[&str], name: &str| names.iter().any(|it| it.eq_ignore_ascii_case(name));
     let sent = draft.headers.iter().filter(|(name, it)| it.is_some() && !is_among(&taken, name));
     request.headers = sent.map(|(name, value)| Field::new(name, value.clone())).collect();
+    // The parser passes over `--cookie {{pair}}`, which has no `=` yet.
+    let cookies = outline.arguments.iter().filter(|it| it.option == "cookie").map(Argument::text);
+    let unread = cookies.filter(|text| !text.is_empty() && !text.contains('='));
+    request.headers.extend(unread.map(|text| Field::new("cookie", Some(text))));
     request.headers.extend(in_table(param).into_iter().map(|(field, _)| field));
 
     taken.extend(draft.headers.iter().map(|(name, _)| &**name));

@@ -156,6 +156,13 @@ fn credentials_that_go_do_not_come_back_from_the_settings() {
 }
 
 #[test]
+fn a_cookie_that_is_one_placeholder_is_a_header() {
+    let line = "curl /a -b «session»";
+    assert_eq!(pairs(&request(line, &json!({})).headers), [mark("cookie=«session»")]);
+    assert_eq!(changed(line, &json!({}), |it| it.headers.clear()).text, "curl '/a'");
+}
+
+#[test]
 fn a_change_with_no_place_in_the_check_is_refused() {
     let changes: [fn(&mut HttpRequest); 3] = [
         |it| it.query.push(Field::new("new", None)),
