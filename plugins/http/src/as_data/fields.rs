@@ -74,7 +74,7 @@ fn find(outline: &Outline, group: Group) -> Vec<(Field, Place)> {
         };
         match (&*argument.option, group) {
             ("url-query", Group::Query) | ("form-string", Group::Multipart) => {
-                found.extend(plain())
+                found.extend(plain());
             }
             ("data-urlencode", _) if group == of_data => found.extend(plain()),
             ("form", Group::Multipart) => found.extend(form_argument(at, argument)),
