@@ -15,7 +15,7 @@ use super::Plan;
 use super::kinds::Kind;
 use super::lint::Linter;
 use super::names::Names;
-use crate::plugin::Catalog;
+use crate::plugin::{CallError, Catalog, Connection};
 use crate::project::{Project, Ready};
 use crate::scope::{AppContext, Scope};
 
@@ -97,9 +97,9 @@ impl Prepared {
         Ok(Arc::new(prepared))
     }
 
-    /// The name of the plugin behind a check's `kind`.
-    pub fn plugin_of(&self, kind: &str) -> Option<&str> {
-        self.kinds.get(kind).map(|it| it.plugin.description.name.as_str())
+    /// Starts the plugin behind a check's `kind`, and opens no instance.
+    pub fn connect(&self, kind: &str, scope: &Scope) -> Option<Result<Connection, CallError>> {
+        self.kinds.get(kind).map(|it| it.connect(scope))
     }
 
     /// What the plugin behind a check's `kind` says about itself.

@@ -11,7 +11,6 @@ use uat_text::compact_duration;
 use super::classifier::FindingKind;
 use super::finding::Finding;
 use super::marked;
-use super::request::Request;
 use super::step::Step;
 
 /// How every such file begins.
@@ -42,11 +41,10 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
     for step in &steps {
         tables.item(&["steps", "scenario"]).keys(&writer.step(step));
     }
-    if let Some(last) = steps.last().filter(|_| *sort == FindingKind::Crash) {
-        let alive = json!({
-            "kind": &**last.kind(), "text": "GET /", "expect": ["status >= 100"], "holds": compact_duration(TIME_TO_DIE),
-        });
-        tables.gap().comment("The app still answers.").item(&["steps", "verify"]).keys(&alive);
+    if *sort == FindingKind::Crash {
+        let mut ping = finding.ping.clone();
+        (ping.check.timeout, ping.check.holds) = (DEFAULT_TIMEOUT, Some(TIME_TO_DIE));
+        tables.gap().comment("The app still answers.").item(&["steps", "verify"]).keys(&writer.step(&ping));
     }
     for step in &route.teardown {
         tables.item(&["teardown"]).keys(&writer.step(step));
@@ -86,7 +84,6 @@ struct StepWriter<'a> {
 impl StepWriter<'_> {
     /// The keys of the check that makes the step.
     fn step(&mut self, step: &Step) -> Value {
-        let step = &Request::of(step).map_or_else(|| step.clone(), Request::into_step);
         let check = &step.check;
         let mut keys = Map::new();
         keys.insert("kind".into(), json!(&**step.kind()));
