@@ -19,6 +19,9 @@ pub struct Description {
     /// Expectations on every check. Each gives way to a positive one on the same field.
     #[serde(default)]
     pub implied: Vec<String>,
+    /// Expectations with `!=` that rule out one value of a field which a check does not use.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub vetoes: Vec<String>,
     /// Expectations on a verify that has none of its own.
     #[serde(default)]
     pub default: Vec<String>,
@@ -51,6 +54,7 @@ impl Description {
             protocol: crate::PROTOCOL,
             read_only: ReadOnly::Trusted,
             implied: Vec::new(),
+            vetoes: Vec::new(),
             default: Vec::new(),
             settings_schema: None,
             params_schema: None,
@@ -72,6 +76,14 @@ impl Description {
     #[must_use]
     pub fn implies(mut self, expectation: impl Into<String>) -> Self {
         self.implied.push(expectation.into());
+        self
+    }
+
+    /// Rules out one value, as in `value != false`. A check that sees just that value fails, unless
+    /// it has an expectation or a capture on the field. A missing field, or another type, is fine.
+    #[must_use]
+    pub fn vetoes(mut self, expectation: impl Into<String>) -> Self {
+        self.vetoes.push(expectation.into());
         self
     }
 

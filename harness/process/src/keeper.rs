@@ -20,8 +20,7 @@ use crate::pipe::{await_readable, is_transient};
 use crate::protocol::{
     self, ChildSpec, KEEPER_ARGUMENT, KILL, REPORT, STOP, SpawnRefusal, Swept, TreeStatus,
 };
-use crate::spawn::SHELL;
-use crate::{Ending, own_exe, platform, signals, tree};
+use crate::{Cleanup, Ending, own_exe, platform, signals, tree};
 
 /// How often to look for what no signal announces, such as a newly adopted orphan.
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
@@ -149,8 +148,11 @@ impl Keeper {
     }
 
     fn run_if_abandoned(&mut self) {
-        let Some((line, timeout)) = self.spec.if_abandoned.take() else { return };
-        self.cleanup = launch(&self.spec, &SHELL.into(), &["-c".into(), line.into()]).ok();
+        let Some(Cleanup { argv, env, timeout }) = self.spec.if_abandoned.take() else { return };
+        self.spec.env.extend(env.into_iter().map(|(name, value)| (name.into(), value.into())));
+        let argv: Vec<OsString> = argv.into_iter().map(Into::into).collect();
+        self.cleanup =
+            argv.split_first().and_then(|(program, args)| launch(&self.spec, program, args).ok());
         self.status.over = None;
         let began = Instant::now();
         while self.cleanup.is_some() && began.elapsed() < timeout {

@@ -32,6 +32,7 @@ pub use link::stop_all;
 pub use output::Completion;
 pub use pipe::{LineReader, Until, private_stdio, write_all_by};
 pub use platform::own_exe;
+pub use protocol::Cleanup;
 pub use sockets::{ListeningSocket, PortClaim, claim_port, listeners};
 pub use spawn::Spawn;
 pub use tree::is_alive;

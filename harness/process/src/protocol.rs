@@ -29,8 +29,16 @@ pub struct ChildSpec {
     pub dir: Option<OsString>,
     pub env: Vec<(OsString, OsString)>,
     pub grace: Duration,
-    /// A shell line to run if `uat` dies without having given an order, and how long it may take.
-    pub if_abandoned: Option<(String, Duration)>,
+    pub if_abandoned: Option<Cleanup>,
+}
+
+/// A program to run if `uat` dies without having given an order.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Cleanup {
+    pub argv: Vec<String>,
+    /// Added to the child's.
+    pub env: Vec<(String, String)>,
+    pub timeout: Duration,
 }
 
 /// Why the job did not start. The keeper's first answer is an `Option` of this.

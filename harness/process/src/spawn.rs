@@ -14,9 +14,9 @@ use rustix::io::FdFlags;
 use crate::link::Link;
 use crate::protocol::{self, ChildSpec, KEEPER_ARGUMENT, SpawnRefusal};
 use crate::tree::MARK_VARIABLE;
-use crate::{Kept, own_exe, signals};
+use crate::{Cleanup, Kept, own_exe, signals};
 
-pub(super) const SHELL: &str = "/bin/sh";
+const SHELL: &str = "/bin/sh";
 
 #[must_use]
 pub struct Spawn {
@@ -79,10 +79,10 @@ impl Spawn {
         self
     }
 
-    /// A shell line for the keeper to run, ahead of the signals, should `uat` die without stopping
+    /// A program for the keeper to run, ahead of the signals, should `uat` die without stopping
     /// the child. It reaches what no signal does, such as a container.
-    pub fn if_abandoned(mut self, line: &str, timeout: Duration) -> Self {
-        self.spec.if_abandoned = Some((line.to_owned(), timeout));
+    pub fn if_abandoned(mut self, cleanup: Cleanup) -> Self {
+        self.spec.if_abandoned = Some(cleanup);
         self
     }
 

@@ -174,9 +174,9 @@ class Stage {
     // A fill that fails never reaches the field, yet its message quotes the text.
     const prototype = Object.getPrototypeOf(locator);
     const fill = prototype.fill;
-    const noteSecret = this.noteSecret.bind(this);
+    const notePassword = this.notePassword.bind(this);
     prototype.fill = function (/** @type {unknown} */ text, /** @type {unknown} */ options) {
-      if (/password/i.test(String(this))) noteSecret(String(text));
+      if (/password/i.test(String(this))) notePassword(String(text));
       return fill.call(this, text, options);
     };
   }
@@ -205,7 +205,7 @@ class Stage {
         this.events.add("failed_requests", { ...named(request), status: null, error });
     });
     await context.exposeFunction(PASSWORD_BINDING, (/** @type {unknown} */ text) =>
-      this.noteSecret(String(text)),
+      this.notePassword(String(text)),
     );
     await context.addInitScript(reportPasswords, PASSWORD_BINDING);
     this.sockets = new SocketGate(context, this.traffic);
@@ -217,6 +217,16 @@ class Stage {
     if (this.page.isClosed())
       this.page = this.context.pages().at(-1) ?? (await this.context.newPage());
     return this.page;
+  }
+
+  /**
+   * uat masks an ordinary word only where a password stands, and in code that is between quotes.
+   * @param {string} password
+   */
+  notePassword(password) {
+    this.noteSecret(password);
+    if (/^[a-z]{6,}$/i.test(password))
+      for (const quote of "'\"`") this.noteSecret(quote + password + quote);
   }
 
   /** @param {string} secret */

@@ -56,7 +56,8 @@ impl Verifier for Browser {
             .enforces_read_only()
             .implies("error not exists")
             // Or `return locator.isVisible()` would pass whatever the page shows.
-            .implies("value != false")
+            .vetoes("value != false")
+            .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::PLAYWRIGHT)
             .capable_of(capability::LINT)
             .observes(&["url", "title", "text", "value", "console_errors", "failed_requests"])

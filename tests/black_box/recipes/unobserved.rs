@@ -138,3 +138,17 @@ fn a_setup_can_drop_the_database_that_an_earlier_recipe_read() {
         project.uat(&["run", "--jobs", jobs]).exits(0);
     }
 }
+
+#[test]
+fn browser_code_that_returns_false_fails_unless_that_is_expected() {
+    let check = |id: &str, code: &str, keys: &str| {
+        story(id, &format!("verify = {{ kind = 'browser', text = '{code}'{keys} }}"))
+    };
+    let body = check("false", "return 1 == 2", "")
+        + &check("expected", "return 1 == 2", ", expect = 'value == false'")
+        + &check("other", "return 0", "")
+        + &check("nothing", "expect(1).toBe(1)", "");
+    let modules = uat_tests::workspace().join("node_modules");
+    let ran = recipe(&body).env("NODE_PATH", modules.to_str().unwrap()).uat(&["run"]).exits(1);
+    ran.has_outcomes(&["false fail EXPECTATION", "expected pass", "other pass", "nothing pass"]);
+}

@@ -1,11 +1,41 @@
 //! How an app or a service is started, and the commands that run before it.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use uat_plugin_api::{Error, Part};
 use uat_process::{Completion, Spawn};
+use uat_shell::Shell;
 
 use super::Log;
+
+/// A shell line with its values, which stay off the command line that `ps` shows.
+#[derive(Debug, Clone)]
+pub struct ShellLine {
+    /// With the values in place, for logs and messages.
+    shown: String,
+    pub(super) process: uat_shell::Launch,
+}
+
+impl ShellLine {
+    pub fn new(parts: &[Part]) -> Result<Self, Error> {
+        Ok(Self { shown: uat_shell::line(parts)?, process: Shell::sh().launch(parts)? })
+    }
+
+    /// Notes the line in the log, and describes its process.
+    fn spawn(&self, root: &Path, env: &[(String, String)], log: &Log) -> Spawn {
+        log.note(&format!("$ {self}"));
+        let uat_shell::Launch { argv, env: values } = &self.process;
+        Spawn::program(argv).dir(root).envs(env.iter().chain(values).cloned())
+    }
+}
+
+impl fmt::Display for ShellLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.shown)
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Launch {
@@ -13,29 +43,27 @@ pub struct Launch {
     pub name: String,
     pub root: PathBuf,
     pub env: Vec<(String, String)>,
-    pub start: String,
-    pub stop: Option<String>,
+    pub start: ShellLine,
+    pub stop: Option<ShellLine>,
     pub stop_grace: Duration,
 }
 
 impl Launch {
     /// One of its shell lines, with the output going to the log.
-    pub(super) fn spawn(&self, line: &str, log: &Log) -> std::io::Result<Spawn> {
-        log.note(&format!("$ {line}"));
-        let spawn = Spawn::shell(line).dir(&self.root).envs(self.env.iter().cloned());
+    pub(super) fn spawn(&self, line: &ShellLine, log: &Log) -> std::io::Result<Spawn> {
+        let spawn = line.spawn(&self.root, &self.env, log);
         Ok(spawn.grace(self.stop_grace).stdout(log.stdio()?).stderr(log.stdio()?))
     }
 }
 
 /// Runs a `build` or `prepare` line to its end. The error names the line and what became of it.
 pub fn run_line(
-    line: &str,
+    line: &ShellLine,
     root: &Path,
     env: &[(String, String)],
     log: &Log,
 ) -> Result<(), String> {
-    log.note(&format!("$ {line}"));
-    let spawn = Spawn::shell(line).dir(root).envs(env.iter().cloned());
+    let spawn = line.spawn(root, env, log);
     match spawn.output(None, None, &mut |bytes| log.append(bytes)) {
         Ok(Completion::Ended(ending)) if ending.success() => Ok(()),
         Ok(Completion::Ended(ending)) => Err(format!("`{line}` ended with {ending}")),

@@ -86,9 +86,9 @@ impl Log {
     }
 
     /// The same, up to a mark.
-    pub fn save_until(&self, mark: u64, path: &Path, mask: &Masker) -> io::Result<()> {
+    pub fn save_until(&self, end: u64, path: &Path, mask: &Masker) -> io::Result<()> {
         write_atomically(path, |file| {
-            self.copy(0..mark, mask, file)?;
+            self.copy(0..end, mask, file)?;
             if let Some(error) = self.spool.drained().failure() {
                 writeln!(file, "\n[uat] the rest of this log could not be stored: {error}")?;
             }

@@ -12,7 +12,7 @@ mod running;
 mod spool;
 mod stop;
 
-pub use launch::{Launch, run_line};
+pub use launch::{Launch, ShellLine, run_line};
 pub use log::Log;
 pub use port::{PortInUse, free_port, occupant};
 pub use probe::{HttpProbe, tcp_probe};

@@ -6,7 +6,7 @@ use uat_process::{Kept, Spawn, interrupt};
 use uat_record::Stop;
 
 use super::address::{Address, knock};
-use super::{Launch, Log, occupant};
+use super::{Launch, Log, ShellLine, occupant};
 
 /// How long a `stop` command may take. It is apart from the grace, since `docker compose down`
 /// gives each container a grace of its own.
@@ -40,7 +40,7 @@ pub fn stop(launch: &Launch, kept: &Kept, log: &Log, url: Option<&str>) -> (Stop
 }
 
 /// It runs in an interrupted run too: nothing else can stop a container.
-fn run_command(launch: &Launch, line: &str, log: &Log) -> Result<(), String> {
+fn run_command(launch: &Launch, line: &ShellLine, log: &Log) -> Result<(), String> {
     let command = launch.spawn(line, log).and_then(Spawn::start);
     let command = command.map_err(|error| format!("did not start: {error}"))?;
     let began = Instant::now();

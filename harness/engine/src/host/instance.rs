@@ -9,7 +9,7 @@ use uat_record::{Problem, Reason, Stop};
 
 use super::readiness::Readiness;
 use super::{Logs, Progress};
-use crate::app::{self, Launch, NotReady, PortInUse, Running};
+use crate::app::{self, Launch, NotReady, PortInUse, Running, ShellLine};
 use crate::plan::Prepared;
 use crate::project::{Process, Text};
 use crate::scope::{AppContext, Scope};
@@ -286,11 +286,11 @@ pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
 }
 
 /// A shell line in which each value stays one word.
-fn line(text: &Text, scope: &Scope) -> Result<String, String> {
+fn line(text: &Text, scope: &Scope) -> Result<ShellLine, String> {
     plain(text, scope)?;
     let parts =
         text.parts(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
-    uat_shell::line(&parts).map_err(|error| format!("{}: {error}", text.origin.place()))
+    ShellLine::new(&parts).map_err(|error| format!("{}: {error}", text.origin.place()))
 }
 
 fn unfilled(text: &Text, name: &str) -> String {

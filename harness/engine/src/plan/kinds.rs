@@ -24,6 +24,7 @@ pub struct Kind {
     pub origin: Origin,
     pub parameters: KeySchema,
     pub implied: Vec<Expectation>,
+    pub vetoes: Vec<Expectation>,
     /// For a verify with no expectation of its own.
     pub default: Vec<Expectation>,
 }
@@ -58,6 +59,7 @@ impl Kind {
         };
         Some(Self {
             implied: parse(&description.implied),
+            vetoes: parse(&description.vetoes),
             default: parse(&description.default),
             parameters: KeySchema::parameters(description.params_schema.clone()),
             command: command.cloned(),

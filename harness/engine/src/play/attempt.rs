@@ -55,7 +55,9 @@ pub(crate) struct Expectations<'a> {
     prepared: &'a Prepared,
     scope: &'a Scope,
     /// The implied ones that nothing lifts, then the check's own or the verifier's default.
-    expectations: Vec<(&'a Expectation, &'a Origin)>,
+    judged: Vec<(&'a Expectation, &'a Origin)>,
+    /// The verifier's vetoes on fields that the check does not use. They count only where they fail.
+    vetoes: Vec<&'a Expectation>,
     decisive: bool,
 }
 
@@ -80,7 +82,13 @@ impl<'a> Expectations<'a> {
         let mut expectations: Vec<_> = implied.map(|it| (it, &check.origin)).collect();
         let decisive = !stated.is_empty() || unspoken && !expectations.is_empty();
         expectations.extend(stated);
-        Self { check, role, prepared, scope, expectations, decisive }
+        let is_used = |field| {
+            check.expect.iter().any(|it| it.field() == field)
+                || check.captures.iter().any(|it| it.capture.field() == field)
+        };
+        let vetoes =
+            kind.iter().flat_map(|it| &it.vetoes).filter(|it| !is_used(it.field())).collect();
+        Self { check, role, prepared, scope, judged: expectations, vetoes, decisive }
     }
 
     /// Whether the check's holding shows anything.
@@ -106,7 +114,13 @@ impl<'a> Expectations<'a> {
                 Before::Itself => Some(now),
                 Before::Unknown | Before::LeftOut => None,
             };
-            for (expectation, origin) in &self.expectations {
+            let mut vetoed = Vec::new();
+            for veto in &self.vetoes {
+                if veto.sees_the_unwanted(now, &lookup)? {
+                    vetoed.push((*veto, &self.check.origin));
+                }
+            }
+            for (expectation, origin) in vetoed.iter().chain(&self.judged) {
                 let judgement = expectation.judge(
                     now,
                     before,

@@ -139,7 +139,7 @@ impl Checker {
             prepared.masker.add_url_passwords(&call.text.as_str().into());
         }
         call.params.values().for_each(|value| prepared.masker.add_url_passwords(value));
-        let judge = Expectations::new(check, role, &prepared, scope);
+        let expectations = Expectations::new(check, role, &prepared, scope);
         // Opening a verifier may launch a browser, which is not the check's time.
         let mut ready = Some(self.verifiers.get_ready(&check.kind, scope));
         let mut attempts = 0;
@@ -148,7 +148,7 @@ impl Checker {
             call.timeout_ms = millis(timeout).max(1);
             let ready =
                 ready.take().unwrap_or_else(|| self.verifiers.get_ready(&check.kind, scope));
-            judge.judge(ready.and_then(|()| self.verifiers.observe(&check.kind, &call)))
+            expectations.judge(ready.and_then(|()| self.verifiers.observe(&check.kind, &call)))
         };
 
         let started = Instant::now();
@@ -167,12 +167,17 @@ impl Checker {
         if let (Phase::Before, Err(error)) = (role.phase, &last.result) {
             self.verifiers.report_later(&check.kind, error);
         }
-        let mut record = judge.record(&mut last, &call, &self.folder);
+        let mut record = expectations.record(&mut last, &call, &self.folder);
         (record.attempts, record.duration_ms) = (attempts, millis(started.elapsed()));
         record.notes.extend(remark);
         let (status, error) = (last.status(), last.result.as_ref().err().map(|it| it.kind));
-        let made =
-            CheckOutcome { status, judged: judge.is_decisive(), record, answer: None, error };
+        let made = CheckOutcome {
+            status,
+            judged: expectations.is_decisive(),
+            record,
+            answer: None,
+            error,
+        };
         Ok((last, made))
     }
 }

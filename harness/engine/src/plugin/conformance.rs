@@ -140,7 +140,7 @@ impl Sample {
             .flaw()
             .or_else(|| KeySchema::parameters(described.params_schema).flaw())
             .or_else(|| {
-                let texts = [described.implied, described.default].concat();
+                let texts = [described.implied, described.vetoes, described.default].concat();
                 description::expectations(&texts).err().map(|cause| format!("it {cause}"))
             });
         flaw.map_or(Ok(()), |flaw| Err(failure(flaw)))

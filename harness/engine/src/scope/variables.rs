@@ -145,10 +145,10 @@ impl Scope {
         // Asking for a port would choose one, and no port is a secret.
         let lookup =
             |name: &str| if self.needs_a_port(name) { Some(1.into()) } else { self.get(name) };
-        for (name, var) in project.vars.iter() {
+        for (name, var) in &project.vars {
             match var {
                 Var::Declared(template) => {
-                    template.render(&lookup).iter().for_each(|it| masker.add_url_passwords(it))
+                    masker.add_url_passwords(&template.render(&lookup).unwrap_or_default());
                 }
                 Var::Given(_) => _ = self.get(name),
             }
@@ -168,7 +168,9 @@ impl Scope {
         }
         for check in cases.into_iter().flat_map(|case| case.checks()) {
             for depth in 1..=check.frames.len() {
-                secrets.iter().for_each(|name| _ = self.get_under(&check.frames[..depth], name));
+                for name in secrets {
+                    self.get_under(&check.frames[..depth], name);
+                }
             }
         }
     }

@@ -84,6 +84,16 @@ impl Expectation {
         }
     }
 
+    /// Whether it is a `!=`, and the observation has the very value that it rules out.
+    pub fn sees_the_unwanted(&self, now: Observed, lookup: Lookup) -> Result<bool, Unbound> {
+        let Operator::Relation(Relation::NotEqual, unwanted) = &self.operator else {
+            return Ok(false);
+        };
+        let (path, unwanted) = (self.subject.path.bind(lookup)?, unwanted.resolve(lookup)?);
+        let seen = self.subject.read(path.find(now));
+        Ok(seen.is_ok_and(|seen| matches!(compare::equal(&seen, &unwanted), Ok(true))))
+    }
+
     /// Whether `implied` gives way to it: it says what the same field is, not what it isn't.
     pub fn lifts(&self, implied: &Self) -> bool {
         let negative = self.negated

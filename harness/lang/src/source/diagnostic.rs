@@ -74,7 +74,9 @@ impl Diagnostic {
             let line = quote.line.clone();
             let spans = values_in_line(&line, names);
             own.add_url_passwords(&line.as_str().into());
-            spans.iter().for_each(|span| own.add_inferred(&line[span.clone()]));
+            for span in &spans {
+                own.add_inferred(&line[span.clone()]);
+            }
             // The line up to a byte, as it is shown.
             let hide = |end: usize| {
                 let mut shown = line[..end].to_owned();

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use uat_record::{CaseId, CaseResult, Event, Listener, Verdict};
+use uat_record::{CaseId, CaseResult, Event, Listener, Reason, Verdict};
 use uat_text::style::{self, FAINT, HINT, STRONG, paint};
 use uat_text::{actions, text};
 use unicode_width::UnicodeWidthChar;
@@ -56,6 +56,8 @@ impl Listener for Terminal {
             status.follow(event);
         }
         match event {
+            // The summary tells the cause once, with the cases that it failed.
+            Event::CaseFinished { case } if case.reason == Some(Reason::AppStartupFailed) => {}
             Event::CaseFinished { case } if !self.quiet || case.verdict == Verdict::Fail => {
                 write_case_line(case, screen.colour, &mut screen.waiting);
             }

@@ -44,7 +44,11 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
     if *sort == FindingKind::Crash {
         let mut ping = finding.ping.clone();
         (ping.check.timeout, ping.check.holds) = (DEFAULT_TIMEOUT, Some(TIME_TO_DIE));
-        tables.gap().comment("The app still answers.").item(&["steps", "verify"]).keys(&writer.step(&ping));
+        tables
+            .gap()
+            .comment("The app still answers.")
+            .item(&["steps", "verify"])
+            .keys(&writer.step(&ping));
     }
     for step in &route.teardown {
         tables.item(&["teardown"]).keys(&writer.step(step));

@@ -60,7 +60,7 @@ fn may_expect_refusal(expectation: &Expectation) -> bool {
     }
     let allows = |status: &u16| {
         let observation = json!({ "status": status });
-        let observed = Observed { value: &observation, truncated: &[] };
+        let observed = Observed::whole(&observation);
         let judged = expectation.judge(observed, None, &|_| None, &Schemas::default());
         judged.is_ok_and(|it| it.miss.is_none())
     };

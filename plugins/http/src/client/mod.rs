@@ -84,7 +84,7 @@ impl Client {
             let location = redirect::location(&head, &mut evidence.secrets);
             crate::response::show_head(&head, evidence.output.get_or_insert_default());
 
-            let location = location.filter(|_| request.follow);
+            let location = if request.follow { location } else { None };
             let limit = if location.is_some() { redirect::BODY_LIMIT } else { limit };
             let body = Transfer::read(body.into_reader(), limit);
             let unfinished = self.attempt.lock().unfinished.take();

@@ -46,8 +46,9 @@ impl Proxies {
 
     pub fn choose(&self, url: &Url, secrets: &mut Vec<String>) -> Result<Option<Proxy>, Error> {
         let variable = if url.scheme() == "https" { &self.https } else { &self.http };
-        let Some(Variable { name, value }) = variable.as_ref().filter(|_| !self.bypasses(url))
-        else {
+        let variable =
+            if variable.is_some() && !self.bypasses(url) { variable.as_ref() } else { None };
+        let Some(Variable { name, value }) = variable else {
             return Ok(None);
         };
         secrets::in_url(value, secrets);

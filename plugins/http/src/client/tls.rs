@@ -31,7 +31,7 @@ impl Tls {
         Self {
             ca: self.ca.or(defaults.ca),
             cert: self.cert.or(defaults.cert),
-            key: self.key.or(defaults.key.filter(|_| !own_identity)),
+            key: if own_identity { self.key } else { self.key.or(defaults.key) },
             insecure: self.insecure || defaults.insecure,
         }
     }

@@ -131,7 +131,10 @@ impl Body {
     pub fn content_type(&self, given: Option<&str>, by_check: bool) -> Option<String> {
         let stands = match (&self.source, given) {
             (Source::Multipart { boundary, .. }, _) => {
-                let media_type = given.filter(|_| by_check).unwrap_or(self.media_type);
+                let media_type = match given {
+                    Some(given) if by_check => given,
+                    _ => self.media_type,
+                };
                 let media_type = media_type.split("; boundary=").next().unwrap_or(media_type);
                 return Some(format!("{media_type}; boundary={boundary}"));
             }

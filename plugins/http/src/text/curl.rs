@@ -211,7 +211,7 @@ impl Line<'_> {
     }
 
     fn finish(mut self, notes: &mut Vec<String>) -> Result<Draft, Error> {
-        let content_type = self.header("content-type").filter(|_| !self.get);
+        let content_type = if self.get { None } else { self.header("content-type") };
         let mut data = (!self.data.is_empty()).then(|| curl_body::join(&self.data, content_type));
         if self.get {
             let query = data.take().map(|data| String::from_utf8_lossy(&data.bytes).into_owned());

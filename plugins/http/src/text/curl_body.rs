@@ -22,7 +22,8 @@ impl Data {
         if option == "data-urlencode" {
             return Ok(Self::Ready(url_encoded(&word, mode)?.into_bytes()));
         }
-        let Some(file) = word.strip_prefix("@").filter(|_| option != "data-raw") else {
+        let file = if option == "data-raw" { None } else { word.strip_prefix("@") };
+        let Some(file) = file else {
             return Ok(Self::Written(word));
         };
         let mut bytes = mode.read(&*file.text())?;

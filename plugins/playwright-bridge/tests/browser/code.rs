@@ -142,7 +142,7 @@ fn code_that_is_only_comments_is_refused_by_lint_and_by_a_run() {
 #[test]
 fn returning_false_is_observed_and_is_implied_to_be_a_failure() {
     assert_eq!(Visit::new().see("return page.getByText('Nope').isVisible()")["value"], false);
-    assert_eq!(Browser::describe().implied, ["error not exists", "value != false"]);
+    assert_eq!(Browser::describe().vetoes, ["value != false"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use uat_process::{Ending, Kept, Spawn};
+use uat_process::{Cleanup, Ending, Kept, Spawn};
 use uat_record::Stop;
 
 use super::address::{Address, knock};
@@ -37,7 +37,8 @@ impl Running {
     pub fn start(launch: &Launch, log: &Log) -> Result<Self, String> {
         let start = |mut spawn: Spawn| {
             if let Some(line) = &launch.stop {
-                spawn = spawn.if_abandoned(line, stop::COMMAND_TIMEOUT);
+                let uat_shell::Launch { argv, env } = line.process.clone();
+                spawn = spawn.if_abandoned(Cleanup { argv, env, timeout: stop::COMMAND_TIMEOUT });
             }
             // Some servers exit when their input ends, so it stays open.
             spawn.stdin(Stdio::piped()).start()

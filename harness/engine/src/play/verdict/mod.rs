@@ -105,8 +105,8 @@ impl Terms<'_> {
         match self.waiver {
             Some(waiver) if waiver.is_in_force() => {
                 progress.notes.push(gap);
-                let waived = self.result(Some(Reason::Unverifiable), waiver.rationale());
-                CaseResult { verdict: Verdict::Waive, ..waived }
+                let result = self.result(Some(Reason::Unverifiable), waiver.rationale());
+                CaseResult { verdict: Verdict::Waive, ..result }
             }
             _ if self.skip_manual => self.result(Some(Reason::Manual), gap),
             _ if self.optional => {

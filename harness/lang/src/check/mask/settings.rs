@@ -28,7 +28,7 @@ pub(super) fn for_each_credential(key: &str, value: &Value, learn: &mut dyn FnMu
     match value {
         Value::Array(items) => items.iter().for_each(|it| for_each_credential(key, it, learn)),
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, it)| for_each_credential(key, it, learn))
+            fields.iter().for_each(|(key, it)| for_each_credential(key, it, learn));
         }
         // `a=1; b=2`
         Value::String(text) if key.eq_ignore_ascii_case("cookie") => {

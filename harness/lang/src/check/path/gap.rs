@@ -55,11 +55,10 @@ impl Gap<'_> {
         }
         let by_id = self.segment.selectors.iter().any(|it| matches!(it, Selector::Operand(_)));
         let descends = self.segment.descends && !self.in_filter;
-        let could_hold = |place: &&Value| match (place, self.key) {
-            (Value::Null, _) => true,
-            (Value::Object(_) | Value::Array(_), _) if descends => true,
-            (Value::Object(_), Some(Key::Index(_))) => by_id,
-            (Value::Object(_), Some(Key::Name(_))) | (Value::Array(_), Some(Key::Index(_))) => true,
+        let could_hold = |place: &&Value| match place {
+            Value::Null => true,
+            Value::Object(_) => descends || by_id || matches!(self.key, Some(Key::Name(_))),
+            Value::Array(_) => descends || matches!(self.key, Some(Key::Index(_))),
             _ => false,
         };
         let by_name = matches!(self.key, Some(Key::Name(_)));

@@ -162,8 +162,8 @@ fn base64_is_masked_wherever_its_lines_are_wrapped() {
         let encoded = BASE64_STANDARD.encode("x".repeat(lead) + "correct horse battery staple!");
         for line_break in ["\n", "\r\n", "\n    ", "\\n"] {
             let (first, rest) = encoded.split_at(64);
-            let masked = masker.mask(&format!("{first}{line_break}{rest}")).into_owned();
-            assert!(masked.contains("[REDACTED]"), "{masked}");
+            let shown = masker.mask(&format!("{first}{line_break}{rest}")).into_owned();
+            assert!(shown.contains("[REDACTED]"), "{shown}");
         }
     }
 }
