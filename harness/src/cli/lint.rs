@@ -60,7 +60,7 @@ impl Lint {
         if !self.src.is_empty() {
             human::lint::check_labels(&project, &suite, &self.src, found);
         }
-        Prepared::new(&project, &plan, &[], Depth::Files, found)?;
+        Prepared::new(&project, &plan, &[], Depth::Lint, found)?;
         Ok(format!(
             "{} and {}: no errors",
             count(suite.recipes.len(), "recipe"),

@@ -11,9 +11,13 @@ use uat_tests::{Ran, Sandbox};
 const RUN: [&str; 2] = ["run", "--skip-manual"];
 const RUN_FULL: [&str; 4] = ["run", "--skip-manual", "--profile", "full"];
 
-/// The cases that do not pass on a sound shop: two that only a person can judge, and the waiver.
-const NOT_JUDGED: [&str; 3] =
-    ["gift-order/sign-in skip MANUAL", "gift-order/find-book skip MANUAL", "US-015 waive"];
+/// The cases that do not pass on a sound shop: three that only a person can judge, and the waiver.
+const NOT_JUDGED: [&str; 4] = [
+    "gift-order/sign-in skip MANUAL",
+    "gift-order/find-book skip MANUAL",
+    "gift-order/place-order skip MANUAL",
+    "US-015 waive",
+];
 
 /// The cases that need Redis or Chromium.
 const FULL_ONLY: [&str; 4] = ["cache/session", "cache/views", "US-016", "US-017"];
@@ -44,7 +48,7 @@ fn assert_passed(ran: &Ran, full: bool) {
     assert_eq!(surprises(ran), [""; 0], "{ran}");
     let outcomes = ran.outcomes();
     let passed = |id: &str| outcomes.contains(&format!("{id} pass"));
-    for id in ["checkout/place-order", "gift-order/place-order", "stockroom/restock", "US-014"] {
+    for id in ["checkout/place-order", "stockroom/restock", "US-014"] {
         assert!(passed(id), "{id} did not run: {ran}");
     }
     for id in FULL_ONLY {

@@ -82,3 +82,23 @@ fn after_sigkill_the_log_is_there_masked_and_the_next_run_removes_the_work_folde
     project.run().exits(0);
     assert_eq!(left_in_temp(&project), [""; 0]);
 }
+
+#[test]
+fn after_sigkill_a_secret_that_a_later_case_captured_is_not_in_the_journal() {
+    let step = |id: &str, keys: &str| {
+        format!("[[steps]]\nid = '{id}'\ntitle = 'T'\nscenario = {{ kind = 'command', {keys} }}\n")
+    };
+    let steps = [
+        step("shows", "text = 'cat token'"),
+        step("captures", "text = 'cat token', secret = { token = 'stdout' }"),
+        step("hangs", "text = 'unruly touch=stuck hang'"),
+    ];
+    let recipe = format!("id = 'r'\ntitle = 'R'\n{}", steps.concat());
+    let project = project("").file("token", "Zq7kWx9v").file("recipes/r.toml", recipe);
+    let live = project.begin();
+    project.await_line("stuck");
+    let journal = || project.read(".uat/latest/events.jsonl");
+    wait_until("the journal is masked again", || !journal().contains("Zq7kWx9v"));
+    live.kill();
+    assert!(journal().contains("r/shows") && journal().contains("r/captures"), "{}", journal());
+}

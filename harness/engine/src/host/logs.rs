@@ -60,7 +60,7 @@ impl Logs {
         result
     }
 
-    pub(super) fn files(&self) -> impl Iterator<Item = (String, &Log)> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = (String, &Log)> {
         let services = self.services.iter().map(|(name, log)| (name.as_str(), log));
         // The files of a second and later instance are set apart by its number.
         let suffix = match self.instance {

@@ -1,12 +1,10 @@
 //! Hosts the app and its services. An [`AppSession`] is the one way to drive them.
 
-mod autosave;
 mod instance;
 mod logs;
 mod readiness;
 mod session;
 
-pub(crate) use autosave::Autosave;
 pub use logs::Logs;
 pub(crate) use session::fixture_for;
 pub use session::{AfterSetup, AppSession, TIME_TO_DIE};

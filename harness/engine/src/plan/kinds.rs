@@ -104,13 +104,13 @@ impl Kind {
         depth: Depth,
     ) -> Result<(), Diagnostic> {
         // Only a plugin that knows of lint tells a wrong setting from what this machine lacks.
-        if depth == Depth::Files && !self.plugin.description.can(capability::LINT) {
+        if depth == Depth::Lint && !self.plugin.description.can(capability::LINT) {
             return Ok(());
         }
         let Ok(settings) = self.settings(scope) else { return Ok(()) };
         let checked = self.connect(scope).and_then(|mut it| it.validate(&settings, context));
         let checked = match checked {
-            Err(error) if depth == Depth::Files && error.kind != ErrorKind::Invalid => Ok(()),
+            Err(error) if depth == Depth::Lint && error.kind != ErrorKind::Invalid => Ok(()),
             checked => checked,
         };
         checked.map_err(|error| {

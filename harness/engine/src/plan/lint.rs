@@ -36,14 +36,14 @@ impl<'a> Linter<'a> {
                 found.push(warning.at(&expectation.origin).help(why));
             }
         }
-        if self.depth == Depth::Files || phase == Phase::Scenario && check.repeats() {
+        if self.depth == Depth::Lint || phase == Phase::Scenario && check.repeats() {
             self.ask_verifier(check, phase, found);
         }
     }
 
     fn fields(&self, check: &Check, found: &mut Diagnostics) {
         let Some(description) = self.prepared.description_of(&check.kind) else { return };
-        let severity = if self.depth == Depth::Files { Severity::Error } else { Severity::Warning };
+        let severity = if self.depth == Depth::Lint { Severity::Error } else { Severity::Warning };
         let expected = check.expect.iter().map(|it| (it.field(), &it.origin));
         let captured = check.captures.iter().map(|it| (it.capture.field(), &it.capture.origin));
         for (field, origin) in expected.chain(captured) {
@@ -66,7 +66,7 @@ impl<'a> Linter<'a> {
             return;
         };
         match open.lint(&call) {
-            Ok(warnings) if self.depth == Depth::Files => {
+            Ok(warnings) if self.depth == Depth::Lint => {
                 for warning in warnings {
                     found.push(Diagnostic::warning(warning).at(&check.origin));
                 }

@@ -22,9 +22,11 @@ use crate::scope::{AppContext, Scope};
 /// How far preparing goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// Only what the files say, and all that the verifiers can tell from them.
+    /// Only what the files say.
     Files,
-    /// Also this machine: environment variables, and the tools that the verifiers need.
+    /// Also all that the verifiers can tell from the files. A check that is sure to fail is an error.
+    Lint,
+    /// The files and this machine: environment variables, and the tools that the verifiers need.
     Machine,
 }
 
@@ -84,7 +86,7 @@ impl Prepared {
         prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
         let configs = prepared.kinds.values().filter_map(|kind| kind.config.as_ref());
         Names { project, check_env: depth == Depth::Machine, found }.check(plan, configs);
-        if !found.has_errors() {
+        if depth != Depth::Files && !found.has_errors() {
             prepared.validate(&scope, depth, found);
             let mut linter = Linter::new(&prepared, &scope, depth);
             for case in cases() {

@@ -1,5 +1,6 @@
 //! A whole run: starts the app, has jobs play the plan, stops the app, and stores what happened.
 
+mod autosave;
 mod drive;
 mod execute;
 mod job;

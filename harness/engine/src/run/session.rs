@@ -10,8 +10,9 @@ use uat_record::{
 };
 
 use super::Options;
+use super::autosave::Autosave;
 use super::round::{Round, side_by_side};
-use crate::host::{AppSession, Autosave, Logs, fixture_for};
+use crate::host::{AppSession, Logs, fixture_for};
 use crate::plan::{Group, Plan, Prepared};
 use crate::store::prune::{self, Claim};
 use crate::store::{Finished, HarnessError, Recorder, folder, write_reports};
@@ -65,7 +66,7 @@ impl<'a> RunSession<'a> {
         let recorder = Recorder::new(&folder, &prepared.masker, output.listeners, options.repeat);
         let recorder = Arc::new(recorder.map_err(unwritable)?);
         let files = output.files;
-        let autosave = Cell::new(Some(Autosave::start(logs, &folder, &prepared.masker)));
+        let autosave = Cell::new(Some(Autosave::start(logs, &recorder, &prepared.masker)));
         let this = Self {
             prepared,
             plan,

@@ -20,6 +20,15 @@ impl Journal {
         Ok(Self { file: File::create(folder.join(JOURNAL))?, line: Vec::new() })
     }
 
+    /// Replaces the journal with `events`, to go on from there.
+    pub fn rewrite(folder: &Path, events: &[Event]) -> io::Result<Self> {
+        write(folder, events)?;
+        Ok(Self {
+            file: File::options().append(true).open(folder.join(JOURNAL))?,
+            line: Vec::new(),
+        })
+    }
+
     /// One write for each event, so that a kill loses nothing that had finished.
     pub fn append(&mut self, event: &Event) -> io::Result<()> {
         self.line.clear();

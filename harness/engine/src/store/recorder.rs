@@ -9,7 +9,7 @@ use uat_lang::check::Masker;
 use uat_process::interrupt;
 use uat_record::{CaseResult, Event, Listener, Problem, Reason, RunRecord, Verdict, millis, tally};
 
-use super::journal::{self, JOURNAL, Journal};
+use super::journal::{JOURNAL, Journal};
 use super::masking::mask_event;
 use super::repeat::Repeats;
 
@@ -26,7 +26,7 @@ struct State {
     events: Vec<Event>,
     /// Gone once it could not be written.
     journal: Option<Journal>,
-    /// What the masker knew when the journal was begun.
+    /// What the masker knew when the journal was last masked whole.
     generation: u64,
     listeners: Vec<Box<dyn Listener>>,
     /// No more results are taken: a job that was left behind may still send one.
@@ -45,6 +45,7 @@ impl Recorder {
             events: Vec::new(),
             journal,
             generation: masker.generation(),
+
             listeners,
             sealed: false,
         };
@@ -67,8 +68,13 @@ impl Recorder {
     }
 
     pub fn emit(&self, mut event: Event) {
+        let generation = self.masker.generation();
         mask_event(&mut event, &self.masker);
         let mut state = self.state();
+        // The journal may have been masked again meanwhile, without this event.
+        if generation != self.masker.generation() {
+            mask_event(&mut event, &self.masker);
+        }
         if state.sealed && matches!(event, Event::CaseStarted { .. } | Event::CaseFinished { .. }) {
             return;
         }
@@ -136,24 +142,33 @@ impl Recorder {
         tally::record(state.events.iter().chain([&self.end()]))
     }
 
-    /// Ends the run. What was written before a secret was learned is masked again.
-    pub fn finish(&self) -> RunRecord {
-        self.emit(self.end());
+    /// Masks what was written before a secret was learned.
+    pub fn mask_again(&self) {
         let mut state = self.state();
-        if state.generation != self.masker.generation() {
-            state.events.iter_mut().for_each(|event| mask_event(event, &self.masker));
-            if let Err(error) = journal::write(&self.folder, &state.events) {
+        let generation = self.masker.generation();
+        if std::mem::replace(&mut state.generation, generation) == generation {
+            return;
+        }
+        state.events.iter_mut().for_each(|event| mask_event(event, &self.masker));
+        let rewritten = Journal::rewrite(&self.folder, &state.events);
+        match rewritten {
+            Ok(journal) if state.journal.is_some() => state.journal = Some(journal),
+            Ok(_) => {}
+            Err(error) => {
                 // Better no journal than one with a secret in it.
-                let _ = std::fs::remove_file(self.folder.join(JOURNAL));
+                let path = self.folder.join(JOURNAL);
+                let _ = std::fs::remove_file(&path);
                 state.journal = None;
                 drop(state);
-                self.trouble(format!(
-                    "cannot write {}: {error}",
-                    self.folder.join(JOURNAL).display()
-                ));
-                state = self.state();
+                self.trouble(format!("cannot write {}: {error}", path.display()));
             }
         }
-        tally::record(&state.events)
+    }
+
+    /// Ends the run.
+    pub fn finish(&self) -> RunRecord {
+        self.emit(self.end());
+        self.mask_again();
+        tally::record(&self.state().events)
     }
 }

@@ -1,6 +1,5 @@
-//! Keeps the logs on disk while a run goes on, so that SIGKILL loses only their last moments.
+//! Keeps the logs on disk, and the journal masked, while a run goes on: SIGKILL may prevent its end.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
@@ -8,18 +7,19 @@ use std::time::{Duration, Instant};
 
 use uat_lang::check::Masker;
 
-use super::Logs;
+use crate::host::Logs;
+use crate::store::Recorder;
 
 const INTERVAL: Duration = Duration::from_millis(250);
-/// A long log is saved less often: the pause is so many times what the saving took.
+/// A long log or journal is saved less often: the pause is so many times what the saving took.
 const PAUSE_FACTOR: u32 = 20;
 
 /// Dropping it ends the saving.
-pub(crate) struct Autosave(Option<(Sender<()>, JoinHandle<()>)>);
+pub(super) struct Autosave(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Autosave {
-    pub fn start(logs: &[Logs], folder: &Path, masker: &Arc<Masker>) -> Self {
-        let (logs, folder, masker) = (logs.to_vec(), folder.to_owned(), masker.clone());
+    pub fn start(logs: &[Logs], recorder: &Arc<Recorder>, masker: &Arc<Masker>) -> Self {
+        let (logs, recorder, masker) = (logs.to_vec(), recorder.clone(), masker.clone());
         let (stop, stopped) = mpsc::channel();
         let thread = std::thread::Builder::new().name("autosave".into()).spawn(move || {
             let files: Vec<_> = logs.iter().flat_map(Logs::files).collect();
@@ -32,9 +32,10 @@ impl Autosave {
                 let due = (std::mem::replace(&mut settled, marks()), masker.generation());
                 if saved.as_ref() != Some(&due) {
                     let began = Instant::now();
+                    recorder.mask_again();
                     for ((name, log), mark) in files.iter().zip(&due.0) {
                         // Whatever fails here is tried again, and reported, at the end.
-                        let _ = log.save_until(*mark, &folder.join(name), &masker);
+                        let _ = log.save_until(*mark, &recorder.folder.join(name), &masker);
                     }
                     (pause, saved) = (INTERVAL.max(began.elapsed() * PAUSE_FACTOR), Some(due));
                 }
