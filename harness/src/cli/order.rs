@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use clap::Args;
 use serde_json::json;
+use uat_engine::scope::project_masker;
 use uat_lang::recipe::order::Cause;
 use uat_lang::source::Diagnostics;
 use uat_record::Exit;
@@ -25,7 +26,7 @@ pub struct Order {
 impl Order {
     pub fn call(self) -> CommandResult {
         let mut found = Diagnostics::default();
-        let (_, suite) = self.suite.load(&mut found)?;
+        let (project, suite) = self.suite.load(&mut found)?;
         found.bail()?;
         output::diagnostics(found);
         if self.json {
@@ -39,9 +40,10 @@ impl Order {
             }));
             return Ok(Exit::Passed);
         }
+        let masker = project_masker(&project, [])?;
         let mut listing = String::new();
         for (at, recipe) in suite.recipes.iter().enumerate() {
-            let title = text::one_line(&recipe.file.title);
+            let title = text::one_line(&masker.mask(&recipe.file.title)).into_owned();
             let _ = writeln!(listing, "{:>3}. {}: {title}", at + 1, recipe.id);
             for it in suite.constraints.iter().filter(|it| it.then == recipe.id) {
                 let _ = writeln!(listing, "       after {}: {}", it.first, it.reason());

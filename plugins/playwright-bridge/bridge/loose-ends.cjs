@@ -81,13 +81,24 @@ function begin(complaint) {
   return () => void begun.set(place, undefined);
 }
 
+/** The matchers that ask only whether there is a value. */
+const ON_PRESENCE = new Set(["toBeTruthy", "toBeFalsy", "toBeDefined", "toBeUndefined", "toBeNull"]);
+
+/** @param {any} subject of an `expect` */
+function alwaysThere(subject) {
+  if (subject instanceof Promise) return "a promise; `await` it first";
+  const isLocator = typeof subject?.waitFor === "function" && typeof subject.locator === "function";
+  return isLocator ? "a locator, which exists without its element; write `toBeVisible()`" : undefined;
+}
+
 /**
  * @param {any} matchers what `expect(value)` returns
  * @param {boolean} soft
+ * @param {string} [subject] what the subject is, if that is an object whatever the page holds
  * @param {() => void} matched
  * @returns {any}
  */
-function followMatchers(matchers, soft, matched = begin(NO_MATCHER)) {
+function followMatchers(matchers, soft, subject, matched = begin(NO_MATCHER)) {
   /** @param {unknown} error */
   const failed = (error) => {
     if (!soft) throw error;
@@ -96,10 +107,14 @@ function followMatchers(matchers, soft, matched = begin(NO_MATCHER)) {
   return new Proxy(matchers, {
     get(target, name) {
       const member = target[name];
-      if (typeof member !== "function") return member && followMatchers(member, soft, matched);
+      // `resolves` and `rejects` go on to the promise's value.
+      const still = name === "not" ? subject : undefined;
+      if (typeof member !== "function") return member && followMatchers(member, soft, still, matched);
       // `console.log`, say, looks at what every object has.
       if (typeof name === "symbol" || name in Object.prototype) return member;
       matched();
+      if (subject && ON_PRESENCE.has(name))
+        throw new Error(`\`${name}\` checks nothing on ${subject}`);
       const called = begin(
         `\`${name}\` is never called, so it checks nothing; write \`${name}(…)\``,
       );
@@ -128,7 +143,7 @@ function followExpect(expect, timeout, options = {}) {
     expect.configure({ ...options, soft: false, timeout: timeout(options.timeout) });
   const soft = Boolean(options.soft);
   return new Proxy(() => {}, {
-    apply: (_target, _this, args) => followMatchers(timed()(...args), soft),
+    apply: (_target, _this, args) => followMatchers(timed()(...args), soft, alwaysThere(args[0])),
     get(_target, name) {
       switch (name) {
         case "soft":

@@ -101,8 +101,9 @@ function isValid(code) {
 function refuseUncalled(code) {
   const bare = code
     .replace(/^(\s|\/\/.*|\/\*[^]*?\*\/)*/, "")
-    .trimEnd()
-    .replace(/;$/, "");
+    .replace(/^(const|let|var)\s+[\w$]+\s*=\s*/, "")
+    .replace(/(?<=\})[;\s]*(\/\/.*\s*)*$|;\s*$/, "")
+    .trimEnd();
   const isArrow = /^(async\s*)?(\([^()]*\)|\w+)\s*=>/.test(bare);
   const isDeclaration = /^(async\s+)?function\b/.test(bare) && bare.endsWith("}");
   // With another statement after it, it would not be an expression.

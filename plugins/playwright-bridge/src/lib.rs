@@ -8,18 +8,19 @@ mod refusal;
 mod scratch;
 mod settings;
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
-
-use serde::Deserialize;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
-use uat_plugin_api::{
-    Check, Context, Description, Error, ErrorKind, Observation, Part, Verifier, capability,
-};
 
 use bridge::Bridge;
 use refusal::refuse_nonsense;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 pub use settings::{Params, Settings};
+use uat_plugin_api::Evidence;
+use uat_plugin_api::{
+    Check, Context, Description, Error, ErrorKind, Observation, Part, Verifier, capability,
+};
 
 /// How long anything but a check may take, such as launching the browser.
 const PATIENCE: Duration = Duration::from_mins(3);
@@ -107,6 +108,7 @@ impl Verifier for Browser {
             Ok(answer) => {
                 let observed: Observed = serde_json::from_value(answer)?;
                 evidence.truncated = observed.truncated;
+                note_absent(&observed.observation, &mut evidence)?;
                 Ok(Observation::new(&RawValue::from_string(observed.observation)?)?.with(evidence))
             }
             Err(mut error) => {
@@ -198,6 +200,22 @@ fn find_tools(settings: &Settings, context: &Context) -> Result<(), Error> {
     let request = json!({ "op": "validate", "settings": settings, "context": context });
     let mut bridge = Bridge::start(&settings.node, &context.root, &context.workdir)?;
     bridge.call(&request, Instant::now() + PATIENCE).map(drop)
+}
+
+/// Says why a field with parts is absent, so that nothing is concluded about those.
+fn note_absent(observation: &str, evidence: &mut Evidence) -> Result<(), Error> {
+    let present: HashMap<String, &RawValue> = serde_json::from_str(observation)?;
+    for (field, why) in [
+        ("value", "no code returned anything"),
+        ("tests", "no `spec` was run"),
+        ("console_errors", "no page was observed"),
+        ("failed_requests", "no page was observed"),
+    ] {
+        if !present.contains_key(field) {
+            evidence.unread.insert(field.into(), why.into());
+        }
+    }
+    Ok(())
 }
 
 fn wire_part(part: &Part) -> Value {

@@ -165,8 +165,8 @@ fn colour_and_wrapped_base64_do_not_bring_a_secret_back() {
 fn the_credentials_of_a_verifier_that_no_case_uses_are_masked() {
     let config = format!(
         "vars.cache = 'redis://:Var1Zq7k@127.0.0.1'\n\
-         [app]\nstart = 'echo $DSN $TOKEN $OTHER Var1Zq7k; touch up; exec sleep 600'\nready = {}\n\
-         [verifiers.sql]\nurl = '{{{{env.DSN}}}}'\n\
+         [app]\nstart = 'echo $DSN $TOKEN $OTHER $DB_PASSWORD Var1Zq7k; touch up; exec sleep 600'\nready = {}\n\
+         env.DB_PASSWORD = 'App1Zq7k'\n[verifiers.sql]\nurl = '{{{{env.DSN}}}}'\n\
          [verifiers.api]\nplugin = 'http'\nauth.bearer = '{{{{env.TOKEN}}}}'\n",
         shell("test -e up", "")
     );
@@ -199,6 +199,9 @@ fn an_error_does_not_quote_a_secret() {
             "scenario = { kind = 'http', text = '/', auth = { bearer = 'Zq7kWx9v' }, expct = 'x' }"
                 .into(),
         ),
+        ("secrets = ['pw']\n[vars]\npw = ['a-b',\n'Zq7kWx9v' 7]\n", does("true")),
+        ("secrets = ['pw']\n[vars]\npw = \"\"\"\nZq7kWx9v \\q\n\"\"\"\n", does("true")),
+        (sound, "scenario = { kind = 'http', text = '/', auth = 'Bearer Zq7kWx9v' }".into()),
         (sound, format!("each = [{{ pw = 'Zq7kWx9v' }}, 7]\n{}", does("true"))),
     ] {
         let project = recipe(&step("a", &keys)).file("uat.toml", config);

@@ -152,3 +152,38 @@ fn browser_code_that_returns_false_fails_unless_that_is_expected() {
     let ran = recipe(&body).env("NODE_PATH", modules.to_str().unwrap()).uat(&["run"]).exits(1);
     ran.has_outcomes(&["false fail EXPECTATION", "expected pass", "other pass", "nothing pass"]);
 }
+
+#[test]
+fn browser_code_that_looks_at_nothing_does_not_pass() {
+    let rows = [
+        ("expect(page.locator(`h2`).isVisible()).toBeTruthy()", ""),
+        ("expect(page.locator(`h2`)).not.toBeNull()", ""),
+        ("const main = async () => { expect(1).toBe(2) }", ""),
+        ("async () => { expect(1).toBe(2) }; // later", ""),
+        ("await page.title()", ", expect = 'value.error not exists'"),
+        ("await page.title()", ", expect = 'tests[?@.error] not exists'"),
+        ("await expect(page.title().then(() => 1)).resolves.toBeTruthy()", ""),
+    ];
+    let one = |(at, (code, keys)): (usize, &(&str, &str))| {
+        story(&format!("s{at}"), &format!("verify = {{ kind = 'browser', text = '{code}'{keys} }}"))
+    };
+    let modules = uat_tests::workspace().join("node_modules");
+    let project = recipe(&rows.iter().enumerate().map(one).collect::<String>());
+    let ran = project.env("NODE_PATH", modules.to_str().unwrap()).uat(&["run"]).exits(1);
+    let passed: Vec<_> = ran.outcomes().into_iter().filter(|it| !it.contains("fail")).collect();
+    assert_eq!(passed, ["s6 pass"], "{ran}");
+}
+
+#[test]
+fn a_list_in_a_path_that_a_variable_holds_and_a_selection_never_made_fail() {
+    let echo = Echo::start();
+    let config =
+        format!("vars = {{ ids = [2], path = '/items/{{{{ids}}}}' }}\n{}", pointing_at(&echo));
+    let body = story("a", "verify = { kind = 'http', text = 'GET {{path}}' }")
+        + &story(
+            "b",
+            "verify = { kind = 'http', text = '/', expect = 'selected.error not exists' }",
+        );
+    let ran = recipe(&body).file("uat.toml", config).uat(&["run"]).exits(1);
+    ran.has_outcomes(&["a fail VERIFIER_ERROR", "b fail EXPECTATION"]);
+}

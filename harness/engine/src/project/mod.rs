@@ -14,7 +14,7 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use uat_lang::check::{Masker, declared_names};
+use uat_lang::check::{Masker, declared_names, declared_values};
 use uat_record::OWN_RECIPE;
 
 pub use process::{Process, Ready, Text};
@@ -87,7 +87,11 @@ impl Project {
             if path.exists() { root.join(path.file_name().unwrap_or_default()) } else { path };
         let source = Source::read(&path, &root)?;
         Self::read(&source, root, overrides, true).map_err(|mut found| {
-            found.mask_with_names(&Masker::default(), &declared_names(&source.text));
+            let (masker, names) = (Masker::default(), declared_names(&source.text));
+            for value in declared_values(&source.text, &names) {
+                masker.add(value);
+            }
+            found.mask_with_names(&masker, &names);
             found
         })
     }

@@ -140,7 +140,7 @@ impl Scope {
             masker.add_url_passwords(&url.into());
         }
         for (name, value) in std::env::vars_os() {
-            masker.add_setting(&name.to_string_lossy(), &value.to_string_lossy().into());
+            masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }
         // Asking for a port would choose one, and no port is a secret.
         let lookup =
@@ -152,6 +152,9 @@ impl Scope {
                 }
                 Var::Given(_) => _ = self.get(name),
             }
+        }
+        for (name, value) in project.processes().flat_map(|it| &it.env) {
+            masker.add_variable(name, &value.text(&lookup).unwrap_or_default());
         }
         for (key, value) in project.verifiers.iter().flat_map(|it| &it.settings) {
             // One part that needs a later capture must not hide the rest.

@@ -32,7 +32,7 @@ pub use excerpt::{clip, excerpt};
 pub use expectation::Expectation;
 pub use json_template::JsonTemplate;
 pub use judgement::{Judgement, Miss, Observed, unknown_field};
-pub use mask::{Masker, declared_names, values_in_line};
+pub use mask::{Masker, declared_names, declared_values, values_in_line};
 pub use schemas::Schemas;
 pub use suggest::{did_you_mean, nearest};
 pub use template::{Lookup, Template, is_variable_name};

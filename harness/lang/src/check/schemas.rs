@@ -40,6 +40,10 @@ impl Schemas {
     }
 }
 
+/// The formats that are checked. Any other is only a remark.
+const FORMATS: &str = "date-time date time duration email idn-email hostname idn-hostname ipv4 ipv6 \
+    uri uri-reference iri iri-reference uuid uri-template json-pointer relative-json-pointer regex";
+
 /// Whether some value could fail the schema. `known` has the answer for each reference met.
 fn constrains<'a>(schema: &'a Value, root: &'a Value, known: &mut HashMap<&'a str, bool>) -> bool {
     let Value::Object(keywords) = schema else { return *schema != true };
@@ -48,11 +52,12 @@ fn constrains<'a>(schema: &'a Value, root: &'a Value, known: &mut HashMap<&'a st
         match (keyword.as_str(), value) {
             ("required", Value::Array(names)) => !names.is_empty(),
             ("minLength" | "minItems" | "minProperties", least) => *least != 0,
+            ("format", Value::String(name)) => FORMATS.split(' ').any(|it| it == name),
             ("uniqueItems", unique) => *unique == true,
             (
-                "type" | "enum" | "const" | "format" | "pattern" | "not" | "oneOf" | "contains"
-                | "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf"
-                | "maxLength" | "maxItems" | "maxProperties" | "dependentRequired" | "dependencies"
+                "type" | "enum" | "const" | "pattern" | "not" | "oneOf" | "contains" | "minimum"
+                | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" | "maxLength"
+                | "maxItems" | "maxProperties" | "dependentRequired" | "dependencies"
                 | "contentEncoding" | "contentMediaType" | "$dynamicRef" | "$recursiveRef",
                 _,
             ) => true,

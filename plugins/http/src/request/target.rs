@@ -106,6 +106,21 @@ fn kind_without_text(value: &Literal) -> Option<&'static str> {
     }
 }
 
+/// A variable that holds a whole path may have been put together from a list, as `/items/[2]`.
+fn refuse_json_segment(url: &str) -> Result<(), Error> {
+    let path = url.split(['?', '#']).next().unwrap_or_default();
+    let is_json = |it: &str| {
+        it.starts_with(['[', '{']) && serde_json::from_str::<serde_json::Value>(it).is_ok()
+    };
+    if path.split('/').any(is_json) {
+        return Err(Error::invalid(format!(
+            "a segment of `{}` is a list or an object; a capture with a filter or `*` gives a list",
+            redact::url(path)
+        )));
+    }
+    Ok(())
+}
+
 /// Refuses a value at `place` that leads to another path than the author meant, where a 404 or a
 /// list would pass for the answer.
 ///
@@ -121,7 +136,7 @@ fn refuse_other_path(path: &str, place: usize, value: &Literal) -> Result<(), Er
         )));
     }
     if place == 0 {
-        return Ok(());
+        return refuse_json_segment(&value.as_text());
     }
     let start = path[..place].rfind(['/', '\\']).map_or(0, |slash| slash + 1);
     let segment = path[start..].split(['/', '\\']).next().unwrap_or_default();

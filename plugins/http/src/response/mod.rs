@@ -110,8 +110,10 @@ impl Response {
                 None
             }
         };
-        if let Some(Err(why)) = &selected {
-            evidence.unread.insert("selected".into(), why.clone());
+        match &selected {
+            Some(Ok(_)) => {}
+            Some(Err(why)) => _ = evidence.unread.insert("selected".into(), why.clone()),
+            None => _ = evidence.unread.insert("selected".into(), "no `select` was given".into()),
         }
         let base64 = text.is_none().then(|| BASE64_STANDARD.encode(&content.bytes));
         let observed = Observed {

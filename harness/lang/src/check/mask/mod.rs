@@ -19,7 +19,7 @@ use serde_json::Value;
 use self::distinctive::is_distinctive;
 use self::index::Index;
 
-pub use self::settings::{declared_names, values_in_line};
+pub use self::settings::{declared_names, declared_values, values_in_line};
 
 const REDACTED: &[u8] = b"[REDACTED]";
 const MIN_FLAGGED_CHARS: usize = 8;
@@ -86,6 +86,18 @@ impl Masker {
     pub fn add_setting(&self, key: &str, value: &Value) {
         self.add_url_passwords(value);
         settings::for_each_credential(key, value, &mut |secret| self.add_inferred(secret));
+    }
+
+    /// The same for an environment variable. Many are named for a secret and hold a switch, as in
+    /// `USE_TOKEN=1`, so a short value counts only under a name that says password.
+    pub fn add_variable(&self, name: &str, value: &str) {
+        let is_password = name.to_ascii_lowercase().ends_with("password");
+        let is_switch = ["0", "1", "true", "false", "yes", "no", "on", "off"]
+            .iter()
+            .any(|it| value.eq_ignore_ascii_case(it));
+        if is_distinctive(value) || is_password && !is_switch {
+            self.add_setting(name, &value.into());
+        }
     }
 
     /// Learns what nobody declared, but looks like a password. A short one, or an ordinary word, is

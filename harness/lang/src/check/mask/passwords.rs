@@ -23,9 +23,11 @@ pub(super) const LONGEST_LEAD: usize = 48;
 /// Whether what lies between these two texts stands where a password does: in `user:…@host`, behind
 /// `password=` or `"token": `, or behind an option or a word that takes one.
 pub(super) fn stands_between(before: &[u8], after: &[u8]) -> bool {
-    const KEYS: [&str; 9] =
-        ["password", "passwd", "pwd", "pass", "token", "secret", "key", "bearer", "auth"];
-    const WORDS: [&str; 7] = ["--password", "--pass", " -a", " -p", "auth", "bearer", "token"];
+    const KEYS: [&str; 11] = [
+        "password", "passwd", "pwd", "pass", "token", "secret", "apikey", "api_key", "api-key",
+        "bearer", "auth",
+    ];
+    const WORDS: [&str; 6] = ["--password", "--pass", " -a", "auth", "bearer", "token"];
     if after.first().is_some_and(u8::is_ascii_alphanumeric) {
         return false;
     }

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 
 fn says_secret(key: &str) -> bool {
-    const ENDINGS: [&str; 11] = [
+    const ENDINGS: [&str; 10] = [
         "password",
         "passwd",
         "passphrase",
@@ -14,13 +14,16 @@ fn says_secret(key: &str) -> bool {
         "token",
         "bearer",
         "authorization",
-        "cookie",
         "apikey",
         "accesskey",
         "secretkey",
     ];
-    let key = key.to_ascii_lowercase().replace(['-', '_'], "");
-    ENDINGS.iter().any(|it| key.ends_with(it))
+    let key = key.to_ascii_lowercase();
+    // As in `X-Auth` and `X-Token-Value`. A setting such as `token_url` is no header.
+    let is_telling_header = key.contains('-')
+        && key.split('-').any(|it| ["auth", "token", "secret", "session"].contains(&it));
+    let squeezed = key.replace(['-', '_'], "");
+    key == "cookie" || is_telling_header || ENDINGS.iter().any(|it| squeezed.ends_with(it))
 }
 
 /// Calls `learn` with each credential in the value of `key`.
@@ -62,7 +65,9 @@ pub fn values_in_line(line: &str, names: &[String]) -> Vec<std::ops::Range<usize
         let Some((key, value)) = pair.get(1).zip(pair.iter().skip(2).flatten().next()) else {
             break;
         };
-        let is_secret = says_secret(key.as_str()) || names.iter().any(|it| it == key.as_str());
+        let is_secret = says_secret(key.as_str())
+            || ["auth", "basic"].contains(&key.as_str())
+            || names.iter().any(|it| it == key.as_str());
         // A check's own `secret` is a table of paths, and a placeholder shows nothing.
         if is_secret && !value.is_empty() && !value.as_str().contains("{{") {
             spans.push(value.range());
@@ -84,4 +89,21 @@ pub fn declared_names(text: &str) -> Vec<String> {
         .flat_map(|it| it.as_str().split(['"', '\'']).skip(1).step_by(2))
         .map(str::to_owned)
         .collect()
+}
+
+/// The strings that the text of a uat.toml, which may be broken, gives to these names: also those in
+/// a list, and those of several lines.
+pub fn declared_values<'a>(text: &'a str, names: &[String]) -> Vec<&'a str> {
+    static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+        let value = r#"(?s:"""(.*?)(?:"""|\z)|\x27{3}(.*?)(?:\x27{3}|\z)|\[([^\]=]*))"#;
+        Regex::new(&format!(r#"([\w-]+)["']?[ \t]*=[ \t]*{value}"#)).expect("the pattern is valid")
+    });
+    let mut values = Vec::new();
+    for pair in PAIR.captures_iter(text).filter(|it| names.iter().any(|name| *name == it[1])) {
+        values.extend(pair.get(2).or(pair.get(3)).map(|it| it.as_str()));
+        values.extend(
+            pair.get(4).into_iter().flat_map(|it| it.as_str().split(['"', '\'', ',', '\n'])),
+        );
+    }
+    values.into_iter().map(str::trim).filter(|it| !it.contains("{{")).collect()
 }

@@ -200,3 +200,21 @@ fn a_setting_is_a_credential_if_its_key_says_so() {
         "[REDACTED] [REDACTED] [REDACTED] Token text/x-1 certs/client1.key"
     );
 }
+
+#[test]
+fn an_environment_variable_that_is_a_switch_is_no_secret() {
+    let masker = Masker::default();
+    for (name, value) in
+        [("USE_TOKEN", "true"), ("ASK_PASSWORD", "1"), ("SESSION_COOKIE", "session_id")]
+    {
+        masker.add_variable(name, value);
+    }
+    assert_eq!(masker.generation(), 0);
+    masker.add_variable("PGPASSWORD", "shop");
+    masker.add_variable("API_TOKEN", "Tok1en-aa");
+    masker.add_setting("headers", &json!({ "X-Auth": "Tok2en-aa" }));
+    assert_eq!(
+        masker.mask("shop password=shop Tok1en-aa Tok2en-aa"),
+        "shop password=[REDACTED] [REDACTED] [REDACTED]"
+    );
+}

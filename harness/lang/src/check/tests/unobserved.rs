@@ -151,7 +151,7 @@ fn a_schema_must_constrain_something() {
     for schema in [
         json!(true),
         json!({}),
-        json!({ "id": 1, "title": "Dune" }),
+        json!({ "id": 1, "title": "Dune", "format": "paperback" }),
         json!({ "typ": "array", "requird": ["id"] }),
         json!({ "openapi": "3.1.0", "components": { "schemas": { "B": { "type": "object" } } } }),
         json!({ "properties": { "id": { "description": "any" } }, "required": [] }),
