@@ -69,15 +69,16 @@ impl Gate {
     fn judge(&self) -> Result<(Sheet, Option<TesterRun>, GateResult), Diagnostics> {
         let (project, sheet, store) = self.recipe.load()?;
         let masker = project_masker(&project, [])?;
-        let read = store.finished_last().and_then(|run| Ok((run, store.triage()?)));
-        let (mut run, triage) = read.map_err(|mut found| {
+        let read = store.finished().and_then(|runs| Ok((runs, store.triage()?)));
+        let (runs, triage) = read.map_err(|mut found| {
             found.mask(&masker);
             found
         })?;
+        let mut run = gate::judged_run(&runs, self.lenient).cloned();
         if let Some(run) = &mut run {
             run.mask(&masker);
         }
-        let mut ruling = gate::judge(&sheet, run.as_ref(), &triage, self.lenient);
+        let mut ruling = gate::judge(&sheet, &runs, &triage, self.lenient);
         for finding in ruling.reasons.iter_mut().chain(&mut ruling.tolerated) {
             masker.mask_in_place(&mut finding.message);
         }

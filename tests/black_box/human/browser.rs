@@ -9,7 +9,7 @@ use super::server::Server;
 use super::{INCREASED, RECIPE, json_of, project, read_json, recipe, uat};
 
 /// Runs a script in the project's folder, and gives what it printed.
-fn play(project: &Sandbox, script: &str, args: &[&str]) -> String {
+pub(super) fn play(project: &Sandbox, script: &str, args: &[&str]) -> String {
     let script = workspace().join("tests/black_box/human/pages").join(script);
     let mut node = project.command_for(Path::new("node"), &[script.to_str().unwrap()]);
     project.ran(&node.args(args).output().unwrap()).exits(0).stdout.trim().to_owned()

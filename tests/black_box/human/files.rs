@@ -171,3 +171,21 @@ fn verify_on_an_app_started_with_new_data_proves_nothing() {
     put(&project, &good_run(&project));
     uat(&project, "triage notes --verify").exits(1).says("the app was started on new data");
 }
+
+#[test]
+fn triage_shows_the_version_seen_and_the_notes_on_what_passed() {
+    let project = project(&recipe(INCREASED));
+    let mut run = good_run(&project);
+    run["observedVersion"] = "0.9-rc1".into();
+    line(&mut run, "look/a")["note"] = "slow, with open-sesame-42".into();
+    run["steps"]["extra"]["note"] = "no printer".into();
+    put(&project, &run);
+    uat(&project, "triage notes")
+        .exits(0)
+        .says("version seen: 0.9-rc1")
+        .says("look/a passed: Fact look a\n    note: slow, with [REDACTED]")
+        .says("extra skipped: Title of extra\n    note: no printer");
+    let listed = json_of(&uat(&project, "triage notes --json"));
+    assert_eq!(listed["observed_version"], "0.9-rc1");
+    assert_eq!(listed["other_notes"].as_array().unwrap().len(), 2);
+}

@@ -105,6 +105,9 @@ fn a_failed_or_blocked_line_passes_according_to_its_triage() {
         ("failed", "product --decision fix", 1, 0),
         ("failed", "product --decision accept-risk --by Bo", 0, 0),
         ("failed", "recipe --decision amend-spec", 0, 0),
+        ("failed", "data --decision ask-tester", 1, 0),
+        ("failed", "data --decision remeasure", 1, 0),
+        ("failed", "recipe --decision fix", 1, 0),
         ("blocked", "data --decision remeasure", 1, 1),
         ("blocked", "data --decision accept-risk --by Bo", 0, 0),
     ] {
@@ -197,7 +200,8 @@ fn a_run_counts_the_steps_that_the_person_passed_and_a_write_once_it_is_verified
     assert!(ran.read("transcript.md").contains("human-observed: Ada passed it"));
 
     std::fs::remove_file(project.path("count")).unwrap();
-    assert_eq!(uat(&project, "run").exits(1).case("notes/save")["reason"], "EXPECTATION");
+    let ran = uat(&project, "run").exits(0);
+    assert!(ran.read("transcript.md").contains("its verify rests on the write check"));
 }
 
 #[test]
@@ -257,4 +261,35 @@ fn no_waiver_covers_a_line_that_a_person_failed() {
 #[test]
 fn a_mistyped_flag_is_not_taken_for_awaiting() {
     uat(&uat_tests::Sandbox::new(), "gate notes --bogus").exits(4).says("--bogus");
+}
+
+#[test]
+fn a_run_in_which_nothing_was_answered_fails_unless_lenient() {
+    let mut recipe = recipe(INCREASED);
+    recipe["steps"] = json!([recipe["steps"][2]]);
+    let project = project(&recipe);
+    for (state, strict) in [(Value::Null, 1), ("skipped".into(), 1), ("passed".into(), 0)] {
+        let mut run = super::blank_run(&project);
+        line(&mut run, "extra/a")["state"] = state;
+        put(&project, &run);
+        let ran = uat(&project, "gate notes").exits(strict);
+        assert_eq!(ran.stdout.contains("no line was answered"), strict == 1);
+        uat(&project, "gate notes --lenient").exits(0);
+    }
+}
+
+#[test]
+fn a_run_from_the_future_hides_no_other_and_passes_nothing() {
+    let project = played(|run| run["finishedAt"] = "2936-01-01T00:00:00.000Z".into());
+    uat(&project, "gate notes").exits(1).says("is dated 2936-01-01T00:00:00Z, in the future");
+    uat(&project, "run --focus look").exits(1).says("in the future");
+
+    let mut today = good_run(&project);
+    today["runId"] = "20260916-bo-0002".into();
+    line(&mut today, "look/b")["state"] = "failed".into();
+    put(&project, &today);
+    uat(&project, "gate notes").exits(1).says("look/b: failed, and not triaged");
+    uat(&project, "triage notes").exits(0).says("look/b failed");
+    uat(&project, "run --focus look --skip-manual").exits(1).says("failed it in the run");
+    uat(&project, "gate notes --lenient").exits(0).says(RUN).says("in the future");
 }

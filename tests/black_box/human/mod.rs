@@ -1,11 +1,15 @@
 //! Recipes that people play: lint, the page, the served checks, triage and the gate.
 
 mod browser;
+mod failed_checks;
 mod files;
 mod gate;
 mod lint;
+mod screens;
 mod server;
 mod serving;
+mod testers;
+mod testimony;
 mod write_checks;
 
 use serde_json::{Value, json};

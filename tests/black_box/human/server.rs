@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use uat_tests::{Ran, Sandbox, wait_until};
 
-use super::{RUN, blank_run, line};
+use super::{blank_run, line};
 use crate::lifecycle::rig::{Live, MARK};
 
 pub struct Server<'a> {
@@ -56,7 +56,7 @@ impl<'a> Server<'a> {
 }
 
 pub struct Tab<'a> {
-    server: &'a Server<'a>,
+    pub server: &'a Server<'a>,
     pub run: Value,
     /// The server's last reply.
     pub view: Value,
@@ -66,12 +66,17 @@ pub struct Tab<'a> {
 impl<'a> Tab<'a> {
     /// Starts a run, and waits until its "before" is taken.
     pub fn open(project: &Sandbox, server: &'a Server<'a>) -> Self {
-        let mut tab = Self { server, run: blank_run(project), view: Value::Null, edits: 0 };
+        Self::of(server, blank_run(project))
+    }
+
+    /// The same, for a run of one's own.
+    pub fn of(server: &'a Server<'a>, run: Value) -> Self {
+        let mut tab = Self { server, run, view: Value::Null, edits: 0 };
         tab.settle();
         tab
     }
 
-    pub fn set(&mut self, name: &str, field: &str, value: &str) {
+    pub fn set(&mut self, name: &str, field: &str, value: impl Into<Value>) {
         self.edits += 1;
         line(&mut self.run, name)[field] = value.into();
         let path = format!("steps/{}/{field}", name.replace('/', "/expect/"));
@@ -106,7 +111,8 @@ impl<'a> Tab<'a> {
     /// Presses a button under a step's check. Gives the status.
     pub fn press(&mut self, action: &str, step: &str, right: bool) -> u16 {
         let serial = &self.view["checks"][step]["serial"];
-        let about = json!({ "runId": RUN, "step": step, "serial": serial, "right": right });
+        let about =
+            json!({ "runId": self.run["runId"], "step": step, "serial": serial, "right": right });
         let (status, _) = self.server.post(action, &about);
         self.settle();
         status

@@ -8,7 +8,7 @@ use uat_process::interrupt;
 use uat_record::{CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
 
 use super::verdict::{CaseProgress, Terms};
-use super::{Before, CheckOutcome, CheckStatus, Checker, Role, Rules, Snapshot};
+use super::{Before, CheckOutcome, CheckStatus, Checker, Role, Rules, Snapshot, Testimony};
 use crate::plugin::Answer;
 use crate::scope::Scope;
 
@@ -77,7 +77,12 @@ impl Player {
                 break;
             }
         }
-        let verifies = if derailed { &[] } else { &case.verify[..] };
+        let is_verified =
+            matches!(self.rules.testimony.get(&case.family), Some(Testimony::Verified(_)));
+        if is_verified {
+            self.rest_on_write_check(case, scope, &mut progress);
+        }
+        let verifies = if derailed || is_verified { &[] } else { &case.verify[..] };
         for (at, check) in verifies.iter().enumerate() {
             let before = match befores.get(at).and_then(Option::as_ref) {
                 _ if by_a_person => Before::LeftOut,
@@ -102,6 +107,20 @@ impl Player {
             waiver: self.checker.prepared.project.waiver(&ids),
         };
         Played { result: terms.conclude(progress), derailed }
+    }
+
+    /// Stands in for a verify that held after the person's action. Later steps still get what can
+    /// be captured.
+    fn rest_on_write_check(&mut self, case: &Case, scope: &mut Scope, progress: &mut CaseProgress) {
+        progress.notes.push("its verify rests on the write check of the person's run".into());
+        let role = Role { phase: Phase::Verify, before: Before::LeftOut };
+        for check in case.verify.iter().filter(|it| !it.captures.is_empty()) {
+            if let Ok(CheckOutcome { status: CheckStatus::Held, record, .. }) =
+                self.checker.make(check, role, scope)
+            {
+                progress.checks.push(record);
+            }
+        }
     }
 
     /// Makes verifies ahead of the scenario. Gives what each saw, and whether all of them held.

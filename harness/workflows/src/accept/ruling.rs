@@ -60,11 +60,13 @@ impl<'a> RunResults<'a> {
         }
         let results = criterion.steps.iter().map(|step| {
             let result = self.result(step);
-            let unverifiable =
-                matches!(result.reason, Some(Reason::Unverifiable | Reason::Optional));
-            match criterion.waiver.as_ref().filter(|it| unverifiable && it.is_in_force()) {
-                Some(waiver) => Arc::new(waived(CaseResult::clone(&result), waiver)),
-                None => result,
+            let nobody_saw = !result.human_observed
+                && matches!(result.reason, Some(Reason::Unverifiable | Reason::Optional));
+            match &criterion.waiver {
+                Some(waiver) if nobody_saw && waiver.is_in_force() => {
+                    Arc::new(waived(CaseResult::clone(&result), waiver))
+                }
+                _ => result,
             }
         });
         self.rule(results.collect())
@@ -139,7 +141,7 @@ fn waived(mut result: CaseResult, waiver: &Waiver) -> CaseResult {
 fn rationale(results: &[Arc<CaseResult>], verdict: Verdict) -> String {
     let mut deciding: Vec<_> =
         results.iter().filter(|it| overall([it.verdict].into_iter()) == verdict).collect();
-    // A failure says more than the skips that it caused, and a pass that rests on a person is always named.
+    // A failure says more than the skips that it caused, and a verdict that rests on a person is always named.
     deciding.sort_by_key(|it| (it.verdict == Verdict::Skip, !it.human_observed));
     let Some(first) = deciding.first() else { return "nothing was played".to_owned() };
     let words = if verdict == Verdict::Waive { first.rationale.clone() } else { first.summary() };

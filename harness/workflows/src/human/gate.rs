@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::triage::{Class, Decision, FailedLine, Triage, WriteCheckState};
 use super::verify::is_checkable;
-use super::{LineState, Sheet, Step, TesterRun};
+use super::{FinishedRuns, LineState, Sheet, Step, TesterRun};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -75,9 +75,14 @@ impl GateResult {
     }
 }
 
+/// The run that [`judge`] judges.
+pub fn judged_run(runs: &FinishedRuns, lenient: bool) -> Option<&TesterRun> {
+    if lenient { runs.latest_dated() } else { runs.last() }
+}
+
 /// With `lenient` it passes what BMAD+'s gate passes.
-pub fn judge(sheet: &Sheet, run: Option<&TesterRun>, triage: &Triage, lenient: bool) -> GateResult {
-    let Some(run) = run else {
+pub fn judge(sheet: &Sheet, runs: &FinishedRuns, triage: &Triage, lenient: bool) -> GateResult {
+    let Some(run) = judged_run(runs, lenient) else {
         return GateResult::whole(GateStatus::Awaiting, ["nobody has finished a run".into()]);
     };
     let mut judge =
@@ -102,6 +107,13 @@ pub fn judge(sheet: &Sheet, run: Option<&TesterRun>, triage: &Triage, lenient: b
             GateStatus::Stale,
             [format!("{line} was reworded after it was answered")],
         );
+    }
+    for complaint in runs.complaints() {
+        judge.strictly(GateReason::new(None, None, complaint));
+    }
+    let mut states = sheet.steps.iter().flat_map(|step| run.states(step));
+    if states.all(|state| matches!(state, None | Some(LineState::Skipped))) {
+        judge.strictly(GateReason::new(None, None, "no line was answered, so nothing was seen"));
     }
     for step in &sheet.steps {
         judge.coverage(step);
@@ -201,6 +213,8 @@ impl GateCheck<'_> {
             "so nobody observed it, and the risk is not accepted"
         } else if !accepted && *class == Class::Product {
             return self.strictly(finding("a product failure that is not accepted as a risk"));
+        } else if decision.leaves_open() {
+            return self.strictly(finding(&format!("and still open: triaged as {entry}")));
         } else {
             return self.ruling.tolerated.push(finding(&format!("triaged as {entry}")));
         };

@@ -1,4 +1,4 @@
-//! What `uat triage` shows of a run: each failed or blocked line, and each write check.
+//! What `uat triage` shows of a run: each failed or blocked line, each note, and each write check.
 
 use std::fmt;
 
@@ -7,6 +7,7 @@ use uat_lang::check::Masker;
 use uat_text::text::one_line;
 
 use super::markup::Markup;
+use super::results::LineAnswer;
 use super::triage::{FailedLine, Triage, WriteCheckState};
 use super::{LineState, Sheet, TesterRun, verify};
 
@@ -15,8 +16,11 @@ pub struct Listing {
     recipe: String,
     run: String,
     tester: String,
+    observed_version: String,
     note: String,
     lines: Vec<Line>,
+    /// The notes that `lines` does not show.
+    other_notes: Vec<Note>,
     write_checks: Vec<Write>,
 }
 
@@ -31,6 +35,16 @@ struct Line {
     triage: Option<FailedLine>,
 }
 
+/// On a line, or on a step if it has no `expect`.
+#[derive(Serialize)]
+struct Note {
+    step: String,
+    expect: Option<String>,
+    state: Option<LineState>,
+    text: String,
+    note: String,
+}
+
 #[derive(Serialize)]
 struct Write {
     step: String,
@@ -43,10 +57,6 @@ impl Listing {
     pub fn new(sheet: &Sheet, run: &TesterRun, triage: &Triage, masker: &Masker) -> Self {
         let shown = |text: &str| masker.mask(text).into_owned();
         let lines = run.troubles().map(|answer| {
-            let asked = sheet.step(answer.step).into_iter().flat_map(|step| &step.lines);
-            let asked =
-                asked.filter(|(letter, _)| letter == answer.letter).map(|(_, text)| &**text);
-            let text = [answer.text].into_iter().chain(asked).find(|text| !text.is_empty());
             let mut entry = triage.failure(run, answer.step, answer.letter).cloned();
             entry
                 .iter_mut()
@@ -56,7 +66,7 @@ impl Listing {
                 step: answer.step.into(),
                 expect: answer.letter.into(),
                 state: answer.state,
-                text: shown(&Markup::parse(text.unwrap_or_default()).plain()),
+                text: shown(&wording(sheet, &answer)),
                 note: answer.note.into(),
                 step_note: run.step_note(answer.step).into(),
                 triage: entry,
@@ -77,8 +87,10 @@ impl Listing {
             recipe: sheet.id().into(),
             run: run.id().into(),
             tester: run.tester().into(),
+            observed_version: run.observed_version().into(),
             note: run.overall_note().into(),
             lines: lines.collect(),
+            other_notes: other_notes(sheet, run, masker),
             write_checks: writes.collect(),
         }
     }
@@ -88,10 +100,46 @@ impl Listing {
     }
 }
 
+/// The line as the tester read it, in plain text.
+fn wording(sheet: &Sheet, answer: &LineAnswer) -> String {
+    let asked = sheet.step(answer.step).into_iter().flat_map(|step| &step.lines);
+    let asked = asked.filter(|(letter, _)| letter == answer.letter).map(|(_, text)| &**text);
+    let text = [answer.text].into_iter().chain(asked).find(|text| !text.is_empty());
+    Markup::parse(text.unwrap_or_default()).plain()
+}
+
+fn other_notes(sheet: &Sheet, run: &TesterRun, masker: &Masker) -> Vec<Note> {
+    let answers: Vec<_> = run.answers().collect();
+    let mut notes = Vec::new();
+    for lines in answers.chunk_by(|one, other| one.step == other.step) {
+        let step = lines[0].step;
+        notes.extend(lines.iter().filter(|it| !it.is_trouble()).map(|answer| Note {
+            step: step.into(),
+            expect: Some(answer.letter.into()),
+            state: answer.state,
+            text: masker.mask(&wording(sheet, answer)).into_owned(),
+            note: answer.note.into(),
+        }));
+        if !lines.iter().any(LineAnswer::is_trouble) {
+            let title = sheet.step(step).map_or("", |it| &it.case.info.title);
+            notes.push(Note {
+                step: step.into(),
+                expect: None,
+                state: run.step_state(step),
+                text: masker.mask(title).into_owned(),
+                note: run.step_note(step).into(),
+            });
+        }
+    }
+    notes.retain(|it| !it.note.trim().is_empty());
+    notes
+}
+
 impl fmt::Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { recipe, run, .. } = self;
         writeln!(f, "{recipe}: run {run} by {}", one_line(&self.tester))?;
+        quote(f, "version seen", &self.observed_version)?;
         quote(f, "note", &self.note)?;
         if self.lines.is_empty() {
             writeln!(f, "\nNo line is failed or blocked.")?;
@@ -106,6 +154,12 @@ impl fmt::Display for Listing {
                 "triage",
                 &line.triage.as_ref().map_or("none yet".into(), FailedLine::to_string),
             )?;
+        }
+        for Note { step, expect, state, text, note } in &self.other_notes {
+            let letter = expect.as_ref().map(|it| format!("/{it}")).unwrap_or_default();
+            let state = state.map_or("unanswered".into(), |state| state.to_string());
+            writeln!(f, "\n{}{letter} {state}: {text}", one_line(step))?;
+            quote(f, "note", note)?;
         }
         for write in &self.write_checks {
             writeln!(f, "\n{}: {}", write.step, write.summary)?;

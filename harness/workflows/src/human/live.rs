@@ -143,9 +143,12 @@ impl LiveApp {
         Ok(made)
     }
 
-    /// Fails if the app or a service has died.
-    pub(super) fn watch_app(&self) -> Result<(), LiveError> {
-        self.app.known_death().map(app_trouble).map_or(Ok(()), Err)
+    /// If the app or a service has died, writes the logs and says how, masked.
+    pub(super) fn death(&self) -> Option<String> {
+        let Problem { message, log_tail, .. } = self.app.known_death()?;
+        let unsaved = self.app.save_logs().err().unwrap_or_default();
+        let told = format!("{message}\n{}\n{unsaved}", log_tail.trim_end());
+        Some(self.masker.mask(told.trim_end()).into_owned())
     }
 
     fn stop(mut self, tell: &dyn Fn(String)) -> Result<(), LiveError> {

@@ -4,6 +4,7 @@
 //! the [`Triage`](triage::Triage), which holds decisions and write checks. [`gate`] judges both.
 
 mod fingerprint;
+mod finished;
 pub mod gate;
 pub mod gate_junit;
 pub mod import;
@@ -23,6 +24,7 @@ pub mod triage;
 pub mod verify;
 mod write_check;
 
+pub use finished::FinishedRuns;
 pub use live::{LiveApp, LiveError};
 pub use passes::passes;
 pub use results::{LineState, TesterRun};

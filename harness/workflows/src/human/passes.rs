@@ -11,8 +11,9 @@ use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_record::CaseId;
 
 use super::sheet::is_for_a_person;
-use super::triage::WriteCheckState;
-use super::{LineState, Sheet, Step, Store};
+use super::triage::{Triage, WriteCheckState};
+use super::write_check::InspectionResult;
+use super::{LineState, Sheet, Step, Store, TesterRun};
 
 /// For [`Rules`](uat_engine::play::Rules): the steps that each recipe's gate run passed or failed.
 ///
@@ -46,32 +47,75 @@ fn of_recipe(
     found: &mut Diagnostics,
 ) -> Result<Vec<(CaseId, Testimony)>, Diagnostics> {
     let store = Store::new(project, &recipe.id);
-    let Some(run) = store.finished_last()? else { return Ok(Vec::new()) };
+    let runs = store.finished()?;
+    let Some(last) = runs.last() else { return Ok(Vec::new()) };
     let sheet = Sheet::new(recipe)?;
-    if run.fingerprint() != Some(&sheet.fingerprint) || sheet.reworded(&run).is_some() {
-        let message = format!("the run {} did not answer this revision of the recipe", run.id());
+    let is_current = |run: &&TesterRun| {
+        run.fingerprint() == Some(&sheet.fingerprint) && sheet.reworded(run).is_none()
+    };
+    if !is_current(&last) {
+        let message = format!("the run {} did not answer this revision of the recipe", last.id());
         let help = format!("play it again: uat page serve {}", recipe.id);
         found.push(Diagnostic::warning(message).at(&recipe.origin).help(help));
+    }
+    for complaint in runs.complaints() {
+        found.push(Diagnostic::warning(complaint).at(&recipe.origin));
+    }
+    // While it is not known which run is the last, the failures of each count, and no pass does.
+    let candidates: Vec<_> = [last].into_iter().chain(runs.misdated()).filter(is_current).collect();
+    if candidates.is_empty() {
         return Ok(Vec::new());
     }
     let triage = store.triage()?;
+    let (mut testimony, mut has_written) = (Vec::new(), false);
+    // The rows of `each` pass together.
+    for rows in sheet.steps.chunk_by(|one, other| one.case.family == other.case.family) {
+        has_written |= rows.iter().any(|it| it.case.writes && !it.case.has_scenario());
+        let mut said = candidates.iter().find_map(|run| failure(rows, run, &triage));
+        if said.is_none() && runs.misdated().is_empty() {
+            said = pass(rows, last, &triage, has_written);
+        }
+        testimony.extend(said.map(|it| (rows[0].case.family.clone(), it)));
+    }
+    Ok(testimony)
+}
+
+fn is_ticked(run: &TesterRun, step: &Step) -> bool {
+    run.states(step).iter().all(|state| *state == Some(LineState::Passed))
+}
+
+fn words(run: &TesterRun, verb: &str) -> String {
+    format!("human-observed: {} {verb} it in the run {}", run.tester(), run.id())
+}
+
+fn failure(rows: &[Step], run: &TesterRun, triage: &Triage) -> Option<Testimony> {
+    if rows.iter().any(|step| run.states(step).contains(&Some(LineState::Failed))) {
+        return Some(Testimony::Failed(words(run, "failed")));
+    }
+    let ticked = rows.iter().filter(|step| is_ticked(run, step));
+    let mut checks = ticked.filter_map(|step| triage.failed_check(run, &step.id));
+    let refuted = checks.find(|it| it.outcome() == InspectionResult::Refuted)?;
+    let (words, why) = (words(run, "ticked"), refuted.headline());
+    Some(Testimony::Failed(format!("{words}, but its write check failed: {why}")))
+}
+
+/// `has_written` says that the person has stored something by now, which no run repeats.
+fn pass(rows: &[Step], run: &TesterRun, triage: &Triage, has_written: bool) -> Option<Testimony> {
+    let check = |step: &Step| triage.write_check(run, &step.id);
     let passed = |step: &Step| {
-        run.states(step).iter().all(|state| *state == Some(LineState::Passed))
-            && match triage.write_check(&run, &step.id) {
+        is_ticked(run, step)
+            && match check(step) {
                 WriteCheckState::Verified(_) => true,
                 WriteCheckState::Unverified(_) => false,
                 WriteCheckState::Missing | WriteCheckState::Stale => !step.needs_write_check(),
             }
     };
-    let failed = |step: &Step| run.states(step).contains(&Some(LineState::Failed));
-    let words =
-        |verb| format!("human-observed: {} {verb} it in the run {}", run.tester(), run.id());
-    let testimony = |rows: &[Step]| match (rows.iter().any(failed), rows.iter().all(passed)) {
-        (true, _) => Some(Testimony::Failed(words("failed"))),
-        (_, true) => Some(Testimony::Passed(words("passed"))),
-        _ => None,
-    };
-    // The rows of `each` pass together.
-    let families = sheet.steps.chunk_by(|one, other| one.case.family == other.case.family);
-    Ok(families.filter_map(|rows| Some((rows[0].case.family.clone(), testimony(rows)?))).collect())
+    let rests_on_check = |step: &Step| !step.case.has_scenario() && check(step).is_verified();
+    if !rows.iter().all(passed) {
+        None
+    } else if has_written && rows.iter().all(rests_on_check) {
+        Some(Testimony::Verified(words(run, "passed")))
+    } else {
+        Some(Testimony::Passed(words(run, "passed")))
+    }
 }

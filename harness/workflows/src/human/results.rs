@@ -44,6 +44,12 @@ pub struct LineAnswer<'a> {
     pub note: &'a str,
 }
 
+impl LineAnswer<'_> {
+    pub fn is_trouble(&self) -> bool {
+        matches!(self.state, Some(LineState::Failed | LineState::Blocked))
+    }
+}
+
 impl TesterRun {
     /// Reads a run of the recipe `id`.
     pub fn parse(source: &Arc<Source>, id: &str) -> Result<Self, Diagnostics> {
@@ -76,6 +82,15 @@ impl TesterRun {
 
     pub fn fingerprint(&self) -> Option<&str> {
         self.0["specSha256"].as_str()
+    }
+
+    /// The run of an earlier revision whose answers this one took over.
+    pub fn carried_from(&self) -> Option<&str> {
+        self.0["carriedFrom"]["runId"].as_str()
+    }
+
+    pub fn observed_version(&self) -> &str {
+        text(&self.0["observedVersion"])
     }
 
     pub fn overall_note(&self) -> &str {
@@ -114,7 +129,7 @@ impl TesterRun {
 
     /// The lines that are failed or blocked.
     pub fn troubles(&self) -> impl Iterator<Item = LineAnswer<'_>> {
-        self.answers().filter(|it| matches!(it.state, Some(LineState::Failed | LineState::Blocked)))
+        self.answers().filter(LineAnswer::is_trouble)
     }
 
     /// Whether the run has this line at all, answered or not.

@@ -9,8 +9,8 @@ use uat_engine::project::Project;
 use uat_lang::source::{self, Diagnostic, Diagnostics, Reporter, Source, display_name};
 use uat_text::write_atomically;
 
-use super::TesterRun;
 use super::triage::{self, Triage};
+use super::{FinishedRuns, TesterRun};
 
 pub const PAGES: &str = "pages";
 pub const RESULTS: &str = "results";
@@ -79,12 +79,12 @@ impl Store {
         runs
     }
 
-    /// The run that the gate judges. A file that cannot be read might be that one, so it is an error.
-    pub fn finished_last(&self) -> Result<Option<TesterRun>, Diagnostics> {
+    /// A file that cannot be read might be the last of them, so it is an error.
+    pub fn finished(&self) -> Result<FinishedRuns, Diagnostics> {
         let mut found = Diagnostics::default();
-        let finished = self.runs(&mut found).into_iter().filter(|it| it.finished_at().is_some());
+        let runs = self.runs(&mut found);
         found.bail()?;
-        Ok(finished.max_by_key(|run| (run.finished_at(), run.id().to_owned())))
+        Ok(FinishedRuns::new(runs, jiff::Timestamp::now()))
     }
 
     /// The run in the file of that name.
@@ -154,17 +154,24 @@ impl Store {
 }
 
 impl Locked<'_> {
-    /// Writes `new` in place of `old`, and takes out of the triage what no longer applies.
+    /// Writes `new` in place of `old`, and brings the triage in line with it.
     ///
     /// The triage goes first, so that a crash between the two cannot leave a check that is too
     /// good. The answers are written even if that fails.
     pub fn save(&self, old: Option<&TesterRun>, new: &TesterRun) -> Result<(), Diagnostics> {
-        let forgotten = old.map_or(Ok(()), |old| {
-            let reticked = old.answers().any(|it| old.stamp(it.step) != new.stamp(it.step));
-            if reticked { self.amend(|triage| triage.forget_changed(old, new)) } else { Ok(()) }
-        });
+        let amended = match old {
+            Some(old) if old.answers().any(|it| old.stamp(it.step) != new.stamp(it.step)) => {
+                self.amend(|triage| triage.forget_changed(old, new))
+            }
+            // Only a run's first save inherits, so that one must not go on without.
+            None if new.carried_from().is_some() => {
+                self.amend(|triage| triage.inherit_failed_checks(new))?;
+                Ok(())
+            }
+            _ => Ok(()),
+        };
         self.store.write_json(&self.store.run_path(new.id()), new)?;
-        forgotten
+        amended
     }
 
     pub fn amend(&self, change: impl FnOnce(&mut Triage)) -> Result<(), Diagnostics> {

@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::TesterRun;
+use super::write_check::InspectionResult;
 
 pub const SCHEMA: &str = "bmad-plus/uat-triage/1";
 
@@ -11,6 +12,8 @@ pub const SCHEMA: &str = "bmad-plus/uat-triage/1";
 const STAMP: &str = "\nticks: ";
 /// The format takes no key of ours, so this too is a line of the evidence.
 const SAW_BEFORE: &str = "\nlooked beforehand: ";
+/// And so is this.
+const OUTCOME: &str = "\noutcome: ";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,6 +83,13 @@ pub struct WriteCheck {
     pub evidence: String,
 }
 
+impl Decision {
+    /// Whether somebody has yet to do or find out something, and the line to be played again.
+    pub fn leaves_open(self) -> bool {
+        matches!(self, Self::Fix | Self::Remeasure | Self::AskTester)
+    }
+}
+
 impl FailedLine {
     /// Who decided, if anyone is named.
     pub fn decider(&self) -> Option<&str> {
@@ -104,14 +114,38 @@ impl WriteCheck {
     }
 
     /// A check that the verifiers made, with or without a look at the state before the step.
-    pub fn observed(
+    pub(super) fn observed(
         run: &TesterRun,
         step: &str,
-        verified: bool,
+        outcome: InspectionResult,
         saw_before: bool,
         evidence: &str,
     ) -> Self {
-        Self::new(run, step, verified, &format!("{evidence}{SAW_BEFORE}{saw_before}"))
+        let evidence = format!("{evidence}{OUTCOME}{outcome}{SAW_BEFORE}{saw_before}");
+        Self::new(run, step, outcome == InspectionResult::Verified, &evidence)
+    }
+
+    pub(super) fn outcome(&self) -> InspectionResult {
+        if self.verified {
+            return InspectionResult::Verified;
+        }
+        let stated = self.last_line(OUTCOME).and_then(|it| serde_json::from_value(it.into()).ok());
+        // The first release had no such line, and nor has a check that was written by hand.
+        stated.unwrap_or_else(|| {
+            let headline = self.headline();
+            if headline.starts_with("nobody has confirmed it") {
+                InspectionResult::Doubtful
+            } else if self.evidence.contains("\nmissed: ") || headline.ends_with("shown is wrong") {
+                InspectionResult::Refuted
+            } else {
+                InspectionResult::Broken
+            }
+        })
+    }
+
+    /// A check that failed outlives the ticks that it was made for.
+    fn has_failed(&self) -> bool {
+        matches!(self.outcome(), InspectionResult::Refuted | InspectionResult::Broken)
     }
 
     pub fn saw_before(&self) -> bool {
@@ -127,8 +161,12 @@ impl WriteCheck {
     }
 
     fn is_stale(&self, run: &TesterRun) -> bool {
-        let stamp = self.evidence.rsplit_once(STAMP).and_then(|(_, rest)| rest.lines().next());
-        stamp.is_some_and(|stamp| stamp.trim() != run.stamp(&self.step))
+        !self.has_failed() && self.last_line(STAMP).is_some_and(|it| it != run.stamp(&self.step))
+    }
+
+    /// The rest of the last line of the evidence that has this opening.
+    fn last_line(&self, opening: &str) -> Option<&str> {
+        Some(self.evidence.rsplit_once(opening)?.1.lines().next()?.trim())
     }
 }
 
@@ -198,6 +236,23 @@ impl Triage {
         }
     }
 
+    pub fn failed_check(&self, run: &TesterRun, step: &str) -> Option<&WriteCheck> {
+        match self.write_check(run, step) {
+            WriteCheckState::Unverified(check) if check.has_failed() => Some(check),
+            _ => None,
+        }
+    }
+
+    /// Gives a run the failed checks of the one whose answers it took over.
+    pub fn inherit_failed_checks(&mut self, run: &TesterRun) {
+        let earlier = self.runs.iter().find(|it| Some(&*it.run_id) == run.carried_from());
+        let checks = earlier.into_iter().flat_map(|it| &it.write_checks);
+        let failed: Vec<_> = checks.filter(|it| it.has_failed()).cloned().collect();
+        for check in failed {
+            self.set_write_check(run, check);
+        }
+    }
+
     /// Look-ups take the first match, so this replaces what was there.
     pub fn set_failure(&mut self, run: &TesterRun, failure: FailedLine) {
         let failures = &mut self.entry_mut(run).failures;
@@ -222,10 +277,12 @@ impl Triage {
         self.set_write_check(run, WriteCheck::new(run, step, true, &evidence));
     }
 
-    /// Drops what was said about answers of `old` that `new` has changed.
+    /// Drops what was said about answers of `old` that `new` has changed, except a failed check.
     pub fn forget_changed(&mut self, old: &TesterRun, new: &TesterRun) {
         for entry in self.runs.iter_mut().filter(|it| it.run_id == new.id()) {
-            entry.write_checks.retain(|it| old.stamp(&it.step) == new.stamp(&it.step));
+            entry
+                .write_checks
+                .retain(|it| it.has_failed() || old.stamp(&it.step) == new.stamp(&it.step));
             entry.failures.retain(|FailedLine { step, expect, .. }| {
                 old.fingerprint() == new.fingerprint()
                     && old.state(step, expect) == new.state(step, expect)

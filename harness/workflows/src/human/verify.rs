@@ -38,7 +38,8 @@ pub fn check_writes(
     let mut scope = live.scope.clone();
     let known_doubt = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
     for step in checkable(sheet, run) {
-        let inspection = Inspection::make(live, (sheet, step), None, known_doubt, &mut scope);
+        let inspection =
+            Inspection::make(live, (sheet, step), None, known_doubt.as_slice(), &mut scope);
         if let Some(signal) = interrupt::signal() {
             return Err(LiveError::new(Exit::Signal(signal), "interrupted"));
         }

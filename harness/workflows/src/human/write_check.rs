@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uat_engine::play::{Before, CheckOutcome, CheckStatus, Role};
 use uat_engine::scope::Scope;
@@ -28,9 +28,11 @@ pub struct Inspection {
     pub readings: Vec<Reading>,
     /// The person whose word settled a doubt.
     pub by: Option<String>,
+    /// The headline of an earlier check that failed, and that this one does not replace.
+    pub standing: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum InspectionResult {
     Verified,
@@ -42,12 +44,19 @@ pub enum InspectionResult {
     Broken,
 }
 
+impl std::fmt::Display for InspectionResult {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Doubt {
     Unchanged,
     HeldBefore,
     OtherWrites,
+    OtherRun,
     NoBefore,
     FreshData,
     Unjudged,
@@ -59,6 +68,7 @@ impl Doubt {
             Self::Unchanged => "nothing changed",
             Self::HeldBefore => "the expectations held before the step too",
             Self::OtherWrites => "another step may have made the change",
+            Self::OtherRun => "another run may have made the change",
             Self::NoBefore => "the state before the step was not observed",
             Self::FreshData => "the app was started on new data, not on the tester's",
             Self::Unjudged => "the verify has a part that only a person can judge",
@@ -140,13 +150,13 @@ impl BeforeReadings {
 }
 
 impl Inspection {
-    /// Makes the verify. `baseline` is absent when nobody was there to take one, and `known_doubt`
-    /// is a reason to distrust a verify that holds.
+    /// Makes the verify. `baseline` is absent when nobody was there to take one, and `known_doubts`
+    /// are reasons to distrust a verify that holds.
     pub fn make(
         live: &mut LiveApp,
         (sheet, step): (&Sheet, &Step),
         baseline: Option<&BeforeReadings>,
-        known_doubt: Option<Doubt>,
+        known_doubts: &[Doubt],
         scope: &mut Scope,
     ) -> Self {
         let (mut readings, mut doubts) = (Vec::new(), Vec::new());
@@ -195,7 +205,7 @@ impl Inspection {
             doubts.push(Doubt::HeldBefore);
         }
         if !refuted {
-            doubts.extend(known_doubt);
+            doubts.extend(known_doubts);
         }
         let outcome = match (broken, refuted, doubts.is_empty()) {
             (true, ..) => InspectionResult::Broken,
@@ -209,13 +219,32 @@ impl Inspection {
         }
         doubts.sort_by_key(|doubt| *doubt as u8);
         doubts.dedup();
-        Self { outcome, doubts, readings, by: None }
+        Self { outcome, doubts, readings, by: None, standing: None }
+    }
+
+    /// Lets an earlier failure stand, unless this check knows as much and leaves no doubt but a
+    /// claim for the tester to judge.
+    pub fn follow(&mut self, failed: &WriteCheck) {
+        let replaces = match self.outcome {
+            InspectionResult::Verified => true,
+            InspectionResult::Doubtful => self.doubts == [Doubt::Unjudged],
+            InspectionResult::Refuted => self.saw_before() || !failed.saw_before(),
+            InspectionResult::Broken => failed.outcome() == InspectionResult::Broken,
+        };
+        if !replaces {
+            self.standing = Some(failed.headline().to_owned());
+        }
+    }
+
+    fn saw_before(&self) -> bool {
+        self.readings.iter().any(|it| it.before.is_some())
     }
 
     /// Takes a person's word on what is shown. It settles a doubt, and overrules nothing.
     pub fn confirmed(&self, by: &str, right: bool) -> Option<Self> {
         let outcome = if right { InspectionResult::Verified } else { InspectionResult::Refuted };
-        let open = self.outcome == InspectionResult::Doubtful || self.by.is_some();
+        let open = self.standing.is_none()
+            && (self.outcome == InspectionResult::Doubtful || self.by.is_some());
         open.then(|| Self { outcome, by: Some(by.to_owned()), ..self.clone() })
     }
 
@@ -235,9 +264,7 @@ impl Inspection {
             reading.missed.iter().for_each(|it| add("\nmissed: ", Some(it)));
         }
         let _ = write!(evidence, "\nchecked at {:.3}", jiff::Timestamp::now());
-        let saw_before = self.readings.iter().any(|it| it.before.is_some());
-        let verified = self.outcome == InspectionResult::Verified;
-        WriteCheck::observed(run, &step.id, verified, saw_before, &evidence)
+        WriteCheck::observed(run, &step.id, self.outcome, self.saw_before(), &evidence)
     }
 
     fn headline(&self) -> String {

@@ -39,3 +39,16 @@ export const answer = (page, text, name) =>
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 export const expectSaving = (page, text) => expect(page.locator(".saving")).toHaveText(text);
+
+export const PHONE = { viewport: { width: 360, height: 740 } };
+
+/** Fails if one of the elements reaches past the window's edge, or is cut short. */
+export async function expectToFit(elements) {
+  const misfits = await elements.evaluateAll((all) =>
+    all
+      .filter((it) => it.getBoundingClientRect().right > it.ownerDocument.documentElement.clientWidth || it.scrollWidth > it.clientWidth)
+      .map((it) => it.outerHTML),
+  );
+  expect(await elements.count()).toBeGreaterThan(0);
+  expect(misfits).toEqual([]);
+}

@@ -20,6 +20,8 @@ pub struct Rules {
 #[derive(Debug, Clone)]
 pub enum Testimony {
     Passed(String),
+    /// Passed, and the verify was seen to hold on the data that the person left, which this run lacks.
+    Verified(String),
     Failed(String),
 }
 
@@ -56,8 +58,16 @@ pub(super) struct Terms<'a> {
 impl Terms<'_> {
     pub fn conclude(&self, mut progress: CaseProgress) -> CaseResult {
         let is_fixture = matches!(self.info.kind, CaseKind::Setup | CaseKind::Teardown);
+        let objection = match self.testimony {
+            Some(Testimony::Failed(words)) => Some(words),
+            _ => None,
+        };
         let mut result = if let Some((reason, rationale)) = progress.failure.take() {
+            progress.notes.extend(objection.cloned());
             self.result(Some(reason), rationale)
+        } else if let Some(words) = objection {
+            // No check, flag or waiver outweighs what somebody saw to be wrong.
+            CaseResult { human_observed: true, ..self.result(Some(Reason::Unverifiable), words) }
         } else if let Some(name) = &progress.lacking {
             self.result(Some(Reason::Blocked), format!("it needs `{name}`, which was not captured"))
         } else if progress.held_already {
@@ -86,15 +96,8 @@ impl Terms<'_> {
             (true, true) => "it has no check".to_owned(),
             (true, false) => "none of its checks has an expectation".to_owned(),
         };
-        match self.testimony {
-            Some(Testimony::Passed(words)) => {
-                return CaseResult { human_observed: true, ..self.result(None, words) };
-            }
-            // A waiver covers what nobody could check, not what somebody saw to be wrong.
-            Some(Testimony::Failed(words)) if !self.skip_manual => {
-                return self.result(Some(Reason::Unverifiable), format!("{gap}; {words}"));
-            }
-            _ => {}
+        if let Some(Testimony::Passed(words) | Testimony::Verified(words)) = self.testimony {
+            return CaseResult { human_observed: true, ..self.result(None, words) };
         }
         if self.skip_manual && !parts.is_empty() {
             progress.notes.push(format!("left out by --skip-manual: {parts}"));

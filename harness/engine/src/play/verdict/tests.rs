@@ -115,3 +115,17 @@ fn a_persons_pass_is_marked_and_their_failure_is_not_waived() {
     assert_eq!((passed.verdict, passed.human_observed), (Verdict::Pass, true));
     assert_eq!(conclude(Testimony::Failed("not seen".into())).verdict, Verdict::Fail);
 }
+
+#[test]
+fn a_persons_failure_outweighs_checks_that_held_and_every_excuse() {
+    let (info, testimony) = (info(CaseKind::Step), Testimony::Failed("Ann failed it".into()));
+    let terms =
+        Terms { optional: true, skip_manual: true, testimony: Some(&testimony), ..plain(&info) };
+    let lacking = CaseProgress { lacking: Some("id".into()), ..held() };
+    for progress in [held(), for_a_person(held()), CaseProgress::default(), lacking] {
+        let result = terms.conclude(progress);
+        assert_eq!((result.verdict, &*result.rationale), (Verdict::Fail, "Ann failed it"));
+    }
+    let failed = CaseProgress { failure: Some((Reason::Timeout, "slow".into())), ..held() };
+    assert_eq!(terms.conclude(failed).notes, ["Ann failed it"]);
+}

@@ -1,16 +1,38 @@
 // Shows what the verifiers saw before and after a step, and asks the tester where they cannot tell.
 import { element } from "../../../../report/src/html/dom.js";
+import { sheet } from "./data.js";
 import { button, follow, goTo, setText } from "./parts.js";
 import { isAnswered, stateOf } from "./run.js";
-import { askAboutCheck, session } from "./session.js";
+import { askAboutCheck, redoStep, session } from "./session.js";
 import { words } from "./words.js";
 
-/** @import { Check, Reading, Run, Step } from "./data.js" */
+/** @import { Check, Outcome, Reading, Run, Step } from "./data.js" */
 
-/** @type {(run: Run, step: Step) => Check | "ahead" | "running" | "none"} */
-export function checkOf(run, step) {
-  if (!step.checked || stateOf(run, step) === "skipped") return "none";
-  return isAnswered(run, step) ? (session.checks[step.id] ?? "running") : "ahead";
+/** @typedef {"ahead" | "running" | "blocked" | "none"} NoCheck why there is no check to show */
+
+/** @type {(run: Run, step: Step) => Check | NoCheck} */
+function checkOf(run, step) {
+  const state = stateOf(run, step);
+  if (!sheet.served || !step.checked || state === "skipped") return "none";
+  if (!isAnswered(run, step)) return "ahead";
+  return state === "blocked" ? "blocked" : (session.checks[step.id] ?? "running");
+}
+
+/** @type {(run: Run, step: Step) => Outcome | NoCheck} */
+export function outcomeOf(run, step) {
+  const check = checkOf(run, step);
+  if (typeof check === "string") return check;
+  if (check.unrecorded) return "broken";
+  return check.found.standing ? "refuted" : check.found.outcome;
+}
+
+/** @type {(run: Run, step: Step) => boolean} */
+export const hasFailedCheck = (run, step) => ["refuted", "broken"].includes(outcomeOf(run, step));
+
+/** @type {(check: Check) => string} */
+function titleOf({ unrecorded, found }) {
+  if (unrecorded) return words.unrecorded;
+  return found.standing ? words.stillFailed : words.outcomes[found.outcome];
 }
 
 /** @type {(step: Step) => HTMLElement} */
@@ -25,24 +47,20 @@ export function checkPanel(step) {
     shown = JSON.stringify(check);
     const hadFocus = content.contains(document.activeElement);
     panel.hidden = check === "none";
-    if (typeof check === "string") {
-      panel.dataset.outcome = check;
-      setText(title, check === "running" ? words.checking : words.checkAhead);
-      content.replaceChildren();
-    } else {
-      panel.dataset.outcome = check.unrecorded ? "broken" : check.found.outcome;
-      setText(title, check.unrecorded ? words.unrecorded : words.outcomes[check.found.outcome]);
-      content.replaceChildren(findings(step, check));
-    }
+    panel.dataset.outcome = outcomeOf(run, step);
+    setText(title, typeof check === "string" ? words.noCheck[check] : titleOf(check));
+    content.replaceChildren(typeof check === "string" ? "" : findings(step, check));
     if (hadFocus) goTo(title);
   });
   return panel;
 }
 
 /** @type {(step: Step, check: Check) => HTMLElement} */
-function findings(step, { found: { outcome, doubts, readings, by }, unrecorded }) {
+function findings(step, check) {
+  const { found: { outcome, doubts, readings, by, standing }, unrecorded } = check;
   const warnings = doubts.map((doubt) => words.doubts[doubt]).filter(Boolean);
-  const asks = outcome === "doubtful" || by !== null;
+  const asks = !standing && (outcome === "doubtful" || by !== null);
+  const failed = standing !== null || outcome === "refuted" || outcome === "broken";
   /** @type {(label: string, right: boolean) => HTMLElement} */
   const reply = (label, right) => {
     const made = button("", label, () => askAboutCheck("confirm", step, right));
@@ -50,14 +68,17 @@ function findings(step, { found: { outcome, doubts, readings, by }, unrecorded }
     return made;
   };
   const again = button("link", words.checkAgain, () => askAboutCheck("check", step));
+  const redo = button("link", words.redo, () => {
+    redoStep(step);
+    goTo(document.querySelector(`#step-${sheet.steps.indexOf(step)} h2`));
+  });
   return element(
     "div",
     "",
-    unrecorded && element("pre", "", unrecorded),
-    outcome === "refuted" && !unrecorded && element("p", "", words.refutedHelp),
+    failed && !unrecorded && element("p", "", standing ? words.stillFailedHelp : words.refutedHelp),
     ...warnings.map((text) => element("p", "warning", text)),
     ...readings.map((reading) => comparison(reading)),
-    technical(readings),
+    technical(check),
     asks && element("p", "question", words.question),
     element(
       "div",
@@ -65,6 +86,7 @@ function findings(step, { found: { outcome, doubts, readings, by }, unrecorded }
       asks && reply(words.yes, true),
       asks && reply(words.no, false),
       (outcome !== "verified" || unrecorded !== null) && again,
+      failed && redo,
     ),
   );
 }
@@ -79,7 +101,6 @@ function comparison({ witness, command, before, after, claim, error }) {
     "reading",
     witness && element("p", "caption", `${words.record} ${witness}`),
     claim && element("p", "claim", element("span", "caption", words.toConfirm), claim),
-    error && element("pre", "", error),
     command && !error && element("div", "sides", side(words.before, before, after), side(words.after, after, before)),
   );
 }
@@ -93,11 +114,12 @@ function output(text, other) {
   return block;
 }
 
-/** @type {(readings: Reading[]) => HTMLElement | false} */
-function technical(readings) {
-  const lines = readings.flatMap(({ command, held, missed }) =>
-    command ? [`$ ${command}`, ...held.map((it) => `✓ ${it}`), ...missed.map((it) => `✕ ${it}`)] : [],
+/** @type {(check: Check) => HTMLElement | false} uat's and the verifiers' own words, for the team */
+function technical({ found: { readings, standing }, unrecorded }) {
+  const made = readings.flatMap(({ command, held, missed, error }) =>
+    command ? [`$ ${command}`, ...held.map((it) => `✓ ${it}`), ...missed.map((it) => `✕ ${it}`), error] : [error],
   );
+  const lines = [unrecorded, standing && `✕ ${standing}`, ...made].filter(Boolean);
   const summary = element("summary", "", words.details);
   return lines.length > 0 && element("details", "", summary, element("pre", "wrapped", lines.join("\n")));
 }
@@ -108,8 +130,8 @@ export function witnessPanel() {
   follow(() => {
     panel.hidden = !session.witnesses?.length;
     if (panel.children.length > 1) return;
-    for (const { witness, after, error } of session.witnesses ?? []) {
-      panel.append(element("p", "caption", `${words.record} ${witness}`), output(error ?? after ?? ""));
+    for (const { witness, after } of session.witnesses ?? []) {
+      panel.append(element("p", "caption", `${words.record} ${witness}`), output(after ?? words.notRead));
     }
   });
   return panel;

@@ -73,14 +73,25 @@ import { byId } from "../../../../report/src/html/dom.js";
  */
 
 /** @typedef {"verified" | "refuted" | "doubtful" | "broken"} Outcome */
-/** @typedef {"unchanged" | "heldBefore" | "otherWrites" | "noBefore" | "freshData" | "unjudged"} Doubt */
-/** @typedef {{ outcome: Outcome, doubts: Doubt[], readings: Reading[], by: string | null }} Inspection */
+/** @typedef {"unchanged" | "heldBefore" | "otherWrites" | "otherRun" | "noBefore" | "freshData" | "unjudged"} Doubt */
+
+/**
+ * @typedef {object} Inspection
+ * @property {Outcome} outcome
+ * @property {Doubt[]} doubts
+ * @property {Reading[]} readings
+ * @property {string | null} by
+ * @property {string | null} standing an earlier failure, which this check does not replace
+ */
+
 /** @typedef {{ serial: number, unrecorded: string | null, found: Inspection }} Check */
 
 /**
  * What `uat page serve` says of a run. What is null is still being looked at.
- * @typedef {{ run: Run, witnesses: Reading[] | null, checks: Record<string, Check | null> }} View
+ * @typedef {{ run: Run, witnesses: Reading[] | null, checks: Record<string, Check | null>, appDied: boolean }} View
  */
+
+/** @typedef {"unreachable" | "oldLink" | "otherRevision" | "tooLarge" | "refused"} Trouble */
 
 /** @type {Sheet} */
 export const sheet = JSON.parse(byId("data").textContent ?? "");

@@ -1,6 +1,6 @@
 // The end of a run: last remarks, a warning about what is left, and the file of answers.
 import { element } from "../../../../report/src/html/dom.js";
-import { checkOf } from "./check.js";
+import { hasFailedCheck, outcomeOf } from "./check.js";
 import { sheet } from "./data.js";
 import { button, follow, goTo, setText, textField } from "./parts.js";
 import { linesLeft } from "./run.js";
@@ -15,6 +15,7 @@ const TALLIED = /** @type {const} */ (["passed", "failed", "blocked", "skipped",
 /** @type {() => HTMLElement} */
 export function finishCard() {
   const [title, next, tally] = [element("h2", ""), element("p", "next"), element("ul", "tally")];
+  const checks = element("div", "finish-checks");
   const finish = button("primary", words.finish, () => {
     if (session.run) confirmFinish(session.run, () => (finishRun(), goTo(title)));
   });
@@ -27,6 +28,7 @@ export function finishCard() {
     title,
     next,
     tally,
+    checks,
     textField("input", "observedVersion", words.observedVersion).box,
     textField("textarea", "overallNote", words.overallNote).box,
     element("div", "actions", finish, download, button("", words.print, () => print())),
@@ -42,6 +44,10 @@ export function finishCard() {
     tally.replaceChildren(
       ...counted.map((state) => element("li", state, element("b", "", `${run.summary[state]}`), ` ${words[state]}`)),
     );
+    const failed = sheet.steps.filter((step) => hasFailedCheck(run, step));
+    const lists = [namedSteps(words.checksFailed, failed), done && namedSteps(words.checksLeft, openChecks(run))];
+    checks.replaceChildren(...lists.filter((list) => list !== false));
+    card.classList.toggle("check-failed", failed.length > 0);
     card.classList.toggle("done", done);
     download.classList.toggle("primary", done && needsFile);
     finish.hidden = done;
@@ -53,12 +59,12 @@ export function finishCard() {
 }
 
 /** @type {(run: Run) => Step[]} the steps whose check is running, or waits for the tester's word */
-export function openChecks(run) {
-  return sheet.steps.filter((step) => {
-    const check = sheet.served ? checkOf(run, step) : "none";
-    return check === "running" || (typeof check === "object" && check.found.outcome === "doubtful");
-  });
-}
+const openChecks = (run) => sheet.steps.filter((step) => ["running", "doubtful"].includes(outcomeOf(run, step)));
+
+/** @type {(lead: string, steps: Step[]) => HTMLElement | false} */
+const namedSteps = (lead, steps) =>
+  steps.length > 0 &&
+  element("div", "", element("p", "", lead), element("ul", "", ...steps.map((it) => element("li", "", stepName(it)))));
 
 /** @type {(run: Run) => Element | null} what the tester has to do next, if anything */
 export function nextToDo(run) {
@@ -71,18 +77,14 @@ export function nextToDo(run) {
 function confirmFinish(run, finish) {
   const [left, open] = [linesLeft(run), openChecks(run)];
   if (left.length + open.length === 0) return finish();
-  /** @type {(lead: string, steps: Step[]) => HTMLElement | false} */
-  const list = (lead, steps) =>
-    steps.length > 0 &&
-    element("div", "", element("p", "", lead), element("ul", "", ...steps.map((it) => element("li", "", stepName(it)))));
   /** @type {(then: () => void) => () => void} */
   const closing = (then) => () => (dialog.close(), then());
   const dialog = element(
     "dialog",
     "card",
     element("h2", "", words.notDone),
-    list(words.linesLeft(left.length), [...new Set(left.map(({ step }) => step))]),
-    list(words.checksLeft, open),
+    namedSteps(words.linesLeft(left.length), [...new Set(left.map(({ step }) => step))]),
+    namedSteps(words.checksLeft, open),
     element(
       "div",
       "actions",

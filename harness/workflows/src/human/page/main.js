@@ -5,7 +5,7 @@ import { sheet } from "./data.js";
 import { finishCard } from "./finish.js";
 import { follow, followers, paragraphs, spoken } from "./parts.js";
 import { progressBar } from "./progress.js";
-import { beginSession, session } from "./session.js";
+import { beginSession, isHeldBack, session } from "./session.js";
 import { startCard, startOf } from "./start.js";
 import { stepCard } from "./step.js";
 import { words } from "./words.js";
@@ -55,9 +55,8 @@ const stepList = () => element("div", "", ...sheet.steps.map(stepCard), remarks(
 function playing(run) {
   const waiting = element("p", "card waiting", words.preparing);
   const content = element("div", "", witnessPanel(), stepList(), finishCard());
-  // What the tester did before the data had been read would go unnoticed.
   follow(() => {
-    content.hidden = sheet.served && session.witnesses === null && session.trouble === null;
+    content.hidden = isHeldBack();
     waiting.hidden = !content.hidden;
   });
   return element(
@@ -70,6 +69,9 @@ function playing(run) {
   );
 }
 
+/** @type {() => HTMLElement[]} */
+const beforeTheRun = () => [startCard(), sheet.served ? element("p", "held-back", words.heldBack) : stepList()];
+
 /** @type {Run | null | undefined} */
 let builtFor;
 
@@ -79,9 +81,10 @@ beginSession(() => {
   if (builtFor !== run) {
     builtFor = run;
     followers.length = 0;
-    byId("body").replaceChildren(...(run ? [playing(run)] : [startCard(), stepList()]));
+    byId("body").replaceChildren(...(run ? [playing(run)] : beforeTheRun()));
     byId("bar").replaceChildren(run ? progressBar() : "");
     byId("bar").hidden = !run;
   }
+  document.querySelector(".app")?.toggleAttribute("hidden", isHeldBack());
   if (run) for (const update of followers) update(run);
 });

@@ -1,5 +1,6 @@
 // The bar that stays in view: how far the run is, and whether it is saved.
 import { element } from "../../../../report/src/html/dom.js";
+import { hasFailedCheck } from "./check.js";
 import { sheet } from "./data.js";
 import { nextToDo } from "./finish.js";
 import { button, follow, goTo, setText } from "./parts.js";
@@ -31,14 +32,17 @@ export function progressBar() {
     setText(count, words.answered(done, allLines.length));
     meter.setAttribute("aria-valuenow", `${done}`);
     meter.setAttribute("aria-valuetext", words.answered(done, allLines.length));
-    allLines.forEach(({ step, line }, at) => (cells[at].className = answerTo(run, step, line) ?? ""));
+    allLines.forEach(({ step, line }, at) => {
+      cells[at].className = hasFailedCheck(run, step) ? "failed" : (answerTo(run, step, line) ?? "");
+    });
     setText(next, done < allLines.length && !isLocked() ? words.next : words.toFinish);
 
     const state = saving();
     status.dataset.state = state;
     setText(status, words[state]);
-    const why = sheet.served ? `${words.unreachable} ${session.trouble}` : words.storageRefused;
-    setText(alarm, state === "saved" || state === "saving" ? "" : why);
+    const why = session.trouble ? words.troubles[session.trouble] : words.storageRefused;
+    const isSafe = state === "saved" || state === "saving";
+    setText(alarm, !isSafe ? why : session.appDied ? words.appDied : "");
   });
   return element("div", "", element("div", "bar-row", count, next, status), meter, alarm);
 }

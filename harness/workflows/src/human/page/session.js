@@ -1,15 +1,17 @@
 // The run that is open, and its saving: to the browser at once, and to uat if the page is served.
 import { sheet } from "./data.js";
-import { mergeRun, setField, settle, touch } from "./run.js";
+import { allLines, linePath, linesLeft, mergeRun, setField, settle, touch } from "./run.js";
 import { storeAsOpen, storeRun, storedOpenRun, watchStorage } from "./storage.js";
 
-/** @import { Run, Step, View } from "./data.js" */
+/** @import { Run, Step, Trouble, View } from "./data.js" */
 
 const BUSY_POLL_MS = 250;
 const IDLE_POLL_MS = 2000;
 const PATIENCE_MS = 20_000;
 /** A browser lets a request of at most 64 KiB outlive its page. */
 const KEEPALIVE_CHARS = 8000;
+/** @type {Record<number, Trouble>} by the status of uat's reply */
+const TROUBLES = { 403: "oldLink", 409: "otherRevision", 413: "tooLarge" };
 
 export const session = {
   /** @type {Run | null} */
@@ -18,8 +20,9 @@ export const session = {
   stored: false,
   /** Whether the results folder does. */
   delivered: false,
-  /** @type {string | null} why uat did not take it */
+  /** @type {Trouble | null} why uat did not take it */
   trouble: null,
+  appDied: false,
   /** @type {View["witnesses"]} */
   witnesses: null,
   /** @type {View["checks"]} */
@@ -36,6 +39,17 @@ let announce = () => {};
 
 /** @type {() => boolean} */
 export const isLocked = () => Boolean(session.run?.finishedAt) && !session.amending;
+
+/**
+ * Whether the steps must stay out of sight. What the tester did before the data had been read
+ * would go unnoticed, and fail its check. A run that is under way can go on without uat.
+ * @returns {boolean}
+ */
+export function isHeldBack() {
+  const { run, witnesses, trouble } = session;
+  if (!sheet.served || witnesses !== null) return false;
+  return !run || trouble === null || linesLeft(run).length === allLines.length;
+}
 
 /** @type {(listener: () => void) => void} opens the run that was open, and tells of each change */
 export function beginSession(listener) {
@@ -84,6 +98,12 @@ export function finishRun() {
   changed();
 }
 
+/** @type {(step: Step) => void} takes a step's answers back, so that uat reads its "before" anew */
+export function redoStep(step) {
+  session.amending = true;
+  edit(step.lines.map((line) => [linePath(step, line, "state"), ""]), step);
+}
+
 export function amendRun() {
   session.amending = true;
   announce();
@@ -105,13 +125,21 @@ function changed() {
   deliver();
 }
 
-/** @type {(action: string, content: object) => Promise<View>} */
-async function post(action, content) {
+/** @type {(action: string, content: object) => Promise<Response>} */
+function post(action, content) {
   const body = JSON.stringify(content);
   const keepalive = body.length < KEEPALIVE_CHARS;
-  const reply = await fetch(action, { method: "POST", body, keepalive, signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!reply.ok) throw new Error(await reply.text());
-  return reply.json();
+  return fetch(action, { method: "POST", body, keepalive, signal: AbortSignal.timeout(PATIENCE_MS) });
+}
+
+/** @type {(run: Run) => Promise<View | Trouble>} */
+async function save(run) {
+  try {
+    const reply = await post("save", run);
+    return reply.ok ? await reply.json() : (TROUBLES[reply.status] ?? "refused");
+  } catch {
+    return "unreachable";
+  }
 }
 
 /** Sends the run, one request at a time, and goes on doing so to hear of checks and other browsers. */
@@ -121,16 +149,12 @@ async function deliver() {
   clearTimeout(pollTimer);
   const sent = changes;
   sending = true;
-  try {
-    const view = await post("save", run);
-    session.trouble = null;
-    if (session.run === run) {
-      if (mergeRun(run, view.run, true)) session.stored = storeRun(run);
-      session.witnesses = view.witnesses;
-      if (sent === changes) Object.assign(session, { checks: view.checks, delivered: true });
-    }
-  } catch (error) {
-    session.trouble = error instanceof TypeError ? "" : String(error).replace(/^Error: /, "");
+  const view = await save(run);
+  session.trouble = typeof view === "string" ? view : null;
+  if (typeof view !== "string" && session.run === run) {
+    if (mergeRun(run, view.run, true)) session.stored = storeRun(run);
+    Object.assign(session, { witnesses: view.witnesses, appDied: view.appDied });
+    if (sent === changes) Object.assign(session, { checks: view.checks, delivered: true });
   }
   sending = false;
   announce();

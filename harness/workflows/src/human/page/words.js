@@ -24,6 +24,7 @@ const ENGLISH = {
   resume: "Continue",
   review: "Open",
   preparing: "One moment: looking at the data as it is before you begin…",
+  heldBack: "The steps and the link to the app appear once you have started.",
   witnesses: "The test records when you started",
 
   /** @type {(number: number) => string} */
@@ -49,8 +50,12 @@ const ENGLISH = {
   skip: "Skip this step",
   unskip: "Do this step after all",
 
-  checkAhead: "Once you have answered, the stored data is checked here.",
-  checking: "Checking the stored data…",
+  noCheck: {
+    ahead: "Once you have answered, the stored data is checked here.",
+    running: "Checking the stored data…",
+    blocked: "This step was blocked, so the stored data is not checked.",
+    none: "",
+  },
   outcomes: {
     verified: "The stored data is right",
     refuted: "The stored data is not as it should be",
@@ -58,10 +63,13 @@ const ENGLISH = {
     broken: "The stored data could not be checked",
   },
   refutedHelp: "This has been recorded for the team. Keep your answers as you saw them on screen.",
+  stillFailed: "An earlier check of this step failed",
+  stillFailedHelp: "That stands until you do the step again and the stored data is right.",
   doubts: {
     unchanged: "Nothing changed: the data is the same as before the step.",
     heldBefore: "This was already true before the step, so it does not show that anything was saved.",
     otherWrites: "Steps were answered out of order, so another step may have made this change.",
+    otherRun: "Another run is using the app, so another tester may have made this change.",
     noBefore: "The data could not be read before the step.",
     freshData: "The app was started on new data.",
     unjudged: "",
@@ -76,6 +84,7 @@ const ENGLISH = {
   yes: "Yes, it is right",
   no: "No, it is not",
   checkAgain: "Check again",
+  redo: "Clear my answers and do this step again",
   unrecorded: "This check could not be recorded.",
 
   /** @type {(done: number, all: number) => string} */
@@ -88,7 +97,14 @@ const ENGLISH = {
   notSaved: "Not saved",
   browserOnly: "In this browser only",
   storageRefused: "This browser refuses to store your answers. Do not close or reload the page: download them when you are done.",
-  unreachable: "Your answers are not reaching the team’s folder. The page keeps trying; you can also download them at the end of the page.",
+  troubles: {
+    unreachable: "Your answers are not reaching the team’s folder. The page keeps trying; you can also download them at the end of the page.",
+    oldLink: "This link no longer works. Ask the team for the new one. You can download your answers at the end of the page.",
+    otherRevision: "The recipe has changed since you started. Download your answers at the end of the page, then reload it.",
+    tooLarge: "Your notes are too long to be sent. Shorten them, or download your answers at the end of the page.",
+    refused: "Your answers cannot be saved in the team’s folder. Tell the team; you can also download them at the end of the page.",
+  },
+  appDied: "The app has stopped. Your answers are still saved: note what you did last, and mark the rest as blocked.",
 
   finishTitle: "Finish",
   observedVersion: "Version shown in the app, if any",
@@ -98,6 +114,7 @@ const ENGLISH = {
   /** @type {(count: number) => string} */
   linesLeft: (count) => (count === 1 ? "1 line is unanswered:" : `${count} lines are unanswered:`),
   checksLeft: "The check of the stored data is still open in:",
+  checksFailed: "Whatever was seen on screen, the check of the stored data failed in:",
   goBack: "Go back",
   finishAnyway: "Finish anyway",
   /** @type {(tester: string) => string} */
@@ -135,6 +152,7 @@ const FRENCH = {
   resume: "Reprendre",
   review: "Ouvrir",
   preparing: "Un instant\u00a0: lecture des données avant que vous ne commenciez…",
+  heldBack: "Les étapes et le lien vers l’application s’affichent une fois que vous avez commencé.",
   witnesses: "Les données témoins au départ",
 
   step: (number) => `Étape ${number}`,
@@ -147,7 +165,7 @@ const FRENCH = {
   passed: "Vu",
   failed: "Pas vu",
   blocked: "Bloqué",
-  skipped: "Passé",
+  skipped: "Non testé",
   unanswered: "Sans réponse",
   blockedHint: "Je n’ai pas pu vérifier",
   addNote: "Ajouter une remarque",
@@ -159,8 +177,12 @@ const FRENCH = {
   skip: "Passer cette étape",
   unskip: "Faire finalement cette étape",
 
-  checkAhead: "Une fois vos réponses données, les données enregistrées seront vérifiées ici.",
-  checking: "Vérification des données enregistrées…",
+  noCheck: {
+    ahead: "Une fois vos réponses données, les données enregistrées seront vérifiées ici.",
+    running: "Vérification des données enregistrées…",
+    blocked: "Cette étape a été bloquée\u00a0: les données enregistrées ne sont donc pas vérifiées.",
+    none: "",
+  },
   outcomes: {
     verified: "Les données enregistrées sont correctes",
     refuted: "Les données enregistrées ne sont pas celles attendues",
@@ -168,10 +190,13 @@ const FRENCH = {
     broken: "Les données enregistrées n’ont pas pu être vérifiées",
   },
   refutedHelp: "C’est noté pour l’équipe. Gardez vos réponses telles que vous les avez vues à l’écran.",
+  stillFailed: "Une vérification précédente de cette étape a échoué",
+  stillFailedHelp: "Cet échec demeure tant que l’étape n’est pas refaite avec des données correctes.",
   doubts: {
     unchanged: "Rien n’a changé\u00a0: les données sont les mêmes qu’avant l’étape.",
     heldBefore: "C’était déjà vrai avant l’étape\u00a0: rien ne prouve donc un enregistrement.",
     otherWrites: "Les étapes ont été remplies dans le désordre\u00a0: une autre a pu faire ce changement.",
+    otherRun: "Un autre passage est en cours\u00a0: une autre personne a pu faire ce changement.",
     noBefore: "Les données n’ont pas pu être lues avant l’étape.",
     freshData: "L’application a démarré sur des données neuves.",
     unjudged: "",
@@ -186,6 +211,7 @@ const FRENCH = {
   yes: "Oui, c’est correct",
   no: "Non, ce n’est pas correct",
   checkAgain: "Vérifier à nouveau",
+  redo: "Effacer mes réponses et refaire cette étape",
   unrecorded: "Cette vérification n’a pas pu être enregistrée.",
 
   answered: (done, all) => `Réponses\u00a0: ${done} sur ${all}`,
@@ -197,7 +223,14 @@ const FRENCH = {
   notSaved: "Non enregistré",
   browserOnly: "Dans ce navigateur seul",
   storageRefused: "Ce navigateur refuse de garder vos réponses. Ne fermez pas la page et ne la rechargez pas\u00a0: téléchargez-les quand vous aurez fini.",
-  unreachable: "Vos réponses n’arrivent pas dans le dossier de l’équipe. La page continue d’essayer\u00a0; vous pouvez aussi les télécharger en bas de page.",
+  troubles: {
+    unreachable: "Vos réponses n’arrivent pas dans le dossier de l’équipe. La page continue d’essayer\u00a0; vous pouvez aussi les télécharger en bas de page.",
+    oldLink: "Ce lien ne fonctionne plus. Demandez le nouveau à l’équipe. Vous pouvez télécharger vos réponses en bas de page.",
+    otherRevision: "La recette a changé depuis que vous avez commencé. Téléchargez vos réponses en bas de page, puis rechargez-la.",
+    tooLarge: "Vos remarques sont trop longues pour être envoyées. Raccourcissez-les, ou téléchargez vos réponses en bas de page.",
+    refused: "Vos réponses ne peuvent pas être enregistrées dans le dossier de l’équipe. Prévenez-la\u00a0; vous pouvez aussi les télécharger en bas de page.",
+  },
+  appDied: "L’application s’est arrêtée. Vos réponses sont toujours enregistrées\u00a0: notez votre dernière action et marquez la suite comme bloquée.",
 
   finishTitle: "Terminer",
   observedVersion: "Version affichée dans l’application, le cas échéant",
@@ -206,6 +239,7 @@ const FRENCH = {
   notDone: "Tout n’est pas fait",
   linesLeft: (count) => (count === 1 ? "1 ligne est sans réponse\u00a0:" : `${count} lignes sont sans réponse\u00a0:`),
   checksLeft: "La vérification des données reste à conclure dans\u00a0:",
+  checksFailed: "Quoi qu’ait montré l’écran, la vérification des données a échoué dans\u00a0:",
   goBack: "Revenir",
   finishAnyway: "Terminer quand même",
   thanks: (tester) => `Merci, ${tester}. La recette est terminée.`,

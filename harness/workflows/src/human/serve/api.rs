@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -20,6 +21,9 @@ pub struct PageApi {
     pub store: Store,
     masker: Arc<Masker>,
     app: Option<String>,
+    app_died: AtomicBool,
+    /// Why a save was last refused. The page keeps trying, and the terminal is told once.
+    last_refusal: Mutex<String>,
     /// By run, once its "before" has been taken.
     shown_by_run: Mutex<HashMap<String, ShownChecks>>,
     /// Takes the id of a run that may have a check to make.
@@ -59,7 +63,7 @@ struct CheckRef {
 pub fn awaits_check(run: &TesterRun, step: &Step) -> bool {
     !step.verify.is_empty()
         && !run.states(step).contains(&None)
-        && run.step_state(&step.id) != Some(LineState::Skipped)
+        && matches!(run.step_state(&step.id), Some(LineState::Passed | LineState::Failed))
 }
 
 impl PageApi {
@@ -76,6 +80,8 @@ impl PageApi {
             store,
             masker,
             app,
+            app_died: AtomicBool::new(false),
+            last_refusal: Mutex::default(),
             shown_by_run: Mutex::default(),
             wanted,
             tell,
@@ -91,6 +97,17 @@ impl PageApi {
         if is_run_id(id) { self.store.run(id).ok()? } else { None }
     }
 
+    pub fn app_has_died(&self) -> bool {
+        self.app_died.load(Ordering::Relaxed)
+    }
+
+    pub fn announce_death(&self, death: &str) {
+        (self.tell)(format!(
+            "{death}\nThe page stays up, and keeps saving answers. Ctrl-C stops it."
+        ));
+        self.app_died.store(true, Ordering::Relaxed);
+    }
+
     pub fn page(&self) -> String {
         let mut found = Diagnostics::default();
         let runs = self.store.runs(&mut found);
@@ -100,8 +117,18 @@ impl PageApi {
         page::render(&self.sheet, self.app.as_deref(), Some(&runs))
     }
 
-    /// Merges the page's copy of a run into the results folder's.
     pub fn save(&self, body: String) -> Result<Value, Reply> {
+        self.merge(body).inspect_err(|Reply { body: why, .. }| {
+            let mut last = self.last_refusal.lock().unwrap_or_else(PoisonError::into_inner);
+            if *last != *why {
+                (self.tell)(format!("A tester's answers cannot be saved: {why}"));
+                last.clone_from(why);
+            }
+        })
+    }
+
+    /// Merges the page's copy of a run into the results folder's.
+    fn merge(&self, body: String) -> Result<Value, Reply> {
         let source = Source::new(Path::new("run.json"), "the page's run", body);
         let sent = TesterRun::parse(&source, self.sheet.id())
             .map_err(|it| Reply::refusal(400, self.words(it)))?;
@@ -192,7 +219,12 @@ impl PageApi {
             checks.insert(step.id.clone(), found.into());
         }
         let _ = self.wanted.send(run.id().to_owned());
-        json!({ "run": run, "witnesses": shown_checks.map(|it| &it.witnesses), "checks": checks })
+        json!({
+            "run": run,
+            "witnesses": shown_checks.map(|it| &it.witnesses),
+            "checks": checks,
+            "appDied": self.app_has_died(),
+        })
     }
 
     /// Lets the tester begin.
@@ -218,6 +250,7 @@ impl PageApi {
             doubts: Vec::new(),
             readings: Vec::new(),
             by: None,
+            standing: None,
         };
         self.show(run, step, ShownCheck::new(run, step, inspection, None));
     }
@@ -230,7 +263,12 @@ impl PageApi {
             .insert(step.id.clone(), shown);
     }
 
-    fn record(&self, run: &TesterRun, step: &Step, inspection: Inspection) -> ShownCheck {
+    fn record(&self, run: &TesterRun, step: &Step, mut inspection: Inspection) -> ShownCheck {
+        if let Some(failure) = &mut inspection.standing {
+            self.masker.mask_in_place(failure);
+            (self.tell)(format!("{}: its failed check stands: {failure}", step.id));
+            return ShownCheck::new(run, step, inspection, None);
+        }
         let check = inspection.write_check(run, step);
         let told = format!("{}: {}", step.id, check.headline());
         let recorded = self.store.lock().map_err(Into::into).and_then(|locked| {

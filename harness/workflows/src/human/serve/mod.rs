@@ -5,6 +5,7 @@
 
 mod api;
 mod http;
+mod rivals;
 mod run_checks;
 
 use std::collections::{BTreeSet, HashMap};
@@ -18,6 +19,7 @@ use uat_record::Exit;
 
 use self::api::PageApi;
 use self::http::{Reply, Request};
+use self::rivals::OpenRuns;
 use self::run_checks::RunChecks;
 use super::{LiveApp, LiveError, Sheet, Store};
 
@@ -30,7 +32,8 @@ struct Access {
     token: String,
 }
 
-/// Serves until a signal comes or the app dies. `announce` is given the page's link.
+/// Serves until a signal comes, even if the app dies: the tester has that to report. `announce` is
+/// given the page's link.
 pub fn serve(
     live: &mut LiveApp,
     (sheet, store): (&Arc<Sheet>, Store),
@@ -58,19 +61,24 @@ pub fn serve(
     });
     announce(&link);
 
-    let mut watches = HashMap::new();
+    let (mut watches, mut open_runs) = (HashMap::new(), OpenRuns::default());
     loop {
         let due: BTreeSet<String> =
             wanted.recv_timeout(POLL_INTERVAL).into_iter().chain(wanted.try_iter()).collect();
         if let Some(signal) = interrupt::signal() {
             return Ok(Exit::Signal(signal));
         }
-        live.watch_app()?;
+        if !api.app_has_died()
+            && let Some(death) = live.death()
+        {
+            api.announce_death(&death);
+        }
         for id in due {
             let Some(run) = api.run(&id) else { continue };
+            let rivals = open_runs.rivals_of(&run, sheet);
             let run_checks =
-                watches.entry(id).or_insert_with(|| RunChecks::begin(live, &api, &run));
-            run_checks.catch_up(live, &api, &run);
+                watches.entry(id).or_insert_with(|| RunChecks::begin(live, &api, &run, rivals));
+            run_checks.catch_up(live, &api, &run, rivals);
         }
     }
 }

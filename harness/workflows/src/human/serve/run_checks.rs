@@ -7,21 +7,35 @@ use uat_engine::scope::Scope;
 use uat_process::interrupt;
 
 use super::api::{PageApi, awaits_check};
-use crate::human::write_check::{BeforeReadings, Doubt, Inspection, Reading};
+use super::rivals::Rivals;
+use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult, Reading};
 use crate::human::{LiveApp, Sheet, Step, TesterRun};
 
 pub struct RunChecks {
     /// Gains the captures of each verify.
     scope: Scope,
-    /// By step, each with the [`other_writes`] that it was taken after.
-    baselines: HashMap<String, (BeforeReadings, Vec<String>)>,
+    /// By step.
+    baselines: HashMap<String, Baseline>,
+    /// The other runs, as they are now.
+    rivals: Rivals,
+}
+
+/// A step's "before", and how things stood when it was taken.
+struct Baseline {
+    readings: BeforeReadings,
+    /// The step had an answer already, so nothing was read.
+    missed: bool,
+    /// Its check has not been verified since, so taking the answers back asks for a new one.
+    spent: bool,
+    other_writes: Vec<String>,
+    rivals: Rivals,
 }
 
 impl RunChecks {
     /// Takes the "before" of everything, and then lets the tester begin.
-    pub fn begin(live: &mut LiveApp, api: &PageApi, run: &TesterRun) -> Self {
+    pub fn begin(live: &mut LiveApp, api: &PageApi, run: &TesterRun, rivals: Rivals) -> Self {
         let sheet = &*api.sheet;
-        let mut run_checks = Self { scope: live.scope.clone(), baselines: HashMap::new() };
+        let mut run_checks = Self { scope: live.scope.clone(), baselines: HashMap::new(), rivals };
         let witnesses = sheet.proofs.iter().map(|proof| {
             let made = live.make(&proof.check, Role::BEFORE, &mut run_checks.scope);
             Reading { witness: Some(proof.witness.clone()), ..Reading::new(&proof.check, &made) }
@@ -42,29 +56,37 @@ impl RunChecks {
     }
 
     /// Checks each step that has been answered since the last time.
-    pub fn catch_up(&mut self, live: &mut LiveApp, api: &PageApi, run: &TesterRun) {
+    pub fn catch_up(&mut self, live: &mut LiveApp, api: &PageApi, run: &TesterRun, rivals: Rivals) {
+        self.rivals = rivals;
         let sheet = &*api.sheet;
         let due = |step: &&Step| awaits_check(run, step) && !api.is_checked(run, step);
         let mut found = Vec::new();
         for step in sheet.steps.iter().filter(due) {
-            let Some((baseline, others)) = self.baselines.get(&step.id) else { continue };
-            let mut earlier = sheet.steps.iter().take_while(|it| it.id != step.id);
-            let alone = *others == other_writes(sheet, run, step)
-                && !earlier.any(|it| it.case.writes && is_untouched(run, it));
-            let known_doubt = (step.case.writes && !alone).then_some(Doubt::OtherWrites);
-            let inspection =
-                Inspection::make(live, (sheet, step), Some(baseline), known_doubt, &mut self.scope);
+            let Some(baseline) = self.baselines.get_mut(&step.id) else { continue };
+            let triage = api.store.triage().ok();
+            let failed = triage.as_ref().and_then(|it| it.failed_check(run, &step.id));
+            let mut doubts = baseline.doubts(sheet, run, step, rivals);
+            if baseline.missed && failed.is_some() {
+                doubts.push(Doubt::NoBefore);
+            }
+            let before = Some(&baseline.readings);
+            let mut inspection =
+                Inspection::make(live, (sheet, step), before, &doubts, &mut self.scope);
+            if let Some(failed) = failed {
+                inspection.follow(failed);
+            }
+            baseline.spent = inspection.outcome != InspectionResult::Verified;
             found.push((step, inspection));
         }
         // What one step wrote must not count for another that is still to be played.
         for step in sheet.steps.iter().filter(|step| is_untouched(run, step)) {
-            let Some((baseline, others)) = self.baselines.get(&step.id) else { continue };
+            let Some(baseline) = self.baselines.get(&step.id) else { continue };
             let mut later = sheet.steps.iter().skip_while(|it| it.id != step.id);
             let passed_by = later.any(|it| it.case.writes && !is_untouched(run, it));
-            let outdated = *others != other_writes(sheet, run, step)
-                || !found.is_empty() && baseline.has_gaps(step);
+            let outdated = baseline.other_writes != other_writes(sheet, run, step)
+                || !found.is_empty() && baseline.readings.has_gaps(step);
             // A step that the tester has gone past may have been done already.
-            if outdated && !passed_by {
+            if baseline.missed || baseline.spent || outdated && !passed_by {
                 self.look_before(live, sheet, run, step);
             }
         }
@@ -79,12 +101,35 @@ impl RunChecks {
 
     fn look_before(&mut self, live: &mut LiveApp, sheet: &Sheet, run: &TesterRun, step: &Step) {
         // Once a step has an answer, what is there now is not its "before".
-        let baseline = if is_untouched(run, step) {
-            BeforeReadings::take(live, sheet, step, &self.scope)
-        } else {
+        let missed = !is_untouched(run, step);
+        let readings = if missed {
             BeforeReadings::default()
+        } else {
+            BeforeReadings::take(live, sheet, step, &self.scope)
         };
-        self.baselines.insert(step.id.clone(), (baseline, other_writes(sheet, run, step)));
+        let (other_writes, rivals) = (other_writes(sheet, run, step), self.rivals);
+        let baseline = Baseline { readings, missed, spent: false, other_writes, rivals };
+        self.baselines.insert(step.id.clone(), baseline);
+    }
+}
+
+impl Baseline {
+    /// Why a change since then need not be this step's.
+    fn doubts(&self, sheet: &Sheet, run: &TesterRun, step: &Step, rivals: Rivals) -> Vec<Doubt> {
+        let mut doubts = Vec::new();
+        if !step.case.writes {
+            return doubts;
+        }
+        let mut earlier = sheet.steps.iter().take_while(|it| it.id != step.id);
+        if self.other_writes != other_writes(sheet, run, step)
+            || earlier.any(|it| it.case.writes && is_untouched(run, it))
+        {
+            doubts.push(Doubt::OtherWrites);
+        }
+        if rivals.may_have_written_since(self.rivals) {
+            doubts.push(Doubt::OtherRun);
+        }
+        doubts
     }
 }
 

@@ -1,0 +1,79 @@
+//! What else may befall a served run: a second tester, a blocked step, an app that dies.
+
+use serde_json::json;
+use uat_tests::{Sandbox, wait_until};
+
+use super::server::{Server, Tab};
+use super::{
+    COUNT, INCREASED, RUN, TRIAGE, blank_run, line, project, read_json, recipe, run_path, uat,
+};
+
+fn second_tester<'a>(project: &Sandbox, server: &'a Server<'a>) -> Tab<'a> {
+    let mut run = blank_run(project);
+    (run["runId"], run["tester"]) = ("20260916-bo-0002".into(), "Bo".into());
+    Tab::of(server, run)
+}
+
+#[test]
+fn a_change_that_either_of_two_testers_may_have_made_is_in_doubt_for_both() {
+    let project = project(&recipe(INCREASED));
+    let server = Server::start(&project, "notes");
+    let mut tabs = [Tab::open(&project, &server), second_tester(&project, &server)];
+    project.write(COUNT, "1");
+    for tab in &mut tabs {
+        tab.pass(&["look/a", "look/b", "save/a"]);
+        assert_eq!(tab.outcome("save"), ["doubtful", "otherRun"]);
+    }
+    uat(&project, "gate notes").exits(1).says("another run may have made the change");
+    server.stop();
+}
+
+#[test]
+fn testers_who_take_turns_are_not_in_doubt() {
+    let project = project(&recipe(INCREASED));
+    let server = Server::start(&project, "notes");
+    let mut ada = Tab::open(&project, &server);
+    project.write(COUNT, "1");
+    ada.pass(&["save/a"]);
+    let mut bo = second_tester(&project, &server);
+    ada.pass(&["look/a"]);
+    project.write(COUNT, "2");
+    bo.pass(&["save/a"]);
+    assert_eq!([ada.outcome("save"), bo.outcome("save")], [["verified"]; 2]);
+    server.stop();
+}
+
+#[test]
+fn a_blocked_step_is_not_checked_until_it_is_done() {
+    let project = project(&recipe(INCREASED));
+    let server = Server::start(&project, "notes");
+    let mut tab = Tab::open(&project, &server);
+    tab.set("save/a", "state", "blocked");
+    assert_eq!(tab.view["checks"], json!({}));
+    assert!(!project.path(TRIAGE).exists());
+    project.write(COUNT, "1");
+    tab.pass(&["save/a"]);
+    assert_eq!(tab.outcome("save"), ["verified"]);
+    server.stop();
+}
+
+#[test]
+fn the_page_outlives_the_app_and_keeps_saving() {
+    let app = "secrets = ['password']\nvars.password = 'open-sesame-42'\n[app]\n\
+        start = 'until test -e crash; do sleep 0.05; done; echo lost open-sesame-42; exit 7'\n\
+        ready = { kind = 'command', text = 'true' }";
+    let project = project(&recipe(INCREASED)).file("uat.toml", app);
+    let server = Server::start(&project, "notes");
+    let mut tab = Tab::open(&project, &server);
+    assert_eq!(tab.view["appDied"], false);
+    project.write("crash", "");
+    wait_until("the page is told", || {
+        tab.settle();
+        tab.view["appDied"] == true
+    });
+    tab.set("look/a", "note", "It crashed");
+    assert_eq!(line(&mut read_json(&project, &run_path(RUN)), "look/a")["note"], "It crashed");
+    assert!(project.read(".uat/human/notes/app.log").contains("lost [REDACTED]"));
+    let ran = server.stop().says("lost [REDACTED]");
+    assert_eq!(ran.stderr.matches("The page stays up").count(), 1, "{ran}");
+}
