@@ -28,11 +28,6 @@ fn assert_it_stands(project: &Sandbox, tab: &mut Tab, failure: &str) {
 
 fn do_it_again(project: &Sandbox, tab: &mut Tab) {
     tab.set("save/a", "state", Value::Null);
-    // No check shows that the new "before" is taken, but a run that starts now is served after it.
-    let mut onlooker = good_run(project);
-    (onlooker["runId"], onlooker["finishedAt"]) = ("zz".into(), "2026-09-16T08:01:00.000Z".into());
-    onlooker["editedAt"]["steps/save/expect/a/state"] = "2026-09-16T08:00:30.000Z".into();
-    Tab::of(tab.server, onlooker);
     project.write(COUNT, "5");
     tab.pass(&["save/a"]);
     assert_eq!(tab.outcome("save"), ["verified"]);

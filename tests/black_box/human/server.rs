@@ -56,7 +56,7 @@ impl<'a> Server<'a> {
 }
 
 pub struct Tab<'a> {
-    pub server: &'a Server<'a>,
+    server: &'a Server<'a>,
     pub run: Value,
     /// The server's last reply.
     pub view: Value,

@@ -20,7 +20,7 @@ pub struct Listing {
     note: String,
     lines: Vec<Line>,
     /// The notes that `lines` does not show.
-    other_notes: Vec<Note>,
+    other_notes: Vec<Remark>,
     write_checks: Vec<Write>,
 }
 
@@ -35,9 +35,9 @@ struct Line {
     triage: Option<FailedLine>,
 }
 
-/// On a line, or on a step if it has no `expect`.
+/// A note on a line, or on a step if it has no `expect`.
 #[derive(Serialize)]
-struct Note {
+struct Remark {
     step: String,
     expect: Option<String>,
     state: Option<LineState>,
@@ -108,12 +108,12 @@ fn wording(sheet: &Sheet, answer: &LineAnswer) -> String {
     Markup::parse(text.unwrap_or_default()).plain()
 }
 
-fn other_notes(sheet: &Sheet, run: &TesterRun, masker: &Masker) -> Vec<Note> {
+fn other_notes(sheet: &Sheet, run: &TesterRun, masker: &Masker) -> Vec<Remark> {
     let answers: Vec<_> = run.answers().collect();
     let mut notes = Vec::new();
     for lines in answers.chunk_by(|one, other| one.step == other.step) {
         let step = lines[0].step;
-        notes.extend(lines.iter().filter(|it| !it.is_trouble()).map(|answer| Note {
+        notes.extend(lines.iter().filter(|it| !it.is_trouble()).map(|answer| Remark {
             step: step.into(),
             expect: Some(answer.letter.into()),
             state: answer.state,
@@ -122,7 +122,7 @@ fn other_notes(sheet: &Sheet, run: &TesterRun, masker: &Masker) -> Vec<Note> {
         }));
         if !lines.iter().any(LineAnswer::is_trouble) {
             let title = sheet.step(step).map_or("", |it| &it.case.info.title);
-            notes.push(Note {
+            notes.push(Remark {
                 step: step.into(),
                 expect: None,
                 state: run.step_state(step),
@@ -155,7 +155,7 @@ impl fmt::Display for Listing {
                 &line.triage.as_ref().map_or("none yet".into(), FailedLine::to_string),
             )?;
         }
-        for Note { step, expect, state, text, note } in &self.other_notes {
+        for Remark { step, expect, state, text, note } in &self.other_notes {
             let letter = expect.as_ref().map(|it| format!("/{it}")).unwrap_or_default();
             let state = state.map_or("unanswered".into(), |state| state.to_string());
             writeln!(f, "\n{}{letter} {state}: {text}", one_line(step))?;

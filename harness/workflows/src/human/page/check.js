@@ -8,13 +8,13 @@ import { words } from "./words.js";
 
 /** @import { Check, Outcome, Reading, Run, Step } from "./data.js" */
 
-/** @typedef {"ahead" | "running" | "blocked" | "none"} NoCheck why there is no check to show */
+/** @typedef {"rereading" | "ahead" | "running" | "blocked" | "none"} NoCheck why there is no check to show */
 
 /** @type {(run: Run, step: Step) => Check | NoCheck} */
 function checkOf(run, step) {
   const state = stateOf(run, step);
   if (!sheet.served || !step.checked || state === "skipped") return "none";
-  if (!isAnswered(run, step)) return "ahead";
+  if (!isAnswered(run, step)) return session.checks[step.id] === null && !session.trouble ? "rereading" : "ahead";
   return state === "blocked" ? "blocked" : (session.checks[step.id] ?? "running");
 }
 

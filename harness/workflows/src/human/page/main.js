@@ -16,13 +16,18 @@ import { words } from "./words.js";
 const remarks = (className, title, htmls) =>
   htmls.length > 0 && element("section", className, element("h2", "", title), ...paragraphs(htmls));
 
+/** @type {() => HTMLElement | false} */
+function appLink() {
+  if (!sheet.url) return false;
+  const link = element("a", "app", words.openApp, spoken(` ${words.newTab}`));
+  return Object.assign(link, { href: sheet.url, target: "_blank", rel: "noopener noreferrer" });
+}
+
 /** @type {() => HTMLElement} */
 function heading() {
   /** @type {(term: string, value: string | null) => HTMLElement | false} */
   const fact = (term, value) =>
     Boolean(value) && element("div", "", element("dt", "caption", term), element("dd", "", value));
-  const app = sheet.url && element("a", "app", words.openApp, spoken(` ${words.newTab}`));
-  if (app) Object.assign(app, { href: sheet.url, target: "_blank", rel: "noopener noreferrer" });
   return element(
     "div",
     "",
@@ -40,7 +45,7 @@ function heading() {
         fact(words.estimate, sheet.estimate),
         fact(words.playAfter, sheet.after.join(", ")),
       ),
-      app,
+      !sheet.served && appLink(),
     ),
     ...paragraphs(sheet.intro),
     remarks("warning", words.beforeYouStart, sheet.warnings),
@@ -54,7 +59,7 @@ const stepList = () => element("div", "", ...sheet.steps.map(stepCard), remarks(
 /** @type {(run: Run) => HTMLElement} */
 function playing(run) {
   const waiting = element("p", "card waiting", words.preparing);
-  const content = element("div", "", witnessPanel(), stepList(), finishCard());
+  const content = element("div", "", sheet.served && appLink(), witnessPanel(), stepList(), finishCard());
   follow(() => {
     content.hidden = isHeldBack();
     waiting.hidden = !content.hidden;
@@ -85,6 +90,5 @@ beginSession(() => {
     byId("bar").replaceChildren(run ? progressBar() : "");
     byId("bar").hidden = !run;
   }
-  document.querySelector(".app")?.toggleAttribute("hidden", isHeldBack());
   if (run) for (const update of followers) update(run);
 });

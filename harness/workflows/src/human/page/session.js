@@ -85,7 +85,7 @@ export function edit(fields, ticked) {
   if (!session.run) return;
   const time = touch(session.run);
   for (const [path, value] of fields) setField(session.run, path, value, time);
-  if (ticked) session.checks[ticked.id] = null;
+  if (ticked) delete session.checks[ticked.id];
   settle(session.run);
   changed();
 }
@@ -101,7 +101,8 @@ export function finishRun() {
 /** @type {(step: Step) => void} takes a step's answers back, so that uat reads its "before" anew */
 export function redoStep(step) {
   session.amending = true;
-  edit(step.lines.map((line) => [linePath(step, line, "state"), ""]), step);
+  session.checks[step.id] = null;
+  edit(step.lines.map((line) => [linePath(step, line, "state"), ""]));
 }
 
 export function amendRun() {

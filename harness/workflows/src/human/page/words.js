@@ -51,6 +51,7 @@ const ENGLISH = {
   unskip: "Do this step after all",
 
   noCheck: {
+    rereading: "One moment: looking at the data before you do the step again…",
     ahead: "Once you have answered, the stored data is checked here.",
     running: "Checking the stored data…",
     blocked: "This step was blocked, so the stored data is not checked.",
@@ -178,6 +179,7 @@ const FRENCH = {
   unskip: "Faire finalement cette étape",
 
   noCheck: {
+    rereading: "Un instant\u00a0: lecture des données avant que vous ne refassiez l’étape…",
     ahead: "Une fois vos réponses données, les données enregistrées seront vérifiées ici.",
     running: "Vérification des données enregistrées…",
     blocked: "Cette étape a été bloquée\u00a0: les données enregistrées ne sont donc pas vérifiées.",

@@ -66,6 +66,10 @@ pub fn awaits_check(run: &TesterRun, step: &Step) -> bool {
         && matches!(run.step_state(&step.id), Some(LineState::Passed | LineState::Failed))
 }
 
+pub fn is_untouched(run: &TesterRun, step: &Step) -> bool {
+    run.states(step).iter().all(Option::is_none)
+}
+
 impl PageApi {
     pub fn new(
         sheet: &Arc<Sheet>,
@@ -211,8 +215,12 @@ impl PageApi {
         let shown_by_run = self.shown_by_run();
         let shown_checks = shown_by_run.get(run.id());
         let mut checks = Map::new();
-        for step in self.sheet.steps.iter().filter(|step| awaits_check(run, step)) {
+        for step in &self.sheet.steps {
             let shown = shown_checks.and_then(|it| it.by_step.get(&step.id));
+            let awaits_before = shown.is_some() && is_untouched(run, step);
+            if !awaits_check(run, step) && !awaits_before {
+                continue;
+            }
             let found = shown.filter(|it| it.stamp == run.stamp(&step.id)).map(|it| {
                 json!({ "serial": it.serial, "unrecorded": it.unrecorded, "found": it.inspection })
             });
@@ -230,6 +238,15 @@ impl PageApi {
     /// Lets the tester begin.
     pub fn open(&self, run: &TesterRun, witnesses: Vec<Reading>) {
         self.shown_by_run().entry(run.id().to_owned()).or_default().witnesses = witnesses;
+    }
+
+    /// Lets the tester do again each step whose answers were taken back.
+    pub fn forget_taken_back(&self, run: &TesterRun) {
+        if let Some(shown) = self.shown_by_run().get_mut(run.id()) {
+            shown
+                .by_step
+                .retain(|id, _| !self.sheet.step(id).is_some_and(|it| is_untouched(run, it)));
+        }
     }
 
     pub fn is_checked(&self, run: &TesterRun, step: &Step) -> bool {

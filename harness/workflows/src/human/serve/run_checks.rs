@@ -6,7 +6,7 @@ use uat_engine::play::Role;
 use uat_engine::scope::Scope;
 use uat_process::interrupt;
 
-use super::api::{PageApi, awaits_check};
+use super::api::{PageApi, awaits_check, is_untouched};
 use super::rivals::Rivals;
 use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult, Reading};
 use crate::human::{LiveApp, Sheet, Step, TesterRun};
@@ -90,6 +90,7 @@ impl RunChecks {
                 self.look_before(live, sheet, run, step);
             }
         }
+        api.forget_taken_back(run);
         // Shown last, since the tester goes on to the next step on seeing it.
         for (step, inspection) in found {
             if interrupt::signal().is_some() {
@@ -131,10 +132,6 @@ impl Baseline {
         }
         doubts
     }
-}
-
-fn is_untouched(run: &TesterRun, step: &Step) -> bool {
-    run.states(step).iter().all(Option::is_none)
 }
 
 /// The ticks of every other writing step. When they change, so may the stored data have.
