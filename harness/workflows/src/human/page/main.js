@@ -5,7 +5,7 @@ import { sheet } from "./data.js";
 import { finishCard } from "./finish.js";
 import { follow, followers, paragraphs, spoken } from "./parts.js";
 import { progressBar } from "./progress.js";
-import { beginSession, session } from "./session.js";
+import { beginSession, isHeldBack, session } from "./session.js";
 import { startCard, startOf } from "./start.js";
 import { stepCard } from "./step.js";
 import { words } from "./words.js";
@@ -16,13 +16,18 @@ import { words } from "./words.js";
 const remarks = (className, title, htmls) =>
   htmls.length > 0 && element("section", className, element("h2", "", title), ...paragraphs(htmls));
 
+/** @type {() => HTMLElement | false} */
+function appLink() {
+  if (!sheet.url) return false;
+  const link = element("a", "app", words.openApp, spoken(` ${words.newTab}`));
+  return Object.assign(link, { href: sheet.url, target: "_blank", rel: "noopener noreferrer" });
+}
+
 /** @type {() => HTMLElement} */
 function heading() {
   /** @type {(term: string, value: string | null) => HTMLElement | false} */
   const fact = (term, value) =>
     Boolean(value) && element("div", "", element("dt", "caption", term), element("dd", "", value));
-  const app = sheet.url && element("a", "app", words.openApp, spoken(` ${words.newTab}`));
-  if (app) Object.assign(app, { href: sheet.url, target: "_blank", rel: "noopener noreferrer" });
   return element(
     "div",
     "",
@@ -40,7 +45,7 @@ function heading() {
         fact(words.estimate, sheet.estimate),
         fact(words.playAfter, sheet.after.join(", ")),
       ),
-      app,
+      !sheet.served && appLink(),
     ),
     ...paragraphs(sheet.intro),
     remarks("warning", words.beforeYouStart, sheet.warnings),
@@ -54,10 +59,9 @@ const stepList = () => element("div", "", ...sheet.steps.map(stepCard), remarks(
 /** @type {(run: Run) => HTMLElement} */
 function playing(run) {
   const waiting = element("p", "card waiting", words.preparing);
-  const content = element("div", "", witnessPanel(), stepList(), finishCard());
-  // What the tester did before the data had been read would go unnoticed.
+  const content = element("div", "", sheet.served && appLink(), witnessPanel(), stepList(), finishCard());
   follow(() => {
-    content.hidden = sheet.served && session.witnesses === null && session.trouble === null;
+    content.hidden = isHeldBack();
     waiting.hidden = !content.hidden;
   });
   return element(
@@ -70,6 +74,9 @@ function playing(run) {
   );
 }
 
+/** @type {() => HTMLElement[]} */
+const beforeTheRun = () => [startCard(), sheet.served ? element("p", "held-back", words.heldBack) : stepList()];
+
 /** @type {Run | null | undefined} */
 let builtFor;
 
@@ -79,7 +86,7 @@ beginSession(() => {
   if (builtFor !== run) {
     builtFor = run;
     followers.length = 0;
-    byId("body").replaceChildren(...(run ? [playing(run)] : [startCard(), stepList()]));
+    byId("body").replaceChildren(...(run ? [playing(run)] : beforeTheRun()));
     byId("bar").replaceChildren(run ? progressBar() : "");
     byId("bar").hidden = !run;
   }
