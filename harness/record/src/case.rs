@@ -115,7 +115,7 @@ pub struct CaseResult {
     /// The job that played it, from 0.
     #[serde(default)]
     pub job: u32,
-    /// Whether the pass rests on what a person saw.
+    /// Whether the verdict rests on what a person saw.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub human_observed: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

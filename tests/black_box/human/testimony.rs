@@ -94,3 +94,19 @@ fn a_verify_that_a_run_rests_on_still_captures_for_later_steps() {
     confirm_save(&project);
     uat(&project, "run").exits(0).has_outcomes(&["notes/save pass", "notes/auto pass"]);
 }
+
+#[test]
+fn a_failed_line_fails_a_sign_off_even_if_its_step_covers_no_criterion() {
+    let covering = "stories = [{ ref = 'pbi-001', criteria = ['1'] }]";
+    let item = json!({
+        "id": "pbi-001", "title": "T", "status": "done", "sprint_id": "sprint-001",
+        "acceptance_criteria": ["one"],
+    });
+    let steps = asking("look", "") + &asking("seen", covering);
+    let project = answered(&steps, &[("look/a", "failed"), ("seen/a", "passed")])
+        .file(".scrum/config.json", r#"{ "po_mode": "agent" }"#)
+        .file(".scrum/sprint.json", r#"{ "id": "sprint-001" }"#)
+        .file(".scrum/backlog.json", json!({ "items": [item] }).to_string());
+    let ran = uat(&project, "accept --mode demo").exits(1).says("Ada failed it");
+    assert!(!ran.stdout.contains("[[waivers]]"), "{ran}");
+}

@@ -24,7 +24,7 @@ pub fn cases(page: &mut Page, record: &RunRecord, paths: &Paths) {
     let mut unverifiable = Vec::new();
     let mut groups = IndexMap::<_, Vec<&CaseResult>>::new();
     for case in overview::failed(record) {
-        if case.reason == Some(Reason::Unverifiable) {
+        if case.reason == Some(Reason::Unverifiable) && !case.human_observed {
             unverifiable.push(case);
         } else if overview::problems(record, case.reason).next().is_none() {
             groups.entry(likeness(case)).or_default().push(case);

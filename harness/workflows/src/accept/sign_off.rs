@@ -187,10 +187,10 @@ impl SignOff {
         let mut decisions = self.results.iter().flat_map(|it| &it.decisions);
         let accepted = decisions.any(|it| it.decision == Verdict::Pass)
             && self.results.iter().all(|it| it.verdict != Verdict::Fail);
-        let broken = record
-            .cases
-            .iter()
-            .any(|it| it.verdict == Verdict::Fail && it.reason != Some(Reason::Unverifiable));
+        let broken = record.cases.iter().any(|it| {
+            it.verdict == Verdict::Fail
+                && (it.human_observed || it.reason != Some(Reason::Unverifiable))
+        });
         match record.exit() {
             Exit::Passed | Exit::Failed if accepted && !broken => Exit::Passed,
             exit => exit.max(Exit::Failed),
