@@ -1,7 +1,7 @@
 //! `uat lint`.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
@@ -11,13 +11,17 @@ use uat_lang::check::did_you_mean;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::text::count;
-use uat_workflows::human;
+use uat_workflows::{accept, human};
 
 use super::args::SuiteArgs;
 use super::{CommandResult, output};
 
+const TARGETS: &str =
+    "Recipe files, folders of them, or recipes' ids [default: the project's recipes]";
+
 /// Check uat.toml and the recipes without starting anything
 #[derive(Args)]
+#[command(mut_arg("paths", |arg| arg.value_name("PATH|ID").help(TARGETS)))]
 pub struct Lint {
     /// Print JSON
     #[arg(long)]
@@ -49,14 +53,18 @@ impl Lint {
 
     /// Says what was checked, if it has no errors.
     fn check(&self, found: &mut Diagnostics) -> Result<String, Diagnostics> {
-        let (project, suite) = self.suite.load(found)?;
+        let paths = &self.suite.paths;
+        let project =
+            self.suite.project.load(paths.iter().find(|it| !is_id(it)).map(|it| &**it))?;
+        let suite = Suite::load(&project, &files(&project, paths)?, found);
         let plan = Plan::new(&suite, &Selection::default(), found);
-        if self.suite.paths.is_empty() && !found.has_errors() {
+        if paths.is_empty() && !found.has_errors() {
             check_waivers(&project, &suite, found);
         }
         for recipe in &suite.recipes {
             human::lint::check(recipe, &project.file.human, found);
         }
+        accept::lint(&project, &suite, found);
         if !self.src.is_empty() {
             human::lint::check_labels(&project, &suite, &self.src, found);
         }
@@ -67,6 +75,39 @@ impl Lint {
             count(plan.cases().count(), "case")
         ))
     }
+}
+
+/// Whether an argument stands for a recipe's id. A path that exists never does.
+fn is_id(path: &Path) -> bool {
+    let is_recipe_file = path.extension().is_some_and(|it| it == "toml" || it == "json");
+    path.symlink_metadata().is_err() && path.components().count() == 1 && !is_recipe_file
+}
+
+/// `paths`, with each id replaced by the files of the recipes that have it.
+fn files(project: &Project, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostics> {
+    if !paths.iter().any(|it| is_id(it)) {
+        return Ok(paths.to_vec());
+    }
+    let mut wrong = Diagnostics::default();
+    let all = Suite::load_or_empty(project, &[], &mut wrong);
+    let mut files = Vec::new();
+    for path in paths {
+        if !is_id(path) {
+            files.push(path.clone());
+            continue;
+        }
+        let id = path.to_string_lossy();
+        if all.recipe(&id).is_none() {
+            let help = did_you_mean(&id, all.recipes.iter().map(|it| &*it.id));
+            let error = Diagnostic::error(format!("there is no file, folder or recipe `{id}`"));
+            // The recipe may be in a file that could not be read.
+            wrong.push(error.maybe_help(help));
+            return Err(wrong);
+        }
+        let named = all.recipes.iter().filter(|it| *it.id == *id);
+        files.extend(named.map(|it| it.origin.source.path.clone()));
+    }
+    Ok(files)
 }
 
 fn check_waivers(project: &Project, suite: &Suite, found: &mut Diagnostics) {

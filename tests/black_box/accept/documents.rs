@@ -106,3 +106,95 @@ fn release_criteria_in_a_table_are_refused() {
     let sandbox = with_document("FR1: One\n").file("docs/product/vision.md", vision);
     sandbox.uat(&["trace"]).exits(2).says("write them as a list");
 }
+
+#[test]
+fn id_defines_after_a_label_a_title_or_a_rows_number() {
+    let forms = [
+        "| # | Ref | Text |\n|---|---|---|\n| 1 | FR-2 | Pays back |",
+        "| # | Priority | Ref | Text |\n|---|---|---|---|\n| 1.1 | Must have | **FR-2** | Pays back |",
+        "| Area | Req ID | Text |\n|---|---|---|\n| Orders | FR-2 | Pays back |",
+        "| 1 | FR-2 | Pays back |",
+        "- **[MUST]** FR-2 Pays back",
+        "- [P1] (new) FR-2: Pays back",
+        "1. **Should:** FR-2 – Pays back",
+        "### Pays back (FR-2)",
+        "### 3.1 [FR-2] Pays back",
+        "### Pays back [FR-2, P1]",
+        "### Pays back — FR-2",
+        "- **Pays (FR-2)**: back",
+        "### Requirement FR-2: Pays back",
+        "### Functional requirement FR-2\n\nPays back",
+        "**Requirement ID:** FR-2\n\nPays back",
+    ];
+    for form in forms {
+        let trace = traced(&with_document(format!("FR-1: Sells\n\n{form}\n")), &[]);
+        assert_eq!(each(&trace["requirements"], "id"), ["FR-1", "FR-2"], "{form}");
+        assert_eq!(each(&trace["requirements"], "text")[1].replace(':', ""), "Pays back", "{form}");
+        assert_eq!(each(&trace["warnings"], "message"), [""; 0], "{form}");
+    }
+}
+
+#[test]
+fn definition_that_opens_its_line_wins_over_an_earlier_pointer_to_it() {
+    let trace = traced(
+        &with_document(
+            "## Contents\n\n- FR-2 Short\n\n## Sales (FR-1)\n\n- FR-1: Sells\n- FR-2: Pays back\n\n\
+             FR1-FR2 are due in May.\n",
+        ),
+        &[],
+    );
+    assert_eq!(each(&trace["requirements"], "text"), ["Pays back", "Sells"]);
+}
+
+#[test]
+fn id_used_twice_in_neighbouring_sections_or_as_two_headings_is_a_warning() {
+    let sandbox = with_document(
+        "## Features\n\n### Audio\n\n- FR-1: Speaks\n\n### Text\n\n- FR-1: Translates\n\n\
+         ## FR-2: One\n\n## FR-2: Two\n",
+    );
+    let expected = ["FR-1 is defined twice", "FR-2 is defined twice"];
+    assert_eq!(each(&traced(&sandbox, &[])["warnings"], "message"), expected);
+}
+
+#[test]
+fn kiros_criteria_are_the_parts_of_their_numbered_requirement() {
+    let found = requirements(
+        "## Introduction\n\n1. No criterion\n\n### Requirement 1\n\n**User Story:** As a cook\n\n\
+         #### Acceptance Criteria\n\n1. Boils\n   1. A detail\n1. Fries\n4. Bakes\n\n#### Notes\n\n1. A note\n\n\
+         ### Requirement 2: Serving\n\n1. Plates\n\n### Requirement 3: Washing up\n\n\
+         ### Requirement 4\n\n- FR-1: Its own id\n\n## Risks\n\n1. No criterion\n",
+    );
+    assert_eq!(each(&found, "id"), ["REQ-1.1", "REQ-1.2", "REQ-1.4", "REQ-2.1", "REQ-3", "FR-1"]);
+    let texts = ["Boils", "Fries", "Bakes", "Plates", "Washing up", "Its own id"];
+    assert_eq!(each(&found, "text"), texts);
+}
+
+#[test]
+fn spec_kits_success_criterion_is_a_non_functional_requirement() {
+    let found =
+        requirements("- **FR-001**: Sells\n\n## Success Criteria\n\n- **SC-001**: In 2 s\n");
+    assert_eq!(each(&found, "id"), ["FR-001", "SC-001"]);
+    assert_eq!(found[1]["functional"], false);
+}
+
+#[test]
+fn release_criteria_are_found_under_the_goals_or_a_label() {
+    let briefs = [
+        "## Goals & Success Metrics\n\n- One\n- Two\n\n### Non-goals\n\n- No\n\n## Scope\n\n- No\n",
+        "## Goals\n\n- No\n\n## Success metrics\n\n1. One\n2. Two\n",
+        "## Goals & Success Metrics\n\n- No\n\n**Release criteria:**\n\n- One\n- Two\n\nLater:\n\n- No\n",
+        "## Goals & Success Metrics\n\n- No\n- Release criteria\n  - One\n  - Two\n- No\n",
+    ];
+    for brief in briefs {
+        let sandbox = with_document("FR1: One\n").file("docs/product/brief.md", brief);
+        assert_eq!(each(&traced(&sandbox, &[])["release_criteria"], "text"), ["One", "Two"]);
+    }
+}
+
+#[test]
+fn briefs_release_criteria_win_over_the_visions_goals() {
+    let sandbox = with_document("FR1: One\n")
+        .file("docs/product/vision.md", "## Goals & Success Metrics\n\n- A goal\n")
+        .file("docs/product/brief.md", "## Release criteria\n\n- A criterion\n");
+    assert_eq!(each(&traced(&sandbox, &[])["release_criteria"], "text"), ["A criterion"]);
+}

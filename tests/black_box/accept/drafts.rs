@@ -1,5 +1,7 @@
 //! Drafts close the gaps in a trace, and pass nothing.
 
+use serde_json::{Value, json};
+
 use super::{DEMO, UAT, assert_holds, assert_report, backlog, each, item, project, traced};
 
 #[test]
@@ -53,4 +55,27 @@ fn drafted_step_starts_from_the_demo_plan_and_is_manual() {
     assert_eq!(step["reason"], "UNVERIFIABLE");
     assert_eq!(each(&step["checks"], "kind"), ["http", "command"]);
     assert!(!sandbox.path("screen").exists());
+}
+
+#[test]
+fn drafted_step_covers_nothing_once_it_has_only_lost_its_manual_check() {
+    let mut planned = item(1, "done", &["It shows", "It greets"]);
+    planned["demo_plan"] = "GET /page".into();
+    let sandbox = project("").file(".scrum/backlog.json", backlog(&[planned]));
+    sandbox.uat(&["trace", "--mode", "demo", "--draft", "recipes/d.json"]).exits(0);
+    let mut draft: Value = serde_json::from_str(&sandbox.read("recipes/d.json")).unwrap();
+    let manual = draft["steps"][0]["scenario"].as_array_mut().unwrap().pop().unwrap();
+    assert_eq!(manual["kind"], "manual");
+
+    let (mut renamed, mut untagged) = (draft.clone(), draft.clone());
+    renamed["steps"][0]["id"] = "greets".into();
+    untagged["steps"][0]["tags"] = json!([]);
+    for bare in [&draft, &renamed, &untagged] {
+        sandbox.write("recipes/d.json", bare.to_string());
+        sandbox.uat(&["trace", "--mode", "demo"]).exits(1).says("is a draft with no expectation");
+        sandbox.uat(&DEMO).exits(1).says("pbi-001:fail");
+    }
+    draft["steps"][0]["scenario"][0]["expect"] = "status == 200".into();
+    sandbox.write("recipes/d.json", draft.to_string());
+    sandbox.uat(&DEMO).exits(0).says("pbi-001:pass");
 }

@@ -64,8 +64,7 @@ fn nothing_is_written_outside_the_product_owners_folder_the_locks_and_the_run() 
 fn second_attempt_leaves_the_first_as_it_was() {
     let sandbox = project("").file("recipes/stories.toml", recipe("s", &[story(1, FAILS)]));
     sandbox.uat(&UAT).exits(1);
-    let files =
-        || [TRANSCRIPT, INVENTORY, ".scrum/po/uat-sprint-001.app.log"].map(|it| sandbox.read(it));
+    let files = || [TRANSCRIPT, ".scrum/po/uat-sprint-001.app.log"].map(|it| sandbox.read(it));
     let first = files();
     sandbox.write("recipes/stories.toml", recipe("s", &[story(1, HOLDS)]));
     assert_report(&sandbox.uat(&UAT).exits(0), "uat", "US-001:pass:dec-0002");
@@ -74,6 +73,24 @@ fn second_attempt_leaves_the_first_as_it_was() {
     assert_holds(&sandbox.read(".scrum/po/uat-sprint-001-r2.md"), &["(uat-sprint-001-r2.app.log)"]);
     let inventory = sandbox.read(".scrum/po/uat-stories-sprint-001-r2.md");
     assert_holds(&inventory, &["- verdict: pass", "(uat-sprint-001-r2.md#us-001)"]);
+}
+
+#[test]
+fn every_earlier_inventory_leads_to_the_latest_and_keeps_its_text() {
+    let sandbox = project("");
+    sandbox.uat(&UAT).exits(0);
+    let first = sandbox.read(INVENTORY);
+    sandbox.write("recipes/stories.toml", recipe("s", &[story(1, FAILS)]));
+    for attempt in ["r2", "r3"] {
+        sandbox.uat(&UAT).exits(1);
+        let latest = format!("uat-stories-sprint-001-{attempt}.md");
+        let now = sandbox.read(INVENTORY);
+        let (notice, rest) = now.split_once("\n\n").unwrap();
+        assert_holds(notice, &["Superseded", &format!("({latest})"), "**fail**"]);
+        assert_eq!(rest, first);
+        assert!(sandbox.read(&format!(".scrum/po/{latest}")).starts_with("# The stories"));
+    }
+    assert_holds(&sandbox.read(".scrum/po/uat-stories-sprint-001-r2.md"), &["-r3.md)"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use uat_lang::recipe::file::BacklogLink;
 use uat_lang::recipe::{Case, Recipe};
 use uat_lang::source::{At, Diagnostic, Diagnostics, Origin};
 
+use super::draft;
 use super::scrum::{Item, SprintId};
 
 #[derive(Debug)]
@@ -110,19 +111,30 @@ impl Coverage {
         let covered = self.items.iter_mut().find(|it| it.item.id.eq_ignore_ascii_case(named));
         let Some(CoveredItem { item, criteria }) = covered else { return };
         let help = format!("{} has {}, numbered from 1", item.id, criteria.len());
-        let mut warn = |message: String, span| {
-            found.push(Diagnostic::warning(message).at(&recipe.at(span)).help(&help));
-        };
+        let warning =
+            |message: String, span| Diagnostic::warning(message).at(&recipe.at(span)).help(&help);
         if link.criteria.0.is_empty() {
-            warn(format!("this names none of the criteria of {}", item.id), link.span);
+            found.push(warning(
+                format!("this names none of the criteria of {}", item.id),
+                link.span,
+            ));
         }
         for written in &link.criteria.0 {
             let at = criterion_number(written).and_then(|number| number.checked_sub(1));
             match at.and_then(|at| criteria.get_mut(at)) {
                 Some(it) if it.steps.last().is_some_and(|last| Arc::ptr_eq(last, step)) => {}
+                Some(it) if draft::is_unfinished(recipe, step, &it.id) => {
+                    let message = format!(
+                        "{} is a draft with no expectation, so it does not cover {}",
+                        step.family, it.id
+                    );
+                    let help = "add an `expect` or a `verify` that shows the criterion";
+                    found.push(Diagnostic::warning(message).at(&step.origin).help(help));
+                }
                 Some(it) => it.steps.push(step.clone()),
                 None => {
-                    warn(format!("{} has no criterion `{}`", item.id, written.value), written.span);
+                    let message = format!("{} has no criterion `{}`", item.id, written.value);
+                    found.push(warning(message, written.span));
                 }
             }
         }

@@ -18,8 +18,8 @@ pub fn of_trace(trace: &Trace) -> String {
     let list = |ids: &[String], otherwise: &str| {
         if ids.is_empty() { otherwise.to_owned() } else { ids.join(", ") }
     };
-    let requirements = trace.rows().map(|(it, stories)| match &it.excluded {
-        Some(reason) if stories.is_empty() => [it.id.clone(), "excluded".into(), reason.clone()],
+    let requirements = trace.rows().map(|(it, stories)| match it.exemption() {
+        Some((word, reason)) if stories.is_empty() => [it.id.clone(), word.into(), reason.into()],
         _ => [it.id.clone(), list(stories, UNCOVERED), it.text.clone()],
     });
     let criteria = trace
@@ -28,16 +28,18 @@ pub fn of_trace(trace: &Trace) -> String {
     let stories = trace.stories.iter().map(|story| {
         [story.id.clone(), list(&story.case().info.requirements, "NONE"), story.text().to_owned()]
     });
-    let excluded = trace.rows().filter(|(it, ids)| ids.is_empty() && it.excluded.is_some()).count();
+    let covered = trace.rows().filter(|(_, ids)| !ids.is_empty()).count();
+    let deferred = trace.rows().filter(|(it, ids)| ids.is_empty() && it.deferred.is_some()).count();
     let (all, uncovered) = (trace.rows().count(), trace.uncovered().count());
+    let excluded = all - covered - deferred - uncovered;
+    let deferred = if deferred > 0 { format!("{deferred} deferred, ") } else { String::new() };
     format!(
-        "{}{}{}{} in {}: {} covered, {excluded} excluded, {uncovered} uncovered",
+        "{}{}{}{} in {}: {covered} covered, {excluded} excluded, {deferred}{uncovered} uncovered",
         table(["Requirement", "Stories", "Text"], requirements),
         table(["Release criterion", "Stories", "Text"], criteria),
         table(["Story", "Requirements", "Text"], stories),
         count(all, "requirement"),
-        plain(&trace.requirements.file),
-        all - excluded - uncovered,
+        plain(&trace.requirements.files),
     )
 }
 
@@ -70,6 +72,7 @@ pub fn trace_json(trace: &Trace) -> Value {
             "functional": it.functional,
             "stories": stories,
             "excluded": it.excluded,
+            "deferred": it.deferred,
         })
     });
     let criteria = trace.release_rows().map(

@@ -97,7 +97,8 @@ impl SignOff {
             let entries = &entries.collect::<Vec<_>>();
             let title = format!("User acceptance of {}", self.sprint);
             let transcript = &transcribe(format!("uat-{}", self.sprint), title, entries)?;
-            let inventory = Inventory { project, scrum, trace, entries, transcript, masker };
+            let inventory =
+                Inventory { project, scrum, trace, remarks, entries, transcript, masker };
             self.files = vec![transcript.clone(), inventory.write(&attempt)?];
             self.results
                 .extend(entries.chunks(1).map(|it| SubjectVerdict::new(&it[0].id, it, transcript)));

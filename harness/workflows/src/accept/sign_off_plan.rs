@@ -13,7 +13,7 @@ use super::coverage::{CoveredItem, Criterion};
 use super::evidence::inventory;
 use super::ruling::unverifiable;
 use super::scrum::Remark;
-use super::{Coverage, Scrum, Trace};
+use super::{Coverage, Scrum, Trace, remarks};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,7 +34,7 @@ pub(super) enum Subjects {
 pub struct SignOffPlan {
     pub(super) scrum: Scrum,
     pub(super) subjects: Subjects,
-    /// What the transcripts must say about the preconditions.
+    /// What the transcripts must say about the preconditions, and about what is not covered.
     pub(super) remarks: Vec<Remark>,
 }
 
@@ -68,7 +68,17 @@ impl SignOffPlan {
                 Subjects::Criteria(Coverage::new(project, suite, sprint, items, found))
             }),
         };
-        let remarks = scrum.preconditions(mode == Mode::Uat, force, found);
+        let mut remarks = scrum.preconditions(mode == Mode::Uat, force, found);
+        if let Some(Subjects::Stories(trace)) = &subjects {
+            remarks.extend(remarks::of_trace(trace));
+        }
+        for item in scrum.items_left_out() {
+            if mode == Mode::Demo || !scrum.was_demonstrated(&item) {
+                let remark = remarks::left_out(&item);
+                found.push(Diagnostic::warning(&remark.1).at(&item.origin));
+                remarks.push(remark);
+            }
+        }
         scrum.check_decisions(found);
         match subjects {
             Some(subjects) if !found.has_errors() => Ok(Self { scrum, subjects, remarks }),

@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use regex::Regex;
 use uat_engine::project::{Project, Suite};
 use uat_lang::recipe::Case;
-use uat_lang::source::{Diagnostic, Diagnostics, Origin, Span};
+use uat_lang::source::{At, Diagnostic, Diagnostics, Located, Origin, Severity, Span};
 
-use super::documents::{ReleaseCriterion, Requirement, Requirements, release_criteria};
+use super::documents::{ReleaseCriteria, Requirement, Requirements, has_requirements};
 
 /// A story, with one case for each row of its `each`.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ impl Story {
 #[derive(Debug)]
 pub struct Trace {
     pub(super) requirements: Requirements,
-    pub(super) release_criteria: Vec<ReleaseCriterion>,
+    pub(super) release_criteria: Vec<Located<String>>,
     /// In the order of their numbers.
     pub(super) stories: Vec<Story>,
     /// The ids of the stories for each requirement, and for each release criterion.
@@ -43,6 +43,8 @@ pub struct Trace {
     by_criterion: Vec<Vec<String>>,
     /// What keeps the trace from being complete.
     pub gaps: Vec<Diagnostic>,
+    /// What the trace may have missed. A sign-off's files repeat these.
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 impl Trace {
@@ -53,17 +55,17 @@ impl Trace {
         found: &mut Diagnostics,
     ) -> Result<Self, Diagnostics> {
         let stories = stories(suite, found);
-        let release_criteria = release_criteria(project, found);
-        let requirements = Requirements::read(project, found).map_err(|error| {
+        let release = found.keep(ReleaseCriteria::read(project)).unwrap_or_default();
+        let requirements = Requirements::read(project).map_err(|error| {
             found.push(error);
             std::mem::take(found)
         })?;
-        found.bail()?;
         let mut trace = Self {
             by_requirement: vec![Vec::new(); requirements.iter().count()],
-            by_criterion: vec![Vec::new(); release_criteria.len()],
+            by_criterion: vec![Vec::new(); release.list.len()],
+            warnings: requirements.warnings.iter().cloned().chain(release.warning).collect(),
             requirements,
-            release_criteria,
+            release_criteria: release.list,
             stories: Vec::new(),
             gaps: Vec::new(),
         };
@@ -72,6 +74,8 @@ impl Trace {
         }
         trace.stories = stories;
         trace.find_uncovered();
+        trace.warnings.iter().for_each(|it| found.push(it.clone()));
+        found.bail()?;
         Ok(trace)
     }
 
@@ -86,9 +90,10 @@ impl Trace {
         rows.map(|((text, stories), number)| (number, text.as_str(), stories.as_slice()))
     }
 
-    /// The requirements with neither a story nor an exclusion.
+    /// The requirements that need a story and have none.
     pub(super) fn uncovered(&self) -> impl Iterator<Item = &Requirement> {
-        let rows = self.rows().filter(|(it, stories)| stories.is_empty() && it.excluded.is_none());
+        let rows =
+            self.rows().filter(|(it, stories)| stories.is_empty() && it.exemption().is_none());
         rows.map(|(it, _)| it)
     }
 
@@ -107,9 +112,7 @@ impl Trace {
             if let Some(at) = self.requirements.position(named) {
                 add(&mut self.by_requirement[at]);
             } else {
-                let message = format!("{id} names an unknown requirement `{}`", named.value);
-                let gap = Diagnostic::error(message).at(&story.at(named.span));
-                self.gaps.push(gap.maybe_help(self.requirements.hint(named)));
+                self.gaps.push(unknown_requirement(case, named, &self.requirements));
             }
         }
         for number in &case.release_criteria {
@@ -141,6 +144,35 @@ impl Trace {
         let gaps: Vec<_> = requirements.chain(criteria).collect();
         self.gaps.extend(gaps);
     }
+}
+
+fn unknown_requirement(story: &Case, named: &At<String>, known: &Requirements) -> Diagnostic {
+    let origin = Origin { source: story.origin.source.clone(), span: named.span };
+    let message = format!("{} names an unknown requirement `{}`", story.family, named.value);
+    Diagnostic::error(message).at(&origin).maybe_help(known.hint(named))
+}
+
+/// Warns of each requirement that a story names and the project's documents lack.
+pub fn lint(project: &Project, suite: &Suite, found: &mut Diagnostics) {
+    let stories = suite.recipes.iter().flat_map(|recipe| &recipe.stories);
+    let links: Vec<_> =
+        stories.flat_map(|story| story.requirements.iter().map(move |it| (story, it))).collect();
+    if links.is_empty() || !has_requirements(project) {
+        return;
+    }
+    let known = match Requirements::read(project) {
+        Ok(known) => known,
+        Err(error) => return found.push(as_warning(error)),
+    };
+    for (story, named) in links {
+        if known.position(named).is_none() {
+            found.push(as_warning(unknown_requirement(story, named, &known)));
+        }
+    }
+}
+
+fn as_warning(error: Diagnostic) -> Diagnostic {
+    Diagnostic { severity: Severity::Warning, ..error }
 }
 
 /// The number in `US-001`.

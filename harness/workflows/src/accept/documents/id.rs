@@ -1,39 +1,106 @@
-//! Recognises the id of a requirement at the start of a line.
+//! Recognises the id of a requirement, and where in a line it stands.
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 
-/// What may stand before an id: bullets, ticks, emoji and a section's number. Then the id, whose
-/// last part has a digit or is a single letter.
-static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?x)
-        ^ [^0-9A-Za-z\p{L}("“]* (?: [0-9]+ (?: \.[0-9]+ )* [.)]? \s+ \[? )?
-        (?<id>
-            (?: (?:NFR|FR|REQ) (?: [-_‐‑–] (?: [A-Za-z]+ [-_.‐‑] )* [A-Za-z]* | \s? )
-              | (?i:NFR|FR|REQ) - )
-            [0-9] [0-9A-Za-z]*
-            (?: [-_.‐‑] (?: [A-Z]* [0-9] [0-9A-Za-z]* | [A-Za-z] (?-u:\b) ) )*
-        )"#;
-    Regex::new(pattern).expect("the pattern is valid")
-});
+/// An id's last part has a digit or is a single letter.
+const ID: &str = r"
+    (?<id>
+        (?: (?:NFR|FR|REQ) (?: [-_‐‑–] (?: [A-Za-z]+ [-_.‐‑] )* [A-Za-z]* | \s? )
+          | SC [-‐‑] (?: [A-Z]+ - )*
+          | (?i:NFR|FR|REQ) - )
+        [0-9] [0-9A-Za-z]*
+        (?: [-_.‐‑] (?: [A-Z]* [0-9] [0-9A-Za-z]* | [A-Za-z] (?-u:\b) ) )*
+    )";
 
-/// The id that opens `line`, with plain hyphens, and the rest of the line.
-pub fn opening(line: &str) -> Option<(String, &str)> {
-    let id = OPENING.captures(line)?.name("id")?;
-    let plain = |c: char| if c.is_ascii_graphic() { c } else { '-' };
-    Some((id.as_str().chars().map(plain).collect(), &line[id.end()..]))
+/// Bullets, ticks, emoji and punctuation.
+const DECORATION: &str = r#"[^0-9A-Za-z\p{L}("“]*"#;
+
+/// A number, a tag in brackets, a priority, or a word that announces an id.
+const LABEL: &str = r"
+    (?: \[ [^\]]+ \] | \( [^)]+ \)
+      | (?i-u: [0-9]+ | P[0-9] | must | should | could | may | shall | have | high | medium | low
+          | critical | optional | new | non | (?:non)?functional | requirement | req | id ) (?-u:\b) )";
+
+fn compiled(pattern: &str) -> Regex {
+    Regex::new(&format!("(?x){pattern}")).expect("the pattern is valid")
 }
 
-/// The ids that `id` is a part of, nearest first: `FR-01` for `FR-01.1`.
+/// The id with plain hyphens.
+fn plain(id: Match<'_>) -> String {
+    id.as_str().chars().map(|c| if c.is_ascii_graphic() { c } else { '-' }).collect()
+}
+
+/// The id that `pattern` finds, and the rest of the line. A range such as `FR1-FR5` is no id.
+fn split<'a>(pattern: &Regex, line: &'a str) -> Option<(String, &'a str)> {
+    let found = pattern.captures(line)?.name("id")?;
+    let id = plain(found);
+    let is_range = id.split_once('-').is_some_and(|(from, to)| {
+        from.ends_with(|c: char| c.is_ascii_digit()) && to.starts_with(&from[..2])
+    });
+    if is_range { None } else { Some((id, &line[found.end()..])) }
+}
+
+/// The id that opens `line`, after any decoration and a section's number, and the rest of the line.
+pub fn opening(line: &str) -> Option<(String, &str)> {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        compiled(&format!(r"^ {DECORATION} (?: [0-9]+ (?: \.[0-9]+ )* [.)]? \s+ \[? )? {ID}"))
+    });
+    split(&OPENING, line)
+}
+
+/// As [`opening`], but after labels: `[MUST] FR-002`, `Requirement FR-003`.
+pub fn labelled(line: &str) -> Option<(String, &str)> {
+    static LABELLED: LazyLock<Regex> =
+        LazyLock::new(|| compiled(&format!("^ {DECORATION} (?: {LABEL} {DECORATION} )+? {ID}")));
+    split(&LABELLED, line)
+}
+
+/// Whether `text` has nothing but labels, as a cell with a row's number or priority does.
+pub fn is_only_labels(text: &str) -> bool {
+    static LABELS: LazyLock<Regex> =
+        LazyLock::new(|| compiled(&format!("^ {DECORATION} (?: {LABEL} {DECORATION} )* $")));
+    LABELS.is_match(text)
+}
+
+/// The one id that follows a title, as in `Refunds (FR-003)` or `Refunds — FR-003`: the title, the
+/// id and the rest of the line.
+pub fn after_title(line: &str) -> Option<(&str, String, &str)> {
+    static BRACKETED: LazyLock<Regex> = LazyLock::new(|| {
+        compiled(&format!(r"\s* [(\[] (?i-u: ID :? \s* )? {ID} (?: [,;\s] [^)\]]* )? [)\]]"))
+    });
+    static LAST: LazyLock<Regex> =
+        LazyLock::new(|| compiled(&format!(r"\s* [-–—:|] \s+ {ID} \s* $")));
+    let found = BRACKETED.captures(line).or_else(|| LAST.captures(line))?;
+    let (whole, id) = (found.get(0)?, found.name("id")?);
+    if mentioned(whole.as_str()).count() > 1 {
+        return None;
+    }
+    let (id, _) = opening(id.as_str())?;
+    Some((&line[..whole.start()], id, &line[whole.end()..]))
+}
+
+/// Every id in `text`.
+pub fn mentioned(text: &str) -> impl Iterator<Item = String> {
+    static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| compiled(&format!(r"(?-u:\b) {ID}")));
+    ANYWHERE.find_iter(text).map(plain)
+}
+
+/// What `id` is a part of, nearest first: `FR-01` for `FR-01.1`, and `cart` for `cart/FR-1`.
 pub fn groups(id: &str) -> impl Iterator<Item = &str> {
-    id.rmatch_indices(['.', '-']).map(|(at, _)| &id[..at])
+    let document = id.rfind('/').unwrap_or(0);
+    let ends = id.rmatch_indices(['.', '-', '/']).take_while(move |(at, _)| *at >= document);
+    ends.map(|(at, _)| &id[..at])
 }
 
 /// Whether the id itself says that its requirement is functional. `REQ-001` leaves it open.
 pub fn is_functional(id: &str) -> Option<bool> {
     let id = id.to_ascii_uppercase();
-    if id.starts_with("NFR") || id.split(['-', '_', '.']).any(|it| matches!(it, "NFR" | "NF")) {
+    if id.starts_with("NFR")
+        || id.starts_with("SC")
+        || id.split(['-', '_', '.']).any(|it| matches!(it, "NFR" | "NF"))
+    {
         return Some(false);
     }
     id.starts_with("FR").then_some(true)
@@ -46,7 +113,7 @@ mod tests {
     #[test]
     fn every_usual_spelling_is_an_id() {
         let ids = "FR-001 FR-01.1 REQ-GHA-001 FR-AUTH-001 FR1 NFR001 NFR-P.1 NFR-P1 FR-003a \
-                   FR-A11Y-002 FR_7 FR-2.b fr-4";
+                   FR-A11Y-002 FR_7 FR-2.b fr-4 SC-001";
         for id in ids.split_whitespace() {
             for rest in ["", ": It works", ". It works", " (Login)", "-based login"] {
                 assert_eq!(opening(&format!("{id}{rest}")), Some((id.to_owned(), rest)));
@@ -66,5 +133,17 @@ mod tests {
         for line in ["FRONT-1", "REQUEST 2", "FR-CA", "NFR Design 10", "See FR-1", "(FR-1 too)"] {
             assert_eq!(opening(line), None, "{line}");
         }
+    }
+
+    #[test]
+    fn a_range_and_a_wcag_criterion_are_no_ids() {
+        for line in ["FR1-FR5: Accounts", "NFR1-NFR3", "SC 1.4.3 Contrast"] {
+            assert_eq!(opening(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_documents_name_is_one_group() {
+        assert_eq!(groups("a-b/FR-1.2").collect::<Vec<_>>(), ["a-b/FR-1", "a-b/FR", "a-b"]);
     }
 }

@@ -1,10 +1,14 @@
 //! Markdown as a flat list of blocks of plain text, without code fences and comments.
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
+use uat_lang::source::{Origin, Source};
+
+/// The most words of a paragraph or an item that serves as a heading.
+const LABEL_WORDS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -31,6 +35,40 @@ impl Block {
     pub fn text(&self) -> String {
         words(&self.parts.join(" "))
     }
+
+    /// The words of a heading, or of a short line that may serve as one, in small letters and
+    /// without numbers or marks.
+    pub fn title(&self) -> Option<String> {
+        let title = words(&self.text().to_lowercase().replace(|c: char| !c.is_alphabetic(), " "));
+        match self.shape {
+            Shape::Heading(_) => Some(title),
+            Shape::Paragraph | Shape::Item(_) if title.split(' ').count() <= LABEL_WORDS => {
+                Some(title)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_heading(&self) -> bool {
+        matches!(self.shape, Shape::Heading(_))
+    }
+
+    pub fn origin(&self, source: &Arc<Source>) -> Origin {
+        Origin { source: source.clone(), span: self.range.clone().into() }
+    }
+}
+
+/// The positions of the blocks under the one at `at`: a heading's section, an item's own items, or
+/// the list or table after a paragraph.
+pub fn under(blocks: &[Block], at: usize) -> Range<usize> {
+    let inside = |it: &&Block| match (blocks[at].shape, it.shape) {
+        (Shape::Heading(level), Shape::Heading(next)) | (Shape::Item(level), Shape::Item(next)) => {
+            next > level
+        }
+        (Shape::Heading(_), _) | (Shape::Paragraph, Shape::Item(_) | Shape::Row) => true,
+        _ => false,
+    };
+    at + 1..at + 1 + blocks[at + 1..].iter().take_while(inside).count()
 }
 
 /// `text` with single spaces between its words.

@@ -3,70 +3,115 @@
 use std::sync::Arc;
 
 use uat_engine::project::Project;
-use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin, Source};
+use uat_lang::source::{Diagnostic, Located, Severity, Source};
 
 use super::outline::{self, Block, Shape};
 
 const DEFAULT_FILE: &str = "docs/product/vision.md";
 const FALLBACK: &str = "brief.md";
 
-pub type ReleaseCriterion = Located<String>;
-
-/// The list under the release-criteria heading of the vision, or else of the brief beside it.
-pub fn release_criteria(project: &Project, found: &mut Diagnostics) -> Vec<ReleaseCriterion> {
-    let named = project.file.requirements.vision.as_ref();
-    let vision = project.root.join(named.map_or(DEFAULT_FILE, |it| it));
-    let brief = vision.with_file_name(FALLBACK);
-    let mut without = None;
-    for (path, must_exist) in [(vision, named.is_some()), (brief, false)] {
-        if !must_exist && !path.exists() {
-            continue;
-        }
-        let Some(source) = found.keep(Source::read(&path, &project.root)) else { break };
-        let Some(criteria) = found.keep(listed_in(&source)) else { return Vec::new() };
-        if !criteria.is_empty() {
-            return criteria;
-        }
-        without.get_or_insert(source.name.clone());
-    }
-    if let Some(name) = without {
-        let message = format!("{name} has no list under a \"Release criteria\" heading");
-        found.push(Diagnostic::warning(message));
-    }
-    Vec::new()
+#[derive(Debug, Default)]
+pub struct ReleaseCriteria {
+    pub list: Vec<Located<String>>,
+    /// Why there are none, although there is a vision or a brief.
+    pub warning: Option<Diagnostic>,
 }
 
-fn listed_in(source: &Arc<Source>) -> Result<Vec<ReleaseCriterion>, Diagnostic> {
-    let blocks = outline::blocks(&source.text);
-    let names_them =
-        |it: &Block| it.text().to_lowercase().replace(['-', '_'], " ").contains("release criteri");
-    let sections = blocks.iter().enumerate().filter_map(|(at, block)| match block.shape {
-        Shape::Heading(level) if names_them(block) => Some((level, &blocks[at + 1..])),
-        _ => None,
-    });
-    let lists = sections.clone().map(|(level, below)| {
-        let inside = |it: &&Block| !matches!(it.shape, Shape::Heading(next) if next <= level);
-        let items = below.iter().take_while(inside).filter(|it| it.shape == Shape::Item(1));
-        let criterion = |it: &Block| Located {
-            value: it.text(),
-            origin: Origin { source: source.clone(), span: it.range.clone().into() },
-        };
-        (level, items.map(criterion).collect::<Vec<_>>())
-    });
-    // A title such as "Vision and release criteria" gives way to the section itself.
-    let deepest = lists.filter(|(_, list)| !list.is_empty()).min_by_key(|(level, _)| *level == 1);
-    if let Some((_, list)) = deepest {
-        return Ok(list);
+/// What the sections of some name hold.
+enum Listing {
+    List(Vec<Located<String>>),
+    Table(Diagnostic),
+    Nothing,
+}
+
+impl ReleaseCriteria {
+    /// The list of release criteria in the vision or else the brief beside it. Failing both, that
+    /// of their success metrics.
+    pub fn read(project: &Project) -> Result<Self, Diagnostic> {
+        let named = project.file.requirements.vision.as_ref();
+        let vision = project.root.join(named.map_or(DEFAULT_FILE, |it| it));
+        let brief = vision.with_file_name(FALLBACK);
+        let mut documents = Vec::new();
+        for (path, must_exist) in [(vision, named.is_some()), (brief, false)] {
+            if !must_exist && !path.exists() {
+                continue;
+            }
+            let source = Source::read(&path, &project.root)?;
+            let blocks = outline::blocks(&source.text);
+            match listing(&source, &blocks, names_release_criteria) {
+                Listing::List(list) => return Ok(Self { list, warning: None }),
+                Listing::Table(error) => return Err(error),
+                Listing::Nothing => documents.push((source, blocks)),
+            }
+        }
+        let mut warning = documents.first().map(|(source, _)| {
+            Diagnostic::warning(format!(
+                "{} has no list under a \"Release criteria\" or \"Goals & Success Metrics\" heading",
+                source.name
+            ))
+        });
+        for (source, blocks) in &documents {
+            match listing(source, blocks, names_success_metrics) {
+                Listing::List(list) => return Ok(Self { list, warning: None }),
+                Listing::Table(error) => {
+                    warning = Some(Diagnostic { severity: Severity::Warning, ..error });
+                }
+                Listing::Nothing => {}
+            }
+        }
+        Ok(Self { list: Vec::new(), warning })
     }
-    let under = sections.flat_map(|(_, below)| {
-        below.iter().take_while(|it| !matches!(it.shape, Shape::Heading(_)))
+}
+
+fn names_release_criteria(block: &Block) -> bool {
+    block.title().is_some_and(|it| it.contains("release criteri"))
+}
+
+fn names_success_metrics(block: &Block) -> bool {
+    let says_so = |it: String| it.contains("success metric") || it.contains("success criteri");
+    block.is_heading() && block.title().is_some_and(says_so)
+}
+
+fn names_non_goals(block: &Block) -> bool {
+    block.title().is_some_and(|it| it.starts_with("non goal") || it == "out of scope")
+}
+
+fn listing(source: &Arc<Source>, blocks: &[Block], is_title: fn(&Block) -> bool) -> Listing {
+    let mut titles: Vec<_> = (0..blocks.len()).filter(|at| is_title(&blocks[*at])).collect();
+    // A title such as "Vision and release criteria" gives way to the section itself, and a line
+    // that only serves as a heading to a real one.
+    titles.sort_by_key(|at| (!blocks[*at].is_heading(), blocks[*at].shape == Shape::Heading(1)));
+    for at in &titles {
+        let list = items(source, blocks, *at);
+        if !list.is_empty() {
+            return Listing::List(list);
+        }
+    }
+    let mut below = titles.iter().flat_map(|at| {
+        blocks[outline::under(blocks, *at)].iter().take_while(|it| !it.is_heading())
     });
-    match under.into_iter().find(|it| it.shape == Shape::Row) {
-        Some(row) => Err(Diagnostic::error(
-            "the release criteria are in a table, where they would not be traced",
+    below.find(|it| it.shape == Shape::Row).map_or(Listing::Nothing, |row| {
+        let message = "the release criteria are in a table, where they would not be traced";
+        Listing::Table(
+            Diagnostic::error(message).at(&row.origin(source)).help("write them as a list"),
         )
-        .at(&Origin { source: source.clone(), span: row.range.clone().into() })
-        .help("write them as a list")),
-        None => Ok(Vec::new()),
+    })
+}
+
+/// The outermost items under the block at `title`.
+fn items(source: &Arc<Source>, blocks: &[Block], title: usize) -> Vec<Located<String>> {
+    let depth = if let Shape::Item(depth) = blocks[title].shape { depth + 1 } else { 1 };
+    let (mut list, mut skipped) = (Vec::new(), 0..0);
+    for at in outline::under(blocks, title) {
+        let block = &blocks[at];
+        if skipped.contains(&at) {
+            continue;
+        }
+        if names_non_goals(block) && !matches!(block.shape, Shape::Item(_)) {
+            skipped = outline::under(blocks, at);
+        } else if block.shape == Shape::Item(depth) {
+            list.push(Located { value: block.text(), origin: block.origin(source) });
+        }
     }
+    list
 }

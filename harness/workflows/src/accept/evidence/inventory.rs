@@ -2,21 +2,26 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
 use uat_engine::project::Project;
 use uat_lang::check::Masker;
-use uat_lang::source::{Diagnostic, Diagnostics, Origin, Source};
+use uat_lang::source::{Diagnostic, Diagnostics, Origin, Source, display_name, read_text};
 use uat_record::Verdict;
 use uat_report::transcript::item;
 use uat_text::markdown::{code, inline, link, strict};
+use uat_text::write_atomically;
 
 use super::{Entry, EvidencePaths, Unwritten};
 use crate::accept::documents::outline::{self, Shape};
-use crate::accept::ruling::Ruling;
-use crate::accept::scrum::PO;
+use crate::accept::ruling::{Ruling, overall};
+use crate::accept::scrum::{PO, Remark};
 use crate::accept::trace::{Story, story_number};
 use crate::accept::{Scrum, Trace};
+
+/// How the first line of an inventory begins once there is a later one.
+const SUPERSEDED: &str = "> **Superseded.**";
 
 fn stem(scrum: &Scrum) -> String {
     format!("uat-stories-{}", scrum.sprint)
@@ -47,30 +52,32 @@ pub fn check_none_is_gone(
     }
 }
 
-/// The ids that open a heading, an item or a row of an earlier inventory, whoever wrote it.
-fn earlier_stories(scrum: &Scrum, found: &mut Diagnostics) -> BTreeMap<String, Origin> {
+/// The sprint's inventories, whoever wrote them.
+fn inventories(scrum: &Scrum) -> io::Result<Vec<PathBuf>> {
     let stem = stem(scrum);
     let is_inventory = |name: &str| {
         let suffix = name.strip_prefix(&stem).and_then(|it| it.strip_suffix(".md"));
         suffix.is_some_and(|it| it.is_empty() || it.starts_with("-r"))
     };
     let files = match fs::read_dir(scrum.root.join(PO)) {
-        Ok(files) => Some(files),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Err(error) => found.keep(Err(Diagnostic::error(format!("cannot read {PO}: {error}")))),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        files => files?.flatten(),
     };
+    let files = files.filter(|it| is_inventory(&it.file_name().to_string_lossy()));
+    Ok(files.map(|it| it.path()).collect())
+}
+
+/// The ids that open a heading, an item or a row of an earlier inventory.
+fn earlier_stories(scrum: &Scrum, found: &mut Diagnostics) -> BTreeMap<String, Origin> {
+    let unreadable = |error| Diagnostic::error(format!("cannot read {PO}: {error}"));
     let mut stories = BTreeMap::new();
-    for file in files.into_iter().flatten().flatten() {
-        if !is_inventory(&file.file_name().to_string_lossy()) {
-            continue;
-        }
-        let Some(source) = found.keep(Source::read(&file.path(), &scrum.root)) else { continue };
+    for file in found.keep(inventories(scrum).map_err(unreadable)).unwrap_or_default() {
+        let Some(source) = found.keep(Source::read(&file, &scrum.root)) else { continue };
         for block in outline::blocks(&source.text).iter().filter(|it| it.shape != Shape::Paragraph)
         {
             let mut words = block.parts[0].trim().split(|c: char| !c.is_alphanumeric() && c != '-');
             if let Some(id) = words.next().filter(|it| story_number(it).is_some()) {
-                let origin = Origin { source: source.clone(), span: block.range.clone().into() };
-                stories.entry(id.to_owned()).or_insert(origin);
+                stories.entry(id.to_owned()).or_insert(block.origin(&source));
             }
         }
     }
@@ -81,6 +88,7 @@ pub struct Inventory<'a> {
     pub project: &'a Project,
     pub scrum: &'a Scrum,
     pub trace: &'a Trace,
+    pub remarks: &'a [Remark],
     /// One for each of the trace's stories.
     pub entries: &'a [Entry],
     /// The transcript's name.
@@ -89,18 +97,34 @@ pub struct Inventory<'a> {
 }
 
 impl Inventory<'_> {
-    /// Gives the file's name.
+    /// Writes it, and makes the earlier ones lead to it. Gives the file's name.
     pub fn write(&self, attempt: &EvidencePaths<'_>) -> Result<String, Unwritten> {
-        attempt.write(&stem(self.scrum), |out| {
+        let mut earlier =
+            inventories(self.scrum).map_err(|source| Unwritten { path: PO.to_owned(), source })?;
+        // An empty one is another process's, which is about to write it.
+        earlier.retain(|it| it.metadata().is_ok_and(|it| it.len() > 0));
+        let result = overall(self.entries.iter().map(|it| it.ruling.verdict));
+        let name = attempt.write(&stem(self.scrum), |out| {
             writeln!(out, "# The stories of {}\n", self.scrum.sprint)?;
-            item(out, "requirements", &self.trace.requirements.file)?;
+            item(out, "result", &result.to_string())?;
+            item(out, "requirements", &self.trace.requirements.files)?;
+            for (name, text) in self.remarks {
+                item(out, name, &self.masker.mask(text))?;
+            }
             for (story, entry) in self.trace.stories.iter().zip(self.entries) {
                 self.write_story(story, entry, out)?;
             }
             writeln!(out, "\n## Appendix")?;
             self.write_matrix(out)?;
             self.write_exceptions(out)
-        })
+        })?;
+        for path in earlier {
+            supersede(&path, file_name(&name), result).map_err(|source| Unwritten {
+                path: display_name(&path, &self.scrum.root),
+                source,
+            })?;
+        }
+        Ok(name)
     }
 
     fn write_story(&self, story: &Story, entry: &Entry, out: &mut dyn Write) -> io::Result<()> {
@@ -119,8 +143,7 @@ impl Inventory<'_> {
         }
         item(out, "verdict", &entry.ruling.verdict.to_string())?;
         item(out, "feedback", &entry.ruling.rationale)?;
-        let file = self.transcript.rsplit('/').next().unwrap_or_default();
-        let target = link("transcript", file);
+        let target = link("transcript", file_name(self.transcript));
         writeln!(out, "- evidence: {}#{})", target.trim_end_matches(')'), entry.anchor)
     }
 
@@ -128,10 +151,12 @@ impl Inventory<'_> {
         let rulings = self.rulings();
         let with_verdicts = |ids: &[String]| {
             let each = ids.iter().map(|id| format!("{id} ({})", rulings[id.as_str()].verdict));
-            if ids.is_empty() { "excluded".to_owned() } else { each.collect::<Vec<_>>().join(", ") }
+            each.collect::<Vec<_>>().join(", ")
         };
-        let rows =
-            self.trace.rows().map(|(it, ids)| [it.id.clone(), with_verdicts(ids), it.text.clone()]);
+        let rows = self.trace.rows().map(|(it, ids)| match it.exemption() {
+            Some((word, _)) if ids.is_empty() => [it.id.clone(), word.to_owned(), it.text.clone()],
+            _ => [it.id.clone(), with_verdicts(ids), it.text.clone()],
+        });
         self.table("Requirements to stories", ["Requirement", "Stories", "Text"], rows, out)?;
         let rows = self.trace.stories.iter().zip(self.entries).map(|(story, entry)| {
             let requirements = story.case().info.requirements.join(", ");
@@ -156,6 +181,8 @@ impl Inventory<'_> {
         self.table("Waived requirements", ["Requirement", "Story", "Reason"], rows, out)?;
         let rows = trace.rows().filter_map(|(it, _)| Some([it.id.clone(), it.excluded.clone()?]));
         self.table("Excluded requirements", ["Requirement", "Reason"], rows, out)?;
+        let rows = trace.rows().filter_map(|(it, _)| Some([it.id.clone(), it.deferred.clone()?]));
+        self.table("Deferred requirements", ["Requirement", "Reason"], rows, out)?;
         let retired = self.project.file.requirements.retired.0.iter();
         let rows = retired
             .filter(|(id, _)| !rulings.contains_key(id.as_str()))
@@ -184,4 +211,25 @@ impl Inventory<'_> {
             writeln!(out, "| {} |", row.map(|cell| strict(&self.masker.mask(&cell))).join(" | "))
         })
     }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+/// Puts a link to the `latest` inventory at the head of an earlier one, in place of any older link.
+fn supersede(path: &Path, latest: &str, result: Verdict) -> io::Result<()> {
+    let text = read_text(path)?;
+    let own = match text.split_once("\n\n") {
+        Some((notice, rest)) if notice.starts_with(SUPERSEDED) && !notice.contains('\n') => rest,
+        _ => &text,
+    };
+    let latest = link(latest, latest);
+    write_atomically(path, |out| {
+        write!(
+            out,
+            "{SUPERSEDED} The latest attempt is {latest}, and its result is **{result}**. "
+        )?;
+        write!(out, "The verdicts below are out of date.\n\n{own}")
+    })
 }

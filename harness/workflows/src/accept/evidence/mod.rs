@@ -1,4 +1,5 @@
-//! The files that a sign-off leaves under `.scrum/po/`. A later attempt never replaces one.
+//! The files that a sign-off leaves under `.scrum/po/`. A later attempt never replaces one, but
+//! puts a link to its inventory at the head of the earlier ones.
 
 pub mod inventory;
 mod transcript;
@@ -40,7 +41,7 @@ impl<'a> EvidencePaths<'a> {
         let (sprint, mode) = (&sign_off_plan.scrum.sprint, sign_off_plan.mode());
         let (folder, stem, ending) = match mode {
             Mode::Uat => (PO.to_owned(), format!("uat-{sprint}"), ".app.log"),
-            Mode::Demo => (format!("{PO}/acceptance/{sprint}"), "_app".to_owned(), ".log"),
+            Mode::Demo => (sign_off_plan.scrum.demo_folder(), "_app".to_owned(), ".log"),
         };
         let root = &sign_off_plan.scrum.root;
         let mut attempt = Self { root, run, folder, logs: Vec::new(), assets: String::new() };

@@ -40,7 +40,7 @@ impl Transcript<'_> {
         let cases: Vec<_> = cases.collect::<Result<_, _>>()?;
         attempt.write(&self.stem, |out| {
             writeln!(out, "# {}\n", inline(&masker.mask(&self.title)))?;
-            self.write_head(attempt, out)?;
+            self.write_head(attempt, masker, out)?;
             for (entry, case) in self.entries.iter().zip(&cases) {
                 let mut section = Section::new(case, &attempt.logs);
                 section.anchor.clone_from(&entry.anchor);
@@ -55,7 +55,12 @@ impl Transcript<'_> {
         })
     }
 
-    fn write_head(&self, attempt: &EvidencePaths<'_>, out: &mut dyn Write) -> io::Result<()> {
+    fn write_head(
+        &self,
+        attempt: &EvidencePaths<'_>,
+        masker: &Masker,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         let record = &attempt.run.record;
         let verdicts = self.entries.iter().map(|it| it.ruling.verdict);
         item(out, "result", &overall(verdicts).to_string())?;
@@ -63,7 +68,7 @@ impl Transcript<'_> {
             item(out, "note", "there are no acceptance criteria, so nothing was verified")?;
         }
         for (name, text) in self.remarks {
-            item(out, name, text)?;
+            item(out, name, &masker.mask(text))?;
         }
         item(out, "started", &record.run.started_at)?;
         for (name, value) in [("url", &record.url), ("profile", &record.run.profile)] {

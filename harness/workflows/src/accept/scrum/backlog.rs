@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use uat_lang::source::{Diagnostic, Diagnostics, Located, Node, Origin};
 
-use super::{Json, Scrum, SprintId, digits_after, given, list, text};
+use super::{Json, PO, Scrum, SprintId, digits_after, given, list, text};
 
 const BACKLOG: &str = ".scrum/backlog.json";
 const READY: [&str; 3] = ["awaiting_cross_review", "cross_review", "done"];
@@ -19,9 +19,16 @@ pub struct Item {
     pub criteria: Vec<Located<String>>,
     pub demo_plan: String,
     pub origin: Origin,
-    status: String,
+    pub status: String,
     sprint: Option<String>,
     merged: bool,
+}
+
+impl Item {
+    /// The statuses of review come after the merge.
+    fn is_merged(&self) -> bool {
+        self.merged || READY.contains(&self.status.as_str())
+    }
 }
 
 impl Scrum {
@@ -33,7 +40,7 @@ impl Scrum {
     /// The items of the demo, of which at least one is ready for review.
     pub fn items_to_accept(&self) -> Result<Vec<Item>, Diagnostics> {
         let items = self.under_review(&self.backlog()?)?;
-        if items.iter().any(|it| it.merged || READY.contains(&it.status.as_str())) {
+        if items.iter().any(Item::is_merged) {
             return Ok(items);
         }
         let states: Vec<_> = items.iter().map(|it| format!("{} is {}", it.id, it.status)).collect();
@@ -61,6 +68,25 @@ impl Scrum {
             );
         }
         Ok(all)
+    }
+
+    /// The sprint's merged items that its demo does not cover. None if the backlog cannot be read.
+    pub fn items_left_out(&self) -> Vec<Item> {
+        let mut all = self.backlog().unwrap_or_default();
+        let Ok(covered) = self.under_review(&all) else { return Vec::new() };
+        all.retain(|it| self.has(it) && it.is_merged());
+        all.retain(|item| covered.iter().all(|it| it.id != item.id));
+        all
+    }
+
+    /// Whether an item has the transcript of a demo in this sprint.
+    pub fn was_demonstrated(&self, item: &Item) -> bool {
+        self.root.join(self.demo_folder()).join(format!("{}.md", item.id)).exists()
+    }
+
+    /// Where the transcripts of the sprint's demo are.
+    pub fn demo_folder(&self) -> String {
+        format!("{PO}/acceptance/{}", self.sprint)
     }
 
     fn has(&self, item: &Item) -> bool {

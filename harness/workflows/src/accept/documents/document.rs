@@ -1,0 +1,115 @@
+//! One requirements document, and what it defines.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use uat_lang::source::{Diagnostic, Origin, Source};
+
+use super::line::{self, Defined, Form};
+use super::outline::{self, Block, Shape};
+use super::{id, numbered};
+
+/// How the heading of a section ends that only repeats ids.
+const RECAPS: [&str; 5] =
+    ["traceability", "traceability matrix", "coverage map", "coverage matrix", "contents"];
+
+#[derive(Debug)]
+pub struct Definition {
+    pub id: String,
+    pub text: String,
+    pub functional: bool,
+    pub origin: Origin,
+    form: Form,
+    shape: Shape,
+    /// The position of the heading whose chapter it is in.
+    chapter: usize,
+}
+
+#[derive(Debug)]
+pub struct Document {
+    pub source: Arc<Source>,
+    pub blocks: Vec<Block>,
+    /// For each block, whether it defines an id, or repeats a definition.
+    pub defines: Vec<bool>,
+    /// By id in capitals, groups too.
+    pub definitions: IndexMap<String, Definition>,
+}
+
+impl Document {
+    pub fn read(source: Arc<Source>, warnings: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
+        let blocks = outline::blocks(&source.text);
+        let mut defined = line::defined_in(&blocks);
+        numbered::add(&source.text, &blocks, &mut defined);
+        let defines: Vec<_> = defined.iter().map(|it| !it.is_empty()).collect();
+        let mut definitions = IndexMap::new();
+        // The level of the "Non-functional" heading that the block is under.
+        let mut non_functional = None;
+        let (mut chapter, mut in_recap) = (0, false);
+        for (at, (block, defined)) in blocks.iter().zip(defined).enumerate() {
+            if let Shape::Heading(level) = block.shape {
+                non_functional = non_functional
+                    .filter(|above| *above < level)
+                    .or_else(|| says_non_functional(block).then_some(level));
+                in_recap = !defines[at] && is_recap(block);
+                if level <= 2 {
+                    chapter = at;
+                }
+            }
+            for Defined { id, mut text, form } in defined {
+                let origin = block.origin(&source);
+                if block.shape == Shape::OpenFence {
+                    let message = format!("this code fence is never closed, so it hides {id}");
+                    return Err(Diagnostic::error(message).at(&origin));
+                }
+                if text.is_empty()
+                    && matches!(block.shape, Shape::Heading(_) | Shape::Paragraph)
+                    && defines.get(at + 1) == Some(&false)
+                {
+                    text = blocks[at + 1].text();
+                }
+                let definition = Definition {
+                    functional: id::is_functional(&id).unwrap_or(non_functional.is_none()),
+                    form: if in_recap { Form::Recap } else { form },
+                    shape: block.shape,
+                    id,
+                    text,
+                    origin,
+                    chapter,
+                };
+                warnings.extend(add(&mut definitions, definition));
+            }
+        }
+        Ok(Self { source, blocks, defines, definitions })
+    }
+
+    /// Whether it only lists ids, as a traceability matrix does.
+    pub fn is_recap(&self) -> bool {
+        self.definitions.values().all(|it| it.form == Form::Recap)
+    }
+}
+
+/// Keeps the first of an id's plainest definitions. Gives a warning if two seem to be meant.
+fn add(all: &mut IndexMap<String, Definition>, new: Definition) -> Option<Diagnostic> {
+    let key = new.id.to_ascii_uppercase();
+    if let Some(first) = all.get(&key).filter(|it| it.form >= new.form && !it.text.is_empty()) {
+        let is_alike = (first.form, first.shape) == (new.form, new.shape);
+        let is_near = first.chapter == new.chapter || matches!(new.shape, Shape::Heading(_));
+        if is_alike && is_near && new.form != Form::Recap {
+            let help = format!("only the one at {} counts", first.origin.place());
+            let warning = Diagnostic::warning(format!("{} is defined twice", new.id));
+            return Some(warning.at(&new.origin).help(help));
+        }
+    } else {
+        all.insert(key, new);
+    }
+    None
+}
+
+fn is_recap(heading: &Block) -> bool {
+    heading.title().is_some_and(|title| RECAPS.iter().any(|it| title.ends_with(it)))
+}
+
+pub fn says_non_functional(block: &Block) -> bool {
+    let letters = block.title().unwrap_or_default().replace(' ', "");
+    letters.contains("nonfunctional") && !letters.contains("functionalandnon")
+}

@@ -1,0 +1,113 @@
+//! What a sign-off does not cover, its files name.
+
+use uat_tests::Sandbox;
+
+use super::{DEMO, INVENTORY, TRANSCRIPT, UAT, assert_holds, backlog, each, item, project, traced};
+
+#[track_caller]
+fn assert_both_files_hold(sandbox: &Sandbox, pieces: &[&str]) {
+    for file in [TRANSCRIPT, INVENTORY] {
+        assert_holds(&sandbox.read(file), pieces);
+    }
+}
+
+#[track_caller]
+fn assert_warnings(markdown: &str, beginnings: &[&str]) {
+    let trace = traced(&Sandbox::new().file("docs/requirements.md", markdown), &[]);
+    let warnings = each(&trace["warnings"], "message");
+    assert_eq!(warnings.len(), beginnings.len(), "{warnings:?}");
+    assert!(
+        warnings.iter().zip(beginnings).all(|(it, start)| it.starts_with(start)),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn documents_warnings_and_the_lack_of_release_criteria_are_in_the_files() {
+    let sandbox = project("").file(
+        "docs/requirements.md",
+        "- FR-001: A page, as FR-007 says\n\n## Non-functional requirements\n\n- It is quick\n",
+    );
+    sandbox.uat(&UAT).exits(0).says("warning: FR-007 is mentioned and never defined");
+    assert_both_files_hold(
+        &sandbox,
+        &[
+            "- warning: docs/requirements.md:1:1: FR-007 is mentioned and never defined",
+            "- warning: docs/requirements.md:3:1: nothing under \"Non-functional requirements\" has an id",
+            "- release criteria: none were found",
+        ],
+    );
+}
+
+#[test]
+fn goals_in_a_table_are_named_as_untraced() {
+    let brief = "## Goals & Success Metrics\n\n| Goal | Target |\n|---|---|\n| Fast | 1 s |\n";
+    let sandbox = project("").file("docs/product/brief.md", brief);
+    sandbox.uat(&UAT).exits(0);
+    assert_both_files_hold(&sandbox, &["brief.md:3:1: the release criteria are in a table"]);
+}
+
+#[test]
+fn undefined_id_is_told_once_wherever_it_is_mentioned() {
+    assert_warnings(
+        "- FR-1.1: Like FR-1, FR-2a and FR-2.b\n- FR-2: Unlike FR-1.9\n\n### Tests of NFR-3\n\n\
+         | Story | Covers |\n|---|---|\n| Login | SC-004, NFR-3 |\n\n```\nFR-5\n```\n",
+        &["FR-1.9 is mentioned", "NFR-3 is mentioned", "SC-004 is mentioned"],
+    );
+}
+
+#[test]
+fn section_without_ids_is_told_at_its_outermost_heading() {
+    let under = |title: &str| format!("nothing under \"{title}\"");
+    let first = "- FR-1: Sells\n\n";
+    let whole = "## 4. Nonfunctional\n\n### Speed\n\n- Quick\n\n### Safety\n\nSafe.\n";
+    assert_warnings(&format!("{first}{whole}"), &[&under("4. Nonfunctional")]);
+    let part =
+        "## Non-functional\n\n### NFR-1: Speed\n\n#### Why\n\nWaiting.\n\n### Safety\n\n- Safe\n";
+    assert_warnings(&format!("{first}{part}"), &[&under("Safety")]);
+    assert_warnings(&format!("{first}**NFRs**\n\n- Quick\n"), &[&under("NFRs")]);
+    assert_warnings(&format!("{first}## Non-functional\n\nNone.\n\n## Risks\n\n- Rain\n"), &[]);
+    let functional = "## Functional Requirements\n\n- Sells\n\n## Others\n\n- NFR-1: Quick\n";
+    assert_warnings(functional, &[&under("Functional Requirements")]);
+}
+
+#[test]
+fn deferred_requirement_needs_no_story_and_is_shown_with_its_reason() {
+    let sandbox = project("[requirements.deferred]\nFR-002 = 'Due in May'\nFR-020 = 'A typo'")
+        .file("docs/requirements.md", "- FR-001: A page\n- FR-002: Refunds\n");
+    let ran = sandbox.uat(&["trace"]).exits(0).says("the deferral names no requirement: `FR-020`");
+    assert_holds(&ran.stdout, &["deferred  Due in May", "0 excluded, 1 deferred, 0 uncovered"]);
+    assert_eq!(traced(&sandbox, &[])["requirements"][1]["deferred"], "Due in May");
+    let ran = sandbox.uat(&UAT).exits(0);
+    assert_eq!(ran.record()["requirements"][1]["excluded"], "Deferred: Due in May");
+    assert_holds(&ran.read("report.html"), &["Deferred: Due in May"]);
+    assert_both_files_hold(&sandbox, &["- deferred: FR-002 (Due in May)"]);
+    let rows = ["| FR-002 | deferred | Refunds |", "|---|---|\n| FR-002 | Due in May |"];
+    assert_holds(&sandbox.read(INVENTORY), &rows);
+}
+
+#[test]
+fn deferral_needs_a_reason() {
+    let sandbox = project("[requirements.deferred]\nFR-001 = ''");
+    sandbox.uat(&["trace"]).exits(2).says("the reason for FR-001 is empty");
+}
+
+#[test]
+fn merged_item_that_the_demo_leaves_out_is_named() {
+    let mut merged = item(2, "in_progress_merge", &["B"]);
+    merged["merged_sha"] = "abc1234".into();
+    let items = [
+        item(1, "done", &["A"]),
+        merged,
+        item(3, "cross_review", &["C"]),
+        item(4, "refined", &["D"]),
+    ];
+    let sandbox = project("").file(".scrum/backlog.json", backlog(&items));
+    let named = ["- left out: pbi-002 \"An item\" is merged", "- left out: pbi-003"];
+    sandbox.uat(&DEMO).exits(0).says("warning: pbi-002");
+    let transcript = sandbox.read(".scrum/po/acceptance/sprint-001/pbi-001.md");
+    assert_holds(&transcript, &named);
+    assert_eq!(transcript.matches("- left out").count(), 2);
+    sandbox.uat(&UAT).exits(0);
+    assert_both_files_hold(&sandbox, &named);
+}
