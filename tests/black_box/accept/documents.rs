@@ -147,10 +147,10 @@ fn definition_that_opens_its_line_wins_over_an_earlier_pointer_to_it() {
 }
 
 #[test]
-fn id_used_twice_in_neighbouring_sections_or_as_two_headings_is_a_warning() {
+fn id_used_again_in_another_section_is_a_warning_unless_it_is_quoted() {
     let sandbox = with_document(
         "## Features\n\n### Audio\n\n- FR-1: Speaks\n\n### Text\n\n- FR-1: Translates\n\n\
-         ## FR-2: One\n\n## FR-2: Two\n",
+         ## FR-2: One\n\n## FR-2: Two\n\n## First release\n\n- FR-1: Speaks\n",
     );
     let expected = ["FR-1 is defined twice", "FR-2 is defined twice"];
     assert_eq!(each(&traced(&sandbox, &[])["warnings"], "message"), expected);
@@ -197,4 +197,13 @@ fn briefs_release_criteria_win_over_the_visions_goals() {
         .file("docs/product/vision.md", "## Goals & Success Metrics\n\n- A goal\n")
         .file("docs/product/brief.md", "## Release criteria\n\n- A criterion\n");
     assert_eq!(each(&traced(&sandbox, &[])["release_criteria"], "text"), ["A criterion"]);
+}
+
+#[test]
+fn kiros_criteria_may_be_numbered_in_full_or_pasted_from_a_web_page() {
+    let found = requirements(
+        "### Requirement 1\n\n1.1 Boils\nwater\n1.2. Fries\n\n###\u{a0}Requirement\u{a0}2\n\n1.\u{a0}Plates\n",
+    );
+    assert_eq!(each(&found, "id"), ["REQ-1.1", "REQ-1.2", "REQ-2.1"]);
+    assert_eq!(each(&found, "text"), ["Boils water", "Fries", "Plates"]);
 }

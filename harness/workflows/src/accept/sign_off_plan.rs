@@ -26,7 +26,7 @@ pub enum Mode {
 
 #[derive(Debug)]
 pub(super) enum Subjects {
-    Stories(Trace),
+    Stories(Box<Trace>),
     Criteria(Coverage),
 }
 
@@ -60,7 +60,7 @@ impl SignOffPlan {
                         found.push(Diagnostic::error("there is no story to accept"));
                     }
                     inventory::check_none_is_gone(project, &scrum, &trace, found);
-                    Subjects::Stories(trace)
+                    Subjects::Stories(Box::new(trace))
                 })
             }
             Mode::Demo => found.keep(scrum.items_to_accept()).map(|items| {

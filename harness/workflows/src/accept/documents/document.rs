@@ -30,7 +30,7 @@ pub struct Document {
     pub source: Arc<Source>,
     pub blocks: Vec<Block>,
     /// For each block, whether it defines an id, or repeats a definition.
-    pub defines: Vec<bool>,
+    pub has_id: Vec<bool>,
     /// By id in capitals, groups too.
     pub definitions: IndexMap<String, Definition>,
 }
@@ -40,7 +40,7 @@ impl Document {
         let blocks = outline::blocks(&source.text);
         let mut defined = line::defined_in(&blocks);
         numbered::add(&source.text, &blocks, &mut defined);
-        let defines: Vec<_> = defined.iter().map(|it| !it.is_empty()).collect();
+        let has_id: Vec<_> = defined.iter().map(|it| !it.is_empty()).collect();
         let mut definitions = IndexMap::new();
         // The level of the "Non-functional" heading that the block is under.
         let mut non_functional = None;
@@ -50,7 +50,7 @@ impl Document {
                 non_functional = non_functional
                     .filter(|above| *above < level)
                     .or_else(|| says_non_functional(block).then_some(level));
-                in_recap = !defines[at] && is_recap(block);
+                in_recap = !has_id[at] && is_recap(block);
                 if level <= 2 {
                     chapter = at;
                 }
@@ -63,7 +63,7 @@ impl Document {
                 }
                 if text.is_empty()
                     && matches!(block.shape, Shape::Heading(_) | Shape::Paragraph)
-                    && defines.get(at + 1) == Some(&false)
+                    && has_id.get(at + 1) == Some(&false)
                 {
                     text = blocks[at + 1].text();
                 }
@@ -79,7 +79,7 @@ impl Document {
                 warnings.extend(add(&mut definitions, definition));
             }
         }
-        Ok(Self { source, blocks, defines, definitions })
+        Ok(Self { source, blocks, has_id, definitions })
     }
 
     /// Whether it only lists ids, as a traceability matrix does.
@@ -93,8 +93,10 @@ fn add(all: &mut IndexMap<String, Definition>, new: Definition) -> Option<Diagno
     let key = new.id.to_ascii_uppercase();
     if let Some(first) = all.get(&key).filter(|it| it.form >= new.form && !it.text.is_empty()) {
         let is_alike = (first.form, first.shape) == (new.form, new.shape);
-        let is_near = first.chapter == new.chapter || matches!(new.shape, Shape::Heading(_));
-        if is_alike && is_near && new.form != Form::Recap {
+        // Another chapter may quote a requirement, or have a table of priorities or of tests.
+        let is_repeat =
+            first.chapter != new.chapter && (first.text == new.text || new.shape == Shape::Row);
+        if is_alike && !is_repeat && new.form != Form::Recap {
             let help = format!("only the one at {} counts", first.origin.place());
             let warning = Diagnostic::warning(format!("{} is defined twice", new.id));
             return Some(warning.at(&new.origin).help(help));

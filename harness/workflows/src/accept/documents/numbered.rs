@@ -21,7 +21,12 @@ pub fn add(markdown: &str, blocks: &[Block], defined: &mut [Vec<Defined>]) {
         let own: Vec<_> = section.take_while(|it| heading(&blocks[*it]).is_none()).collect();
         let mut last = 0_u64;
         for item in criteria(blocks, own) {
-            let Some(written) = number(markdown, &blocks[item]) else { continue };
+            let Some(written) = number(markdown, &blocks[item]) else {
+                if defined[item].is_empty() {
+                    defined[item] = numbered_in_full(&blocks[item], &requirement.id);
+                }
+                continue;
+            };
             // Markdown lets every item be "1.", and a second list begins again.
             last = written.max(last + 1);
             if defined[item].is_empty() {
@@ -72,4 +77,22 @@ fn number(markdown: &str, block: &Block) -> Option<u64> {
         return None;
     }
     markdown[block.range.clone()].trim_start().split(['.', ')']).next()?.parse().ok()
+}
+
+/// The criteria of a block whose lines begin with their requirement's number too: `2.1 WHEN …`.
+fn numbered_in_full(block: &Block, requirement: &str) -> Vec<Defined> {
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\s*([0-9.]+)\.([0-9]+)[.:)]?\s(.*)").expect("the pattern is valid")
+    });
+    let own = requirement.split_once('-').map(|(_, number)| number);
+    let mut criteria = Vec::<Defined>::new();
+    for line in &block.parts {
+        if let Some(found) = NUMBER.captures(line).filter(|it| own == Some(&it[1])) {
+            let id = format!("{requirement}.{}", &found[2]);
+            criteria.push(Defined::new(id, &found[3], Form::Opening));
+        } else if let Some(last) = criteria.last_mut() {
+            last.text = outline::words(&format!("{} {line}", last.text));
+        }
+    }
+    criteria
 }

@@ -41,7 +41,7 @@ pub fn undefined_ids(document: &Document, scope: &[&Document]) -> Vec<Diagnostic
 
 /// The sections of requirements in which nothing has an id, and such parts of a non-functional one.
 pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
-    let Document { blocks, defines, source, .. } = document;
+    let Document { blocks, has_id, source, .. } = document;
     let mut warnings = Vec::new();
     // The ends of what is dealt with, and of the non-functional section.
     let (mut done, mut non_functional) = (0, 0);
@@ -51,7 +51,7 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
             continue;
         }
         let section = outline::under(blocks, at);
-        if defines[at] {
+        if has_id[at] {
             done = section.end;
             continue;
         }
@@ -60,7 +60,7 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
         } else if !(TITLES.contains(&&*title) || at < non_functional && block.is_heading()) {
             continue;
         }
-        if !defines[section.clone()].contains(&true) && blocks[section.clone()].iter().any(has_text)
+        if !has_id[section.clone()].contains(&true) && blocks[section.clone()].iter().any(has_text)
         {
             let message =
                 format!("nothing under \"{}\" has an id, so it is not traced", block.text());

@@ -77,6 +77,8 @@ pub fn words(text: &str) -> String {
 }
 
 pub fn blocks(markdown: &str) -> Vec<Block> {
+    // After `1.` or `###`, a no-break space would undo the mark. Two plain ones keep the offsets.
+    let markdown = &markdown.replace('\u{a0}', "  ");
     let mut reader = Reader::default();
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
