@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use uat_engine::project::Suite;
+use uat_engine::scope::project_masker;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_workflows::accept::draft::Draft;
@@ -58,19 +59,22 @@ impl TraceCommand {
         }
         let open = gaps.len() - if file.is_some() { draft.count() } else { 0 };
 
+        let masker = project_masker(&project, suite.recipes.iter().flat_map(|it| it.cases()))?;
         if self.json {
             json["ok"] = gaps.is_empty().into();
             json["gaps"] = json!(output::presentable(collected(gaps)));
             json["warnings"] = json!(output::presentable(found));
             json["draft"] = json!(file.map(|it| it.to_string_lossy()));
+            masker.mask_json(&mut json);
             output::print_json(&json);
         } else {
             // The table shows the gaps that the draft has just filled.
             if open > 0 {
                 found.append(collected(gaps));
             }
+            found.mask(&masker);
             output::diagnostics(found);
-            output::print(&table);
+            output::print(&masker.mask(&table));
             match file {
                 Some(file) => {
                     output::print(&format!("Drafted {} in {}", draft.count(), file.display()));

@@ -75,6 +75,8 @@ fn drafted_step_covers_nothing_once_it_has_only_lost_its_manual_check() {
         sandbox.uat(&["trace", "--mode", "demo"]).exits(1).says("is a draft with no expectation");
         sandbox.uat(&DEMO).exits(1).says("pbi-001:fail");
     }
+    sandbox.write("recipes/d.json", draft.to_string());
+    sandbox.uat(&["run"]).exits(1).says("UNVERIFIABLE");
     draft["steps"][0]["scenario"][0]["expect"] = "status == 200".into();
     sandbox.write("recipes/d.json", draft.to_string());
     sandbox.uat(&DEMO).exits(0).says("pbi-001:pass");

@@ -240,3 +240,14 @@ fn a_password_that_is_short_or_a_word_hides_nothing_else() {
     let ran = ran.says("\"postgres sold 1100 to a customer\"");
     assert!(ran.read("transcript.md").contains("password=[REDACTED]"));
 }
+
+#[test]
+fn order_and_trace_mask_what_they_quote() {
+    let body = "id = 'r'\ntitle = 'as Zq7kWx9v'\n[[stories]]\nid = 'US-001'\ntext = 'as Zq7kWx9v'\nrequirements = ['FR-1']\n";
+    let config = "secrets = ['pw']\nvars.pw = 'Zq7kWx9v'\nrequirements.file = 'r.md'\n";
+    let project = recipe("").file("recipes/r.toml", body.to_owned() + &does("true"));
+    let project = project.file("uat.toml", config).file("r.md", "- FR-1: Sign in with Zq7kWx9v\n");
+    for command in [&["order"][..], &["trace"], &["trace", "--json"]] {
+        assert_hidden(&project.uat(command).exits(0).says("[REDACTED]"), &["Zq7kWx9v"]);
+    }
+}

@@ -98,6 +98,10 @@ impl Player {
             self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut progress);
         }
         progress.held_already = held_already;
+        // A draft's requests hold on any app that answers.
+        if case.is_drafted() && case.is_bare_scenario() {
+            progress.judged = false;
+        }
         let ids = [case.info.id.as_str(), case.family.as_str()];
         let terms = Terms {
             info: &case.info,

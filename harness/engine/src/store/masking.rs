@@ -11,7 +11,11 @@ pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
     match event {
         Event::RunStarted { run, cases, .. } => {
             run.recipes.iter_mut().map(|recipe| &mut recipe.title).for_each(mask);
-            run.requirements.iter_mut().map(|requirement| &mut requirement.text).for_each(mask);
+            for requirement in &mut run.requirements {
+                std::iter::once(&mut requirement.text)
+                    .chain(&mut requirement.excluded)
+                    .for_each(mask);
+            }
             for info in cases {
                 mask_info(info, masker);
             }

@@ -14,4 +14,4 @@ pub use case::{Fixture, fixture};
 pub use check::{Capturing, Check, Frame, MANUAL, RESERVED_KEYS, lone_check, variable_name};
 pub use flow::{Flows, fill_from};
 pub use load::load_file;
-pub use model::{Case, Format, Line, Recipe, Script};
+pub use model::{Case, DRAFT_TAG, Format, Line, Recipe, Script};

@@ -8,6 +8,9 @@ use super::Check;
 use super::file::{BacklogLink, RecipeFile};
 use crate::source::{At, Origin, Span};
 
+/// The tag of a step that `uat trace --draft` wrote.
+pub const DRAFT_TAG: &str = "drafted";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Native,
@@ -94,6 +97,18 @@ impl Case {
     /// Whether a verifier acts the case out, as against a person or nobody.
     pub fn has_scenario(&self) -> bool {
         self.scenario.iter().any(|check| !check.is_manual())
+    }
+
+    /// Whether it is only a scenario that expects nothing but what its verifiers imply.
+    pub fn is_bare_scenario(&self) -> bool {
+        self.has_scenario()
+            && self.scenario.iter().all(|check| !check.is_manual() && check.expect.is_empty())
+            && self.verify.is_empty()
+            && self.script.is_none()
+    }
+
+    pub fn is_drafted(&self) -> bool {
+        self.tags.iter().any(|tag| tag == DRAFT_TAG)
     }
 
     /// Whether the case's action is left to a person.

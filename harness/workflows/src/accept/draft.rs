@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use uat_engine::project::detect::is_start_command;
 use uat_engine::project::{Project, Suite};
 use uat_lang::recipe::write::{Writer, literal};
-use uat_lang::recipe::{Case, Check, MANUAL, Recipe};
+use uat_lang::recipe::{Case, DRAFT_TAG, MANUAL, Recipe};
 use uat_lang::source::Diagnostic;
 use uat_record::OWN_RECIPE;
 use uat_text::markdown::slug;
@@ -18,8 +18,7 @@ use super::demo_plan::{self, Part};
 use super::trace::{is_story_form, story_number};
 use super::{Coverage, Trace};
 
-/// The tag of a drafted step, and the title of its recipe.
-const TAG: &str = "drafted";
+/// The title of a recipe of drafted steps.
 const STEPS_TITLE: &str = "Drafted steps";
 
 pub struct Draft {
@@ -79,7 +78,7 @@ impl Draft {
                 cases.push(json!({
                     "id": slug(&criterion.id),
                     "title": title,
-                    "tags": [TAG],
+                    "tags": [DRAFT_TAG],
                     "stories": [{ "ref": item.id, "criteria": [criterion.number.to_string()] }],
                     "scenario": checks.iter().cloned().chain([confirm]).collect::<Value>(),
                 }));
@@ -136,16 +135,10 @@ impl Draft {
 /// Its requests and commands would hold on any app that answers.
 pub(super) fn is_unfinished(recipe: &Recipe, step: &Case, criterion: &str) -> bool {
     // The drafts of earlier releases have no tag.
-    let is_drafted = step.tags.iter().any(|it| it == TAG)
+    let is_drafted = step.is_drafted()
         || recipe.file.title.value == STEPS_TITLE
             && step.family.as_str().ends_with(&slug(criterion));
-    let is_bare =
-        |it: &Check| matches!(&*it.kind.value, "http" | "command") && it.expect.is_empty();
-    is_drafted
-        && step.has_scenario()
-        && step.scenario.iter().all(is_bare)
-        && step.verify.is_empty()
-        && step.script.is_none()
+    is_drafted && step.is_bare_scenario()
 }
 
 fn check(kind: &str, text: &str) -> Value {
