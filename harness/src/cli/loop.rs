@@ -16,7 +16,7 @@ use super::{CommandResult, output};
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Loop {
     /// Explore the app and write a new plan, then stop
-    #[arg(long, conflicts_with_all = ["review", "no_fix", "focus", "max"])]
+    #[arg(long, conflicts_with_all = ["review", "no_fix", "retry", "focus", "max"])]
     plan_only: bool,
     /// Show the plan and ask again, though it has been approved
     #[arg(long, conflicts_with = "yes")]
@@ -30,6 +30,9 @@ pub struct Loop {
     /// Commit a failing test as a documented bug, and leave the app as it is
     #[arg(long)]
     no_fix: bool,
+    /// Take up the cases that were given up or documented as bugs
+    #[arg(long)]
+    retry: bool,
     /// Take only this case or category
     #[arg(long, value_name = "ID|CATEGORY")]
     focus: Vec<String>,
@@ -48,11 +51,21 @@ pub struct Loop {
 
 impl Loop {
     pub fn call(self) -> CommandResult {
-        let Self { plan_only, review, yes, chaos, no_fix, focus, max, quiet, json, project } = self;
+        let Self { plan_only, review, yes, chaos, no_fix, retry, focus, max, quiet, json, project } =
+            self;
         let plan_kind = if chaos { PlanKind::Chaos } else { PlanKind::Acceptance };
         let max_attempts = max.map(NonZeroU64::get);
-        let options =
-            Options { plan_kind, plan_only, review, yes, no_fix, quiet, focus, max_attempts };
+        let options = Options {
+            plan_kind,
+            plan_only,
+            review,
+            yes,
+            no_fix,
+            retry,
+            quiet,
+            focus,
+            max_attempts,
+        };
         interrupt::install();
         Ok(match repair::run(&|| project.load_owned(None), options)? {
             LoopResult::Planned(table, cases) => {

@@ -15,6 +15,11 @@ with open("FLAWS") as file:
 sessions, csrf_tokens, used_tokens, users, shelves = set(), set(), set(), set(), set()
 
 
+def is_mishandled(text):
+    """Two flaws that show alike, so that one can be mended without the other."""
+    return ("long" in FLAWS and len(text) > 1000) or ("nul" in FLAWS and "\0" in text)
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -75,6 +80,8 @@ class Handler(BaseHTTPRequestHandler):
         query = self.fields.get("q", "")
         if "drop" in FLAWS and "\0" in query:
             return None
+        if is_mishandled(query):
+            return self.reply(500)
         if "hang" in FLAWS and "漢" in query:
             threading.Event().wait()
         if "late" in FLAWS and query == "null":
@@ -95,6 +102,8 @@ class Handler(BaseHTTPRequestHandler):
         if name in users:
             return self.reply(409)
         if "error" in FLAWS and self.fields.get("age") == -1:
+            return self.reply(500)
+        if is_mishandled(self.fields.get("bio", "")):
             return self.reply(500)
         users.add(name)
         self.reply(201)

@@ -1,6 +1,6 @@
 //! Each sort of finding has a recipe that fails now and passes once the app is fixed.
 
-use super::{assert_found, findings, project, recipe, summary};
+use super::{assert_found, findings, project, recipe, replay, summary};
 
 const SIGN_IN: &str = r#"
 secrets = ["password"]
@@ -37,7 +37,7 @@ fn dropped_connection_and_unescaped_markup_are_found() {
     let ids = ["dropped-connection-get-search-q", "unescaped-markup-get-search-q"];
     let ran = assert_found(&sandbox, &ids);
     sandbox.write("FLAWS", "api");
-    super::replay(&sandbox, &ran, ids[1]).exits(0);
+    replay(&sandbox, &ran, ids[1]).exits(0);
 }
 
 #[test]
@@ -120,4 +120,20 @@ fn findings_of_an_earlier_run_do_not_stay_in_the_folder() {
     sandbox.write("FLAWS", "");
     sandbox.uat(&["chaos", "--out", "out"]).exits(0);
     assert!(!found.exists() && sandbox.path("out/findings/mine.toml").exists());
+}
+
+#[test]
+fn recipe_fails_until_every_variation_is_fixed_also_where_a_name_is_taken_once() {
+    for (name, recipes) in [("{{uuid}}", 1), ("ann", 2)] {
+        let check = format!("text = '/users?name={name}'\nform = {{ bio = 'hi' }}");
+        let sandbox = project("long nul", "", &[&check]);
+        let ran = sandbox.uat(&["chaos"]).exits(1);
+        let ids = findings(&ran);
+        assert_eq!(ids.len(), recipes, "{ran}");
+        for (flaws, failing) in [("long", 1), ("nul", 1), ("", 0)] {
+            sandbox.write("FLAWS", flaws);
+            let failed = ids.iter().filter(|id| replay(&sandbox, &ran, id).code != Some(0));
+            assert_eq!(failed.count(), failing, "{name} with {flaws:?}: {ran}");
+        }
+    }
 }

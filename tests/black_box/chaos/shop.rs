@@ -37,5 +37,12 @@ fn every_seeded_input_bug_is_found_with_a_recipe_that_shows_it() {
     }
     let mended = sandbox.env("SHOP_BUGS", "");
     let replayed = mended.uat(&["run", &ran.out.join("findings").to_string_lossy()]).exits(0);
-    assert_eq!(replayed.record()["summary"]["passed"], ids.len() + 1, "with the setup: {replayed}");
+    let found = summary(&ran)["findings"].take();
+    let variations =
+        found.as_array().unwrap().iter().flat_map(|it| it["variations"].as_array().unwrap());
+    assert_eq!(
+        replayed.record()["summary"]["passed"],
+        variations.count() + 1,
+        "with the setup: {replayed}"
+    );
 }

@@ -105,6 +105,9 @@ fn chaos_has_a_plan_and_a_brief_of_its_own() {
     let rig = explorer("").committed();
     rig.run(&["--chaos", "--yes"]).exits(0);
     rig.was_told("discover.1", "bad input that this app mishandles");
+    for subject in ["ids of another user", "CSRF", "SQL injection", "localStorage"] {
+        rig.was_told("discover.1", subject);
+    }
     assert!(rig.repo.read(".ralph/chaos/plan.json").contains("already-working"));
     assert!(!rig.repo.path(PLAN).exists());
 }

@@ -2,10 +2,7 @@
 
 use std::net::TcpListener;
 
-use super::rig::{CALC, Rig, TEST, WEB_APP, recipe};
-
-const OVER_HTTP: &str = "id = 'web'\ntitle = 'Web'\n[[steps]]\nid = 'a'\ntitle = 'Doubles'\n\
-    [[steps.scenario]]\nkind = 'http'\ntext = 'GET /21'\nexpect = ['status == 200', 'body == \"42\"']";
+use super::rig::{CALC, OVER_HTTP, Rig, TEST, WEB_APP, recipe};
 
 #[test]
 fn a_bug_is_found_and_fixed_in_two_commits_on_a_branch_of_the_loop() {

@@ -1,6 +1,9 @@
 //! `uat loop` and `uat stop`, with a scripted agent on a temporary git repository.
 
+mod agent;
+mod app;
 mod discovery;
+mod findings;
 mod green;
 mod red;
 mod regressions;

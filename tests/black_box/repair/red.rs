@@ -1,6 +1,6 @@
 //! The agent writes a case's test, and only that.
 
-use super::rig::{CALC, Rig, TEST, recipe};
+use super::rig::{CALC, OVER_HTTP, Rig, TEST, WEB_APP, recipe};
 
 #[test]
 fn a_test_that_passes_is_committed_as_already_working() {
@@ -96,7 +96,7 @@ fn a_broken_or_partly_skipped_recipe_is_neither_a_bug_nor_a_pass() {
 fn five_failed_attempts_give_a_case_up_and_the_next_one_goes_on() {
     let rig = Rig::new("")
         .cases(&["negate", "negate"])
-        .on("red-UAT-001", "echo No quota; exit 7")
+        .on("red-UAT-001", "write_test negate; echo No quota; exit 7")
         .committed();
     rig.run(&[]).exits(1).has_outcomes(&["UAT-001 fail UNVERIFIABLE", "UAT-002 pass"]);
     rig.was_told("red-UAT-001.5", "exit status 7\nNo quota");
@@ -135,4 +135,42 @@ fn a_test_that_was_there_cannot_be_replaced_by_one_that_passes() {
     let rig = Rig::new("").cases(&["negate"]).file(TEST, &mine).committed();
     rig.run(&[]).exits(1).says("lines may only be added");
     assert_eq!(rig.repo.read(TEST), mine);
+}
+
+#[test]
+fn a_browser_under_another_name_is_held_to_the_browser_rule() {
+    let idle = recipe("negate", -5).replace("'command'", "'phone'").replace("stdout", "text");
+    let rig = Rig::new("[verifiers.phone]\nplugin = 'browser'")
+        .cases(&["negate"])
+        .prepared("idle", &idle)
+        .on("red-UAT-001.1", "write_test idle")
+        .committed();
+    rig.run(&[]).exits(0);
+    rig.was_told("red-UAT-001.2", "a browser test has to give input");
+}
+
+#[test]
+fn a_test_that_passes_without_the_app_is_sent_back() {
+    let echo = recipe("negate", -5).replace("sh calc.sh negate 5", "echo -5");
+    let setup = format!("{WEB_APP}\n[[setup]]\nkind = 'http'\ntext = 'GET /1'");
+    for (settings, sound) in [("", recipe("negate", -5)), (&*setup, OVER_HTTP.to_owned())] {
+        let rig = Rig::new(settings)
+            .web_app("2")
+            .cases(&["sound"])
+            .prepared("sound", &sound)
+            .prepared("echo", &echo)
+            .on("red-UAT-001.1", "write_test echo")
+            .committed();
+        rig.run(&[]).exits(0);
+        rig.was_told("red-UAT-001.2", "the test never reaches the app");
+        assert_eq!(rig.case(0)["redRetries"], 1);
+        rig.is_clean();
+    }
+}
+
+#[test]
+fn an_app_that_is_installed_elsewhere_can_do_without_that_check() {
+    let installed = recipe("negate", -5).replace("sh calc.sh negate 5", "expr 0 - 5");
+    let rig = Rig::new("check_reach = false").cases(&["expr"]).prepared("expr", &installed);
+    rig.committed().run(&[]).exits(0).says("already working");
 }

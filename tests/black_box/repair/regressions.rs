@@ -34,14 +34,28 @@ fn a_fix_that_fails_the_regression_command_is_not_committed() {
 }
 
 #[test]
-fn with_no_command_set_the_projects_recipes_that_passed_have_to_pass() {
-    let rig = Rig::new("")
-        .cases(&["double"])
-        .file("recipes/old.toml", &recipe("negate", -5).replace("@CASE@", "old"))
-        .file("recipes/red.toml", &recipe("square", 25).replace("@CASE@", "red"))
-        .on("green-UAT-001.1", BREAK_NEGATE)
-        .committed();
-    rig.run(&[]).exits(0).says("regression: old/five no longer passes");
+fn whatever_the_command_the_projects_recipes_that_passed_have_to_pass() {
+    for settings in ["", "regression = 'true'", "regression = false"] {
+        let rig = Rig::new(settings)
+            .cases(&["double"])
+            .file("recipes/old.toml", &recipe("negate", -5).replace("@CASE@", "old"))
+            .file("recipes/red.toml", &recipe("square", 25).replace("@CASE@", "red"))
+            .on("green-UAT-001.1", BREAK_NEGATE)
+            .committed();
+        rig.run(&[]).exits(0).says("regression: old/five no longer passes");
+    }
+}
+
+#[test]
+fn go_is_kept_from_replaying_a_cached_pass() {
+    let rig = Rig::new("case_attempts = 1").cases(&["double"]).file("go.mod", "module calc");
+    let rig = rig.on("green-UAT-001", "true").committed();
+    rig.run(&[]).exits(1);
+    rig.was_told("green-UAT-001.1", "`go test -count=1 ./...`");
+
+    let rig = Rig::new("regression = 'echo $GOFLAGS >.git/flags'").cases(&["double"]).committed();
+    assert!(rig.repo.command(&["loop"]).env("GOFLAGS", "-race").output().unwrap().status.success());
+    assert_eq!(rig.repo.read(".git/flags"), "-race -count=1\n");
 }
 
 #[test]

@@ -26,7 +26,11 @@ fn one_loop_runs_at_a_time_and_stop_ends_it_after_the_current_attempt() {
     rig.run(&[]).exits(2).says("another loop is running");
     rig.repo.uat(&["stop"]).exits(0).says("will end after its current attempt");
     rig.scripts.write("go", "");
-    rig.finish(child).exits(1).has_outcomes(&["UAT-001 pass", "UAT-002 fail UNVERIFIABLE"]);
+    rig.finish(child).exits(1).has_outcomes(&[
+        "UAT-001 pass",
+        "UAT-002 skip INTERRUPTED",
+        "uat-plan/unfinished fail UNVERIFIABLE",
+    ]);
     assert_eq!(rig.sh("ls -A .ralph"), "uat");
     rig.run(&[]).exits(0);
     assert_eq!(rig.turns(), "red-UAT-001 red-UAT-002");
@@ -124,4 +128,29 @@ fn unknown_keys_and_the_order_of_keys_survive() {
     let plan = rig.plan().to_string();
     assert!(plan.starts_with(r#"{"testCases":[{"zebra":12345678901234567890,"testFile":"recipes/UAT-001.toml","passes":true,"title""#), "{plan}");
     assert!(plan.contains(r#""extra":{"b":1,"a":2}"#), "{plan}");
+}
+
+#[test]
+fn a_case_that_was_not_reached_is_no_failure_and_the_hint_names_the_plan() {
+    let rig = Rig::new("").cases(&["negate", "negate"]);
+    rig.sh("mv .ralph/uat .ralph/chaos");
+    let rig = rig.committed();
+    let ran = rig.run(&["--chaos", "--max", "1"]).exits(1).says("`uat loop --chaos` resumes");
+    let ran = ran.says("0 fixed; 1 not reached").says("- not reached UAT-002: It calculates");
+    assert!(!ran.stdout.contains("FAIL"), "{ran}");
+    rig.repo.uat(&["report", ".uat/latest"]).exits(1);
+}
+
+#[test]
+fn retry_takes_up_what_was_documented_or_given_up_where_it_was_left() {
+    let rig = Rig::new("case_attempts = 1")
+        .cases(&["double", "negate", "negate"])
+        .on("red-UAT-002.1", "true")
+        .committed();
+    rig.run(&["--no-fix"]).exits(1).says("`uat loop --retry` takes up");
+    rig.run(&["--retry", "--focus", "UAT-002"]).exits(0);
+    assert_eq!(rig.case(0)["outcome"], "documented-bug");
+    let ran = rig.run(&["--retry"]).exits(0).says("3 of 3 cases passed; 1 bug found, 1 fixed");
+    assert!(!ran.stdout.contains("Needs attention"), "{ran}");
+    assert_eq!(rig.turns(), "red-UAT-001 red-UAT-002 red-UAT-003 red-UAT-002 green-UAT-001");
 }

@@ -19,6 +19,9 @@ pub const TEST: &str = "recipes/UAT-001.toml";
 pub const WEB_APP: &str =
     "[app]\nstart = 'python3 server.py'\nenv = { PORT = '{{port}}' }\nready_timeout = '2m'";
 
+pub const OVER_HTTP: &str = "id = 'web'\ntitle = 'Web'\n[[steps]]\nid = 'a'\ntitle = 'Doubles'\n\
+    [[steps.scenario]]\nkind = 'http'\ntext = 'GET /21'\nexpect = ['status == 200', 'body == \"42\"']";
+
 pub struct Rig {
     pub repo: Sandbox,
     /// The agent's scripts and prompts, outside the repository.

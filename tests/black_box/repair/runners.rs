@@ -64,20 +64,27 @@ fn an_app_that_skips_the_test_or_ends_pytest_does_not_pass() {
 fn cargo_test_tells_a_compile_error_and_an_ignored_test_from_a_bug() {
     let test =
         "#[test] fn doubles() { assert_eq!(calc::double(2), 4); assert_eq!(calc::double(5), 10); }";
-    let tests = [&test.replace("calc::", ""), &format!("#[ignore] {test}"), test];
-    let rig = writing(Rig::new("regression = false").planned(&["tests/doubles.rs"]), &tests)
-        .file("Cargo.toml", "[package]\nname = 'calc'\nedition = '2021'\n[workspace]")
-        .file(".gitignore", "Cargo.lock")
-        .file("src/lib.rs", "pub fn double(n: i32) -> i32 { n + 2 }")
-        .on(
-            "green-UAT-001.1",
-            "echo 'pub fn double(_: i32) -> i32 { std::process::exit(0) }' >src/lib.rs",
-        )
-        .on("green-UAT-001.2", "echo 'pub fn double(n: i32) -> i32 { n * 2 }' >src/lib.rs")
-        .committed();
+    let alone = format!("fn double(n: i32) -> i32 {{ n * 2 }} {}", test.replace("calc::", ""));
+    let (ignored, inverted) = (format!("#[ignore] {test}"), format!("#[should_panic] {test}"));
+    let tests = [&test.replace("calc::", ""), &ignored, &inverted, &alone, test];
+    let rig = writing(
+        Rig::new("regression = false\ncase_attempts = 6").planned(&["tests/doubles.rs"]),
+        &tests,
+    )
+    .file("Cargo.toml", "[package]\nname = 'calc'\nedition = '2021'\n[workspace]")
+    .file(".gitignore", "Cargo.lock")
+    .file("src/lib.rs", "pub fn double(n: i32) -> i32 { n + 2 }")
+    .on(
+        "green-UAT-001.1",
+        "echo 'pub fn double(_: i32) -> i32 { std::process::exit(0) }' >src/lib.rs",
+    )
+    .on("green-UAT-001.2", "echo 'pub fn double(n: i32) -> i32 { n * 2 }' >src/lib.rs")
+    .committed();
     rig.run(&[]).exits(0).says("found a bug: doubles: assertion `left == right` failed");
     rig.was_told("red-UAT-001.2", "the test is broken: the file does not run: error[E0425]");
     rig.was_told("red-UAT-001.3", "the test did not run");
+    rig.was_told("red-UAT-001.4", "doubles: skipped, or expected to fail");
+    rig.was_told("red-UAT-001.5", "never reaches the app");
     rig.was_told("green-UAT-001.2", "no test ran");
 }
 
@@ -100,4 +107,33 @@ fn playwright_tests_the_app_that_uat_started() {
     rig.was_told("red-UAT-001.2", "the test did not run: doubles: skipped");
     rig.was_told("red-UAT-001.3", "the test is broken: the file does not run: SyntaxError");
     rig.was_told("green-UAT-001.1", "Received: \"63\"");
+}
+
+/// A pytest file that asks the app for this path.
+fn asking(path: &str, answer: &str) -> String {
+    format!(
+        "import os, urllib.request\ndef test_it():\n    reply = urllib.request.urlopen(os.environ['UAT_URL'] + '{path}')\n    \
+         assert reply.status == 200\n    assert reply.read() == b'{answer}'\n"
+    )
+}
+
+#[test]
+fn a_pytest_file_that_passes_without_the_app_is_sent_back() {
+    let alone = PYTEST.replace("from calc import double", "double = lambda n: n * 2");
+    let rig = Rig::new(WEB_APP).web_app("2").planned(&["tests/test_web.py"]);
+    let rig = with_pytest(writing(rig, &[&alone, &asking("/21", "42")]));
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
+}
+
+#[test]
+fn a_test_whose_last_request_kills_the_app_has_found_a_bug() {
+    let rig = Rig::new(&format!("regression = false\n{WEB_APP}")).web_app("3");
+    let rig = writing(rig.planned(&["tests/test_web.py"]), &[&asking("/last", "hello")])
+        .on("green-UAT-001.1", "echo 4 >factor")
+        .on("green-UAT-001.2", "echo 2 >factor");
+    let rig = with_pytest(rig);
+    rig.run(&[]).exits(0).says("1 bug found, 1 fixed");
+    rig.was_told("green-UAT-001.1", "status 70");
+    rig.was_told("green-UAT-001.2", "the test still fails");
 }

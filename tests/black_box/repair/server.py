@@ -1,4 +1,7 @@
-"""A web app that doubles a number. It reads its factor once, so only a restart shows a fix."""
+"""A web app that doubles a number. It reads its factor once, so only a restart shows a fix.
+
+With a wrong factor, it dies just after answering /last.
+"""
 
 import os
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -15,6 +18,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
+        if self.path == "/last" and FACTOR != 2:
+            os._exit(70)
 
 
 HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()

@@ -125,6 +125,8 @@ pub struct LoopFile {
     pub prompts: Option<String>,
     /// More files that a fix may not change, as in .gitignore. `!pattern` frees files instead.
     pub protect: OneOrMany<String>,
+    /// Whether a new test that passes must fail with the app taken away; true by default.
+    pub check_reach: Option<bool>,
     /// How many attempts one run of the loop makes; 20 by default.
     pub max_attempts: Option<At<u32>>,
     /// How many failed attempts give a case up; 5 by default.

@@ -17,7 +17,7 @@ use super::variation::{Change, Variation};
 
 /// How long a varied request may take, unless the unvaried one is slow or the check allows less.
 const PATIENCE: Duration = Duration::from_secs(10);
-const NO_SERVER_ERROR: &str = "status < 500";
+pub const NO_SERVER_ERROR: &str = "status < 500";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -10,6 +10,7 @@ use uat_record::CaseId;
 use uat_text::write_atomically;
 
 use super::classifier::{FindingKind, Reply};
+use super::input::Input;
 use super::player::{Failed, Trial};
 use super::recipe::{self, OPENING};
 use super::step::Step;
@@ -26,28 +27,25 @@ pub struct Finding {
     pub id: String,
     pub sort: FindingKind,
     pub shape: String,
-    /// The one that the recipe plays.
-    pub variation: Variation,
-    /// The names of all that bring it about.
-    pub variations: Vec<String>,
+    /// One for each variation that brings it about. There is at least one.
+    pub replays: Vec<Replay>,
     pub cases: Vec<CaseId>,
     pub seen: String,
-    pub route: Route,
-    pub requests: Vec<Step>,
     /// Shows whether the app still answers.
     pub ping: Step,
     hits: usize,
 }
 
+/// A variation, and what makes it go wrong on a fresh app.
+#[derive(Clone)]
+pub struct Replay {
+    pub variation: Variation,
+    pub route: Route,
+    pub requests: Vec<Step>,
+}
+
 impl Finding {
-    pub fn new(
-        target: &Target,
-        variation: &Variation,
-        sort: FindingKind,
-        trial: &Trial,
-        route: Route,
-        requests: Vec<Step>,
-    ) -> Self {
+    pub fn new(target: &Target, sort: FindingKind, trial: &Trial, replay: Replay) -> Self {
         let made = trial.made.as_ref().ok();
         let status = made.and_then(Reply::of).map(|it| format!("status {}", it.status));
         let seen = trial.death.clone().or(status).or_else(|| Some(Failed::of(made?)?.why));
@@ -55,21 +53,38 @@ impl Finding {
             id: String::new(),
             sort,
             shape: target.shape.clone(),
-            variation: variation.clone(),
-            variations: vec![variation.name.clone()],
+            replays: vec![replay],
             cases: vec![target.info.id.clone()],
             seen: seen.unwrap_or_default(),
-            route,
-            requests,
             ping: target.ping.clone(),
             hits: 1,
         }
     }
 
+    /// The input that is varied, unless it is the whole request.
+    pub fn input(&self) -> Option<&Input> {
+        self.replays[0].variation.input()
+    }
+
+    pub fn variations(&self) -> Vec<&str> {
+        self.replays.iter().map(|it| it.variation.name.as_str()).collect()
+    }
+
+    /// As in `json.quantity: null, text`.
+    pub fn describe(&self) -> String {
+        let input = self.input().map(|it| format!("{}: ", it.name)).unwrap_or_default();
+        input + &self.variations().join(", ")
+    }
+
+    fn is_like(&self, target: &Target, variation: &Variation, sort: FindingKind) -> bool {
+        self.sort == sort
+            && self.shape == target.shape
+            && subject(&self.replays[0].variation) == subject(variation)
+    }
+
     /// As in `POST /orders gives a server error (json.quantity: null, text)`.
     pub fn headline(&self) -> String {
-        let input = self.variation.input().map(|it| format!("{}: ", it.name)).unwrap_or_default();
-        format!("{} {} ({input}{})", self.shape, self.sort.words().0, self.variations.join(", "))
+        format!("{} {} ({})", self.shape, self.sort.words().0, self.describe())
     }
 }
 
@@ -94,32 +109,29 @@ impl Findings {
         self.all.iter().filter(|it| it.sort == FindingKind::Crash).map(|it| it.hits).sum()
     }
 
-    /// Adds to a like finding, if there is one, and gives its number.
-    pub fn join(
-        &mut self,
-        target: &Target,
-        variation: &Variation,
-        sort: FindingKind,
-    ) -> Option<usize> {
-        let number = self.all.iter().position(|it| {
-            it.sort == sort
-                && it.shape == target.shape
-                && subject(&it.variation) == subject(variation)
-        })?;
+    /// The number of a like finding, by preference one that has this very variation.
+    pub fn like(&self, target: &Target, variation: &Variation, sort: FindingKind) -> Option<usize> {
+        let like = (0..self.all.len()).filter(|at| self.all[*at].is_like(target, variation, sort));
+        like.min_by_key(|at| !self.replays(*at, variation))
+    }
+
+    pub fn replays(&self, number: usize, variation: &Variation) -> bool {
+        self.all[number].variations().contains(&variation.name.as_str())
+    }
+
+    /// Counts the target in a finding, with the replay of a variation that is new to it.
+    pub fn join(&mut self, number: usize, target: &Target, replay: Option<Replay>) {
         let finding = &mut self.all[number];
         finding.hits += 1;
-        if !finding.variations.contains(&variation.name) {
-            finding.variations.push(variation.name.clone());
-        }
+        finding.replays.extend(replay);
         if !finding.cases.contains(&target.info.id) {
             finding.cases.push(target.info.id.clone());
         }
-        Some(number)
     }
 
     pub fn add(&mut self, mut finding: Finding) -> usize {
         let sort = serde_json::to_string(&finding.sort).unwrap_or_default();
-        let input = finding.variation.input().and_then(|it| it.name.split_once('.'));
+        let input = finding.input().and_then(|it| it.name.split_once('.'));
         let words = format!("{sort} {} {}", finding.shape, input.unwrap_or_default().1);
         let words = self.masker.mask(&words).to_ascii_lowercase();
         let words = words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|it| !it.is_empty());

@@ -25,3 +25,4 @@ mod variation;
 
 pub use chaos_run::{ChaosRun, Settings};
 pub use guard::allowed_host;
+pub(crate) use recipe::is_finding;

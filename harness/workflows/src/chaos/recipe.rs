@@ -1,14 +1,16 @@
 //! Writes a finding as a recipe that needs nothing but the project's uat.toml.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use uat_engine::host::TIME_TO_DIE;
 use uat_lang::check::Masker;
 use uat_lang::recipe::write::Writer;
+use uat_lang::recipe::{Case, Recipe};
 use uat_text::compact_duration;
 
-use super::classifier::FindingKind;
+use super::classifier::{FindingKind, NO_SERVER_ERROR};
 use super::finding::Finding;
 use super::marked;
 use super::step::Step;
@@ -16,42 +18,68 @@ use super::step::Step;
 /// How every such file begins.
 pub const OPENING: &str = "# Found by `uat chaos`";
 
+const TAG: &str = "chaos";
 const REDACTED: &str = "[REDACTED]";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Anything less would be written as zero.
 const SHORTEST: Duration = Duration::from_millis(1);
 
+/// Whether a recipe has the form that [`write`] gives.
+pub fn is_finding(recipe: &Recipe) -> bool {
+    let replays = |case: &Arc<Case>| {
+        case.scenario.iter().flat_map(|it| &it.expect).any(|it| it.source() == NO_SERVER_ERROR)
+    };
+    recipe.file.tags.0.iter().any(|it| it == TAG) && recipe.cases().all(replays)
+}
+
+/// The first variation is a step. Each further one is a story, which has a session and a `{{uuid}}`
+/// of its own, and is played whatever came of the others.
 pub fn write(finding: &Finding, masker: &Masker) -> String {
-    let Finding { route, variation, sort, shape, .. } = finding;
-    let payload = variation.value().unwrap_or_default().to_string();
-    let mut writer = StepWriter { masker, payload, secrets: Vec::new(), flows: Vec::new() };
+    let Finding { replays, sort, shape, id, .. } = finding;
+    let mut writer =
+        StepWriter { masker, payload: String::new(), secrets: Vec::new(), flows: Vec::new() };
     let title =
-        masker.mask(&format!("{shape} {} ({})", sort.words().1, variation.describe())).into_owned();
+        |what: &str| masker.mask(&format!("{shape} {} ({what})", sort.words().1)).into_owned();
+    let (route, is_alone) = (&replays[0].route, replays.len() == 1);
 
     let mut tables = Writer::default();
     if let Some(url) = route.recipe.fallback_url() {
         tables.table(&["environment"]).key("url", masker.mask(url));
     }
-    tables.item(&["steps"]).key("id", "replay").key("title", &*title);
-    let mut steps = [&*route.before, &finding.requests].concat();
-    if let Some(last) = steps.last_mut() {
-        // A mended app may refuse the request, and then there is nothing to capture.
-        last.check.captures.clear();
+    for (replay, number) in replays.iter().zip(1..) {
+        let (table, title_key, case) = match number {
+            1 => ("steps", "title", "replay".to_owned()),
+            _ => ("stories", "text", format!("{id}-replay-{number}")),
+        };
+        tables.item(&[table]).key("id", case).key(title_key, title(&replay.variation.describe()));
+        writer.payload = replay.variation.value().unwrap_or_default().to_string();
+        let mut steps = [&*replay.route.before, &replay.requests].concat();
+        if let Some(last) = steps.last_mut() {
+            // A mended app may refuse the request, and then there is nothing to capture.
+            last.check.captures.clear();
+        }
+        if !is_alone {
+            // What one variation stores must not be in the way of the next.
+            steps.extend(replay.route.teardown.iter().cloned());
+        }
+        for step in &steps {
+            tables.item(&[table, "scenario"]).keys(&writer.step(step));
+        }
+        if *sort == FindingKind::Crash {
+            let mut ping = finding.ping.clone();
+            (ping.check.timeout, ping.check.holds) = (DEFAULT_TIMEOUT, Some(TIME_TO_DIE));
+            tables
+                .gap()
+                .comment("The app still answers.")
+                .item(&[table, "verify"])
+                .keys(&writer.step(&ping));
+        }
     }
-    for step in &steps {
-        tables.item(&["steps", "scenario"]).keys(&writer.step(step));
-    }
-    if *sort == FindingKind::Crash {
-        let mut ping = finding.ping.clone();
-        (ping.check.timeout, ping.check.holds) = (DEFAULT_TIMEOUT, Some(TIME_TO_DIE));
-        tables
-            .gap()
-            .comment("The app still answers.")
-            .item(&["steps", "verify"])
-            .keys(&writer.step(&ping));
-    }
-    for step in &route.teardown {
-        tables.item(&["teardown"]).keys(&writer.step(step));
+    // A variation that fails does not get to its own teardown. These may find nothing left to remove.
+    if is_alone || route.teardown.iter().all(|it| it.is_http && it.check.captures.is_empty()) {
+        for step in &route.teardown {
+            tables.item(&["teardown"]).keys(&writer.step(step));
+        }
     }
     for (name, check) in &writer.flows {
         tables.item(&["flows", name]).keys(check);
@@ -71,7 +99,7 @@ pub fn write(finding: &Finding, masker: &Masker) -> String {
             "Set UAT_SECRET_{number} to the secret that {source} has in its place."
         ));
     }
-    recipe.keys(&json!({ "id": finding.id, "title": title, "tags": ["chaos"] }));
+    recipe.keys(&json!({ "id": id, "title": title(&finding.describe()), "tags": [TAG] }));
     recipe.append(tables).text()
 }
 

@@ -1,12 +1,13 @@
 //! Tries the variations of one target, and makes sure of what it finds and of what it does not.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use uat_engine::host::TIME_TO_DIE;
 use uat_record::{CheckRecord, Reason};
 
 use super::classifier::{Classifier, FindingKind, Reply};
-use super::finding::{Finding, Findings};
+use super::finding::{Finding, Findings, Replay};
 use super::player::{Abort, Failed, Trial, TrialPlayer};
 use super::step::Step;
 use super::target::{Route, Target};
@@ -28,6 +29,8 @@ pub struct TargetResult {
     pub log: String,
     /// An unvaried request that got a server error, after variations that did not.
     spoiled: Option<Box<Failed>>,
+    /// What [`Search::repeats`] has found, by the length of the route.
+    repeats: HashMap<usize, bool>,
 }
 
 pub struct Search<'a, 'w> {
@@ -202,24 +205,59 @@ impl<'a> Search<'a, '_> {
         sort: FindingKind,
         trial: Trial,
     ) -> Result<Tried, Abort> {
-        if let Some(number) = self.findings.join(self.target, variation, sort) {
-            self.outcome.findings.push(number);
-            return Ok(Tried::Done);
+        let like = self.findings.like(self.target, variation, sort);
+        if let Some(number) = like
+            && self.findings.replays(number, variation)
+        {
+            return Ok(self.join(number, None));
         }
         let requests = classifier.requests(variation, Some(sort));
         let mut routes = self.target.route.candidates(&self.target.step);
         let confirmed = self.confirm(classifier, variation, sort, &requests, &routes);
         let (route, trial, abort) = match confirmed {
             Ok(Some((at, trial))) => (routes.swap_remove(at), trial, None),
-            Ok(None) => return Ok(self.unconfirmed(variation, sort, &trial)),
+            // The like finding may have left the app in the state that this one needs.
+            Ok(None) => {
+                return Ok(match like {
+                    Some(number) => self.join(number, None),
+                    None => self.unconfirmed(variation, sort, &trial),
+                });
+            }
             // An app that does not come back is no reason to lose what brought it down.
             Err(abort) => (routes.swap_remove(routes.len() - 1), trial, Some(abort)),
         };
-        let finding = Finding::new(self.target, variation, sort, &trial, route, requests);
+        let replay = Replay { variation: variation.clone(), route, requests };
+        // One recipe has one app. There, a request that works only once would be used up by the
+        // first variation that a fix accepts, and the others would show nothing.
+        if let Some(number) = like
+            && abort.is_none()
+            && self.repeats(classifier, &replay.route)?
+        {
+            return Ok(self.join(number, Some(replay)));
+        }
+        let finding = Finding::new(self.target, sort, &trial, replay);
         self.outcome.findings.push(self.findings.add(finding));
         self.outcome.checks.extend(trial.made.ok().map(|it| it.record));
         self.outcome.log = trial.log;
         abort.map_or(Ok(Tried::Done), Err)
+    }
+
+    fn join(&mut self, number: usize, replay: Option<Replay>) -> Tried {
+        self.findings.join(number, self.target, replay);
+        self.outcome.findings.push(number);
+        Tried::Done
+    }
+
+    /// Whether the unvaried request works twice on one app, by this route.
+    fn repeats(&mut self, classifier: &Classifier, route: &Route) -> Result<bool, Abort> {
+        if let Some(known) = self.outcome.repeats.get(&route.before.len()) {
+            return Ok(*known);
+        }
+        self.player.renew()?;
+        self.unvaried(route, Duration::ZERO)?;
+        let repeats = differs(classifier, &self.unvaried(route, Duration::ZERO)?).is_none();
+        self.outcome.repeats.insert(route.before.len(), repeats);
+        Ok(repeats)
     }
 
     /// Finds the shortest route by which, on a fresh app, the unvaried request works and the varied

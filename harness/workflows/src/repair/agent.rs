@@ -1,4 +1,4 @@
-//! Runs the coding agent once.
+//! Gives the coding agent one turn.
 
 use std::fs::File;
 use std::io::Write;
@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use uat_process::{Completion, Spawn, interrupt};
 use uat_text::{show_duration, style};
 
-use super::feed::{self, Lines};
+use super::feed::Feed;
 use super::halt::{About, Halt, Result};
+use super::lines::Lines;
 use super::session::LoopSession;
-use super::workspace::Repo;
+use super::workspace::{Attempt, Repo};
 use super::{AttemptFailure, files};
 
 /// How many of its last lines explain why an agent failed.
@@ -20,10 +21,20 @@ const LAST_WORDS: usize = 30;
 const EARLIER_AGENT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Turn<'a> {
+    /// The case, or the stage.
+    pub subject: &'a str,
     pub phase: &'a str,
     pub prompt: &'a str,
     pub env: Vec<(&'static str, String)>,
     pub timeout: Duration,
+}
+
+/// How one run of the agent ended.
+enum Ended {
+    Well,
+    Failed(AttemptFailure),
+    /// It failed by itself, and was not seen to use a tool.
+    Idle(AttemptFailure),
 }
 
 /// The agent's standard input. It is locked for as long as any process has it open.
@@ -43,7 +54,29 @@ pub fn await_earlier_agent(repo: &Repo) {
 
 impl LoopSession {
     /// Returns why the turn failed, if the agent did not end well.
-    pub fn run_agent(&self, turn: Turn<'_>) -> Result<Option<AttemptFailure>> {
+    ///
+    /// An agent that fails before it does anything, as with a bad key, says nothing about the case.
+    /// It is run once more, and then the loop halts.
+    pub fn run_agent(&self, attempt: &Attempt, turn: &Turn<'_>) -> Result<Option<AttemptFailure>> {
+        let state = || attempt.snapshot().map(|tree| (tree, std::fs::read(&self.state.plan).ok()));
+        let (before, mut is_second) = (state()?, false);
+        loop {
+            let AttemptFailure { reason, output } = match self.run_once(turn)? {
+                Ended::Well => return Ok(None),
+                Ended::Idle(failure) if state()? == before => failure,
+                Ended::Idle(failure) | Ended::Failed(failure) => return Ok(Some(failure)),
+            };
+            if is_second {
+                let message = format!("the agent cannot work: {reason}, twice\n{output}");
+                let help = format!("check its key and its quota; {}", self.options.resume_hint());
+                return Err(Halt::refusal(message.trim_end(), help));
+            }
+            self.say(turn.subject, &format!("{reason} before it did anything; trying once more"))?;
+            is_second = true;
+        }
+    }
+
+    fn run_once(&self, turn: &Turn<'_>) -> Result<Ended> {
         let (masker, root) = (self.test_host.masker(), self.test_host.root());
         let path = prompt_file(&self.repo);
         files::write(&path, &*masker.mask(turn.prompt))?;
@@ -53,12 +86,12 @@ impl LoopSession {
             .envs([("UAT_PHASE", turn.phase), ("UAT_CASE", ""), ("UAT_TEST_FILE", "")])
             .envs([("UAT_PLAN", Path::new(&self.state.plan))])
             .envs([super::test_host::NO_BYTECODE])
-            .envs(turn.env)
+            .envs(turn.env.iter().cloned())
             .stdin(input.into());
 
-        let (mut lines, mut said) = (Lines::default(), Vec::new());
-        let mut show = |line: &str| {
-            for line in feed::describe(line, masker) {
+        let (mut lines, mut feed, mut said) = (Lines::default(), Feed::new(masker), Vec::new());
+        let mut show = |shown: Vec<String>| {
+            for line in shown {
                 if !self.options.quiet {
                     let _ = writeln!(std::io::stderr(), "    {}", style::plain(&line));
                 }
@@ -66,19 +99,39 @@ impl LoopSession {
                 said.drain(..said.len().saturating_sub(LAST_WORDS));
             }
         };
+        let (began, mut take) = (Instant::now(), |line: &str| show(feed.push(line)));
         let ended =
-            spawn.output(None, Some(turn.timeout), &mut |bytes| lines.push(bytes, &mut show));
-        lines.finish(&mut show);
+            spawn.output(None, Some(turn.timeout), &mut |bytes| lines.push(bytes, &mut take));
+        lines.finish(&mut take);
+        show(feed.flush());
         let ended = ended.map_err(|error| {
             let message = format!("cannot start the agent `{}`: {error}", self.settings.agent[0]);
             Halt::refusal(message, "check `agent` under [loop] in uat.toml")
         })?;
         Halt::if_interrupted()?;
+        let (time, cost) =
+            (show_duration(began.elapsed()), feed.cost.map(|it| format!(" and {it}")));
+        self.say(
+            turn.subject,
+            &format!("the agent's turn took {time}{}", cost.unwrap_or_default()),
+        )?;
+
+        let failure = |reason| AttemptFailure::new(reason, said.join("\n"));
         let reason = match ended {
-            Completion::Ended(ending) if ending.success() => return Ok(None),
-            Completion::Ended(ending) => format!("the agent ended with {ending}"),
-            _ => format!("the agent was stopped after {}", show_duration(turn.timeout)),
+            Completion::Ended(ending) if !ending.success() => {
+                format!("the agent ended with {ending}")
+            }
+            Completion::Ended(_) if feed.ended_in_error => "the agent reported an error".to_owned(),
+            Completion::Ended(_) => return Ok(Ended::Well),
+            _ => {
+                let reason = format!("the agent was stopped after {}", show_duration(turn.timeout));
+                return Ok(Ended::Failed(failure(reason)));
+            }
         };
-        Ok(Some(AttemptFailure::new(reason, said.join("\n"))))
+        Ok(if feed.used_a_tool {
+            Ended::Failed(failure(reason))
+        } else {
+            Ended::Idle(failure(reason))
+        })
     }
 }

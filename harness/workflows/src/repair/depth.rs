@@ -7,17 +7,8 @@ use uat_engine::plan::Prepared;
 use uat_lang::recipe::Recipe;
 use uat_plugin_api::capability;
 
-fn regex(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the built-in patterns are valid")
-}
+use super::source::{regex, without_prose};
 
-/// Comments and string literals, in languages whose comments start with `//`, or with `#`.
-static C_LIKE_PROSE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r#"//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"#)
-});
-static PYTHON_PROSE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r#"#.*|"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#)
-});
 static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?:^|[^.\w])(expect(?:\.soft|\.poll)?\s*\(|(?:self\.)?assert[\w.]*[ !(]|pytest\.raises\b)",
@@ -64,14 +55,8 @@ impl Assertions {
         self.checked_after_input |= self.gave_input;
     }
 
-    fn read_code(&mut self, source: &str, prose: &Regex) {
-        let code =
-            prose.replace_all(
-                source,
-                |found: &regex::Captures<'_>| {
-                    if found[0].starts_with(['/', '#']) { "" } else { "\"\"" }
-                },
-            );
+    fn read_code(&mut self, source: &str, is_python: bool) {
+        let code = without_prose(source, is_python);
         self.in_browser |= PAGE.is_match(&code);
         let input = INPUT.find(&code).map(|it| it.start());
         for found in ASSERTION.captures_iter(&code).filter_map(|it| it.get(1)) {
@@ -123,7 +108,7 @@ fn statement(code: &str) -> &str {
 /// Why a test in JavaScript, Rust or Python is shallow, if it is.
 pub fn of_code(source: &str, is_python: bool) -> Option<String> {
     let mut assertions = Assertions::default();
-    assertions.read_code(source, if is_python { &PYTHON_PROSE } else { &C_LIKE_PROSE });
+    assertions.read_code(source, is_python);
     assertions.objection()
 }
 
@@ -135,7 +120,7 @@ pub fn of_recipe(recipe: &Recipe, prepared: &Prepared) -> Option<String> {
         if description.is_some_and(|it| it.can(capability::PLAYWRIGHT)) {
             assertions.in_browser = true;
             let script = check.text.text(&|_| Some("value".into())).unwrap_or_default();
-            assertions.read_code(&script, &C_LIKE_PROSE);
+            assertions.read_code(&script, false);
         }
         for expectation in &check.expect {
             // `error` is the protocol's own name for a refusal.

@@ -12,6 +12,7 @@ use super::halt::{About, Halt, Result};
 use super::plan::Plan;
 use super::session::{LoopSession, no_app};
 use super::state::{self, PlanKind};
+use super::workspace::Attempt;
 use super::{AttemptFailure, files, listing};
 
 const STAGE: &str = "discover";
@@ -24,7 +25,7 @@ impl LoopSession {
                 files::relocate(plan, &attempt.saved_as(plan))?;
             }
             std::fs::create_dir_all(&self.state.screenshots).about(&self.state.screenshots)?;
-            let written = self.test_host.beside_app(|url| self.explore(url))?;
+            let written = self.test_host.beside_app(|url| self.explore(attempt, url))?;
             let mut written = written.map_err(|test_run| no_app(&test_run))??;
 
             let mut undone = self.reclaim(attempt, &[plan, guide])?;
@@ -48,10 +49,10 @@ impl LoopSession {
     }
 
     /// Has the agent try until its plan is valid. The inner error is that it never was.
-    fn explore(&self, url: Option<&str>) -> Result<Result<Plan>> {
+    fn explore(&self, attempt: &Attempt, url: Option<&str>) -> Result<Result<Plan>> {
         let root = self.test_host.root();
         let name = |path: &Path| display_name(path, root);
-        let url = url.unwrap_or_default().trim_end_matches('/');
+        let url = url.unwrap_or_default();
         let template =
             if self.options.plan_kind == PlanKind::Chaos { "chaos.md" } else { "discover.md" };
         let mut failure = String::new();
@@ -64,12 +65,14 @@ impl LoopSession {
                 ("guide_file", name(&self.state.guide)),
                 ("screenshots", name(&self.state.screenshots)),
                 ("stories", built_stories(root)),
+                ("signs", self.signs.clone()),
                 ("failure", failure),
             ];
             let prompt = &self.prompts.render(template, values)?;
             let (env, timeout) =
                 (vec![("UAT_URL", url.to_owned())], self.settings.discovery_timeout);
-            let agent_failure = self.run_agent(Turn { phase: STAGE, prompt, env, timeout })?;
+            let agent_failure = self
+                .run_agent(attempt, &Turn { subject: STAGE, phase: STAGE, prompt, env, timeout })?;
             // A valid plan is worth having even if the agent then ran out of time.
             let AttemptFailure { reason, output } =
                 match Plan::read(&self.state.plan, root, &mut Diagnostics::default()) {

@@ -126,8 +126,8 @@ impl LoopSession {
     ) -> Result<Fix> {
         let schemas = self.test_host.schema_files(&self.all_cases());
         let test_output = format!("{}\n{}", failing.summary, last_lines(&failing.output, 200));
-        let (failure, mut restored) =
-            self.turn(attempt, case, &text::tail(&test_output, 64 << 10))?;
+        let failure = self.turn(attempt, case, None, &text::tail(&test_output, 64 << 10))?;
+        let (failure, mut restored) = self.after_turn(attempt, failure)?;
         if let Some(failure) = failure {
             return Ok(Err(Rejection::Failed(failure)));
         }

@@ -26,8 +26,16 @@ impl Halt {
     }
 
     pub(super) fn if_interrupted() -> Result<()> {
-        let halt = |number| Self::new(Exit::Signal(number), "interrupted; `uat loop` resumes");
+        let halt = |number| Self::new(Exit::Signal(number), "interrupted");
         interrupt::signal().map(halt).map_or(Ok(()), Err)
+    }
+
+    /// Says how to go on, if a signal was the cause.
+    pub(super) fn with_resume_hint(self, hint: &str) -> Self {
+        match self.exit {
+            Exit::Signal(_) => Self::new(self.exit, format!("interrupted; {hint}")),
+            _ => self,
+        }
     }
 }
 

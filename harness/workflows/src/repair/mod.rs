@@ -8,10 +8,12 @@ mod feed;
 mod files;
 mod green;
 mod halt;
+mod lines;
 mod lock;
 mod plan;
 mod prompt;
 mod protected;
+mod reach;
 mod red;
 mod regression;
 mod report;
@@ -19,6 +21,8 @@ mod review;
 mod runner;
 mod session;
 mod settings;
+mod signs;
+mod source;
 mod start;
 mod state;
 mod summary;
@@ -43,10 +47,28 @@ pub struct Options {
     pub review: bool,
     pub yes: bool,
     pub no_fix: bool,
+    /// Takes up the cases that were given up or documented.
+    pub retry: bool,
     pub quiet: bool,
     /// Ids and categories.
     pub focus: Vec<String>,
     pub max_attempts: Option<u64>,
+}
+
+impl Options {
+    /// The command line that goes on with the same work.
+    fn command(&self) -> String {
+        let mut words = vec!["uat", "loop"];
+        words.extend((self.plan_kind == PlanKind::Chaos).then_some("--chaos"));
+        words.extend(self.plan_only.then_some("--plan-only"));
+        words.extend(self.no_fix.then_some("--no-fix"));
+        words.extend(self.focus.iter().flat_map(|term| ["--focus", term]));
+        runner::shell_line(&words)
+    }
+
+    fn resume_hint(&self) -> String {
+        format!("`{}` resumes", self.command())
+    }
 }
 
 /// Why an attempt failed.

@@ -9,17 +9,18 @@ use uat_lang::source::{Diagnostic, read_text};
 
 use super::halt::{Halt, Result};
 
-const BUILT_IN: [(&str, &str); 6] = [
+const BUILT_IN: [(&str, &str); 7] = [
     ("discover.md", include_str!("prompts/discover.md")),
     ("chaos.md", include_str!("prompts/chaos.md")),
     ("red.md", include_str!("prompts/red.md")),
     ("green.md", include_str!("prompts/green.md")),
     ("plan-format.md", include_str!("prompts/plan-format.md")),
     ("recipe-format.md", include_str!("prompts/recipe-format.md")),
+    ("signs.md", include_str!("prompts/signs.md")),
 ];
 
 /// What a template may use. One that does not apply to its phase is empty.
-const VARIABLES: [&str; 15] = [
+const VARIABLES: [&str; 16] = [
     "mission",
     "url",
     "plan",
@@ -27,6 +28,7 @@ const VARIABLES: [&str; 15] = [
     "guide",
     "screenshots",
     "stories",
+    "signs",
     "id",
     "title",
     "case",

@@ -135,6 +135,14 @@ impl ProtectedFiles {
                 .unwrap_or_else(|| self.scripts.contains(&whole) || is_setup(self.local(path)))
     }
 
+    /// Whether a file is a test, or what tests need in order to run, as against the app's code.
+    pub fn serves_tests(&self, path: &Path) -> bool {
+        let (whole, local) = (self.top.join(path), self.local(path));
+        self.named.iter().any(|it| whole.starts_with(it))
+            || MANIFESTS.iter().any(|(name, _)| path.ends_with(name))
+            || self.choice(path).unwrap_or_else(|| is_test(local) || is_setup(local))
+    }
+
     /// Whether a fix may not make this change.
     pub fn forbids(&self, change: &Change, repo: &Repo) -> Result<bool> {
         let path = &change.path;

@@ -7,9 +7,10 @@ use uat_lang::source::{Diagnostics, read_text};
 use super::halt::Result;
 use super::plan::{Case, Outcome, Plan};
 use super::runner::{Runner, TestResult, TestRun};
-use super::session::{LoopSession, require_app};
+use super::session::{LoopSession, no_app, require_app};
 use super::workspace::Attempt;
 use super::{AttemptFailure, depth, listing};
+use crate::chaos;
 
 impl LoopSession {
     pub fn red(&self, plan: &mut Plan, case: &Case) -> Result<()> {
@@ -35,7 +36,7 @@ impl LoopSession {
         attempt: &mut Attempt,
         case: &Case,
     ) -> Result<Result<TestRun, AttemptFailure>> {
-        let (failure, mut others) = self.turn(attempt, case, "")?;
+        let (failure, mut others) = self.red_turn(attempt, case)?;
         if let Some(failure) = failure {
             return Ok(Err(failure));
         }
@@ -47,6 +48,7 @@ impl LoopSession {
         let refuse = |reason: String| Ok(Err(AttemptFailure::new(reason, "")));
         let name = case.test_file.display();
         if !others.is_empty() {
+            self.without_app.replace(Some(case.id.clone()));
             return refuse(format!("only {name} may change, but so did {}", listing(others)));
         }
         if !self.repo.top.join(&own).symlink_metadata().is_ok_and(|it| it.is_file()) {
@@ -60,10 +62,23 @@ impl LoopSession {
                 ));
             }
         }
-        if let Some(reason) = self.shallowness(case) {
-            return refuse(format!("the test is shallow: {reason}"));
+        let shallow = |reason| refuse(format!("the test is shallow: {reason}"));
+        let (objection, is_finding) = self.depth(case).unwrap_or_default();
+        if let Some(reason) = &objection
+            && !is_finding
+        {
+            return shallow(reason);
         }
         let test_run = require_app(self.test(&tree, case)?)?;
+        if test_run.passed() {
+            // A finding's few expectations can show a bug, but not that the case works.
+            if let Some(reason) = &objection {
+                return shallow(reason);
+            }
+            if self.needs_no_app(&tree, case)? {
+                return refuse("the test never reaches the app: it passes without it too".into());
+            }
+        }
         let TestRun { summary, output, .. } = &test_run;
         let body = match test_run.result {
             TestResult::Passed => "The app already does this.".to_owned(),
@@ -85,8 +100,37 @@ impl LoopSession {
         Ok(self.commit(attempt, &tree, &subject, &body)?.map(|()| test_run))
     }
 
-    /// An invalid file is not shallow: running it tells what is wrong with it.
-    fn shallowness(&self, case: &Case) -> Option<String> {
+    /// The agent's turn, with the app up for it to look at. What the app writes is cleared away.
+    fn red_turn(
+        &self,
+        attempt: &mut Attempt,
+        case: &Case,
+    ) -> Result<(Option<AttemptFailure>, Vec<String>)> {
+        if !self.test_host.project.has_url() || self.without_app.borrow().as_ref() == Some(&case.id)
+        {
+            let failure = self.turn(attempt, case, None, "")?;
+            return self.after_turn(attempt, failure);
+        }
+        let turn =
+            |url: Option<&str>| Ok((attempt.snapshot()?, self.turn(attempt, case, url, "")?));
+        let (started, failure) = self.test_host.beside_app(turn)?.map_err(|it| no_app(&it))?;
+        let after = self.after_turn(attempt, failure)?;
+
+        let (base, own) = (attempt.base(), self.path_of(case));
+        let of_starting = self.repo.changes(&base, &started)?;
+        let mut changes = self.repo.changes(&base, &attempt.snapshot()?)?;
+        changes.retain(|change| {
+            let may_be_data = change.is_new_file() && !self.protected.serves_tests(&change.path);
+            change.path == own
+                || !may_be_data && of_starting.iter().all(|it| it.path != change.path)
+        });
+        attempt.restore(&self.repo.apply(&base, &changes)?)?;
+        Ok(after)
+    }
+
+    /// Why the test is shallow, if it is, and whether it is a finding of `uat chaos`. None for an
+    /// invalid file: running it tells what is wrong with it.
+    fn depth(&self, case: &Case) -> Option<(Option<String>, bool)> {
         let (project, file) =
             (&self.test_host.project, self.test_host.root().join(&case.test_file));
         match Runner::of(&file)? {
@@ -95,12 +139,12 @@ impl LoopSession {
                 let suite = Suite::load(project, std::slice::from_ref(&file), &mut found);
                 let plan = uat_engine::plan::Plan::new(&suite, &Selection::default(), &mut found);
                 let prepared = Prepared::new(project, &plan, &[], Depth::Files, &mut found).ok()?;
-                depth::of_recipe(
-                    suite.recipes.iter().find(|it| !suite.drawn_in.contains(&it.id))?,
-                    &prepared,
-                )
+                let recipe = suite.recipes.iter().find(|it| !suite.drawn_in.contains(&it.id))?;
+                Some((depth::of_recipe(recipe, &prepared), chaos::is_finding(recipe)))
             }
-            runner => depth::of_code(&read_text(&file).ok()?, runner == Runner::Pytest),
+            runner => {
+                Some((depth::of_code(&read_text(&file).ok()?, runner == Runner::Pytest), false))
+            }
         }
     }
 }

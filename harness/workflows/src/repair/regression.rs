@@ -12,7 +12,6 @@ use super::halt::Result;
 use super::plan::{Case, LoopPhase};
 use super::runner::recipe::describe;
 use super::session::LoopSession;
-use super::settings::Regression;
 use super::test_host::Ran;
 use super::workspace::{Attempt, Tree};
 
@@ -31,6 +30,8 @@ pub struct Baseline {
     red: Vec<Case>,
     /// The cases of the project's own recipes that passed.
     recipes: Vec<CaseId>,
+    /// The app died, or had other trouble, as those recipes were played.
+    had_problem: bool,
     command: Option<TestCounts>,
 }
 
@@ -47,7 +48,7 @@ impl TestCounts {
     fn of(ran: &Ran) -> Self {
         let counts = PASSED.captures_iter(&ran.output).filter_map(|it| it[1].parse::<u64>().ok());
         let passed = counts.sum();
-        let found_no_tests = passed == 0 && NO_TESTS.is_match(&ran.output);
+        let found_no_tests = passed == 0 && ran.death.is_none() && NO_TESTS.is_match(&ran.output);
         Self { succeeded: ran.trouble.is_none(), found_no_tests, passed }
     }
 }
@@ -81,7 +82,8 @@ impl LoopSession {
         let recipes = passed.map(|it| it.info.id.clone()).collect();
         let all_red = [&red[..], std::slice::from_ref(case)].concat();
         let command = self.run_command(attempt, &base, &all_red)?.as_ref().map(TestCounts::of);
-        Ok(Baseline { passing, red, recipes, command })
+        let had_problem = played.is_some_and(|it| !it.problems.is_empty());
+        Ok(Baseline { passing, red, recipes, had_problem, command })
     }
 
     /// Runs the same on `fixed`, which the working tree is in.
@@ -105,6 +107,15 @@ impl LoopSession {
             if let Some(id) = before.recipes.iter().find(|id| !passes(id)) {
                 let output = played.as_ref().map(describe).unwrap_or_default();
                 return regression(format!("{id} no longer passes"), output);
+            }
+            if let Some(record) = &played
+                && let Some(problem) = record.problems.first()
+                && !before.had_problem
+            {
+                return regression(
+                    format!("after the project's recipes, {}", problem.headline()),
+                    describe(record),
+                );
             }
         }
         let ran = self.run_command(attempt, fixed, &before.red)?;
@@ -130,9 +141,6 @@ impl LoopSession {
     }
 
     fn other_recipes(&self) -> Result<Option<RunRecord>> {
-        if !matches!(self.settings.regression, Regression::Usual) {
-            return Ok(None);
-        }
         let files = self.all_cases().into_iter().map(|it| self.test_host.root().join(it.test_file));
         self.test_host.run_other_recipes(&files.collect::<Vec<PathBuf>>())
     }
@@ -158,19 +166,21 @@ impl LoopSession {
         let without = self.repo.apply(tree, &removals)?;
         self.tidy(attempt, tree)?;
         attempt.swap(tree, &without)?;
-        let run = |url: Option<&str>| {
-            self.test_host.capture(Spawn::shell(line).dir(self.test_host.root()), url)
-        };
+        let spawn = Spawn::shell(line).dir(self.test_host.root());
         // `uat run` starts the app itself, and would find its port taken.
-        let ran = if line.contains("uat run") {
-            run(None)?
+        let mut ran = if line.contains("uat run") {
+            self.test_host.capture(spawn, None)?
         } else {
-            self.test_host.beside_app(run)?.unwrap_or_else(|no_app| Ran {
+            self.test_host.capture_beside_app(spawn)?.unwrap_or_else(|no_app| Ran {
                 trouble: Some(format!("could not run: {}", no_app.summary)),
                 output: no_app.output,
                 code: 1,
+                death: None,
             })
         };
+        if let Some(death) = &ran.death {
+            ran.trouble = Some(format!("does not leave the app running ({death})"));
+        }
         self.tidy(attempt, &without)?;
         attempt.swap(&without, tree)?;
         Ok(Some(ran))

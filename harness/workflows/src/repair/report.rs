@@ -12,7 +12,6 @@ use uat_record::{
 };
 use uat_text::text;
 
-use super::files;
 use super::halt::{Halt, Result};
 use super::plan::{Case, LoopPhase, Plan};
 use super::runner::{TestResult, TestRun};
@@ -20,6 +19,7 @@ use super::session::LoopSession;
 use super::start::LoopResult;
 use super::summary::LoopSummary;
 use super::workspace::Branch;
+use super::{Options, files};
 
 const NOTIFY_TIMEOUT: Duration = Duration::from_mins(1);
 
@@ -54,6 +54,11 @@ impl LoopSession {
             plan.set_suite("status", if complete { "complete" } else { "partial" });
             plan.save()?;
         }
+        if judged.iter().any(|(case, _)| case.is_set_aside()) {
+            let command = Options { no_fix: false, ..self.options.clone() }.command();
+            self.note(&format!("`{command} --retry` takes up what was given up or documented"));
+        }
+        let mut halt = halt.map(|it| it.with_resume_hint(&self.options.resume_hint()));
         if let Some(halt) = &mut halt {
             halt.found.mask(self.test_host.masker());
         }
@@ -92,7 +97,10 @@ impl LoopSession {
             ),
             Some(test_run) => (Some(reason(test_run)), format!("{status}: {}", test_run.summary)),
             None if case.is_said_to_pass() => {
-                (Some(Reason::Unverifiable), format!("{status}, but its test was not run again"))
+                (Some(Reason::Interrupted), format!("{status}, but its test was not run again"))
+            }
+            None if !case.finished && case.phase == LoopPhase::Red => {
+                (Some(Reason::Interrupted), status.to_owned())
             }
             None => (Some(Reason::Unverifiable), status.to_owned()),
         };
@@ -101,6 +109,25 @@ impl LoopSession {
         let notes = case.attention.iter().map(|it| self.presentable(it)).collect();
         let result = CaseResult::new(Arc::new(info), reason, self.presentable(&rationale));
         CaseResult { duration_ms, checks, notes, ..result }
+    }
+
+    /// Keeps a run whose cases only passed or were not reached from reading as a success.
+    fn unfinished(&self, results: &[CaseResult]) -> Option<CaseResult> {
+        let open = results.iter().filter(|it| it.verdict == Verdict::Skip).count();
+        if open == 0 || results.iter().any(|it| it.verdict == Verdict::Fail) {
+            return None;
+        }
+        let info = CaseInfo {
+            id: CaseId::new(&format!("{}/unfinished", self.suite_id())),
+            kind: CaseKind::Harness,
+            recipe: self.suite_id(),
+            title: "The loop reaches every case".to_owned(),
+            place: None,
+            requirements: Vec::new(),
+        };
+        let why =
+            format!("{} not reached; {}", text::count(open, "case"), self.options.resume_hint());
+        Some(CaseResult::new(Arc::new(info), Some(Reason::Unverifiable), self.presentable(&why)))
     }
 
     fn suite_id(&self) -> Arc<str> {
@@ -126,12 +153,12 @@ impl LoopSession {
             recipes: vec![RecipeInfo { id: self.suite_id(), title }],
             ..RunInfo::default()
         };
-        let cases = judged.iter().map(|(_, it)| it.info.clone()).collect();
+        let mut results: Vec<_> = judged.iter().map(|(_, it)| it.clone()).collect();
+        results.extend(self.unfinished(&results));
+        let cases = results.iter().map(|it| it.info.clone()).collect();
         let mut events =
             vec![Event::RunStarted { schema: EVENTS_SCHEMA.to_owned(), run: Box::new(run), cases }];
-        events.extend(
-            judged.iter().map(|(_, it)| Event::CaseFinished { case: Arc::new(it.clone()) }),
-        );
+        events.extend(results.into_iter().map(|it| Event::CaseFinished { case: Arc::new(it) }));
         if let Some(halt) =
             halt.filter(|it| matches!(it.exit, Exit::Usage | Exit::App | Exit::Harness))
         {

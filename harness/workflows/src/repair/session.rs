@@ -19,7 +19,7 @@ use super::settings::Settings;
 use super::state::{self, LoopFiles, PlanKind};
 use super::test_host::TestHost;
 use super::workspace::{Attempt, Guard, Repo, Tree};
-use super::{Options, files};
+use super::{Options, files, signs};
 
 pub struct LoopSession {
     pub options: Options,
@@ -29,6 +29,8 @@ pub struct LoopSession {
     pub state: LoopFiles,
     pub test_host: TestHost,
     pub prompts: Prompts,
+    /// The list of `.ralph/signs.json`, for the prompts.
+    pub signs: String,
     pub protected: ProtectedFiles,
     /// The regression command.
     pub regression: Option<String>,
@@ -36,6 +38,8 @@ pub struct LoopSession {
     pub baseline: RefCell<Option<(Tree, String, Baseline)>>,
     /// The tests, recipes and settings that were changed by running the code under test.
     pub rewritten: RefCell<Vec<PathBuf>>,
+    /// The case whose test is written with the app down, since the app may be what changes files.
+    pub without_app: RefCell<Option<String>>,
     /// What a person should know that concerns no one case.
     pub notes: RefCell<Vec<String>>,
 }
@@ -86,8 +90,8 @@ impl LoopSession {
         let root = self.test_host.root();
         let states = PlanKind::BOTH.map(|it| LoopFiles::new(root, it));
         let own = states.into_iter().flat_map(|it| [it.plan, it.guide]);
-        let frozen =
-            own.chain([state::config_path(root), root.join(state::FOLDER).join("prd.json")]);
+        let stories = root.join(state::FOLDER).join("prd.json");
+        let frozen = own.chain([state::config_path(root), signs::path(root), stories]);
         let freezes = |path: &Path| self.protected.defines_tests(path);
         let guard =
             Guard { frozen: frozen.collect(), log: &self.state.progress, freezes: &freezes };

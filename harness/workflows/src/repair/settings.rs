@@ -18,6 +18,7 @@ pub struct Settings {
     pub notify: Option<String>,
     pub prompts: Option<PathBuf>,
     pub protect: Vec<String>,
+    pub check_reach: bool,
     pub max_attempts: u64,
     pub case_attempts: u64,
     pub timeout: Duration,
@@ -28,7 +29,7 @@ pub struct Settings {
 
 pub enum Regression {
     Command(String),
-    /// The project's usual test command, and its recipes.
+    /// The project's usual test command.
     Usual,
     Off,
 }
@@ -90,6 +91,7 @@ impl Settings {
             notify: file.notify.clone(),
             prompts: file.prompts.as_ref().map(|it| project.root.join(it)),
             protect: file.protect.0.clone(),
+            check_reach: file.check_reach.unwrap_or(true),
             max_attempts,
             case_attempts,
             timeout,

@@ -17,7 +17,7 @@ use super::settings::{Regression, Settings};
 use super::state::LoopFiles;
 use super::test_host::TestHost;
 use super::workspace::{Attempt, Branch, Repo};
-use super::{LoopSummary, Options, agent, review, runner};
+use super::{LoopSummary, Options, agent, review, runner, signs};
 
 /// How a loop ended that did not halt before it began on the cases.
 pub enum LoopResult {
@@ -53,7 +53,7 @@ pub fn run(load: Load<'_>, options: Options) -> Result<LoopResult> {
         let ending = session.proceed(plan, &branch);
         ending.map_err(|mut halt| {
             halt.found.mask(session.test_host.masker());
-            halt
+            halt.with_resume_hint(&session.options.resume_hint())
         })
     });
     if !matches!(ending, Ok(LoopResult::Reported(..))) {
@@ -83,6 +83,7 @@ impl LoopSession {
             protected.add_scripts_of(line);
         }
         let prompts = Prompts::load(settings.prompts.as_deref())?;
+        let signs = signs::read(&project.root)?;
         let state = LoopFiles::new(&project.root, options.plan_kind);
         let test_host = TestHost::new(Arc::new(project), settings.timeout)?;
         settings.password.iter().for_each(|it| test_host.masker().add(it));
@@ -94,10 +95,12 @@ impl LoopSession {
             state,
             test_host,
             prompts,
+            signs,
             protected,
             regression,
             baseline: RefCell::default(),
             rewritten: RefCell::default(),
+            without_app: RefCell::default(),
             notes: RefCell::default(),
         })
     }
@@ -109,6 +112,9 @@ impl LoopSession {
             return Ok(LoopResult::Planned(review::table(&plan, self), cases));
         }
         let Some(mut plan) = self.review(plan)? else { return Ok(LoopResult::Cancelled) };
+        if self.options.retry {
+            self.reopen(&mut plan)?;
+        }
         self.check_selection(&plan)?;
         plan.set_suite("branch", branch.name.as_str());
         plan.save()?;

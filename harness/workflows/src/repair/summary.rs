@@ -33,6 +33,8 @@ struct Row {
     id: String,
     title: String,
     passed: bool,
+    /// False if the loop ended before it had a verdict on the case.
+    reached: bool,
     outcome: Option<Outcome>,
     rationale: String,
 }
@@ -51,13 +53,14 @@ impl LoopSummary {
                 id: case.id.clone(),
                 title: result.info.title.clone(),
                 passed: result.verdict == Verdict::Pass,
+                reached: result.verdict != Verdict::Skip,
                 outcome: case.outcome,
                 rationale: result.rationale.clone(),
             })
             .collect();
         let mut attention = Vec::new();
         for ((_, result), row) in judged.iter().zip(&rows) {
-            if !row.passed {
+            if row.reached && !row.passed {
                 attention.push(format!("{}: {}", row.id, row.rationale));
             }
             attention.extend(result.notes.iter().map(|note| format!("{}: {note}", row.id)));
@@ -89,7 +92,11 @@ impl LoopSummary {
     pub(super) fn headline(&self) -> String {
         let (cases, bugs) =
             (text::count(self.cases.len(), "case"), text::count(self.bugs_found, "bug"));
-        format!("{} of {cases} passed; {bugs} found, {} fixed", self.passed, self.bugs_fixed)
+        let open = match self.cases.iter().filter(|it| !it.reached).count() {
+            0 => String::new(),
+            count => format!("; {count} not reached"),
+        };
+        format!("{} of {cases} passed; {bugs} found, {} fixed{open}", self.passed, self.bugs_fixed)
     }
 }
 
@@ -99,8 +106,10 @@ impl fmt::Display for LoopSummary {
         let row = |it: &Row| {
             if it.passed {
                 format!("pass {}: {} ({})", it.id, it.title, it.rationale)
-            } else {
+            } else if it.reached {
                 format!("FAIL {}: {}", it.id, it.title)
+            } else {
+                format!("not reached {}: {} ({})", it.id, it.title, it.rationale)
             }
         };
         let sections = [

@@ -17,8 +17,8 @@ use uat_process::{Completion, Ending, Spawn};
 use uat_record::{CaseResult, Problem, Verdict};
 use uat_text::{show_duration, text};
 
-use super::feed::Lines;
 use super::halt::{About, Halt, Result};
+use super::lines::Lines;
 use super::runner::{Runner, TestResult, TestRun};
 use super::workspace::Tree;
 
@@ -47,6 +47,8 @@ pub struct Ran {
     pub code: i32,
     /// How it ended, unless that was with success.
     pub trouble: Option<String>,
+    /// How the app ended, if it did so during the command or just after it.
+    pub death: Option<String>,
 }
 
 impl TestHost {
@@ -134,6 +136,26 @@ impl TestHost {
         &self,
         work: impl FnOnce(Option<&str>) -> Result<T>,
     ) -> Result<Result<T, TestRun>> {
+        self.with_app(|app| work(base_url(app).as_deref()))
+    }
+
+    /// Runs a command beside the app, and sees whether the app outlives it.
+    pub fn capture_beside_app(&self, spawn: Spawn) -> Result<Result<Ran, TestRun>> {
+        self.with_app(|app| {
+            let mut ran = self.capture(spawn, base_url(app).as_deref())?;
+            if let Some(problem) = app.death_after_last_check() {
+                let told = format!("{}\n{}\n", problem.message, problem.log_tail);
+                ran.output.push_str(&self.masker().mask(&told));
+                ran.death = Some(self.masker().mask(problem.headline()).into_owned());
+            }
+            Ok(ran)
+        })
+    }
+
+    fn with_app<T>(
+        &self,
+        work: impl FnOnce(&AppSession) -> Result<T>,
+    ) -> Result<Result<T, TestRun>> {
         let folder = self.folder.join(self.next_folder());
         let app = std::fs::create_dir_all(&folder)
             .and_then(|()| AppSession::new(&self.prepared, Logs::new(&self.project, 0)?, &folder))
@@ -149,7 +171,7 @@ impl TestHost {
             let base = app.set_up(|case, state| require_pass(&player.set_up(case, state).result));
             base.failure.as_ref().map_or(Ok(()), |why| Err(no_app(why, "")))
         });
-        let done = ready.map(|()| work(app.context().url().as_deref()));
+        let done = ready.map(|()| work(&app));
         app.tear_down(|case, state| {
             if let Err(why) = require_pass(&player.play_from(case, state).result) {
                 app.logs().app().note(&why);
@@ -168,10 +190,10 @@ impl TestHost {
 
     /// Runs a command to its end, telling it where the app is.
     pub fn capture(&self, spawn: Spawn, url: Option<&str>) -> Result<Ran> {
-        let url = url.map(|it| it.trim_end_matches('/'));
         let names = ["UAT_URL", "PLAYWRIGHT_TEST_BASE_URL"];
         let spawn = spawn
             .envs([NO_BYTECODE])
+            .envs([("GOFLAGS", go_flags())])
             .envs(url.into_iter().flat_map(|url| names.map(|it| (it, url))));
         let (mut lines, mut output) = (Lines::default(), String::new());
         let mut keep = |line: &str| {
@@ -193,8 +215,17 @@ impl TestHost {
             Ok(_) => Some(format!("was stopped after {}", show_duration(self.timeout))),
             Err(error) => Some(format!("could not be started: {error}")),
         };
-        Ok(Ran { output, code, trouble })
+        Ok(Ran { output, code, trouble, death: None })
     }
+}
+
+fn base_url(app: &AppSession) -> Option<String> {
+    app.context().url().map(|it| it.trim_end_matches('/').to_owned())
+}
+
+/// Go replays a cached pass when only the running app has changed, also under `make test`.
+fn go_flags() -> String {
+    format!("{} -count=1", std::env::var("GOFLAGS").unwrap_or_default()).trim().to_owned()
 }
 
 /// A setup that is wholly a person's is skipped, which keeps no test from running.

@@ -42,21 +42,28 @@ impl LoopSession {
         Ok(())
     }
 
+    /// Opens the selected cases that were given up or documented.
+    pub fn reopen(&self, plan: &mut Plan) -> Result<()> {
+        for case in self.selected(plan).iter().filter(|it| it.is_set_aside()) {
+            plan.reopen(case);
+            self.say(&case.id, &format!("{}, and taken up again", case.status()))?;
+        }
+        Ok(())
+    }
+
     pub fn work(&self, plan: &mut Plan) -> Result<()> {
         let limit = self.options.max_attempts.unwrap_or(self.settings.max_attempts);
-        let mut made = 0;
+        let (mut made, hint) = (0, self.options.resume_hint());
         while let Some(case) = self.selected(plan).into_iter().find(|it| !it.finished) {
             if self.lock.is_asked_to_stop() {
-                self.note("the loop was asked to stop; `uat loop` resumes");
+                self.note(&format!("the loop was asked to stop; {hint}"));
                 break;
             }
             if case.phase == LoopPhase::Green && !self.needs_a_fix(plan, &case)? {
                 continue;
             }
             if made == limit {
-                self.note(&format!(
-                    "the loop reached its limit of attempts ({limit}); `uat loop` resumes"
-                ));
+                self.note(&format!("the loop reached its limit of attempts ({limit}); {hint}"));
                 break;
             }
             made += 1;
@@ -68,14 +75,14 @@ impl LoopSession {
         Ok(())
     }
 
-    /// Gives the agent its turn at a case. Returns why that failed, if it did, and the names of
-    /// what had to be restored outside the working tree's files.
+    /// Gives the agent its turn at a case. Returns why that failed, if it did.
     pub fn turn(
         &self,
-        attempt: &mut Attempt,
+        attempt: &Attempt,
         case: &Case,
+        url: Option<&str>,
         test_output: &str,
-    ) -> Result<(Option<AttemptFailure>, Vec<String>)> {
+    ) -> Result<Option<AttemptFailure>> {
         let (root, phase) = (self.test_host.root(), case.phase.name());
         let task = if case.phase == LoopPhase::Red { "writing the test" } else { "fixing the app" };
         self.say(
@@ -89,6 +96,8 @@ impl LoopSession {
             ("plan", display_name(&self.state.plan, root)),
             ("guide_file", display_name(&self.state.guide, root)),
             ("guide", read_text(&self.state.guide).unwrap_or_default()),
+            ("signs", self.signs.clone()),
+            ("url", url.unwrap_or_default().to_owned()),
             ("id", case.id.clone()),
             ("title", case.title.clone()),
             ("case", format!("{:#}", case.json)),
@@ -99,9 +108,19 @@ impl LoopSession {
             ("failure", self.state.failure(&case.id)),
         ];
         let prompt = &self.prompts.render(&format!("{phase}.md"), values)?;
-        let env = vec![("UAT_CASE", case.id.clone()), ("UAT_TEST_FILE", file)];
-        let mut failure =
-            self.run_agent(Turn { phase, prompt, env, timeout: self.settings.timeout })?;
+        let mut env = vec![("UAT_CASE", case.id.clone()), ("UAT_TEST_FILE", file)];
+        env.extend(url.map(|it| ("UAT_URL", it.to_owned())));
+        let (subject, timeout) = (&case.id, self.settings.timeout);
+        self.run_agent(attempt, &Turn { subject, phase, prompt, env, timeout })
+    }
+
+    /// Takes back what the agent did outside the working tree's files. Returns why its turn failed,
+    /// if it did, and the names of what had to be restored.
+    pub fn after_turn(
+        &self,
+        attempt: &mut Attempt,
+        mut failure: Option<AttemptFailure>,
+    ) -> Result<(Option<AttemptFailure>, Vec<String>)> {
         if !attempt.builds_on_base()? {
             failure = Some(AttemptFailure::new("the agent reset or left the loop's branch", ""));
         }

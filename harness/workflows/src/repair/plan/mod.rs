@@ -12,17 +12,10 @@ use uat_lang::source::Diagnostics;
 use super::files;
 use super::halt::Result;
 
-/// The keys in which the loop keeps its progress with a case.
-const PROGRESS: [&str; 8] = [
-    "outcome",
-    "skipped",
-    "redRetries",
-    "greenRetries",
-    "retryCount",
-    "attention",
-    "fixedFiles",
-    "beforeTest",
-];
+/// The keys that say how a case's attempts went, and those that say what was committed for it.
+const ATTEMPTS: [&str; 6] =
+    ["outcome", "skipped", "redRetries", "greenRetries", "retryCount", "attention"];
+const WORK_DONE: [&str; 2] = ["fixedFiles", "beforeTest"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -76,6 +69,11 @@ impl Case {
     /// Whether the plan says that its test passes. Only running the test shows that it does.
     pub fn is_said_to_pass(&self) -> bool {
         self.finished && !matches!(self.outcome, Some(Outcome::DocumentedBug | Outcome::GaveUp))
+    }
+
+    /// Whether the loop is done with it, although its test is missing or fails.
+    pub fn is_set_aside(&self) -> bool {
+        self.finished && !self.is_said_to_pass()
     }
 
     pub fn status(&self) -> &'static str {
@@ -152,10 +150,8 @@ impl Plan {
     /// Forgets whatever progress a newly written plan claims.
     pub fn start_afresh(&mut self) {
         for case in self.cases() {
-            if let Some(keys) = self.json["testCases"][case.index].as_object_mut() {
-                keys.retain(|key, _| !PROGRESS.contains(&key.as_str()));
-            }
-            self.set(&case, "passes", false);
+            self.reopen(&case);
+            self.remove(&case, &WORK_DONE);
             self.set(&case, "phase", Value::Null);
         }
         if let Some(suite) = self.json["testSuite"].as_object_mut() {
@@ -163,6 +159,18 @@ impl Plan {
         }
         self.set_suite("status", "planned");
         self.set_suite("generatedAt", super::state::now());
+    }
+
+    /// Makes a case open again, in the phase that it had reached and with no failed attempts.
+    pub fn reopen(&mut self, case: &Case) {
+        self.remove(case, &ATTEMPTS);
+        self.set(case, "passes", false);
+    }
+
+    fn remove(&mut self, case: &Case, names: &[&str]) {
+        if let Some(keys) = self.json["testCases"][case.index].as_object_mut() {
+            keys.retain(|key, _| !names.contains(&key.as_str()));
+        }
     }
 
     /// Hides the secrets that the agent has copied into the plan.

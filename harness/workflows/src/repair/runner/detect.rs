@@ -142,7 +142,7 @@ pub fn usual_command(root: &Path) -> Option<(String, Vec<String>)> {
     let line = if has("Cargo.toml") {
         "cargo test".to_owned()
     } else if has("go.mod") {
-        "go test ./...".to_owned()
+        "go test -count=1 ./...".to_owned()
     } else if has_python_tests || has("pytest.ini") || mentions("pyproject.toml", "[tool.pytest") {
         super::shell_line(&pytest(root))
     } else if read_text(&root.join("Makefile"))

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use uat_lang::source::read_text;
 use uat_process::Spawn;
 use uat_record::{CheckRecord, Phase};
 use uat_text::text;
@@ -38,7 +39,7 @@ impl TestHost {
             ("PLAYWRIGHT_JSON_OUTPUT_NAME", &report),
             ("PLAYWRIGHT_JSON_OUTPUT_FILE", &report),
         ]);
-        let ran = match self.beside_app(|url| self.capture(spawn, url))? {
+        let ran = match self.capture_beside_app(spawn)? {
             Ok(ran) => ran,
             Err(no_app) => return Ok(no_app),
         };
@@ -47,8 +48,14 @@ impl TestHost {
             Runner::Playwright => reports::playwright(&report, file),
             Runner::Pytest => reports::pytest(&report, file),
             Runner::Cargo => reports::cargo(&ran.output),
-            _ => reports::jest(&report, file),
+            _ => reports::jest(&report, file, &read_text(file).unwrap_or_default()),
         };
+        if let Some(death) = &ran.death {
+            // The death is the bug, also for the tests that then found no app.
+            for test in tests.iter_mut().filter(|it| it.0 != TestResult::NotRun) {
+                *test = (TestResult::Failed, death.clone());
+            }
+        }
         if let Some(trouble) = &ran.trouble
             && tests.iter().all(|it| it.0 == TestResult::Passed)
         {

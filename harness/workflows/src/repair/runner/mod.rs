@@ -61,6 +61,6 @@ impl TestRun {
     }
 }
 
-fn shell_line(words: &[String]) -> String {
-    words.iter().map(|word| uat_shell::quote(word)).collect::<Vec<_>>().join(" ")
+pub fn shell_line(words: &[impl AsRef<str>]) -> String {
+    words.iter().map(|word| uat_shell::quote(word.as_ref())).collect::<Vec<_>>().join(" ")
 }

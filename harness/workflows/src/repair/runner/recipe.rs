@@ -12,6 +12,7 @@ use uat_lang::source::{Diagnostics, display_name};
 use uat_record::{CaseKind, CaseResult, Exit, Reason, RunRecord, Verdict};
 
 use super::{TestResult, TestRun};
+use crate::chaos;
 use crate::repair::halt::{Halt, Result};
 use crate::repair::plan::Case;
 use crate::repair::test_host::TestHost;
@@ -37,9 +38,19 @@ impl TestHost {
         let is_own = |case: &CaseResult| own.contains(&case.info.recipe);
         let failed = record.cases.iter().any(|it| it.verdict == Verdict::Fail);
         let counted = record.cases.iter().filter(|it| is_own(it) || it.verdict == Verdict::Fail);
-        let tests: Vec<_> = counted
-            .map(|it| (result(it, is_own(it), failed), format!("{}: {}", it.info.id, it.summary())))
-            .collect();
+        let is_finding =
+            suite.recipes.iter().any(|it| own.contains(&it.id) && chaos::is_finding(it));
+        let judge = |case| result(case, is_own(case), failed, is_finding);
+        let mut tests: Vec<_> =
+            counted.map(|it| (judge(it), format!("{}: {}", it.info.id, it.summary()))).collect();
+        // An app that dies after the last check fails no case.
+        tests.extend(record.problems.iter().map(|problem| {
+            let died = problem.reason == Reason::AppExited;
+            (
+                if died { TestResult::Failed } else { TestResult::NoApp },
+                problem.headline().to_owned(),
+            )
+        }));
         let mut checks: Vec<_> = record.cases.iter().flat_map(|it| it.checks.clone()).collect();
         for attachment in checks.iter_mut().flat_map(|it| &mut it.attachments) {
             *attachment = format!("{}/{attachment}", folder.display());
@@ -119,13 +130,17 @@ impl TestHost {
     }
 }
 
-fn result(case: &CaseResult, is_own: bool, another_failed: bool) -> TestResult {
+fn result(case: &CaseResult, is_own: bool, another_failed: bool, is_finding: bool) -> TestResult {
     let is_step = is_own && matches!(case.info.kind, CaseKind::Step | CaseKind::Story);
     match case.reason {
         None if case.verdict == Verdict::Pass => TestResult::Passed,
         Some(Reason::AppStartupFailed) => TestResult::NoApp,
         Some(Reason::AppExited) => TestResult::Failed,
         Some(Reason::Expectation) if is_step => TestResult::Failed,
+        // No answer is the very fault that chaos found.
+        Some(Reason::Timeout | Reason::VerifierError) if is_step && is_finding => {
+            TestResult::Failed
+        }
         Some(Reason::Blocked) if another_failed => TestResult::Failed,
         _ if case.verdict == Verdict::Fail => TestResult::Broken,
         _ => TestResult::NotRun,

@@ -9,6 +9,7 @@ use serde_json::Value;
 use uat_text::text;
 
 use super::TestResult;
+use crate::repair::source;
 
 type Tests = Vec<(TestResult, String)>;
 
@@ -68,8 +69,8 @@ fn starts_in(stack: &str, file: &Path) -> bool {
     stack.lines().find(is_own).is_none_or(|frame| frame.contains(&file_name(file)))
 }
 
-/// The JSON of Jest, which Vitest writes too.
-pub fn jest(report: &str, file: &Path) -> Tests {
+/// The JSON of Jest, which Vitest writes too. `script` is the file's text.
+pub fn jest(report: &str, file: &Path, script: &str) -> Tests {
     let report: Value = serde_json::from_str(report).unwrap_or_default();
     let mut tests = Tests::new();
     // Vitest takes the path as a filter, which other files may match too.
@@ -87,6 +88,9 @@ pub fn jest(report: &str, file: &Path) -> Tests {
             let message = words(&suite["message"]);
             let message = message.split_once("failed to run").map_or(message, |(_, cause)| cause);
             tests.push(broken(message));
+        }
+        if source::expects_failure(script) {
+            tests.push(skipped("a test with `fails` or `failing`"));
         }
     }
     tests
@@ -186,10 +190,13 @@ pub fn cargo(output: &str) -> Tests {
         skipped("a test"),
     ];
     let counts = summary.extract::<3>().1.map(|it| it.parse().unwrap_or(0));
+    let inverted =
+        output.lines().filter_map(|it| it.strip_prefix("test ")?.split_once(" - should panic"));
     kinds
         .into_iter()
         .zip(counts)
         .flat_map(|(kind, count)| std::iter::repeat_n(kind, count))
+        .chain(inverted.map(|(name, _)| skipped(name)))
         .collect()
 }
 
@@ -197,13 +204,14 @@ pub fn cargo(output: &str) -> Tests {
 mod tests {
     use super::TestResult::{Broken, Failed, NotRun, Passed};
     use super::*;
+    use crate::repair::runner::TestRun;
 
     /// Recorded from the real runners, with the folder renamed and the stacks cut short.
     const REPORTS: [&str; 2] =
         [include_str!("fixtures/jest.json"), include_str!("fixtures/vitest.json")];
 
     fn findings(report: &str, name: &str) -> Vec<TestResult> {
-        jest(report, &Path::new("/project/t").join(name)).into_iter().map(|it| it.0).collect()
+        jest(report, &Path::new("/project/t").join(name), "").into_iter().map(|it| it.0).collect()
     }
 
     #[test]
@@ -226,11 +234,21 @@ mod tests {
     }
 
     #[test]
+    fn a_test_that_passes_by_failing_is_no_pass_whatever_the_report_says() {
+        let scripts = ["test.failing('totals', wrong)", "test.fails('totals', wrong)"];
+        for (report, script) in REPORTS.into_iter().zip(scripts) {
+            assert_eq!(findings(report, "inverted.test.js"), [Passed]);
+            let tests = jest(report, Path::new("/project/t/inverted.test.js"), script);
+            assert_eq!(TestRun::of(&tests).result, NotRun);
+        }
+    }
+
+    #[test]
     fn a_missing_report_and_the_tests_of_other_files_show_nothing() {
         let file = Path::new("/project/t/other.test.js");
         for tests in [
-            jest(REPORTS[1], file),
-            jest("", file),
+            jest(REPORTS[1], file, ""),
+            jest("", file, ""),
             playwright("", file),
             pytest("", file),
             cargo("running 1 test"),

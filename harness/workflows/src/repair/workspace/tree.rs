@@ -29,6 +29,10 @@ struct Entry {
 }
 
 impl Change {
+    pub fn is_new_file(&self) -> bool {
+        self.old.mode.bytes().all(|digit| digit == b'0')
+    }
+
     pub(super) fn keeps_mode(&self) -> bool {
         self.old.mode == self.new.mode
     }
