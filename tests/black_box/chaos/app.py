@@ -99,6 +99,9 @@ class Handler(BaseHTTPRequestHandler):
     def at_users(self):
         """Takes each name once, and only then looks at the age."""
         name = str(self.fields.get("name"))
+        if self.command == "DELETE":
+            users.discard(name)
+            return self.reply(200)
         if name in users:
             return self.reply(409)
         if "error" in FLAWS and self.fields.get("age") == -1:

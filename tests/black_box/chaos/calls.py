@@ -100,5 +100,5 @@ for line in sys.stdin:
     try:
         reply = {"ok": OPS.get(message["op"], unknown)(message)}
     except Refusal as refusal:
-        reply = {"error": dict(zip(["kind", "message"], refusal.args))}
+        reply = {"error": dict(zip(["kind", "message"], refusal.args, strict=False))}
     print(json.dumps({"id": message["id"], **reply}), flush=True)

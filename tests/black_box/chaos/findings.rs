@@ -124,8 +124,9 @@ fn findings_of_an_earlier_run_do_not_stay_in_the_folder() {
 
 #[test]
 fn recipe_fails_until_every_variation_is_fixed_also_where_a_name_is_taken_once() {
-    for (name, recipes) in [("{{uuid}}", 1), ("ann", 2)] {
-        let check = format!("text = '/users?name={name}'\nform = {{ bio = 'hi' }}");
+    let teardown = "\n[[teardown]]\nkind = 'http'\ntext = 'DELETE /users?name=ann'";
+    for (name, teardown, recipes) in [("{{uuid}}", "", 1), ("ann", teardown, 1), ("ann", "", 2)] {
+        let check = format!("text = '/users?name={name}'\nform = {{ bio = 'hi' }}{teardown}");
         let sandbox = project("long nul", "", &[&check]);
         let ran = sandbox.uat(&["chaos"]).exits(1);
         let ids = findings(&ran);

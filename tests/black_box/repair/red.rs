@@ -140,6 +140,7 @@ fn a_test_that_was_there_cannot_be_replaced_by_one_that_passes() {
 #[test]
 fn a_browser_under_another_name_is_held_to_the_browser_rule() {
     let idle = recipe("negate", -5).replace("'command'", "'phone'").replace("stdout", "text");
+    let idle = idle.replace("exit_code == 0", "value == 0");
     let rig = Rig::new("[verifiers.phone]\nplugin = 'browser'")
         .cases(&["negate"])
         .prepared("idle", &idle)
