@@ -118,6 +118,9 @@ pub struct CaseResult {
     /// Whether the pass rests on what a person saw.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub human_observed: bool,
+    /// Whether it passed without a part that needs a person, under `--skip-manual`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub part_left_out: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<CheckRecord>,
     /// Remarks, such as what `--skip-manual` left out.
@@ -126,7 +129,7 @@ pub struct CaseResult {
     /// Why `--prove` could not try the case. A note says so too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unprovable: Option<String>,
-    /// The last lines that the app wrote during the case.
+    /// What the app wrote during the case; of a long log, both ends.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub app_log: String,
 }
@@ -143,6 +146,7 @@ impl CaseResult {
             duration_ms: 0,
             job: 0,
             human_observed: false,
+            part_left_out: false,
             checks: Vec::new(),
             notes: Vec::new(),
             unprovable: None,
@@ -154,6 +158,7 @@ impl CaseResult {
     pub fn overrule(&mut self, reason: Reason, rationale: impl Into<String>) {
         (self.verdict, self.reason) = (reason.verdict(), Some(reason));
         (self.rationale, self.human_observed) = (rationale.into(), false);
+        self.part_left_out = false;
     }
 
     /// The reason and the rationale in one line: `EXPECTATION: status == 200; saw 404`.

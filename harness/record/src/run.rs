@@ -58,6 +58,12 @@ pub struct RunInfo {
     pub requirements: Vec<RequirementInfo>,
     /// The cases that `exclude` left out.
     pub excluded: Vec<Excluded>,
+    /// The stories that cover a requirement, and were not to be played in this run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub absent_stories: Vec<AbsentStory>,
+    /// Whether `absent_stories` is known to be complete.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub all_stories_known: bool,
 }
 
 impl RunInfo {
@@ -104,6 +110,24 @@ pub struct Excluded {
     pub id: CaseId,
     /// The id or tag that matched.
     pub by: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AbsentStory {
+    pub id: CaseId,
+    pub requirements: Vec<String>,
+    pub why: Absence,
+}
+
+/// Why a story is not in a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Absence {
+    Excluded,
+    OtherShard,
+    /// `--focus`, `--failed` or the paths chose others.
+    #[serde(other)]
+    NotSelected,
 }
 
 /// Trouble with the app, a service or the harness itself.

@@ -172,6 +172,13 @@ impl Junit<'_> {
             overview::problems(self.record, case.reason).map(problem_text).collect();
         if log.is_empty() && !case.app_log.is_empty() {
             log = format!("The app's log during the case:\n{}", case.app_log);
+            if let Some(name) = overview::app_log(self.record, case) {
+                log = format!(
+                    "{}\nThe whole log: {}",
+                    log.trim_end(),
+                    self.paths.show(&self.dir.join(name))
+                );
+            }
         }
         // Cleaning can lengthen a text, so it comes before the cut.
         let (details, log) = (text::clean(&details), text::clean(&log));
@@ -180,7 +187,7 @@ impl Junit<'_> {
             text::one_line(&format!("at {} ({})", case.info.id, self.paths.place(place)))
                 .into_owned()
         });
-        let (details, log) = (text::head(&details, share), text::tail(log.trim_end(), share));
+        let (details, log) = (text::head(&details, share), both_ends(log.trim_end(), share));
         let parts = [message, &details, &log, at.as_deref().unwrap_or_default()];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
@@ -196,6 +203,14 @@ impl Junit<'_> {
             .map(|path| format!("[[ATTACHMENT|{}]]", self.paths.show(&self.dir.join(path))));
         notes.chain(attachments).map(|line| line + "\n").collect()
     }
+}
+
+/// The start and the end of a log, in about `bytes`.
+fn both_ends(log: &str, bytes: usize) -> String {
+    if log.len() <= bytes {
+        return log.to_owned();
+    }
+    format!("{}\n{}", text::head(log, bytes / 2), text::tail(log, bytes / 2))
 }
 
 fn is_error(case: &CaseResult) -> bool {

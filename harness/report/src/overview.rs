@@ -136,3 +136,8 @@ pub fn read_only(check: &CheckRecord) -> Option<&'static str> {
         ReadOnly::Trusted => "trusted to be read-only, not enforced",
     })
 }
+
+/// The file in the run's folder that has all that the app logged during a case.
+pub fn app_log<'a>(record: &'a RunRecord, case: &CaseResult) -> Option<&'a str> {
+    record.run.logs_of(case.job).first().map(String::as_str)
+}

@@ -1,4 +1,4 @@
-//! The tester's page, played in Chromium by the scripts in `pages/`, which do their own asserting.
+//! The tester's page, played in a browser by the scripts in `pages/`, which do their own asserting.
 
 use std::path::Path;
 
@@ -7,6 +7,14 @@ use uat_tests::{Sandbox, workspace};
 
 use super::server::Server;
 use super::{INCREASED, RECIPE, json_of, project, read_json, recipe, uat};
+use crate::reports::browsers::{BROWSER_VARIABLE, test_in_each_browser};
+
+test_in_each_browser!(
+    the_shop_s_recipe_played_on_the_served_page_passes_the_gate,
+    the_same_ticks_leave_the_gate_red_when_the_shop_loses_the_order,
+    the_served_page_asks_for_a_confirmation_and_says_when_uat_is_out_of_reach,
+    the_built_page_loses_nothing_and_its_export_is_imported,
+);
 
 /// Runs a script in the project's folder, and gives what it printed.
 fn play(project: &Sandbox, script: &str, args: &[&str]) -> String {
@@ -23,9 +31,8 @@ fn order_a_gift(shop: &Sandbox) -> String {
     said
 }
 
-#[test]
-fn the_shop_s_recipe_played_on_the_served_page_passes_the_gate() {
-    let shop = Sandbox::demo();
+fn the_shop_s_recipe_played_on_the_served_page_passes_the_gate(browser: &str) {
+    let shop = Sandbox::demo().env(BROWSER_VARIABLE, browser);
     assert!(order_a_gift(&shop).starts_with("The stored data is right"));
     let ruling = json_of(&uat(&shop, "gate gift-order --json").exits(0));
     let id = ruling["run"]["id"].as_str().unwrap();
@@ -37,9 +44,8 @@ fn the_shop_s_recipe_played_on_the_served_page_passes_the_gate() {
     uat(&shop, "lint recipes/gift-order.json --src tests/shop").exits(0);
 }
 
-#[test]
-fn the_same_ticks_leave_the_gate_red_when_the_shop_loses_the_order() {
-    let shop = Sandbox::demo().env("SHOP_BUGS", "lost-order");
+fn the_same_ticks_leave_the_gate_red_when_the_shop_loses_the_order(browser: &str) {
+    let shop = Sandbox::demo().env("SHOP_BUGS", "lost-order").env(BROWSER_VARIABLE, browser);
     let said = order_a_gift(&shop);
     assert!(
         said.starts_with("The stored data is not") && said.contains("Nothing changed"),
@@ -52,17 +58,15 @@ fn the_same_ticks_leave_the_gate_red_when_the_shop_loses_the_order() {
     uat(&shop, "run recipes/gift-order.json").exits(1);
 }
 
-#[test]
-fn the_served_page_asks_for_a_confirmation_and_says_when_uat_is_out_of_reach() {
-    let project = project(&recipe("cat count — it is <b>1</b>"));
+fn the_served_page_asks_for_a_confirmation_and_says_when_uat_is_out_of_reach(browser: &str) {
+    let project = project(&recipe("cat count — it is <b>1</b>")).env(BROWSER_VARIABLE, browser);
     let server = Server::start(&project, "notes");
     play(&project, "served.mjs", &[&server.link]);
     server.stop();
     uat(&project, "gate notes").exits(0);
 }
 
-#[test]
-fn the_built_page_loses_nothing_and_its_export_is_imported() {
+fn the_built_page_loses_nothing_and_its_export_is_imported(browser: &str) {
     let mut recipe = recipe(INCREASED);
     recipe["title"] = "</script></title><!-- <img src=x> @@data@@".into();
     recipe["authorNotes"] = json!(["for the reviewer alone"]);
@@ -72,7 +76,7 @@ fn the_built_page_loses_nothing_and_its_export_is_imported() {
     recipe["closing"] = json!({ "text": ["Last words"] });
     recipe["estimate"] = "3 min".into();
     recipe["steps"][2]["warning"] = "This must be refused".into();
-    let project = project(&recipe);
+    let project = project(&recipe).env(BROWSER_VARIABLE, browser);
     uat(&project, "page build notes --out first.html").exits(0);
     assert!(!project.read("first.html").contains("for the reviewer"));
     recipe["steps"][0]["expect"][1]["text"] = "Another fact".into();

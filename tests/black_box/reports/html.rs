@@ -1,11 +1,13 @@
-//! `report.html`, used in Chromium.
+//! `report.html`, used in a browser.
 
 use std::fmt::Write;
-use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{AWKWARD_TITLE, assert_holds, project};
+use super::browsers::test_in_each_browser;
+use super::{AWKWARD_TITLE, assert_holds, in_browser, project};
+
+test_in_each_browser!(the_page_keeps_output_as_text_lists_failures_first_and_filters);
 
 /// Enough stories to fill more than the list's first page. The first two cover requirements.
 fn stories() -> String {
@@ -26,11 +28,11 @@ fn stories() -> String {
     recipe
 }
 
-#[test]
-fn the_page_keeps_output_as_text_lists_failures_first_and_filters() {
+fn the_page_keeps_output_as_text_lists_failures_first_and_filters(browser: &str) {
     let project = project().file("recipes/stories.toml", stories());
     let ran = project.uat(&["run"]).exits(1);
-    let seen = super::read_with(Path::new("node"), "read_page.mjs", &ran.out.join("report.html"));
+    let seen = in_browser(browser, "read_page.mjs", &[ran.out.join("report.html")]);
+    let seen: Value = serde_json::from_str(&seen).unwrap();
     let ids = |key: &str| serde_json::from_value::<Vec<String>>(seen[key].clone()).unwrap();
 
     assert_eq!((&seen["errors"], &seen["requests"]), (&json!([]), &json!([])));

@@ -1,5 +1,8 @@
 //! The reports, read back by the programs that people read them with.
 
+pub mod browsers;
+mod coverage;
+mod evidence;
 mod github;
 mod html;
 mod junit;
@@ -103,6 +106,16 @@ fn read_with(interpreter: &Path, name: &str, report: &Path) -> Value {
     let output = output.expect("tests/setup installs the interpreter");
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).expect("the script prints JSON")
+}
+
+/// Has one of the scripts beside this file use pages in a browser, and returns what it prints.
+fn in_browser(browser: &str, name: &str, pages: &[PathBuf]) -> String {
+    let mut node = Command::new("node");
+    let output =
+        node.arg(script(name)).args(pages).env(browsers::BROWSER_VARIABLE, browser).output();
+    let output = output.expect("tests/setup installs Node");
+    assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
 #[track_caller]

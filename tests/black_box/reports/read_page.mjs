@@ -1,14 +1,11 @@
-// Uses report.html in Chromium as a reader would, and prints what it saw as JSON.
+// Uses report.html in a browser as a reader would, and prints what it saw as JSON.
 import { pathToFileURL } from "node:url";
-import { chromium } from "@playwright/test";
+import { inBrowser } from "./launch.mjs";
 
 const address = pathToFileURL(process.argv[2]).href;
-const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", timeout: 0 });
-try {
-  const page = await browser.newPage({ viewport: { width: 390, height: 800 } });
-  page.setDefaultTimeout(120_000);
+await inBrowser(async (profile) => {
+  const page = await (await profile({ viewport: { width: 390, height: 800 } })).newPage();
   const seen = { errors: [], requests: [] };
-  page.on("pageerror", (error) => seen.errors.push(error.message));
   page.on("console", (message) => message.type() === "error" && seen.errors.push(message.text()));
   page.on("request", (request) => request.url() !== address && seen.requests.push(request.url()));
   const ids = () => page.locator(".case > summary .id").allTextContents();
@@ -41,6 +38,4 @@ try {
   await page.getByRole("button", { name: "Requirements" }).click();
   seen.requirements = await page.locator(".requirement > span").allTextContents();
   console.log(JSON.stringify(seen));
-} finally {
-  await browser.close();
-}
+});

@@ -17,7 +17,7 @@ use super::spool::{Piece, Spool};
 const KEEP: u64 = 32 << 20;
 /// How much is masked at a time.
 const PIECE: u64 = 1 << 20;
-/// How far back an excerpt looks for its lines.
+/// How far from an end an excerpt looks for its lines.
 const EXCERPT: u64 = 64 << 10;
 /// Where an excerpt cuts a line, in characters.
 const LINE: usize = 1000;
@@ -64,20 +64,43 @@ impl Log {
         self.spool.drained().len()
     }
 
-    /// The last lines between two marks.
-    pub fn between(&self, from: u64, to: u64, max_lines: usize, mask: &Masker) -> String {
-        let mut bytes = Vec::new();
-        if let Err(error) = self.copy(from.max(to.saturating_sub(EXCERPT))..to, mask, &mut bytes) {
-            return format!("[uat] cannot read the log: {error}");
+    /// The lines between two marks. Of many, `each_end` from the start and as many from the end,
+    /// with a line between them that says so: a stack trace names its error first or last.
+    pub fn between(&self, from: u64, to: u64, each_end: usize, mask: &Masker) -> String {
+        if to.saturating_sub(from) > 2 * EXCERPT {
+            let mut first = self.lines(from..from + EXCERPT, mask);
+            first.truncate(each_end);
+            let last = self.last_lines(to, each_end, mask);
+            return format!(
+                "{}\n[uat] the middle of {} kB left out\n{last}",
+                first.join("\n"),
+                (to - from) / 1000
+            );
         }
-        let text = String::from_utf8_lossy(&bytes);
-        let mut lines: Vec<_> = text.trim_end().lines().rev().take(max_lines).map(cut).collect();
-        lines.reverse();
+        let mut lines = self.lines(from..to, mask);
+        let left_out = lines.len().saturating_sub(2 * each_end);
+        if left_out > 1 {
+            let sign = format!("[uat] {left_out} lines left out");
+            lines.splice(each_end..each_end + left_out, [sign]);
+        }
         lines.join("\n")
     }
 
     pub fn tail(&self, max_lines: usize, mask: &Masker) -> String {
-        self.between(0, self.mark(), max_lines, mask)
+        self.last_lines(self.mark(), max_lines, mask)
+    }
+
+    fn last_lines(&self, to: u64, max_lines: usize, mask: &Masker) -> String {
+        let lines = self.lines(to.saturating_sub(EXCERPT)..to, mask);
+        lines[lines.len().saturating_sub(max_lines)..].join("\n")
+    }
+
+    fn lines(&self, range: Range<u64>, mask: &Masker) -> Vec<String> {
+        let mut bytes = Vec::new();
+        match self.copy(range, mask, &mut bytes) {
+            Ok(()) => String::from_utf8_lossy(&bytes).trim_end().lines().map(cut).collect(),
+            Err(error) => vec![format!("[uat] cannot read the log: {error}")],
+        }
     }
 
     /// Writes the masked log, replacing an older file only once the new one is whole.
@@ -169,6 +192,33 @@ mod tests {
         log.append(b"one\ntwo\nthr\xffee");
         log.note("stopped");
         assert_eq!(log.tail(3, &masker()), "two\nthr\u{fffd}ee\n[uat] stopped");
+    }
+
+    #[test]
+    fn an_excerpt_keeps_both_ends_and_says_what_it_left_out() {
+        let excerpt = |count: usize| {
+            let log = Log::new().unwrap();
+            log.append(b"earlier\n");
+            let from = log.mark();
+            (1..=count).for_each(|line| log.append(format!("{line}\n").as_bytes()));
+            let to = log.mark();
+            log.append(b"later\n");
+            log.between(from, to, 2, &masker())
+        };
+        assert_eq!(excerpt(0), "");
+        assert_eq!(excerpt(5), "1\n2\n3\n4\n5");
+        assert_eq!(excerpt(6), "1\n2\n[uat] 2 lines left out\n5\n6");
+        assert_eq!(excerpt(30_000), "1\n2\n[uat] the middle of 168 kB left out\n29999\n30000");
+    }
+
+    #[test]
+    fn a_secret_cut_by_the_middle_of_an_excerpt_leaves_no_remnant() {
+        for shift in 0..=SECRET.len() {
+            let log = Log::new().unwrap();
+            let edge = "\n".repeat(shift);
+            log.append(format!("{edge}{}{edge}", format!("{SECRET}\n").repeat(11_000)).as_bytes());
+            assert_nothing_of_the_secret(&log.between(0, log.mark(), usize::MAX / 2, &masker()));
+        }
     }
 
     #[test]

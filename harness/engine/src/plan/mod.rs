@@ -1,6 +1,7 @@
 //! All that happens before the app starts. A [`Plan`] picks the cases, and [`Prepared`] checks all
 //! that can be checked about them: kinds, parameters, variables and tools.
 
+mod absent;
 mod kinds;
 mod lint;
 mod names;
@@ -10,9 +11,11 @@ mod selection;
 mod shard;
 mod timings;
 
+pub(crate) use absent::Absent;
 pub use kinds::describe_program;
 pub use prepare::{Depth, Prepared};
 pub(crate) use selection::Wait;
 pub use selection::{Group, Plan, Selection};
+pub(crate) use shard::needs_a_person;
 pub use shard::{ShardChoice, split};
 pub use timings::Timings;

@@ -30,6 +30,10 @@ pub struct Plan {
     /// Recipes that others come after but that are wholly excluded, in play order. Whatever one of
     /// them comes after still goes first.
     pub bypassed: Vec<Arc<Recipe>>,
+    /// Every recipe that the plan was chosen from.
+    pub loaded: Vec<Arc<Recipe>>,
+    /// The selected cases that `--shard` gave to others.
+    pub in_other_shards: HashSet<CaseId>,
 }
 
 /// The selected cases of one recipe.
@@ -63,7 +67,7 @@ pub struct Wait {
 impl Plan {
     pub fn new(suite: &Suite, selection: &Selection, found: &mut Diagnostics) -> Self {
         let sound = !found.has_errors();
-        let mut plan = Self::default();
+        let mut plan = Self { loaded: suite.recipes.clone(), ..Self::default() };
         let mut needed: HashSet<&str> = HashSet::new();
         // Backwards, so that a recipe is reached after all those that depend on it.
         for recipe in suite.recipes.iter().rev() {

@@ -71,7 +71,8 @@ pub fn split(
         total: homes.len(),
         places: plan.cases().enumerate().filter(|(_, it)| is_mine(it)).map(|(at, _)| at).collect(),
     };
-    (Plan { groups, ..plan.clone() }, shard)
+    let others = plan.cases().filter(|it| !is_mine(it)).map(|it| it.info.id.clone());
+    (Plan { groups, in_other_shards: others.collect(), ..plan.clone() }, shard)
 }
 
 /// A cluster of recipes is one unit. Of any other recipe, the steps are one, and each story is.
@@ -102,10 +103,17 @@ fn units<'a>(plan: &'a Plan, timings: &Timings, skip_manual: bool) -> Vec<Unit<'
 
 /// Whether checks alone can make the case pass, as far as its file shows.
 fn may_pass(case: &Case, skip_manual: bool) -> bool {
-    let needs_a_person = |check: &Check| check.is_manual() || check.claim.is_some();
-    let judged = case.checks().any(|it| !needs_a_person(it) || !it.expect.is_empty());
-    let unaided = !case.is_played_by_a_person() && !case.checks().any(needs_a_person);
-    case.info.kind.is_promise() && judged && (unaided || skip_manual)
+    let judged = case.checks().any(|it| !is_for_a_person(it) || !it.expect.is_empty());
+    case.info.kind.is_promise() && judged && (!needs_a_person(case) || skip_manual)
+}
+
+/// Whether the case has a part that only a person can play or confirm.
+pub(crate) fn needs_a_person(case: &Case) -> bool {
+    case.is_played_by_a_person() || case.checks().any(is_for_a_person)
+}
+
+fn is_for_a_person(check: &Check) -> bool {
+    check.is_manual() || check.claim.is_some()
 }
 
 /// Gives each unit, longest first, to the shard that has least so far.

@@ -11,12 +11,12 @@ use uat_record::{CaseKind, CaseResult, Event, Reason, Verdict};
 use super::round::Round;
 use super::schedule::{Skip, Task, Work};
 use crate::host::{AppSession, TIME_TO_DIE};
-use crate::plan::Group;
+use crate::plan::{Group, needs_a_person};
 use crate::play::{Checker, Played, Player, Snapshot};
 
-/// How many of the app's log lines are kept with a case that failed, and with any other.
+/// How many lines are kept from each end of the app's log with a case that failed, and with any other.
 const FAILURE_LOG_LINES: usize = 30;
-const OTHER_LOG_LINES: usize = 10;
+const OTHER_LOG_LINES: usize = 5;
 
 pub(super) struct Job {
     round: Arc<Round>,
@@ -187,6 +187,8 @@ impl Job {
         let result = &mut played.result;
         (result.started_ms, result.duration_ms) =
             (started_ms, round.recorder.elapsed_ms() - started_ms);
+        result.part_left_out =
+            result.verdict == Verdict::Pass && !result.human_observed && needs_a_person(case);
 
         let failed = result.verdict == Verdict::Fail;
         // A live app that refuses every check would otherwise cost this wait each time.

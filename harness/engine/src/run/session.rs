@@ -12,7 +12,7 @@ use uat_record::{
 use super::Options;
 use super::round::{Round, side_by_side};
 use crate::host::{AppSession, Autosave, Logs, fixture_for};
-use crate::plan::{Group, Plan, Prepared};
+use crate::plan::{Absent, Group, Plan, Prepared};
 use crate::store::prune::{self, Claim};
 use crate::store::{Finished, HarnessError, Recorder, folder, write_reports};
 
@@ -227,6 +227,12 @@ fn run_info(
         title: it.recipe.file.title.value.clone(),
     });
     let own_logs = if logs.len() > 1 { logs } else { &[] };
+    let has_requirements = !options.requirements.is_empty() || plan.names_a_requirement();
+    let absent = if has_requirements && options.driven.is_empty() {
+        plan.absent(project)
+    } else {
+        Absent::default()
+    };
     RunInfo {
         id: folder::new_id(now),
         uat_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -244,5 +250,7 @@ fn run_info(
         recipes: recipes.collect(),
         requirements: options.requirements.clone(),
         excluded: plan.excluded.clone(),
+        absent_stories: absent.stories,
+        all_stories_known: absent.all_known,
     }
 }

@@ -8,8 +8,8 @@ use std::{fs, io};
 use indexmap::IndexMap;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::{
-    CaseId, CaseInfo, CaseKind, CaseResult, EVENTS_SCHEMA, Event, ReportFiles, RunInfo, Verdict,
-    tally,
+    Absence, CaseId, CaseInfo, CaseKind, CaseResult, EVENTS_SCHEMA, Event, ReportFiles, RunInfo,
+    Verdict, tally,
 };
 
 use super::folder::{self, ARTIFACTS};
@@ -63,6 +63,7 @@ fn whole_run(members: &[Member]) -> RunInfo {
     // The shards may have run on machines that keep the project elsewhere.
     let root = runs().map(|it| PathBuf::from(&it.root)).find(|it| it.is_dir());
     let root = root.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+    let absent = earliest.absent_stories.iter().filter(|it| it.why != Absence::OtherShard);
     RunInfo {
         id: folder::new_id(jiff::Timestamp::now()),
         root: root.display().to_string(),
@@ -70,6 +71,7 @@ fn whole_run(members: &[Member]) -> RunInfo {
         jobs: 0,
         logs: Vec::new(),
         job_logs: Vec::new(),
+        absent_stories: absent.cloned().collect(),
         ..earliest.clone()
     }
 }

@@ -1,6 +1,7 @@
 // One case: its row, and the evidence that the row opens to.
 /** @import { Case, Check, Place, Quote } from "./data.js" */
-import { VERDICTS, data } from "./data.js";
+import { attachment } from "./attachment.js";
+import { VERDICTS, data, lacksAPart } from "./data.js";
 import { caseLink, duration, element, fileLink, labelled } from "./dom.js";
 
 /** How many characters of a quoted line are shown on each side of the marked part. */
@@ -21,6 +22,7 @@ export function caseRow(result, open) {
     mark(result.verdict),
     element("span", "name", element("span", "id", result.id), " ", result.title),
     result.human_observed && element("span", "tag", "HUMAN-OBSERVED"),
+    lacksAPart(result) && element("span", "tag skip", "PART LEFT OUT"),
     tag && element("span", "tag", tag),
     element("span", "time", duration(result.duration_ms)),
   );
@@ -66,8 +68,11 @@ function evidence(result) {
     "evidence",
     !toldByCheck && element("p", "", result.rationale),
     ...notes(result.notes),
-    ...checks.map((check) => checkBlock(check, isFaulty(check) || checks.length === 1)),
-    result.app_log && labelled("The app's log during this case", result.app_log, { atEnd: true }),
+    ...checks.flatMap((check) => [
+      checkBlock(check, isFaulty(check) || checks.length === 1),
+      ...(check.attachments ?? []).map(attachment),
+    ]),
+    appLog(result),
     element(
       "p",
       "aside",
@@ -107,7 +112,7 @@ function checkBlock(check, open) {
       "div",
       "versus",
       labelled("Expected", expected, { className: "pass" }),
-      labelled("Saw", seen, { className: "fail" }),
+      labelled("Saw", expected.endsWith(" not exists") ? unescaped(seen) : seen, { className: "fail" }),
     ),
   ]);
   const held = check.held?.map((text) => element("li", "", element("code", "", text)));
@@ -121,7 +126,6 @@ function checkBlock(check, open) {
     check.command && labelled("Command", check.command),
     check.output && labelled(check.output_truncated ? "Output, in part" : "Output", check.output),
     ...notes(check.notes),
-    ...(check.attachments ?? []).map(attachment),
   );
   const block = element("details", `check ${verdict === "skip" ? "neutral" : verdict}`, summary, body);
   block.open = open;
@@ -145,19 +149,32 @@ function quoted({ place, line, offset, width }) {
 }
 
 /**
- * @param {string} path
- * @returns {HTMLElement}
+ * An object of texts, such as an error with its message, as a line for each name. Anything else stays JSON.
+ * @param {string} seen As it is stored, where it may be cut short.
+ * @returns {string}
  */
-function attachment(path) {
-  const caption = element("span", "label", fileLink(path));
-  if (!Object.hasOwn(data.screenshots, path)) return caption;
-  const image = element("img", "");
-  image.src = data.screenshots[path];
-  image.alt = `Screenshot ${path}`;
-  const zoom = element("button", "shot", image);
-  zoom.ariaPressed = "false";
-  zoom.addEventListener("click", () => (zoom.ariaPressed = String(zoom.ariaPressed !== "true")));
-  return element("figure", "", caption, zoom);
+function unescaped(seen) {
+  const text = String.raw`(?:[^"\\]|\\["\\/bfnrt]|\\u[\da-f]{4})*`;
+  const field = new RegExp(String.raw`[{,]"(${text})":"(${text})(?:"(?:\}.*|,?…$)?|(?:\\\w*…)?$)`, "gy");
+  const fields = [...seen.matchAll(field)];
+  if (fields.map(([whole]) => whole).join("") !== seen) return seen;
+  try {
+    return fields.map(([, name, value]) => JSON.parse(`"${name}: ${value}"`)).join("\n");
+  } catch {
+    return seen;
+  }
+}
+
+/**
+ * @param {Case} result
+ * @returns {HTMLElement | undefined}
+ */
+function appLog({ app_log, job }) {
+  if (!app_log) return undefined;
+  const [file] = data.run.job_logs?.[job] ?? data.run.logs;
+  const block = labelled("The app's log during this case", app_log, { className: "log" });
+  if (file) block.querySelector(".label")?.append(" · all of it is in ", fileLink(file));
+  return block;
 }
 
 /**

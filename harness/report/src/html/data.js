@@ -5,6 +5,7 @@
  * @typedef {{ file: string, line: number, column: number }} Place
  * @typedef {{ place: Place, line: string, offset?: number, width: number }} Quote
  * @typedef {{ id: string, text: string, excluded: string | null }} Requirement
+ * @typedef {{ id: string, requirements: string[], why: "excluded" | "not_selected" | "other_shard" }} AbsentStory
  */
 
 /**
@@ -39,6 +40,7 @@
  * @property {number} duration_ms
  * @property {number} job
  * @property {boolean} [human_observed]
+ * @property {boolean} [part_left_out]
  * @property {Check[]} [checks]
  * @property {string[]} [notes]
  * @property {string} [app_log]
@@ -54,7 +56,10 @@
  * @property {boolean} skip_manual
  * @property {boolean} prove
  * @property {string[]} logs
+ * @property {string[][]} [job_logs]
  * @property {Requirement[]} requirements
+ * @property {AbsentStory[]} [absent_stories]
+ * @property {boolean} [all_stories_known]
  */
 
 /**
@@ -91,3 +96,12 @@ export const VERDICTS = {
 export const tally = /** @type {Verdict[]} */ (Object.keys(VERDICTS))
   .map((verdict) => ({ verdict, ...VERDICTS[verdict], count: data.summary[VERDICTS[verdict].word] }))
   .filter(({ count }) => count > 0);
+
+/**
+ * Whether a case passed with a part left out. A run that an earlier release stored says so only in a note.
+ * @param {Case} result
+ * @returns {boolean}
+ */
+export function lacksAPart({ verdict, part_left_out, notes = [] }) {
+  return verdict === "pass" && (part_left_out || notes.some((note) => note.startsWith("left out by --skip-manual")));
+}

@@ -3,6 +3,9 @@
 import { caseRow, isFaulty } from "./case.js";
 import { VERDICTS, data, tally } from "./data.js";
 import { byId, element, numeral } from "./dom.js";
+import { haystack, wordPatterns } from "./search.js";
+
+/** @typedef {{ text: string, verdict: Verdict | "" }} Filter */
 
 const PAGE_ROWS = 200;
 /** How many failures at the top of the list start open. */
@@ -18,8 +21,19 @@ let haystacks = [];
 let onlyVerdict = "";
 let matching = ordered;
 
-/** @returns {void} */
-export function setUpList() {
+/**
+ * @param {() => void} onFilter Called when the reader has changed the filter.
+ * @returns {void}
+ */
+export function setUpList(onFilter) {
+  const refilter = () => {
+    applyFilter();
+    // The toolbar stays in view, so the page may be scrolled far past the first match.
+    if (list.getBoundingClientRect().top < byId("toolbar").getBoundingClientRect().bottom) {
+      byId("cases").scrollIntoView();
+    }
+    onFilter();
+  };
   const all = { verdict: /** @type {const} */ (""), word: "all", count: ordered.length };
   for (const { verdict, word, count } of [all, ...tally]) {
     const label = word[0].toUpperCase() + word.slice(1);
@@ -27,11 +41,11 @@ export function setUpList() {
     button.value = verdict;
     button.addEventListener("click", () => {
       onlyVerdict = verdict;
-      applyFilter();
+      refilter();
     });
     byId("verdicts").append(button);
   }
-  filter.addEventListener("input", applyFilter);
+  filter.addEventListener("input", refilter);
   byId("more").addEventListener("click", () => {
     const first = list.childElementCount;
     addPage();
@@ -40,13 +54,28 @@ export function setUpList() {
   applyFilter();
 }
 
+/** @returns {Filter} */
+export function currentFilter() {
+  return { text: filter.value, verdict: onlyVerdict };
+}
+
+/**
+ * @param {Filter} wanted
+ * @returns {void}
+ */
+export function setFilter({ text, verdict }) {
+  if (text === filter.value && verdict === onlyVerdict) return;
+  [filter.value, onlyVerdict] = [text, verdict];
+  applyFilter();
+}
+
 /** @returns {void} */
 function applyFilter() {
-  const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = wordPatterns(filter.value);
   if (words.length > 0 && haystacks.length === 0) haystacks = ordered.map(haystack);
   matching = ordered.filter(
     ({ verdict }, index) =>
-      (!onlyVerdict || verdict === onlyVerdict) && words.every((word) => haystacks[index].includes(word)),
+      (!onlyVerdict || verdict === onlyVerdict) && words.every((word) => word.test(haystacks[index])),
   );
   // A case that is asked for by its id comes first.
   const exact = matching.findIndex(({ id }) => id === filter.value);
@@ -57,14 +86,6 @@ function applyFilter() {
   }
   list.replaceChildren();
   addPage();
-}
-
-/**
- * @param {Case} result
- * @returns {string}
- */
-function haystack({ id, title, reason, rationale, requirements = [] }) {
-  return [id, title, reason, rationale, ...requirements].join("\n").toLowerCase();
 }
 
 /** @returns {void} */
@@ -87,17 +108,28 @@ function addPage() {
  * @returns {void}
  */
 export function revealCase(id) {
-  const find = () => [...list.querySelectorAll("details")].find((row) => row.dataset.id === id);
-  if (!find()) {
-    onlyVerdict = "";
-    filter.value = id;
-    applyFilter();
-  }
-  const row = find();
-  if (!row) return;
+  if (!rowOf(id)) setFilter({ text: id, verdict: "" });
+  const row = rowOf(id);
+  if (!row) return byId("cases").scrollIntoView();
   row.open = true;
   row.querySelector("summary")?.focus({ preventScroll: true });
   row.scrollIntoView();
+}
+
+/**
+ * @param {string} id
+ * @returns {void}
+ */
+export function closeCase(id) {
+  rowOf(id)?.removeAttribute("open");
+}
+
+/**
+ * @param {string} id
+ * @returns {HTMLDetailsElement | undefined}
+ */
+function rowOf(id) {
+  return [...list.querySelectorAll("details")].find((row) => row.dataset.id === id);
 }
 
 /**

@@ -1,7 +1,8 @@
 // Fills in the verdict and the remarks, and ties the views together.
+import { forgetCase, goTo, setUpAddress } from "./address.js";
 import { VERDICTS, data, tally } from "./data.js";
 import { byId, duration, element, fileLink, labelled, numeral } from "./dom.js";
-import { onListKey, revealCase, setUpList } from "./list.js";
+import { onListKey, setUpList } from "./list.js";
 import { setUpRequirements } from "./requirements.js";
 import { setUpTimeline } from "./timeline.js";
 
@@ -52,53 +53,15 @@ function addRemark(tone, title, text, log) {
   byId("remarks").append(element("div", `remark ${tone}`, line, tail));
 }
 
-const VIEWS = ["cases", "requirements"];
-
-/**
- * @param {string} chosen
- * @returns {void}
- */
-function showView(chosen) {
-  for (const view of VIEWS) {
-    byId(view).hidden = view !== chosen;
-    byId(`show-${view}`).ariaPressed = String(view === chosen);
-  }
-}
-
-/**
- * @param {string} id
- * @returns {void}
- */
-function showCase(id) {
-  showView("cases");
-  revealCase(id);
-}
-
-/**
- * Opens the case that a fragment such as `#US-001` names.
- * @param {string} hash
- * @returns {void}
- */
-function followHash(hash) {
-  const named = data.cases.find(({ id }) => hash === `#${id}` || hash === `#${encodeURIComponent(id)}`);
-  if (named) showCase(named.id);
-}
-
 showVerdict();
 for (const { reason, message, log_tail } of data.problems) addRemark("fail", reason, message, log_tail);
 for (const warning of data.warnings) addRemark("skip", "Warning", warning);
 if (data.exclusions.length > 0) addRemark("neutral", "Excluded", data.exclusions.join("; "));
-setUpTimeline(showCase);
-setUpList();
+setUpTimeline(goTo);
+setUpList(forgetCase);
 byId("views").hidden = !setUpRequirements();
-for (const view of VIEWS) byId(`show-${view}`).addEventListener("click", () => showView(view));
 byId("fallback").remove();
 byId("report").hidden = false;
 
 addEventListener("keydown", onListKey);
-addEventListener("hashchange", () => followHash(location.hash));
-// A link to the fragment that the address already has brings no hashchange.
-addEventListener("click", ({ target }) => {
-  if (target instanceof HTMLAnchorElement && target.href === location.href) followHash(target.hash);
-});
-if (location.hash) followHash(location.hash);
+setUpAddress();

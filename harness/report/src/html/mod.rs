@@ -18,13 +18,17 @@ const STYLE: &str = include_str!("page.css");
 /// Builds elements from text, for any page.
 pub const DOM_SCRIPT: &str = include_str!("dom.js");
 /// Joined into one module, each after those that it imports.
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 11] = [
     include_str!("data.js"),
     DOM_SCRIPT,
+    include_str!("attachment.js"),
     include_str!("case.js"),
+    include_str!("search.js"),
     include_str!("list.js"),
     include_str!("timeline.js"),
+    include_str!("coverage.js"),
     include_str!("requirements.js"),
+    include_str!("address.js"),
     include_str!("main.js"),
 ];
 

@@ -16,7 +16,8 @@ const TOLD: usize = 50;
 /// How many of the cases that share a failure are named.
 const NAMED: usize = 8;
 const OUTPUT_LINES: usize = 12;
-const CASE_LOG_LINES: usize = 10;
+/// From each end.
+const CASE_LOG_LINES: usize = 6;
 const PROBLEM_LOG_LINES: usize = 40;
 
 /// Tells of the failed cases that no problem accounts for.
@@ -31,7 +32,7 @@ pub fn cases(page: &mut Page, record: &RunRecord, paths: &Paths) {
         }
     }
     for group in groups.values().take(TOLD) {
-        tell(page, group[0], paths);
+        tell(page, record, group[0], paths);
         if group.len() > 1 {
             page.field(GUTTER, "likewise", &names(&group[1..]));
         }
@@ -76,7 +77,7 @@ fn names(cases: &[&CaseResult]) -> String {
     overview::list(&cases.iter().map(|case| case.info.id.as_str()).collect::<Vec<_>>(), NAMED)
 }
 
-fn tell(page: &mut Page, case: &CaseResult, paths: &Paths) {
+fn tell(page: &mut Page, record: &RunRecord, case: &CaseResult, paths: &Paths) {
     let tag = case.reason.map_or_else(|| "FAIL".to_owned(), |reason| format!("FAIL[{reason}]"));
     page.heading(BAD, &tag, &format!("{}: {}", case.info.id, case.info.title));
     let mut checks = overview::faulty_checks(case).peekable();
@@ -92,7 +93,8 @@ fn tell(page: &mut Page, case: &CaseResult, paths: &Paths) {
     for note in &case.notes {
         page.field(HINT, "note", note);
     }
-    page.log("app log", &case.app_log, CASE_LOG_LINES);
+    let whole = overview::app_log(record, case).unwrap_or("the reports");
+    page.ends("app log", &case.app_log, CASE_LOG_LINES, whole);
 }
 
 fn tell_check(page: &mut Page, check: &CheckRecord, paths: &Paths) {

@@ -53,9 +53,25 @@ impl Page {
             (number > 0).then(|| paint(colour, FAINT, remark).to_string())
         };
         let (before, after) = (left_out(shown.start), left_out(lines.len() - shown.end));
-        let shown = lines[shown].iter().map(|line| text::head(line, LINE_BYTES).into_owned());
-        let mut label = format!("{label}:");
-        for line in before.into_iter().chain(shown).chain(after) {
+        self.behind_a_bar(label, before.into_iter().chain(cut(&lines[shown])).chain(after));
+    }
+
+    /// The first and the last `each_end` lines of a log, and the name of the file that has the `whole`.
+    pub fn ends(&mut self, label: &str, log: &str, each_end: usize, whole: &str) {
+        let log = text::clean(log);
+        let lines: Vec<_> = log.trim_end().lines().collect();
+        if lines.len() <= 2 * each_end + 1 {
+            return self.behind_a_bar(label, cut(&lines));
+        }
+        let remark = format!("… more in {}", text::one_line(whole));
+        let remark = paint(self.colour, FAINT, remark).to_string();
+        let (first, last) = (&lines[..each_end], &lines[lines.len() - each_end..]);
+        self.behind_a_bar(label, cut(first).chain([remark]).chain(cut(last)));
+    }
+
+    fn behind_a_bar(&mut self, label: &str, lines: impl Iterator<Item = String>) {
+        let (colour, mut label) = (self.colour, format!("{label}:"));
+        for line in lines {
             let bar = paint(colour, FAINT, "│");
             self.line(format_args!("{:>LABEL$} {bar} {line}", paint(colour, GUTTER, &label)));
             label.clear();
@@ -66,4 +82,8 @@ impl Page {
     pub fn log(&mut self, label: &str, log: &str, limit: usize) {
         self.quoted(label, log, |lines| lines.len().saturating_sub(limit)..lines.len());
     }
+}
+
+fn cut(lines: &[&str]) -> impl Iterator<Item = String> {
+    lines.iter().map(|line| text::head(line, LINE_BYTES).into_owned())
 }

@@ -1,9 +1,10 @@
 // Plays first.html from disk, then its next revision second.html, and saves that run as
 // export.json. Prints the fingerprint of the recipe that it is given.
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { answer, expect, expectSaving, inChromium, open, press, start } from "./tester.mjs";
+import { downloadedJson } from "../../reports/launch.mjs";
+import { answer, expect, expectSaving, inBrowser, open, press, start } from "./tester.mjs";
 
 const [FIRST, SECOND] = ["first.html", "second.html"].map((name) => pathToFileURL(name).href);
 const NOTE = "<img src=x> </textarea> é";
@@ -57,8 +58,8 @@ async function carriesOverOnlyUnchangedLines(page) {
   await expect(answer(page, "Another fact", "Bloqué")).not.toBeChecked();
   await press(page, "Terminer la recette");
   await press(page, "Terminer quand même");
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Télécharger mes réponses")]);
-  await download.saveAs("export.json");
+  await press(page, "Télécharger mes réponses");
+  writeFileSync("export.json", await downloadedJson());
   const run = JSON.parse(readFileSync("export.json", "utf8"));
   expect(run).toMatchObject({
     schema: "bmad-plus/uat-results/2",
@@ -87,7 +88,7 @@ async function saysSoWhenStorageIsFull(page) {
   await expect(page.getByRole("alert")).toContainText("refuses to store");
 }
 
-await inChromium(async (profile) => {
+await inBrowser(async (profile) => {
   const context = await profile({ viewport: { width: 360, height: 740 } });
   const requests = new Set();
   context.on("request", (request) => requests.add(request.url()));

@@ -1,7 +1,7 @@
 // Plays recipes/gift-order.json in the shop, ticks every line, and prints the page's write check.
-import { answer, expect, expectSaving, inChromium, open, press, start } from "./tester.mjs";
+import { answer, expect, expectSaving, inBrowser, open, press, start } from "./tester.mjs";
 
-await inChromium(async (profile) => {
+await inBrowser(async (profile) => {
   const context = await profile();
   const page = await open(context, process.argv[2]);
   await start(page, "Ada");

@@ -1,8 +1,8 @@
 // Plays the served page through a lost connection, a change of browser and a confirmation.
 import { writeFileSync } from "node:fs";
-import { answer, expect, expectSaving, inChromium, open, press, start } from "./tester.mjs";
+import { answer, expect, expectSaving, inBrowser, open, press, start } from "./tester.mjs";
 
-await inChromium(async (profile) => {
+await inBrowser(async (profile) => {
   const first = await open(await profile(), process.argv[2]);
   await start(first, "Ada");
   await answer(first, "look a", "Seen").check();

@@ -1,25 +1,7 @@
 // What the scripts beside this one share: a browser, and a tester's gestures.
-import { chromium, expect as hasty } from "@playwright/test";
+import { expect } from "../../reports/launch.mjs";
 
-const PATIENCE_MS = 180_000;
-export const expect = hasty.configure({ timeout: PATIENCE_MS });
-
-/** Calls `play` with a way to get new browser profiles, and fails if any page had a script error. */
-export async function inChromium(play) {
-  const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", timeout: 0 });
-  const errors = [];
-  try {
-    await play(async (options) => {
-      const context = await browser.newContext(options);
-      context.setDefaultTimeout(PATIENCE_MS);
-      context.on("weberror", (it) => errors.push(it.error().stack));
-      return context;
-    });
-    expect(errors).toEqual([]);
-  } finally {
-    await browser.close();
-  }
-}
+export { expect, inBrowser } from "../../reports/launch.mjs";
 
 export async function open(context, address) {
   const page = await context.newPage();
@@ -36,6 +18,10 @@ export async function start(page, name) {
 export const answer = (page, text, name) =>
   page.getByRole("radiogroup", { name: text }).getByRole("radio", { name, exact: true });
 
-export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+export async function press(page, name) {
+  // In Firefox only the tab in front has the focus.
+  await page.bringToFront();
+  await page.getByRole("button", { name, exact: true }).click();
+}
 
 export const expectSaving = (page, text) => expect(page.locator(".saving")).toHaveText(text);
