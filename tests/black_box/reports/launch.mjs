@@ -36,6 +36,7 @@ const LAUNCHERS = {
       firefoxUserPrefs: {
         "app.update.disabledForTesting": true,
         "app.normandy.enabled": false,
+        "app.shield.optoutstudies.enabled": false,
         "dom.push.connection.enabled": false,
         "extensions.update.enabled": false,
         "network.captive-portal-service.enabled": false,
@@ -43,6 +44,7 @@ const LAUNCHERS = {
         "network.dns.disabled": true,
         "network.proxy.type": 0,
         "network.trr.mode": 5,
+        "nimbus.rollouts.enabled": false,
         // Fewer processes to start.
         "dom.ipc.processPrelaunch.enabled": false,
         "fission.autostart": false,

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { downloadedJson } from "../../reports/launch.mjs";
+import { browserName, downloadedJson } from "../../reports/launch.mjs";
 import { answer, expect, expectSaving, inBrowser, open, press, start } from "./tester.mjs";
 
 const [FIRST, SECOND] = ["first.html", "second.html"].map((name) => pathToFileURL(name).href);
@@ -98,6 +98,7 @@ await inBrowser(async (profile) => {
   await warnsBeforeFinishingWithLinesLeft(page, other);
   await carriesOverOnlyUnchangedLines(page);
   await saysSoWhenStorageIsFull(page);
-  expect([...requests]).toEqual([FIRST, SECOND]);
+  // Firefox does not count reading a file as a request.
+  expect([...requests]).toEqual(browserName === "firefox" ? [] : [FIRST, SECOND]);
 });
 console.log(createHash("sha256").update(JSON.stringify(recipe)).digest("hex"));
