@@ -1,8 +1,8 @@
 // On a phone: reads the demo's built.html, then crashes the shop and reports that on the served page.
 import { pathToFileURL } from "node:url";
-import { PHONE, answer, expect, expectSaving, expectToFit, inChromium, open, press, start } from "./tester.mjs";
+import { PHONE, answer, expect, expectSaving, expectToFit, inBrowser, open, press, start } from "./tester.mjs";
 
-await inChromium(async (profile) => {
+await inBrowser(async (profile) => {
   const context = await profile(PHONE);
   const app = (page) => page.getByRole("link", { name: "Open the app" });
   const built = await open(context, pathToFileURL("built.html").href);

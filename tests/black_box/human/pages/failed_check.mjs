@@ -1,6 +1,6 @@
 // Plays the served page on a phone: a blocked step, a failed check, trouble saving, and a second try.
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
-import { PHONE, answer, expect, expectSaving, expectToFit, inChromium, open, press, start } from "./tester.mjs";
+import { PHONE, answer, expect, expectSaving, expectToFit, inBrowser, open, press, start } from "./tester.mjs";
 
 const RESULTS = "_bmad-output/uat/results/notes";
 
@@ -54,7 +54,7 @@ async function letsTheStepBeDoneAgain(page, check) {
   await expect(page.locator(".finish")).not.toContainText("failed");
 }
 
-await inChromium(async (profile) => {
+await inBrowser(async (profile) => {
   const page = await open(await profile(PHONE), process.argv[2]);
   const check = page.locator(".check:visible");
   await holdsTheStepsBackUntilTheDataIsRead(page);
