@@ -31,6 +31,7 @@ pub struct RunRecord {
 /// What is known about a run when it starts.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a stored field of its own")]
 pub struct RunInfo {
     pub id: String,
     pub uat_version: String,
