@@ -33,6 +33,7 @@ line 15
 
 The app's log during the case:
 POST /orders ]]]]><![CDATA[> ␀
+The whole log: out/app.log
 
 at shop/row[1] (shop.toml:12:11)]]></failure><system-out><![CDATA[note: a manual check was left out
 [[ATTACHMENT|out/artifacts/page.png]]
