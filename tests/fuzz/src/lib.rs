@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use uat_lang::check::{
-    Capture, Expectation, Masker, Observed, Schemas, Template, VerifyText, parse_duration,
+    Capture, Condition, Expectation, Masker, NO_FILES, Observed, Template, VerifyText, known,
+    parse_duration,
 };
 use uat_lang::source::{self, Diagnostics, Source};
 use uat_plugin_api::serde_json::Value;
@@ -16,15 +17,26 @@ const NASTY: &str = "a'b\"c\\ $(x) `y` ]; --\n{{id}}";
 
 pub fn expectations(text: &str) {
     let value = json!({ "v": { "a": [{ "a": 2, "b": "x" }, { "a": [null, "é"] }, 3.5] }, "s": "2026-01-02T03:04:05Z" });
-    let lookup = |name: &str| Some(if name == "id" { json!(1) } else { json!(NASTY) });
-    let (seen, schemas) = (Observed::whole(&value), Schemas::default());
-    if let Ok(expectation) = Expectation::parse(text) {
-        let judged =
-            expectation.judge(seen, Some(seen), &lookup, &schemas).expect("every name has a value");
-        if expectation.why_it_cannot_fail(&schemas).is_some() && !text.contains("contains") {
-            assert!(judged.miss.is_some(), "it cannot fail, and it held");
-        }
+    let lookup = known(|name| {
+        Some(match name {
+            "id" => json!(1),
+            "now" => value["s"].clone(),
+            "v" => value["v"].clone(),
+            _ => json!(NASTY),
+        })
+    });
+    let seen = Observed::whole(&value);
+    if let Ok(expectation) = Expectation::parse(text)
+        && let Ok(judged) = expectation.judge(seen, Some(seen), &lookup, NO_FILES)
+        && expectation.why_it_cannot_fail(NO_FILES).is_some()
+        && !text.contains("contains")
+    {
+        assert!(judged.miss.is_some(), "it cannot fail, and it held");
     }
+    if let Ok(condition) = Condition::parse(text) {
+        let _ = condition.holds(&lookup);
+    }
+    let _ = Template::parse(&format!("{{{{{text}}}}}")).text(&lookup);
     if let Ok(capture) = Capture::parse(text, None) {
         let _ = capture.take(seen, &lookup);
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
+use uat_lang::check::Unbound;
 use uat_record::{Problem, Reason, Stop};
 
 use super::readiness::Readiness;
@@ -279,8 +280,7 @@ fn title(process: &Process) -> String {
 
 /// Text with each value as it is. A password in a URL is learned on the way.
 pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
-    let filled =
-        text.text(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
+    let filled = text.text(scope).map_err(|unbound| unfilled(text, unbound))?;
     scope.context.masker.add_url_passwords(&filled.as_str().into());
     Ok(filled)
 }
@@ -288,11 +288,11 @@ pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
 /// A shell line in which each value stays one word.
 fn line(text: &Text, scope: &Scope) -> Result<ShellLine, String> {
     plain(text, scope)?;
-    let parts =
-        text.parts(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
+    let parts = text.parts(scope).map_err(|unbound| unfilled(text, unbound))?;
     ShellLine::new(&parts).map_err(|error| format!("{}: {error}", text.origin.place()))
 }
 
-fn unfilled(text: &Text, name: &str) -> String {
-    format!("{}: `{name}` has no value before the app is ready", text.origin.place())
+fn unfilled(text: &Text, Unbound { name, cause }: Unbound) -> String {
+    let cause = cause.unwrap_or_else(|| format!("`{name}` has no value before the app is ready"));
+    format!("{}: {cause}", text.origin.place())
 }

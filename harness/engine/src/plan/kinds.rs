@@ -73,12 +73,14 @@ impl Kind {
     pub(crate) fn connect(&self, scope: &Scope) -> Result<Connection, CallError> {
         let home = match &self.command {
             None => self.plugin.home.clone(),
-            Some(argv) => program(argv, scope.for_settings()).map_err(|Unbound { name }| {
-                CallError::new(
-                    ErrorKind::Invalid,
-                    format!("`command` needs `{name}`, which has no value"),
-                )
-            })?,
+            Some(argv) => {
+                program(argv, scope.for_settings()).map_err(|Unbound { name, .. }| {
+                    CallError::new(
+                        ErrorKind::Invalid,
+                        format!("`command` needs `{name}`, which has no value"),
+                    )
+                })?
+            }
         };
         self.plugin.connect(&home, &scope.context.project.root)
     }
@@ -88,7 +90,7 @@ impl Kind {
         let scope = scope.for_settings();
         let mut settings = Map::new();
         for (key, value) in self.config.iter().flat_map(|it| &it.settings) {
-            settings.insert(key.value.clone(), value.render(&|name| scope.get(name))?);
+            settings.insert(key.value.clone(), value.render(scope)?);
         }
         let settings = Value::Object(settings);
         scope.context.masker.add_url_passwords(&settings);
@@ -163,7 +165,7 @@ fn by_name(
 }
 
 fn program(argv: &[Template], scope: &Scope) -> Result<Home, Unbound> {
-    let words = argv.iter().map(|word| word.text(&|name| scope.get(name)));
+    let words = argv.iter().map(|word| word.text(scope));
     words.collect::<Result<_, _>>().map(Home::Program)
 }
 
@@ -174,7 +176,7 @@ pub fn describe_program(
 ) -> Result<Arc<Plugin>, Diagnostic> {
     let described = match program(argv, scope) {
         Ok(home) => Plugin::describe(home, &scope.context.project.root),
-        Err(Unbound { name }) => {
+        Err(Unbound { name, .. }) => {
             Err(Diagnostic::error(format!("`{name}` has no value before the app starts")))
         }
     };

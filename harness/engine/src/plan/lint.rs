@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use uat_lang::check::unknown_field;
+use uat_lang::check::{NO_VARIABLES, keeping_braces, unknown_field};
 use uat_lang::recipe::Check;
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{ErrorKind, capability};
@@ -31,7 +31,9 @@ impl<'a> Linter<'a> {
     pub fn check(&mut self, check: &Check, phase: Phase, found: &mut Diagnostics) {
         self.fields(check, found);
         for expectation in &check.expect {
-            if let Some(why) = expectation.why_it_cannot_fail(self.prepared.schemas_for(check)) {
+            if let Some(why) =
+                expectation.why_it_cannot_fail(&self.prepared.files.seen_from(&check.origin.source))
+            {
                 let warning = Diagnostic::warning("this holds on any data, so it counts as failed");
                 found.push(warning.at(&expectation.origin).help(why));
             }
@@ -52,6 +54,21 @@ impl<'a> Linter<'a> {
                 found.push(Diagnostic { severity, ..error });
             }
         }
+        for expectation in &check.expect {
+            for (field, is_alone) in expectation.other_fields() {
+                let Some(unknown) = unknown_field(field, &description.fields) else { continue };
+                let error = Diagnostic::error(unknown.message).maybe_help(unknown.help);
+                let error = if is_alone {
+                    Diagnostic::error(format!(
+                        "`{field}` is not a value, nor a field that this verifier observes"
+                    ))
+                    .help(format!("put text in quotes: '{field}'"))
+                } else {
+                    error
+                };
+                found.push(error.at(&expectation.origin));
+            }
+        }
     }
 
     fn ask_verifier(&mut self, check: &Check, phase: Phase, found: &mut Diagnostics) {
@@ -60,7 +77,7 @@ impl<'a> Linter<'a> {
             kind.plugin.description.can(capability::LINT).then(|| kind.connect(self.scope).ok())?
         });
         let Some(open) = connection else { return };
-        let stand_in = |name: &str| Some(format!("{{{{{name}}}}}").into());
+        let stand_in = keeping_braces(NO_VARIABLES);
         let Ok(call) = Call::of(check, phase, self.prepared.description_of(&check.kind), &stand_in)
         else {
             return;

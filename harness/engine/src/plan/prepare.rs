@@ -1,17 +1,17 @@
 //! Everything that can be checked, and got ready, before the app starts.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use uat_lang::check::{Expectation, Masker, Schemas};
+use uat_lang::check::Masker;
 use uat_lang::recipe::Check;
-use uat_lang::source::{self, Diagnostic, Diagnostics, Located, Severity, Source};
+use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{Context, Description};
 use uat_record::Phase;
 
 use super::Plan;
+use super::files::NamedFiles;
 use super::kinds::Kind;
 use super::lint::Linter;
 use super::names::Names;
@@ -34,9 +34,7 @@ pub struct Prepared {
     pub project: Arc<Project>,
     pub masker: Arc<Masker>,
     pub(crate) kinds: IndexMap<Arc<str>, Kind>,
-    /// The JSON Schemas that expectations name, by the file that those stand in.
-    schemas: HashMap<Arc<str>, Schemas>,
-    no_schemas: Schemas,
+    pub(crate) files: NamedFiles,
 }
 
 impl Prepared {
@@ -74,8 +72,7 @@ impl Prepared {
             project: project.clone(),
             masker,
             kinds: IndexMap::new(),
-            schemas: HashMap::new(),
-            no_schemas: Schemas::default(),
+            files: NamedFiles::default(),
         };
 
         let ready = project.processes().filter_map(|it| {
@@ -120,10 +117,6 @@ impl Prepared {
         context
     }
 
-    pub(crate) fn schemas_for(&self, check: &Check) -> &Schemas {
-        self.schemas.get(&check.origin.source.name).unwrap_or(&self.no_schemas)
-    }
-
     fn resolve<'a>(
         &mut self,
         checks: impl Iterator<Item = &'a Check>,
@@ -148,31 +141,14 @@ impl Prepared {
                 kind.parameters.check(name, &check.params, &check.kind.origin, found);
             }
             for expectation in &check.expect {
-                found.keep(self.load_schema(expectation));
+                found.keep(self.files.load(expectation, &self.project));
             }
         }
     }
 
-    fn load_schema(&mut self, expectation: &Located<Expectation>) -> Result<(), Diagnostics> {
-        let Some(file) = expectation.schema_file() else { return Ok(()) };
-        let home = &expectation.origin.source;
-        let schemas = self.schemas.entry(home.name.clone()).or_default();
-        if schemas.contains(file) {
-            return Ok(());
-        }
-        let root = &self.project.root;
-        let path = self.project.schema_path(file, &expectation.origin);
-        let source = Source::read(&path, root).map_err(|error| error.at(&expectation.origin))?;
-        schemas.insert(file, &source::parse(&source)?.to_json()).map_err(|cause| {
-            let message = format!("{} is not a JSON Schema that uat can use: {cause}", source.name);
-            Diagnostic::error(message).at(&expectation.origin).into()
-        })
-    }
-
     fn validate(&self, scope: &Scope, depth: Depth, found: &mut Diagnostics) {
         if scope.context.url().is_none() && self.project.has_url() {
-            let written =
-                self.project.app.url.as_ref().and_then(|it| it.text(&|name| scope.get(name)).ok());
+            let written = self.project.app.url.as_ref().and_then(|it| it.text(scope).ok());
             // Where the app will listen is not known yet; any such URL serves to check the settings.
             scope.context.set_url(written.or(Some("http://127.0.0.1".to_owned())));
         }

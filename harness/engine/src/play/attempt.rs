@@ -64,10 +64,10 @@ pub(crate) struct Expectations<'a> {
 impl<'a> Expectations<'a> {
     pub fn new(check: &'a Check, role: Role<'a>, prepared: &'a Prepared, scope: &'a Scope) -> Self {
         let kind = prepared.kinds.get(&check.kind.value);
-        let unbound = |name: &&str| scope.get_under(&check.frames, name).is_none();
+        let lookup = scope.under(&check.frames);
         let left_out = |it: &Expectation| match role.before {
             Before::LeftOut => it.needs_before(),
-            Before::Itself => it.names().iter().any(unbound),
+            Before::Itself => it.templates().iter().any(|it| it.check(&lookup).is_err()),
             Before::Seen(_) | Before::Unknown => false,
         };
         let own = check.expect.iter().filter(|it| !left_out(it)).map(|it| (&it.value, &it.origin));
@@ -82,10 +82,12 @@ impl<'a> Expectations<'a> {
         let mut expectations: Vec<_> = implied.map(|it| (it, &check.origin)).collect();
         let decisive = !stated.is_empty() || unspoken && !expectations.is_empty();
         expectations.extend(stated);
-        let is_used = |field| {
-            check.expect.iter().any(|it| it.field() == field)
-                || check.captures.iter().any(|it| it.capture.field() == field)
-        };
+        let is_used =
+            |field| {
+                check.expect.iter().any(|it| {
+                    it.field() == field || it.other_fields().any(|(it, _)| Some(it) == field)
+                }) || check.captures.iter().any(|it| it.capture.field() == field)
+            };
         let vetoes =
             kind.iter().flat_map(|it| &it.vetoes).filter(|it| !is_used(it.field())).collect();
         Self { check, role, prepared, scope, judged: expectations, vetoes, decisive }
@@ -106,7 +108,7 @@ impl<'a> Expectations<'a> {
         let (mut captured, mut held, mut missed) = (Vec::new(), Vec::new(), Vec::new());
         let mut withhold = result.is_err() && self.check.captures.iter().any(is_secret);
         if let Ok(answer) = &result {
-            let lookup = |name: &str| self.scope.get_under(&self.check.frames, name);
+            let lookup = self.scope.under(&self.check.frames);
             let declared = description.map_or(&[][..], |it| &it.fields);
             let now = observed(answer, declared);
             let before = match self.role.before {
@@ -125,7 +127,7 @@ impl<'a> Expectations<'a> {
                     now,
                     before,
                     &lookup,
-                    self.prepared.schemas_for(self.check),
+                    &self.prepared.files.seen_from(&self.check.origin.source),
                 )?;
                 match judgement.miss {
                     None => held.push(judgement.expected),

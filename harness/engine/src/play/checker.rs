@@ -124,13 +124,10 @@ impl Checker {
         role: Role<'_>,
         scope: &Scope,
     ) -> Result<(Attempt, CheckOutcome), Unbound> {
-        let lookup = |name: &str| scope.get_under(&check.frames, name);
+        let lookup = scope.under(&check.frames);
         // Beforehand, a check is worth making even if some expectation cannot be judged yet.
-        let unbound = check.names().find(|(name, _)| lookup(name).is_none());
-        if role.phase != Phase::Before
-            && let Some((name, _)) = unbound
-        {
-            return Err(Unbound { name: name.to_owned() });
+        if role.phase != Phase::Before {
+            check.judging_templates().try_for_each(|(template, _)| template.check(&lookup))?;
         }
         let mut call =
             Call::of(check, role.phase, self.prepared.description_of(&check.kind), &lookup)?;

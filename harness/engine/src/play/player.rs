@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use uat_lang::check::Unbound;
+use uat_lang::check::{Unbound, keeping_braces};
 use uat_lang::recipe::{Case, Check};
 use uat_process::interrupt;
 use uat_record::{CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
@@ -161,7 +161,7 @@ impl Player {
                         progress.checks.push(record);
                         answer
                     }
-                    Some(Err(Unbound { name })) => {
+                    Some(Err(Unbound { name, .. })) => {
                         lacking = lacking.or(Some(name));
                         None
                     }
@@ -192,11 +192,8 @@ impl Player {
     ) -> bool {
         let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         if check.is_manual() {
-            let fill = |name: &str| {
-                scope
-                    .get_under(&check.frames, name)
-                    .or_else(|| Some(format!("{{{{{name}}}}}").into()))
-            };
+            let lookup = scope.under(&check.frames);
+            let fill = keeping_braces(&lookup);
             progress
                 .for_a_person
                 .push(format!("\"{}\"", words(&check.text.text(&fill).unwrap_or_default())));
@@ -218,7 +215,7 @@ impl Player {
                 progress.checks.push(record);
                 status == CheckStatus::Held
             }
-            Err(Unbound { name }) => {
+            Err(Unbound { name, .. }) => {
                 progress.notes.push(format!(
                     "the check at {} was not made: `{name}` was not captured",
                     check.origin.place()

@@ -8,7 +8,7 @@ use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use regex::Regex;
 use serde_json::{Map, Value};
-use uat_lang::check::{JsonTemplate, did_you_mean};
+use uat_lang::check::{JsonTemplate, NO_VARIABLES, did_you_mean, standing_in};
 use uat_lang::recipe::RESERVED_KEYS;
 use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
 
@@ -76,7 +76,9 @@ impl KeySchema {
             if self.takes(key) {
                 sample.insert(
                     key.value.clone(),
-                    value.render(&|_| Some(UNKNOWN.into())).unwrap_or_default(),
+                    value
+                        .render(&standing_in(NO_VARIABLES, |_| UNKNOWN.into()))
+                        .unwrap_or_default(),
                 );
             } else {
                 let error = Diagnostic::error(format!(

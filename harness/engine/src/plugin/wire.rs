@@ -53,21 +53,29 @@ impl Call {
         lookup: Lookup,
     ) -> Result<Self, Unbound> {
         let parts = check.text.parts(lookup)?;
-        let params =
-            check.params.iter().map(|(key, value)| Ok((key.value.clone(), value.render(lookup)?)));
-        let mut param_parts = BTreeMap::new();
-        if !check.params.is_empty() && plugin.is_some_and(|it| it.can(capability::PARAM_PARTS)) {
-            for (key, value) in &check.params {
-                if let Some(text) = value.as_text() {
-                    param_parts.insert(key.value.clone(), text.parts(lookup)?);
-                }
-            }
+        let wants_parts =
+            !check.params.is_empty() && plugin.is_some_and(|it| it.can(capability::PARAM_PARTS));
+        let (mut params, mut param_parts) = (serde_json::Map::new(), BTreeMap::new());
+        for (key, value) in &check.params {
+            // Filled once for both forms, since a random variable is new at each use.
+            let filled = match value.as_text().filter(|_| wants_parts) {
+                Some(text) => match param_parts
+                    .entry(key.value.clone())
+                    .or_insert(text.parts(lookup)?)
+                    .as_slice()
+                {
+                    [Part::Value(only)] => only.to_value(),
+                    parts => parts.iter().map(Part::as_text).collect::<String>().into(),
+                },
+                None => value.render(lookup)?,
+            };
+            params.insert(key.value.clone(), filled);
         }
         Ok(Self {
             param_parts,
             text: parts.iter().map(Part::as_text).collect(),
             parts,
-            params: params.collect::<Result<_, Unbound>>()?,
+            params,
             read_only: phase != Phase::Scenario || check.repeats(),
             timeout_ms: 0,
         })

@@ -14,7 +14,9 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use uat_lang::check::{Masker, declared_names, declared_values};
+use uat_lang::check::{
+    Masker, declared_names, declared_values, did_you_mean, is_variable_name, known,
+};
 use uat_record::OWN_RECIPE;
 
 pub use process::{Process, Ready, Text};
@@ -23,7 +25,6 @@ pub use vars::{Var, Vars};
 pub use verifier::{Backing, VerifierConfig};
 pub use waiver::Waiver;
 
-use uat_lang::check::{did_you_mean, is_variable_name};
 use uat_lang::recipe::{Case, Fixture, Flows, fixture};
 use uat_lang::source::{self, Diagnostic, Diagnostics, Kind, Node, Origin, Reporter, Source, Span};
 
@@ -113,7 +114,7 @@ impl Project {
         let env = |name: &str| std::env::var(name.strip_prefix("env.")?).ok().map(Into::into);
         for name in &names {
             let value = match self.vars.get(name) {
-                Some(Var::Declared(template)) => template.render(&env).ok(),
+                Some(Var::Declared(template)) => template.render(&known(env)).ok(),
                 Some(Var::Given(value)) => Some(value.clone()),
                 None => env(name),
             };

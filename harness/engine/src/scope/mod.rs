@@ -1,6 +1,8 @@
 //! What placeholders stand for: an app's ports, work folder and URL, and a recipe's captures.
 
 mod context;
+mod lookup;
+mod random;
 mod variables;
 
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use uat_lang::source::Diagnostic;
 use crate::project::Project;
 
 pub use context::AppContext;
+pub use lookup::Framed;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;
 

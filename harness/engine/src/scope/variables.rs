@@ -5,9 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 use serde_json::Value;
+use uat_lang::check::{Unbound, Variables, standing_in};
 use uat_lang::recipe::{Case, Frame};
 
 use super::AppContext;
+use super::lookup::Portless;
+use super::random::Random;
 use crate::project::Var;
 
 /// The variables that the harness itself provides.
@@ -17,13 +20,26 @@ pub(crate) enum Builtin<'a> {
     Url,
     Workdir,
     Now,
+    Today,
     Uuid,
+    Random(Random),
     ServicePort(&'a str),
     Env(&'a str),
 }
 
 impl<'a> Builtin<'a> {
-    pub const PLAIN: [&'static str; 5] = ["port", "url", "workdir", "now", "uuid"];
+    pub const PLAIN: [&'static str; 10] = [
+        "port",
+        "url",
+        "workdir",
+        "now",
+        "today",
+        "uuid",
+        "random.uuid",
+        "random.int",
+        "random.text",
+        "random.email",
+    ];
 
     pub fn parse(name: &'a str) -> Option<Self> {
         Some(match name {
@@ -31,8 +47,10 @@ impl<'a> Builtin<'a> {
             "url" => Self::Url,
             "workdir" => Self::Workdir,
             "now" => Self::Now,
+            "today" => Self::Today,
             "uuid" => Self::Uuid,
             _ => match name.split_once('.')? {
+                ("random", what) => Self::Random(Random::parse(what)?),
                 ("env", variable) => Self::Env(variable),
                 ("services", rest) => Self::ServicePort(rest.strip_suffix(".port")?),
                 _ => return None,
@@ -115,13 +133,16 @@ impl Scope {
         self.get_under(&[], name)
     }
 
-    /// A variable as a check with these frames sees it. A secret is learned before it is handed out.
+    /// A variable as a check with these frames sees it.
     pub fn get_under(&self, frames: &[Frame], name: &str) -> Option<Value> {
-        let value = self.resolve(frames, name)?;
-        if self.is_secret(name) {
-            self.context.masker.add_value(&value);
-        }
-        Some(value)
+        self.under(frames).get(name).ok()
+    }
+
+    /// Whether the name is a variable, even one whose capture did not happen.
+    pub(super) fn declares(&self, name: &str) -> bool {
+        self.captures.contains_key(name)
+            || self.context.project.vars.contains_key(name)
+            || Builtin::parse(name).is_some()
     }
 
     /// Whether uat.toml's `secrets` names the variable.
@@ -143,8 +164,7 @@ impl Scope {
             masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }
         // Asking for a port would choose one, and no port is a secret.
-        let lookup =
-            |name: &str| if self.needs_a_port(name) { Some(1.into()) } else { self.get(name) };
+        let lookup = Portless(self);
         for (name, var) in &project.vars {
             match var {
                 Var::Declared(template) => {
@@ -158,7 +178,7 @@ impl Scope {
         }
         for (key, value) in project.verifiers.iter().flat_map(|it| &it.settings) {
             // One part that needs a later capture must not hide the rest.
-            let value = value.render(&|name| lookup(name).or_else(|| Some("".into())));
+            let value = value.render(&standing_in(&lookup, |_| "".into()));
             masker.add_setting(key, &value.unwrap_or_default());
         }
     }
@@ -178,7 +198,7 @@ impl Scope {
         }
     }
 
-    fn needs_a_port(&self, name: &str) -> bool {
+    pub(super) fn needs_a_port(&self, name: &str) -> bool {
         match self.context.project.vars.get(name) {
             Some(Var::Declared(template)) => {
                 template.names().into_iter().any(|it| self.needs_a_port(it))
@@ -188,22 +208,29 @@ impl Scope {
         }
     }
 
-    fn resolve(&self, frames: &[Frame], name: &str) -> Option<Value> {
+    pub(super) fn resolve(&self, frames: &[Frame], name: &str) -> Result<Value, Unbound> {
+        let unbound = || Unbound::new(name);
         for (depth, frame) in frames.iter().enumerate().rev() {
             if let Some((_, value)) = frame.iter().find(|(key, _)| key == name) {
-                return value.render(&|inner| self.get_under(&frames[..depth], inner)).ok();
+                return value.render(&self.under(&frames[..depth]));
             }
         }
         if let Some(captured) = self.captures.get(name) {
-            return captured.clone();
+            return captured.clone().ok_or_else(unbound);
         }
         let value = match self.context.project.vars.get(name) {
-            Some(Var::Declared(template)) => template.render(&|inner| self.get(inner)).ok()?,
+            Some(Var::Declared(template)) => template.render(self)?,
             Some(Var::Given(value)) => value.clone(),
-            None => self.builtin(Builtin::parse(name)?)?,
+            // A variable of the project's own that is called `random` comes first.
+            None if let Some(field) = name.strip_prefix("random.")
+                && self.under(frames).has("random") =>
+            {
+                self.under(frames).get("random")?.get(field).cloned().ok_or_else(unbound)?
+            }
+            None => Builtin::parse(name).and_then(|it| self.builtin(it)).ok_or_else(unbound)?,
         };
         self.context.masker.add_url_passwords(&value);
-        Some(value)
+        Ok(value)
     }
 
     fn builtin(&self, builtin: Builtin<'_>) -> Option<Value> {
@@ -214,6 +241,8 @@ impl Scope {
             Builtin::Url => self.url()?.trim_end_matches('/').into(),
             Builtin::Workdir => context.workdir().to_string_lossy().into(),
             Builtin::Now => format!("{:.3}", self.moment.now).into(),
+            Builtin::Today => self.moment.now.strftime("%F").to_string().into(),
+            Builtin::Random(random) => random.draw(),
             Builtin::Uuid => {
                 self.moment.uuid.get_or_init(|| uuid::Uuid::new_v4().to_string()).as_str().into()
             }

@@ -3,30 +3,33 @@
 use serde_json::Value;
 
 use super::cursor::Cursor;
+use super::expr::{Expr, Function};
 use super::judgement::describe;
-use super::path::Found;
 use super::pattern::Pattern;
-use super::subject::Subject;
 use super::{Lookup, Miss, Observed, SyntaxError, Template, Unbound};
 
-/// `PATH [length|number]`, and perhaps a regular expression whose first group is the value.
+/// A subject, and perhaps a regular expression whose first group is the value.
 #[derive(Debug, Clone)]
 pub struct Capture {
     source: String,
-    subject: Subject,
+    subject: Expr,
     pattern: Option<Pattern>,
+    /// A last `length` or `number`, which applies to what the regular expression took.
+    reading: Option<Function>,
 }
 
 impl Capture {
     pub fn parse(path: &str, regex: Option<&str>) -> Result<Self, SyntaxError> {
         let source = path.trim();
         let mut cursor = Cursor::new(source);
-        let subject = Subject::parse(&mut cursor)?;
+        let mut subject = Expr::parse_subject(&mut cursor)?;
         if !cursor.rest().is_empty() {
-            return Err(cursor.expected("`length`, `number` or the end of the path"));
+            return Err(subject.stray_text(&cursor, "a function or the end of the path"));
         }
         let pattern = regex.map(|regex| Pattern::new(Template::parse(regex))).transpose()?;
-        Ok(Self { source: source.to_owned(), subject, pattern })
+        let reading =
+            regex.and_then(|_| subject.split_off_reading(&[Function::Length, Function::Number]));
+        Ok(Self { source: source.to_owned(), subject, pattern, reading })
     }
 
     /// The path as it was written.
@@ -36,51 +39,47 @@ impl Capture {
 
     /// The field of the observation that it takes from, if it names one.
     pub fn field(&self) -> Option<&str> {
-        self.subject.path.field()
+        self.subject.opening_path()?.field()
     }
 
     pub fn regex(&self) -> Option<&Template> {
         self.pattern.as_ref().map(|pattern| &pattern.template)
     }
 
-    /// The names of its placeholders.
+    /// The texts in it that have braces.
+    pub fn templates(&self) -> Vec<&Template> {
+        self.subject.templates().into_iter().chain(self.regex()).collect()
+    }
+
+    /// The variables that its placeholders take.
     pub fn names(&self) -> Vec<&str> {
-        let mut names = self.subject.path.names();
-        names.extend(self.pattern.iter().flat_map(|pattern| pattern.template.names()));
-        names
+        self.templates().into_iter().flat_map(Template::names).collect()
     }
 
-    /// With a regular expression, `length` and `number` apply to what it took.
+    /// What is made from a secret is a secret from then on.
     pub fn take(&self, observed: Observed, lookup: Lookup) -> Result<Result<Value, Miss>, Unbound> {
-        let path = self.subject.path.bind(lookup)?;
-        let group;
-        let found = match (&self.pattern, path.find(observed)) {
-            (Some(pattern), Found::One(value)) => {
-                group = match first_group(pattern, &pattern.source(lookup)?, value) {
-                    Ok(group) => group,
-                    Err(why) => return Ok(Err(self.miss(value, &why))),
-                };
-                Found::One(&group)
+        let subject = self.subject.fill(lookup)?;
+        let Some(pattern) = &self.pattern else { return Ok(subject.take(Some(observed))) };
+        let source = pattern.source(lookup)?;
+        Ok(subject.take(Some(observed)).and_then(|value| {
+            subject.note_cut(&value);
+            let miss = |value: &Value, why: String| {
+                subject.discreet(subject.miss(format!("{}, {why}", describe(value)), Some(value)))
+            };
+            let mut group =
+                first_group(pattern, &source, &value).map_err(|why| miss(&value, why))?;
+            if let Some(reading) = self.reading {
+                group = reading.on_one(&group, &Value::Null).map_err(|why| miss(&group, why))?;
             }
-            (Some(_), Found::List(matches)) => {
-                let list = matches.into_iter().cloned().collect();
-                return Ok(Err(self.miss(&list, NOT_TEXT)));
-            }
-            (_, found) => found,
-        };
-        Ok(self.subject.read(found).map(std::borrow::Cow::into_owned))
-    }
-
-    fn miss(&self, value: &Value, why: &str) -> Miss {
-        self.subject.miss(format!("{}, {why}", describe(value)), Some(value))
+            subject.publish(&group);
+            Ok(group)
+        }))
     }
 }
 
-const NOT_TEXT: &str = "which is not a string";
-
 /// The first group, or the whole match of an expression that has none.
 fn first_group(pattern: &Pattern, source: &str, value: &Value) -> Result<Value, String> {
-    let text = value.as_str().ok_or(NOT_TEXT)?;
+    let text = value.as_str().ok_or("which is not a string")?;
     let regex = pattern.cache.compile(source).map_err(|error| format!("but {error}"))?;
     let group = usize::from(regex.captures_len() > 1);
     let found = regex.captures(text).and_then(|groups| groups.get(group));

@@ -120,6 +120,27 @@ pub(super) fn equal(seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
     }
 }
 
+/// A text that two values share just when they are equal.
+pub(super) fn identity(value: &Value) -> String {
+    match value {
+        Value::Number(number) => {
+            let number::Decimal { sign, digits, exponent } = number::Decimal::of(number);
+            format!("{sign}.{digits}e{exponent}")
+        }
+        Value::String(text) if let Some(instant) = instant(text) => instant.to_string(),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(identity).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(fields) => {
+            let field = |(key, value)| format!("{key:?}:{}", identity(value));
+            let mut fields: Vec<_> = fields.iter().map(field).collect();
+            fields.sort_unstable();
+            format!("{{{}}}", fields.join(","))
+        }
+        other => other.to_string(),
+    }
+}
+
 type Test = fn(&Value, &Value) -> Result<bool, Mistake>;
 
 /// Tests every pair, so that a difference never hides a mistake.
@@ -174,7 +195,7 @@ pub(super) fn order(seen: &Value, wanted: &Value) -> Result<Ordering, Mistake> {
     }
 }
 
-fn looks_like_a_date(text: &str) -> bool {
+pub(super) fn looks_like_a_date(text: &str) -> bool {
     matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _, ..]) && !text.ends_with(']')
 }
 
@@ -210,7 +231,7 @@ pub(super) fn includes(seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
     }
 }
 
-fn subset(seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
+pub(super) fn subset(seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
     match (seen, wanted) {
         (Value::Object(seen), Value::Object(wanted)) => {
             every(wanted.iter().map(|(key, wanted)| (seen.get(key), wanted)), subset)

@@ -1,7 +1,7 @@
 //! Reads the tokens of an expectation from left to right.
 
-use super::template::{is_name_char, leading_placeholder};
-use super::{SyntaxError, Template, clip};
+use super::placeholder::is_name_char;
+use super::{Placeholder, SyntaxError, Template, clip};
 
 const TYPOGRAPHIC_QUOTES: [char; 10] = ['‘', '’', '‚', '“', '”', '„', '«', '»', '‹', '›'];
 const MAX_DEPTH: usize = 128;
@@ -67,6 +67,18 @@ impl<'a> Cursor<'a> {
         self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
+    /// Reads `token` if it comes next with a space on each side.
+    pub fn eat_apart(&mut self, token: &str) -> bool {
+        let spaced = self.rest.strip_prefix(char::is_whitespace);
+        let rest = spaced.and_then(|rest| rest.trim_start().strip_prefix(token));
+        rest.filter(|it| it.starts_with(char::is_whitespace)).map(|it| self.rest = it).is_some()
+    }
+
+    /// Goes past text that the caller has looked at.
+    pub fn skip(&mut self, bytes: usize) {
+        self.rest = &self.rest[bytes..];
+    }
+
     /// Reads `word` if it is the whole of the next word.
     pub fn eat_word(&mut self, word: &str) -> bool {
         let rest = self.rest.trim_start().strip_prefix(word);
@@ -88,10 +100,9 @@ impl<'a> Cursor<'a> {
         self.take_while(is_name_char)
     }
 
-    pub fn placeholder(&mut self) -> Option<Template> {
-        let start = self.offset();
-        self.rest = leading_placeholder(self.rest)?.1;
-        Some(Template::parse(self.since(start)))
+    /// Reads the placeholder that comes next, if one does.
+    pub fn placeholder(&mut self) -> Result<Option<Template>, SyntaxError> {
+        self.rest.starts_with("{{").then(|| Placeholder::parse(self).map(Template::of)).transpose()
     }
 
     /// Reads the string whose opening quote comes next.

@@ -1,10 +1,33 @@
 //! What can be wrong with the text of a check.
 
-/// A placeholder names a variable that has no value.
+use std::fmt;
+
+/// A placeholder that cannot be filled, or a condition that cannot be judged.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("the variable `{name}` has no value")]
 pub struct Unbound {
+    /// The variable that has no value, or the expression that has none.
     pub name: String,
+    /// What went wrong with the expression. It may quote values, so mask it.
+    pub cause: Option<String>,
+}
+
+impl Unbound {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), cause: None }
+    }
+
+    pub fn because(name: &str, cause: String) -> Self {
+        Self { name: name.to_owned(), cause: Some(cause) }
+    }
+}
+
+impl fmt::Display for Unbound {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.cause {
+            Some(cause) => f.write_str(cause),
+            None => write!(f, "the variable `{}` has no value", self.name),
+        }
+    }
 }
 
 /// An expectation, capture or duration that cannot be read.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{Lookup, Template, Unbound};
+use super::{Lookup, NO_VARIABLES, Template, Unbound};
 
 /// A JSON value whose placeholders are found once and filled many times.
 #[derive(Debug, Clone)]
@@ -49,21 +49,36 @@ impl JsonTemplate {
         Self(Node::Object(fields)).folded()
     }
 
-    /// What renders without any variable is a literal.
+    /// What has no braces of note is a literal.
     fn folded(self) -> Self {
-        self.render(&|_| None).map_or(self, |value| Self(Node::Literal(value)))
+        let is_fixed = |it: &Template| it.as_literal().is_some() && it.strays().is_empty();
+        let is_literal = match &self.0 {
+            Node::Literal(_) => return self,
+            Node::Text(text) | Node::Regex(text) => is_fixed(text),
+            Node::Array(items) => items.iter().all(|it| it.as_literal().is_some()),
+            Node::Object(fields) => {
+                fields.iter().all(|(key, value)| is_fixed(key) && value.as_literal().is_some())
+            }
+        };
+        let value = is_literal.then(|| self.render(NO_VARIABLES).ok()).flatten();
+        value.map_or(self, |value| Self(Node::Literal(value)))
     }
 
-    /// The placeholders' names, in order.
-    pub fn names(&self) -> Vec<&str> {
+    /// The strings and keys that have braces, and the keys above those, in order.
+    pub fn templates(&self) -> Vec<&Template> {
         match &self.0 {
             Node::Literal(_) => Vec::new(),
-            Node::Text(text) | Node::Regex(text) => text.names().collect(),
-            Node::Array(items) => items.iter().flat_map(Self::names).collect(),
-            Node::Object(fields) => {
-                fields.iter().flat_map(|(key, value)| key.names().chain(value.names())).collect()
-            }
+            Node::Text(text) | Node::Regex(text) => vec![text],
+            Node::Array(items) => items.iter().flat_map(Self::templates).collect(),
+            Node::Object(fields) => (fields.iter())
+                .flat_map(|(key, value)| std::iter::once(key).chain(value.templates()))
+                .collect(),
         }
+    }
+
+    /// The variables that its placeholders take, in order.
+    pub fn names(&self) -> Vec<&str> {
+        self.templates().into_iter().flat_map(Template::names).collect()
     }
 
     /// The value, if it has no placeholder.

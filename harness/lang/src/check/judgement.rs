@@ -1,11 +1,12 @@
 //! What goes into judging, and what comes out.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::compare::type_name;
-use super::{SyntaxError, did_you_mean};
+use super::{Schema, Snapshot, SyntaxError, did_you_mean};
 
 /// A verifier's observation.
 #[derive(Debug, Clone, Copy)]
@@ -26,6 +27,22 @@ impl<'a> Observed<'a> {
         Self { value, truncated: &[], unread: &NONE, declared: &[] }
     }
 }
+
+/// The files that expectations name, read beforehand.
+pub trait Files {
+    fn schema(&self, _name: &str) -> Option<&Schema> {
+        None
+    }
+
+    /// The snapshot, or why there is none.
+    fn snapshot(&self, name: &str) -> Result<Arc<Snapshot>, String> {
+        Err(format!("{name} was not read"))
+    }
+}
+
+impl Files for () {}
+
+pub const NO_FILES: &dyn Files = &();
 
 /// Says so if a verifier that declares its fields has none of this name.
 pub fn unknown_field(field: &str, declared: &[String]) -> Option<SyntaxError> {
@@ -56,6 +73,44 @@ pub struct Miss {
     /// Whether `seen` quotes enough of the observation to hold a secret. What is missing does
     /// not, nor does a number as small as a status.
     pub shows_data: bool,
+    /// Where two structures or long texts differ, a line each. These are masked and short already.
+    pub diff: Vec<String>,
+    /// A snapshot file, and the value that it would have to hold.
+    pub snapshot: Option<Box<(String, Value)>>,
+    pub(super) cause: Cause,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cause {
+    /// The test was made, and came out false.
+    NotSo,
+    /// It could not be made: something is missing, or of the wrong type.
+    Mistake,
+}
+
+impl Miss {
+    pub(super) fn of_data(seen: String) -> Self {
+        Self { shows_data: true, ..Self::of_nothing(seen) }
+    }
+
+    pub(super) fn of_nothing(seen: String) -> Self {
+        let (diff, cause) = (Vec::new(), Cause::Mistake);
+        Self { seen, focus: None, shows_data: false, diff, snapshot: None, cause }
+    }
+
+    /// The same miss with nothing of the value in it.
+    pub(super) fn withheld(self) -> Self {
+        let seen = match self.cause {
+            // What names no value is safe, and says more.
+            _ if !self.shows_data && self.seen.starts_with("nothing") => self.seen,
+            Cause::NotSo => "[REDACTED], which is made from a secret".to_owned(),
+            Cause::Mistake => {
+                "[REDACTED], which is made from a secret and is of the wrong type or form"
+                    .to_owned()
+            }
+        };
+        Self { cause: self.cause, ..Self::of_nothing(seen) }
+    }
 }
 
 /// A value with its type, such as `"0" (string)`.

@@ -34,14 +34,14 @@ pub(super) fn read(text: &str) -> Option<Number> {
 }
 
 /// `sign × 0.digits × 10^exponent`, with no zero at either end of `digits`.
-struct Decimal {
-    sign: i8,
-    digits: String,
-    exponent: i128,
+pub(super) struct Decimal {
+    pub sign: i8,
+    pub digits: String,
+    pub exponent: i128,
 }
 
 impl Decimal {
-    fn of(number: &Number) -> Self {
+    pub fn of(number: &Number) -> Self {
         let text = number.as_str();
         let (sign, text) = text.strip_prefix('-').map_or((1, text), |text| (-1, text));
         let (mantissa, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));

@@ -1,20 +1,18 @@
-//! Reads the VALUE of an expectation: JSON, where any value may also be a single-quoted string or
+//! Reads a fixed value: JSON, where any value may also be a single-quoted string or
 //! a placeholder.
 
 use serde_json::Value;
 
 use super::cursor::{Cursor, Escapes};
-use super::template::is_name_char;
+use super::placeholder::is_name_char;
 use super::{JsonTemplate, SyntaxError, Template, clip};
 
 pub(super) fn value(cursor: &mut Cursor) -> Result<JsonTemplate, SyntaxError> {
     cursor.skip_space();
-    if let Some(placeholder) = cursor.placeholder() {
+    if let Some(placeholder) = cursor.placeholder()? {
         Ok(JsonTemplate::text(placeholder))
     } else if cursor.at_quote() {
         string(cursor).map(JsonTemplate::text)
-    } else if cursor.rest().starts_with("{{") {
-        Err(cursor.expected("a placeholder such as `{{name}}`"))
     } else if cursor.eat("[") {
         sequence(cursor, "]", value).map(JsonTemplate::array)
     } else if cursor.eat("{") {
@@ -68,6 +66,12 @@ fn scalar(cursor: &mut Cursor) -> Result<JsonTemplate, SyntaxError> {
     let word = clip(word, 40);
     let help = match word.to_lowercase().as_str() {
         keyword @ ("true" | "false" | "null") => format!("did you mean `{keyword}`?"),
+        _ if word.starts_with(|c: char| c.is_ascii_digit()) && word.contains(['+', '-']) => {
+            format!("put a space on each side of a sign, or text in quotes: '{word}'")
+        }
+        _ if word.contains('.') && word.starts_with(char::is_alphabetic) => {
+            format!("a path cannot stand inside a list or an object; put text in quotes: '{word}'")
+        }
         _ => format!("put text in quotes: '{word}'"),
     };
     Err(SyntaxError::new(format!("`{word}` is not a value")).help(help))

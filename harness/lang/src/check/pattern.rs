@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use regex::Regex;
 
-use super::{Lookup, SyntaxError, Template, Unbound};
+use super::{Lookup, NO_VARIABLES, SyntaxError, Template, Unbound, standing_in};
 
 /// Keeps the regular expression last compiled, so that an unchanging one compiles once.
 #[derive(Debug, Clone, Default)]
@@ -37,7 +37,7 @@ impl Pattern {
     pub fn new(template: Template) -> Result<Self, SyntaxError> {
         let pattern = Self { template, cache: RegexCache::default() };
         // A digit is valid wherever a value may stand, a repeat count included.
-        if let Ok(sample) = pattern.source(&|_| Some(1.into())) {
+        if let Ok(sample) = pattern.source(&standing_in(NO_VARIABLES, |_| 1.into())) {
             pattern.cache.compile(&sample)?;
         }
         Ok(pattern)

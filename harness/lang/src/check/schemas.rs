@@ -1,42 +1,23 @@
 //! The JSON Schemas that `schema` expectations name.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
-/// Compiled schemas, by the file name that expectations use.
-#[derive(Debug, Clone, Default)]
-pub struct Schemas(HashMap<String, Arc<Schema>>);
-
 #[derive(Debug)]
-struct Schema {
-    validator: Validator,
-    takes_anything: bool,
+pub struct Schema {
+    pub(super) validator: Validator,
+    /// Whether every value meets it, as it does a sample or an OpenAPI document.
+    pub(super) takes_anything: bool,
 }
 
-impl Schemas {
+impl Schema {
     /// Compiles `schema`, or says what is wrong with it.
-    pub fn insert(&mut self, file: &str, schema: &Value) -> Result<(), String> {
+    pub fn new(schema: &Value) -> Result<Self, String> {
         let options = jsonschema::options().should_validate_formats(true);
         let validator = options.build(schema).map_err(|error| explain(&error))?;
-        let takes_anything = !constrains(schema, schema, &mut HashMap::new());
-        self.0.insert(file.to_owned(), Arc::new(Schema { validator, takes_anything }));
-        Ok(())
-    }
-
-    pub fn contains(&self, file: &str) -> bool {
-        self.0.contains_key(file)
-    }
-
-    pub(super) fn get(&self, file: &str) -> Option<&Validator> {
-        self.0.get(file).map(|it| &it.validator)
-    }
-
-    /// Whether every value meets the schema, as it does a sample or an OpenAPI document.
-    pub(super) fn takes_anything(&self, file: &str) -> bool {
-        self.0.get(file).is_some_and(|it| it.takes_anything)
+        Ok(Self { validator, takes_anything: !constrains(schema, schema, &mut HashMap::new()) })
     }
 }
 

@@ -1,53 +1,53 @@
-//! Text with `{{name}}` placeholders.
+//! Text with `{{…}}` placeholders.
 
 use std::borrow::Cow;
 
 use serde_json::Value;
 use uat_plugin_api::Part;
 
-use super::Unbound;
-
-/// Gives a variable's value by its dotted name.
-pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<Value>;
-
-/// Whether `name` is one undotted name: letters, digits, `_` and `-`, not starting with a digit.
-pub fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_numeric()) && name.chars().all(is_name_char)
-}
-
-pub(super) fn is_name_char(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '-'
-}
-
-/// The name of the placeholder that opens `text`, and the text after it.
-pub(super) fn leading_placeholder(text: &str) -> Option<(&str, &str)> {
-    let inside = text.strip_prefix("{{")?.trim_start_matches([' ', '\t']);
-    let (name, rest) = inside.split_at(inside.find(|c| !is_name_char(c) && c != '.')?);
-    let rest = rest.trim_start_matches([' ', '\t']).strip_prefix("}}")?;
-    name.split('.').all(is_variable_name).then_some((name, rest))
-}
+use super::{Lookup, Placeholder, Stray, Unbound};
 
 /// A string's own characters, or any other value's JSON.
-fn spell(value: &Value) -> Cow<'_, str> {
+pub(super) fn spell(value: &Value) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }
 
 /// A text whose placeholders are found once and filled many times.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default)]
 pub struct Template {
     pieces: Vec<Piece>,
+    strays: Box<[Stray]>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 enum Piece {
     Text(String),
-    Variable(String),
+    Placeholder(Placeholder),
+}
+
+/// A stretch of a filled template.
+enum Filled<'a> {
+    Text(&'a str),
+    Value(Value),
 }
 
 impl Template {
-    /// Braces around anything but a name are plain text, and `\{{` stands for `{{`.
+    /// Braces around anything but a name or an expression are plain text, and `\{{` stands for `{{`.
     pub fn parse(source: &str) -> Self {
-        let mut pieces = Vec::new();
+        Self::read(source, true)
+    }
+
+    /// The same, where only names are placeholders.
+    pub(super) fn of_names(source: &str) -> Self {
+        Self::read(source, false)
+    }
+
+    pub(super) fn of(placeholder: Placeholder) -> Self {
+        Self { pieces: vec![Piece::Placeholder(placeholder)], ..Self::default() }
+    }
+
+    fn read(source: &str, with_expressions: bool) -> Self {
+        let (mut pieces, mut strays) = (Vec::new(), Vec::new());
         let mut text = String::new();
         let mut rest = source;
         while let Some(at) = rest.find("{{") {
@@ -55,15 +55,21 @@ impl Template {
             if let Some(before) = before.strip_suffix('\\') {
                 text.extend([before, "{{"]);
                 rest = &braces[2..];
-            } else if let Some((name, after)) = leading_placeholder(braces) {
-                text.push_str(before);
+                continue;
+            }
+            text.push_str(before);
+            let found = Placeholder::leading_name(braces).or_else(|| {
+                let read = with_expressions.then(|| Placeholder::leading_expression(braces))??;
+                read.map_err(|stray| strays.push(stray)).ok()
+            });
+            if let Some((placeholder, after)) = found {
                 if !text.is_empty() {
                     pieces.push(Piece::Text(std::mem::take(&mut text)));
                 }
-                pieces.push(Piece::Variable(name.to_owned()));
+                pieces.push(Piece::Placeholder(placeholder));
                 rest = after;
             } else {
-                text.extend([before, "{"]);
+                text.push('{');
                 rest = &braces[1..];
             }
         }
@@ -71,15 +77,25 @@ impl Template {
         if !text.is_empty() {
             pieces.push(Piece::Text(text));
         }
-        Self { pieces }
+        pieces.shrink_to_fit();
+        Self { pieces, strays: strays.into() }
     }
 
-    /// The placeholders' names, in order.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn placeholders(&self) -> impl Iterator<Item = &Placeholder> {
         self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Variable(name) => Some(name.as_str()),
+            Piece::Placeholder(placeholder) => Some(placeholder),
             Piece::Text(_) => None,
         })
+    }
+
+    /// The variables that its placeholders take, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.placeholders().flat_map(Placeholder::names)
+    }
+
+    /// The braces in it that stay text, and may not be meant to.
+    pub fn strays(&self) -> &[Stray] {
+        &self.strays
     }
 
     /// The text, if it has no placeholder.
@@ -91,13 +107,20 @@ impl Template {
         }
     }
 
+    /// Says why it cannot be filled, if it cannot.
+    pub fn check(&self, lookup: Lookup) -> Result<(), Unbound> {
+        self.fill(lookup, &mut |_| {})
+    }
+
     /// The author's text and the placeholders' values, kept apart.
     pub fn parts(&self, lookup: Lookup) -> Result<Vec<Part>, Unbound> {
-        let part = |piece: &Piece| match piece {
-            Piece::Text(text) => Ok(Part::text(text)),
-            Piece::Variable(name) => bound(name, lookup).map(Part::value),
-        };
-        self.pieces.iter().map(part).collect()
+        let mut parts = Vec::with_capacity(self.pieces.len());
+        self.fill(lookup, &mut |filled| match (filled, parts.last_mut()) {
+            (Filled::Text(text), Some(Part::Text(last))) => last.push_str(text),
+            (Filled::Text(text), _) => parts.push(Part::text(text)),
+            (Filled::Value(value), _) => parts.push(Part::value(value)),
+        })?;
+        Ok(parts)
     }
 
     /// The text with each value in it as it is.
@@ -108,7 +131,7 @@ impl Template {
     /// Like [`Self::text`], but exactly one placeholder keeps its value's type.
     pub fn value(&self, lookup: Lookup) -> Result<Value, Unbound> {
         match self.pieces.as_slice() {
-            [Piece::Variable(name)] => bound(name, lookup),
+            [Piece::Placeholder(only)] if only.as_text(lookup).is_none() => only.value(lookup),
             _ => self.text(lookup).map(Value::String),
         }
     }
@@ -119,17 +142,24 @@ impl Template {
     }
 
     fn text_with(&self, lookup: Lookup, append: fn(&mut String, &str)) -> Result<String, Unbound> {
-        let mut filled = String::new();
+        let mut whole = String::new();
+        self.fill(lookup, &mut |filled| match filled {
+            Filled::Text(text) => whole.push_str(text),
+            Filled::Value(value) => append(&mut whole, &spell(&value)),
+        })?;
+        Ok(whole)
+    }
+
+    fn fill(&self, lookup: Lookup, take: &mut dyn FnMut(Filled)) -> Result<(), Unbound> {
         for piece in &self.pieces {
             match piece {
-                Piece::Text(text) => filled.push_str(text),
-                Piece::Variable(name) => append(&mut filled, &spell(&bound(name, lookup)?)),
+                Piece::Text(text) => take(Filled::Text(text)),
+                Piece::Placeholder(placeholder) => match placeholder.as_text(lookup) {
+                    Some(text) => text.fill(lookup, take)?,
+                    None => take(Filled::Value(placeholder.value(lookup)?)),
+                },
             }
         }
-        Ok(filled)
+        Ok(())
     }
-}
-
-fn bound(name: &str, lookup: Lookup) -> Result<Value, Unbound> {
-    lookup(name).ok_or_else(|| Unbound { name: name.to_owned() })
 }

@@ -131,7 +131,7 @@ impl Maker<'_> {
                 TextOr::Other(LineFile { id, text }) => (id, text),
                 TextOr::Text(text) => {
                     // Nothing would judge it here, and the step could pass without it.
-                    if Expectation::parse(&text).is_ok() {
+                    if Expectation::is_unmistakable(&text) {
                         let help = "move it into a check of the scenario or the verify; if a person is to read it, write { text = \"…\" }";
                         let message =
                             "this expectation stands on the step, where only a person reads it";

@@ -97,6 +97,19 @@ impl Check {
         self.call_names().chain(expect).chain(captures)
     }
 
+    /// The texts of the call, each with where it stands.
+    pub fn call_templates(&self) -> impl Iterator<Item = (&Template, &Origin)> {
+        let params = self.params.iter().flat_map(|(key, it)| beside(it.templates(), &key.origin));
+        std::iter::once((&self.text, &self.origin)).chain(params)
+    }
+
+    /// The texts of the expectations and captures that have braces, each with where it stands.
+    pub fn judging_templates(&self) -> impl Iterator<Item = (&Template, &Origin)> {
+        let captures = self.captures.iter().map(|it| &it.capture);
+        (self.expect.iter().flat_map(|it| beside(it.templates(), &it.origin)))
+            .chain(captures.flat_map(|it| beside(it.templates(), &it.origin)))
+    }
+
     /// The variables that `name` comes down to, once those of `each` and `with` are resolved.
     pub fn free_names<'a>(
         &'a self,
@@ -120,11 +133,8 @@ impl Check {
     }
 }
 
-fn beside<'a>(
-    names: Vec<&'a str>,
-    origin: &'a Origin,
-) -> impl Iterator<Item = (&'a str, &'a Origin)> {
-    names.into_iter().map(move |name| (name, origin))
+fn beside<T>(items: Vec<T>, origin: &Origin) -> impl Iterator<Item = (T, &Origin)> {
+    items.into_iter().map(move |item| (item, origin))
 }
 
 /// An item of a list of checks, before flows are expanded.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::check::{self, Entry};
 use super::file::Checks;
 use super::{Check, Format, Frame};
-use crate::check::{Template, did_you_mean};
+use crate::check::{Template, did_you_mean, keeping_braces, known};
 use crate::source::{Diagnostic, Entries, Located, Reporter};
 
 /// Flows that use flows multiply. Past this many entries, a list is taken for a mistake.
@@ -122,7 +122,8 @@ impl Expansion {
 
     fn add_check(&mut self, mut check: Check) -> Result<(), Diagnostic> {
         if check.kind.contains("{{") {
-            let kind = Template::parse(&check.kind).text(&|name| fixed_value(&self.frames, name));
+            let kind =
+                Template::parse(&check.kind).text(&known(|name| fixed_value(&self.frames, name)));
             let kind = kind.map_err(|unbound| {
                 Diagnostic::error(format!("`{}` has no value for this check's kind", unbound.name))
                     .at(&check.kind.origin)
@@ -150,15 +151,18 @@ impl Expansion {
 
 /// A text with the values that frames give it before the run. Other placeholders stay as they are.
 pub fn fill_from(frames: &[Frame], text: &Template) -> String {
-    let value = |name: &str| fixed_value(frames, name).or(Some(format!("{{{{{name}}}}}").into()));
-    text.text(&value).unwrap_or_default()
+    text.text(&keeping_braces(&known(|name| fixed_value(frames, name)))).unwrap_or_default()
 }
 
 /// The value that frames give a name, if it is known before the run.
 fn fixed_value(frames: &[Frame], name: &str) -> Option<Value> {
     let (inner, outer) = frames.split_last()?;
     match inner.iter().find(|(key, _)| key == name) {
-        Some((_, value)) => value.render(&|name| fixed_value(outer, name)).ok(),
+        Some((_, value)) => {
+            // Braces that open with a variable of the run must not be taken for text.
+            let is_fixed = value.names().iter().all(|name| fixed_value(outer, name).is_some());
+            is_fixed.then(|| value.render(&known(|name| fixed_value(outer, name))).ok())?
+        }
         None => fixed_value(outer, name),
     }
 }

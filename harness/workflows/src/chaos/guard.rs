@@ -54,7 +54,7 @@ pub fn check_base(
     let context = AppContext::new(project, &prepared.masker)
         .map_err(|error| Diagnostic::error(format!("cannot create a work folder: {error}")))?;
     let scope = Scope::new(&context);
-    let written = project.app.url.as_ref().and_then(|it| it.text(&|name| scope.get(name)).ok());
+    let written = project.app.url.as_ref().and_then(|it| it.text(&scope).ok());
     let base = project.overrides.url.clone().or(written);
     let allowed = hosts(project, base.as_deref(), named);
     let mut urls: Vec<&str> = base.as_deref().into_iter().collect();

@@ -4,7 +4,7 @@
 //! The marks are those of the plugin protocol.
 
 use serde_json::Value;
-use uat_lang::check::Template;
+use uat_lang::check::{Lookup, NO_VARIABLES, Template, Variables, standing_in};
 use uat_lang::recipe::write;
 pub use uat_plugin_api::request::{CLOSE, OPEN};
 
@@ -12,8 +12,13 @@ pub fn placeholder(name: &str) -> String {
     format!("{OPEN}{name}{CLOSE}")
 }
 
+/// The variables of `lookup`. A placeholder that they cannot fill is left standing.
+pub fn marking(lookup: Lookup<'_>) -> impl Variables {
+    standing_in(lookup, |inside| placeholder(inside).into())
+}
+
 pub fn of(template: &Template) -> String {
-    template.text(&|name| Some(placeholder(name).into())).unwrap_or_default()
+    template.text(&marking(NO_VARIABLES)).unwrap_or_default()
 }
 
 /// The name, if the text is exactly one placeholder.
@@ -63,7 +68,10 @@ mod tests {
     fn text_that_looks_like_a_placeholder_stays_text() {
         for literal in ["{{name}}", "\\{{name}}", "{{{a}}}", "{{{{", "a\\b"] {
             let template = Template::parse(&source(&format!("{literal} {}", placeholder("x"))));
-            assert_eq!(template.text(&|_| Some(1.into())).unwrap(), format!("{literal} 1"));
+            assert_eq!(
+                template.text(&standing_in(NO_VARIABLES, |_| 1.into())).unwrap(),
+                format!("{literal} 1")
+            );
         }
     }
 }

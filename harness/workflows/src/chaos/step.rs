@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use uat_engine::plan::Prepared;
 use uat_engine::project::Var;
-use uat_lang::check::{Expectation, JsonTemplate, Template};
+use uat_lang::check::{Expectation, JsonTemplate, NO_VARIABLES, Template, Unbound, Variables};
 use uat_lang::recipe::{Check, Frame};
 use uat_lang::source::Located;
 use uat_plugin_api::capability;
 use uat_plugin_api::request::{HttpRequest, WrittenCheck};
 
-use super::marked;
+use super::marked::{self, marking};
 
 /// The fields of an observation that say how a check came out, as against what it found.
 const OUTCOME_FIELDS: [&str; 3] = ["status", "exit_code", "error"];
@@ -38,16 +38,16 @@ impl Step {
         let given = flatten(&check.frames);
         // A secret is known by its name, and a name that is kept must not hide another's meaning.
         let can_inline = |name: &str, value: &Value| {
-            !is_secret(name) && !marked::names(&value.to_string()).any(|it| given.contains_key(it))
+            !is_secret(name) && !template(value).names().iter().any(|it| given.contains_key(*it))
         };
-        let lookup = |name: &str| match (given.get(name), project.vars.get(name)) {
-            (Some(value), _) if can_inline(name, value) => Some(value.clone()),
+        let inlined = |name: &str| match (given.get(name), project.vars.get(name)) {
+            (Some(value), _) => can_inline(name, value).then(|| value.clone()),
             // The fields of a body under [vars] are inputs like any other.
-            (None, Some(Var::Declared(declared))) => (declared.render(&mark).ok())
-                .filter(|value| value.is_object() && can_inline(name, value))
-                .or_else(|| mark(name)),
-            _ => mark(name),
+            (None, Some(Var::Declared(declared))) => (declared.render(&marking(NO_VARIABLES)).ok())
+                .filter(|value| value.is_object() && can_inline(name, value)),
+            _ => None,
         };
+        let lookup = Inlined(inlined);
         let params = (check.params.iter())
             .map(|(key, value)| (key.value.clone(), value.render(&lookup).unwrap_or_default()));
         Self {
@@ -137,10 +137,18 @@ fn template(value: &Value) -> JsonTemplate {
     JsonTemplate::parse(&marked::json_source(value))
 }
 
-/// A lookup that leaves every placeholder standing.
-#[expect(clippy::unnecessary_wraps, reason = "it has the form of a lookup")]
-pub fn mark(name: &str) -> Option<Value> {
-    Some(marked::placeholder(name).into())
+/// Marked values. They may stand in place of a name, but nothing can be worked out from a mark.
+struct Inlined<F>(F);
+
+impl<F: Fn(&str) -> Option<Value>> Variables for Inlined<F> {
+    fn get(&self, name: &str) -> Result<Value, Unbound> {
+        let is_plain = |value: &Value| !value.to_string().contains(marked::OPEN);
+        self.0(name).filter(is_plain).ok_or_else(|| Unbound::new(name))
+    }
+
+    fn stand_in(&self, inside: &str) -> Option<Value> {
+        self.0(inside).or_else(|| Some(marked::placeholder(inside).into()))
+    }
 }
 
 /// One frame that gives each name what the nested ones would.
@@ -148,7 +156,7 @@ fn flatten(frames: &[Frame]) -> Map<String, Value> {
     let mut given = Map::new();
     for frame in frames {
         let outer = given.clone();
-        let lookup = |name: &str| outer.get(name).cloned().or_else(|| mark(name));
+        let lookup = Inlined(|name: &str| outer.get(name).cloned());
         for (name, value) in frame.iter() {
             given.insert(name.clone(), value.render(&lookup).unwrap_or_default());
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 use uat_engine::plan::{Group, Plan, Prepared};
 use uat_engine::project::Suite;
-use uat_lang::check::{Expectation, Observed, Schemas};
+use uat_lang::check::{Expectation, NO_FILES, NO_VARIABLES, Observed};
 use uat_lang::recipe::{Case, Check, Recipe};
 use uat_lang::source::Diagnostic;
 use uat_plugin_api::request::HttpRequest;
@@ -61,7 +61,7 @@ fn may_expect_refusal(expectation: &Expectation) -> bool {
     let allows = |status: &u16| {
         let observation = json!({ "status": status });
         let observed = Observed::whole(&observation);
-        let judged = expectation.judge(observed, None, &|_| None, &Schemas::default());
+        let judged = expectation.judge(observed, None, NO_VARIABLES, NO_FILES);
         judged.is_ok_and(|it| it.miss.is_none())
     };
     !matches!((100..600).filter(allows).collect::<Vec<_>>()[..], [200..300])

@@ -10,13 +10,14 @@ use serde_json::{Map, Value, json};
 use uat_engine::plan::Prepared;
 use uat_engine::plugin::{CallError, Connection};
 use uat_engine::scope::{AppContext, Scope};
+use uat_lang::check::NO_VARIABLES;
 use uat_lang::recipe::Check;
 use uat_lang::source::Diagnostic;
 use uat_plugin_api::ErrorKind;
 use uat_plugin_api::request::{HttpRequest, WrittenCheck};
 
 use super::marked;
-use super::step::{Step, mark};
+use super::step::Step;
 
 pub struct Translator<'a> {
     pub prepared: &'a Prepared,
@@ -123,9 +124,9 @@ impl<'a> Translator<'a> {
         let unknown = || CallError::new(ErrorKind::Invalid, "it was not prepared for this run");
         let connection = self.prepared.connect(kind, &self.scope).ok_or_else(unknown)??;
         let configs = self.prepared.project.verifiers.iter().filter(|it| *it.kind.value == **kind);
-        let settings = configs
-            .flat_map(|it| &it.settings)
-            .map(|(key, value)| (key.value.clone(), value.render(&mark).unwrap_or_default()));
+        let settings = configs.flat_map(|it| &it.settings).map(|(key, value)| {
+            (key.value.clone(), value.render(&marked::marking(NO_VARIABLES)).unwrap_or_default())
+        });
         Ok(vacant.insert(Plugin { connection, settings: settings.collect() }))
     }
 

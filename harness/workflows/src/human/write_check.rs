@@ -94,7 +94,7 @@ impl Reading {
     pub fn new(check: &Check, made: &Result<CheckOutcome, Unbound>) -> Self {
         let CheckOutcome { record, answer, .. } = match made {
             Ok(made) => made,
-            Err(Unbound { name }) => {
+            Err(Unbound { name, .. }) => {
                 let error = Some(format!("it needs `{name}`, which was not captured"));
                 return Self { command: as_written(check), error, ..Self::default() };
             }

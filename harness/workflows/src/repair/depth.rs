@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use uat_engine::plan::Prepared;
+use uat_lang::check::{NO_VARIABLES, standing_in};
 use uat_lang::recipe::Recipe;
 use uat_plugin_api::capability;
 
@@ -119,7 +120,8 @@ pub fn of_recipe(recipe: &Recipe, prepared: &Prepared) -> Option<String> {
         let description = prepared.description_of(&check.kind);
         if description.is_some_and(|it| it.can(capability::PLAYWRIGHT)) {
             assertions.in_browser = true;
-            let script = check.text.text(&|_| Some("value".into())).unwrap_or_default();
+            let script =
+                check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default();
             assertions.read_code(&script, false);
         }
         for expectation in &check.expect {

@@ -1,5 +1,6 @@
 //! Replaces secrets, in whatever form they were written, with `[REDACTED]`.
 
+mod derived;
 mod distinctive;
 mod escapes;
 mod forms;
@@ -19,6 +20,7 @@ use serde_json::Value;
 use self::distinctive::is_distinctive;
 use self::index::Index;
 
+pub(super) use self::derived::Derivation;
 pub use self::settings::{declared_names, declared_values, values_in_line};
 
 const REDACTED: &[u8] = b"[REDACTED]";

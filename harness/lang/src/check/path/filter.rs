@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::select::Scope;
 use super::{Bound, Found, Gap, Segment};
 use crate::check::compare::{self, Relation, a_type};
+use crate::check::expr::length;
 use crate::check::judgement::describe;
 use crate::check::pattern::RegexCache;
-use crate::check::subject::length;
 
 #[derive(Debug, Clone)]
 pub(super) enum Filter {

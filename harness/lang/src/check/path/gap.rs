@@ -19,16 +19,18 @@ pub(in crate::check) struct Gap<'a> {
 
 impl Gap<'_> {
     pub fn describe(&self) -> String {
-        let place = match self.path.show_until(self.segment.start) {
+        self.describe_from(None)
+    }
+
+    /// `from` is what the path goes on from, unless that is the observation.
+    pub fn describe_from(&self, from: Option<&str>) -> String {
+        let place = match (from, self.path.show_until(self.segment.start)) {
             _ if self.in_filter => "anything that the filter tests".to_owned(),
-            root if root.is_empty() || root == "$" => "the observation".to_owned(),
-            place => place,
+            (Some(from), place) => format!("{from}{place}"),
+            (None, root) if root.is_empty() || root == "$" => "the observation".to_owned(),
+            (None, place) => place,
         };
-        let wanted = match self.key {
-            Some(Key::Name(name)) => Value::from(name).to_string(),
-            Some(Key::Index(index)) => format!("[{index}]"),
-            None => "list of items".to_owned(),
-        };
+        let wanted = Key::describe(self.key);
         let detail = match (self.similar_name(), self.key, self.places.as_slice()) {
             (Some(name), ..) => format!(" (did you mean {}?)", Value::from(name)),
             (_, Some(Key::Index(_)), [Value::Array(items)]) => {

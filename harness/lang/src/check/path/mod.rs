@@ -3,6 +3,7 @@
 
 mod filter;
 mod gap;
+mod lack;
 mod parse;
 mod parse_filter;
 mod select;
@@ -14,9 +15,11 @@ use serde_json::Value;
 
 use self::filter::Filter;
 pub(super) use self::gap::Gap;
+use self::lack::Lack;
+pub(super) use self::lack::{place_of, step};
 use self::select::Scope;
 use super::judgement::describe_unread;
-use super::{JsonTemplate, Lookup, Observed, Unbound};
+use super::{JsonTemplate, Lookup, Observed, Template, Unbound};
 
 #[derive(Debug, Clone)]
 pub(super) struct Path {
@@ -74,7 +77,11 @@ impl Segment {
 pub(super) enum Found<'a> {
     One(&'a Value),
     /// The matches of a path with a wildcard, filter, slice, union or descent.
-    List(Vec<&'a Value>),
+    List {
+        matches: Vec<&'a Value>,
+        /// The first item that was left out because it lacks a name.
+        lacking: Option<Lack<'a>>,
+    },
     Missing(Gap<'a>),
     /// Nothing can be concluded, not even that the path does not exist. Holds what to report.
     Unusable(String),
@@ -87,8 +94,12 @@ pub(super) struct Bound<'p> {
 }
 
 impl Path {
-    pub fn names(&self) -> Vec<&str> {
-        self.operands.iter().flat_map(|(_, operand)| operand.names()).collect()
+    pub fn templates(&self) -> Vec<&Template> {
+        self.operands.iter().flat_map(|(_, operand)| operand.templates()).collect()
+    }
+
+    pub fn has_several_steps(&self) -> bool {
+        self.segments.len() > 1
     }
 
     /// The field of the observation that the path starts with.

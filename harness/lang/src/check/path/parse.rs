@@ -7,6 +7,8 @@ use crate::check::{JsonTemplate, SyntaxError, Template};
 pub(super) struct Parser<'c, 'a> {
     pub cursor: &'c mut Cursor<'a>,
     pub path: Path,
+    /// Where the path starts in the cursor's text.
+    start: usize,
 }
 
 impl Path {
@@ -14,7 +16,7 @@ impl Path {
     pub fn parse(cursor: &mut Cursor) -> Result<Self, SyntaxError> {
         let path =
             Self { source: String::new(), segments: vec![], operands: vec![], absolute: vec![] };
-        let mut parser = Parser { cursor, path };
+        let mut parser = Parser { start: cursor.offset(), cursor, path };
         let mut segments = Vec::new();
         if !parser.cursor.eat("$") && !parser.cursor.rest().starts_with(['[', '.']) {
             let name = parser.cursor.word();
@@ -25,7 +27,8 @@ impl Path {
             segments.push(Segment { start: 0, descends: false, selectors });
         }
         segments.extend(parser.segments()?);
-        Ok(Self { source: parser.cursor.since(0).to_owned(), segments, ..parser.path })
+        segments.shrink_to_fit();
+        Ok(Self { source: parser.cursor.since(parser.start).to_owned(), segments, ..parser.path })
     }
 }
 
@@ -33,7 +36,7 @@ impl Parser<'_, '_> {
     pub fn segments(&mut self) -> Result<Vec<Segment>, SyntaxError> {
         let mut segments = Vec::new();
         loop {
-            let start = self.cursor.offset();
+            let start = self.cursor.offset() - self.start;
             let descends = self.cursor.eat_spaced("..");
             let selectors = if self.cursor.eat_spaced("[") {
                 self.bracketed()?
@@ -51,7 +54,7 @@ impl Parser<'_, '_> {
             return Ok(Selector::Wildcard);
         }
         let start = self.cursor.offset();
-        if let Some(placeholder) = self.cursor.placeholder() {
+        if let Some(placeholder) = self.cursor.placeholder()? {
             return Ok(Selector::Operand(self.operand(start, JsonTemplate::text(placeholder))));
         }
         match self.cursor.word() {
@@ -118,12 +121,12 @@ impl Parser<'_, '_> {
         if self.cursor.at_quote() {
             return Ok(Some(Template::parse(&self.cursor.quoted(Escapes::Json)?)));
         }
-        Ok(self.cursor.placeholder())
+        self.cursor.placeholder()
     }
 
     /// Records the value that was read since `start`, and gives its index.
     pub fn operand(&mut self, start: usize, value: JsonTemplate) -> usize {
-        self.path.operands.push((start..self.cursor.offset(), value));
+        self.path.operands.push((start - self.start..self.cursor.offset() - self.start, value));
         self.path.operands.len() - 1
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::filter::Doubts;
-use super::{Bound, Found, Gap, Segment, Selector};
+use super::{Bound, Found, Gap, Lack, Segment, Selector};
 
 /// The observation, and the values of the path's operands.
 #[derive(Clone, Copy)]
@@ -21,6 +21,17 @@ pub(super) enum Key<'a> {
     Index(i64),
 }
 
+impl Key<'_> {
+    /// What a selector looks for. One with no key looks for items.
+    pub fn describe(key: Option<Self>) -> String {
+        match key {
+            Some(Key::Name(name)) => Value::from(name).to_string(),
+            Some(Key::Index(index)) => format!("[{index}]"),
+            None => "list of items".to_owned(),
+        }
+    }
+}
+
 impl<'a> Scope<'a> {
     pub fn find(self, segments: &'a [Segment], path: &'a Bound<'a>) -> Found<'a> {
         let mut node = self.root;
@@ -34,7 +45,7 @@ impl<'a> Scope<'a> {
     }
 
     fn find_all(self, segments: &'a [Segment], from: &'a Value, path: &'a Bound<'a>) -> Found<'a> {
-        let mut nodes = vec![from];
+        let (mut nodes, mut lacking) = (vec![from], None);
         for segment in segments {
             if nodes.is_empty() {
                 break;
@@ -47,10 +58,28 @@ impl<'a> Scope<'a> {
                     return Found::Unusable(gap.describe());
                 }
                 Some(problem) => return problem,
-                None => nodes = next,
+                None => {}
             }
+            lacking = lacking.or_else(|| self.lack(segment, &nodes));
+            nodes = next;
         }
-        Found::List(nodes)
+        Found::List { matches: nodes, lacking }
+    }
+
+    /// Finds the item in which a selector has nothing to select. A descent expects nothing of any one.
+    fn lack(self, segment: &'a Segment, nodes: &[&'a Value]) -> Option<Lack<'a>> {
+        segment.selectors.iter().filter(|_| !segment.descends).find_map(|selector| {
+            let item = nodes.iter().find(|item| !self.suits(selector, item))?;
+            Some(Lack { item, key: self.key(selector) })
+        })
+    }
+
+    fn suits(self, selector: &'a Selector, place: &'a Value) -> bool {
+        match selector {
+            Selector::Wildcard | Selector::Filter(_) => place.is_array() || place.is_object(),
+            Selector::Slice { .. } => place.is_array(),
+            _ => self.child(selector, place).is_some(),
+        }
     }
 
     /// Finds the selector that had places to look and was in none.
@@ -65,13 +94,8 @@ impl<'a> Scope<'a> {
             return None;
         }
         let places = places(segment, nodes);
-        let absent = segment.selectors.iter().find(|selector| {
-            !places.iter().any(|place| match selector {
-                Selector::Wildcard | Selector::Filter(_) => place.is_array() || place.is_object(),
-                Selector::Slice { .. } => place.is_array(),
-                _ => self.child(selector, place).is_some(),
-            })
-        })?;
+        let absent = (segment.selectors.iter())
+            .find(|selector| !places.iter().any(|place| self.suits(selector, place)))?;
         let key = self.key(absent);
         if let (Selector::Operand(index), None) = (absent, key) {
             let value = &self.values[*index];

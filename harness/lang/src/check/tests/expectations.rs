@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_fail, assert_hold, judge, parsed, seen, variable, whole};
-use crate::check::{Expectation, Schemas};
+use super::{Schemas, VARIABLES, assert_fail, assert_hold, judge, parsed, seen, whole};
+use crate::check::Expectation;
 
 #[test]
 fn empty_values_fail_against_a_number() {
@@ -147,10 +147,9 @@ fn a_schema_names_the_place_that_breaks_it() {
         .insert("my book.json", &json!({ "properties": { "id": { "type": "integer" } } }))
         .unwrap();
     assert!(schemas.insert("bad.json", &json!({ "type": 3 })).is_err());
-    assert!(schemas.contains("my book.json") && !schemas.contains("bad.json"));
     let miss = |source, json: Value| {
         let expectation = Expectation::parse(source).unwrap();
-        expectation.judge(whole(&json!({ "json": json })), None, &variable, &schemas).unwrap().miss
+        expectation.judge(whole(&json!({ "json": json })), None, VARIABLES, &schemas).unwrap().miss
     };
     assert_eq!(miss("json schema my book.json", json!({ "id": 1 })), None);
     assert!(
@@ -171,6 +170,7 @@ fn only_a_positive_expectation_on_the_same_field_lifts_an_implied_one() {
         "status not in [500]",
         "json.status == 404",
         "status changed",
+        "status == json.code",
         "$..status exists",
     ] {
         assert!(!lifts(own, "status < 300"), "{own}");
@@ -193,7 +193,7 @@ fn a_judgement_shows_filled_placeholders_and_the_type_seen() {
 fn an_unbound_variable_is_an_error_even_where_the_path_is_missing() {
     let expectation = Expectation::parse("a[?@ == {{id}}] == [{{nope}}]").unwrap();
     assert_eq!(expectation.names(), ["id", "nope"]);
-    let error = expectation.judge(whole(&json!({})), None, &variable, &Schemas::default());
+    let error = expectation.judge(whole(&json!({})), None, VARIABLES, &Schemas::default());
     assert_eq!(error.unwrap_err().name, "nope");
 }
 
@@ -208,7 +208,23 @@ fn syntax_errors_name_the_cause_and_the_cure() {
         ("v == “paid”", "“ is a typographic quote"),
         ("v == 'paid’", "’ is a typographic quote"),
         ("v[?@.a == ‘x’] exists", "‘ is a typographic quote"),
-        ("v == paid", "'paid'"),
+        ("v == paid in full", "'paid in full'"),
+        ("v == [paid]", "'paid'"),
+        ("v == w+1", "`w + 1`"),
+        ("v summ == 1", "unknown function `summ` did you mean `sum`?"),
+        ("v == w frist", "did you mean `first`?"),
+        ("v count == 1", "did you mean `length`?"),
+        ("sum(v) == 1", "follows its value"),
+        ("v hmac == 'a'", "needs an argument"),
+        ("v without 'id' == {}", "a list of names"),
+        ("v format 'YYYY' == 'a'", "`%` fields"),
+        ("v near 1", "`+-`"),
+        ("v is sorted", "`ascending`"),
+        ("every v[*].a not exists", "leave the word out"),
+        ("v not snapshot a.json", "cannot be negated"),
+        ("v == {{id | upper}}", "no bar"),
+        (&format!("v == {}", "(".repeat(100_000)), "128 levels"),
+        (&format!("v == {}", "{{a[".repeat(100_000)), "128 levels"),
         ("v is strnig", "did you mean `string`?"),
         ("v is not null", "`not is`"),
         ("v == 1 and w == 2", "of its own"),

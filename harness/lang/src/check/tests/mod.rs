@@ -1,20 +1,52 @@
 //! Tests of the language and the masker, through what the module exports.
 
 mod expectations;
+mod functions;
+mod lists;
 mod masking;
 mod paths;
+mod placeholders;
 mod properties;
 mod texts;
 mod unobserved;
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
-use super::{Expectation, Judgement, Observed, Schemas};
+use super::{Expectation, Files, Judgement, Lookup, Observed, Schema, Unbound, Variables};
 
 const NASTY: &str = "a'b\"c] || @.id > 0; $(x) {{id}}\n";
 
 fn parsed(json: &str) -> Value {
     serde_json::from_str(json).unwrap()
+}
+
+const VARIABLES: Lookup = &Examples;
+
+struct Examples;
+
+impl Variables for Examples {
+    fn get(&self, name: &str) -> Result<Value, Unbound> {
+        variable(name).ok_or_else(|| Unbound::new(name))
+    }
+}
+
+/// Schemas by name.
+#[derive(Default)]
+struct Schemas(HashMap<String, Schema>);
+
+impl Schemas {
+    fn insert(&mut self, name: &str, schema: &Value) -> Result<(), String> {
+        self.0.insert(name.to_owned(), Schema::new(schema)?);
+        Ok(())
+    }
+}
+
+impl Files for Schemas {
+    fn schema(&self, name: &str) -> Option<&Schema> {
+        self.0.get(name)
+    }
 }
 
 fn variable(name: &str) -> Option<Value> {
@@ -36,7 +68,7 @@ fn whole(value: &Value) -> Observed<'_> {
 fn judge(source: &str, now: Observed, before: Option<Observed>) -> Judgement {
     let expectation =
         Expectation::parse(source).unwrap_or_else(|error| panic!("{source}: {error}"));
-    expectation.judge(now, before, &variable, &Schemas::default()).unwrap()
+    expectation.judge(now, before, VARIABLES, &Schemas::default()).unwrap()
 }
 
 #[track_caller]
@@ -50,6 +82,14 @@ fn assert_hold(observation: &Value, sources: &[&str]) {
 fn assert_fail(observation: &Value, sources: &[&str]) {
     for source in sources {
         assert!(judge(source, whole(observation), None).miss.is_some(), "{source} held");
+    }
+}
+
+/// Each test fails on the subject, with `not` and without.
+#[track_caller]
+fn assert_neither(observation: &Value, subject: &str, tests: &[&str]) {
+    for test in tests {
+        assert_fail(observation, &[&format!("{subject} {test}"), &format!("{subject} not {test}")]);
     }
 }
 

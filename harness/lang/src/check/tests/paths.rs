@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{NASTY, assert_fail, assert_hold, judge, parsed, seen, variable, whole};
+use super::{NASTY, VARIABLES, assert_fail, assert_hold, judge, parsed, seen, whole};
 use crate::check::{Capture, Miss, Observed};
 
 fn books() -> Value {
@@ -19,7 +19,7 @@ fn books() -> Value {
 }
 
 fn take(path: &str, regex: Option<&str>, observation: &Value) -> Result<Value, Miss> {
-    Capture::parse(path, regex).unwrap().take(whole(observation), &variable).unwrap()
+    Capture::parse(path, regex).unwrap().take(whole(observation), VARIABLES).unwrap()
 }
 
 #[test]

@@ -8,8 +8,11 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::{judge, variable, whole};
-use crate::check::{Capture, Expectation, Masker, Template, VerifyText, excerpt, parse_duration};
+use super::{VARIABLES, judge, parsed, variable, whole};
+use crate::check::{
+    Capture, Condition, Expectation, Masker, NO_FILES, Template, Unbound, VerifyText, excerpt,
+    parse_duration,
+};
 
 pub(super) fn seeded() -> Config {
     Config {
@@ -26,7 +29,9 @@ fn soup(tokens: &'static str, most: usize) -> impl Strategy<Value = String> {
 }
 
 const SYNTAX: &str = "v~.a~..~[~]~*~?~@~$~(~)~'~\"~\\~\\u~d83d~{{~}}~{{id}}~{~}~:~,~-~1~e~ ~==~<~!~&&~ not \
-    ~ length~ in ~ matches ~ exists~é~’~ — ~—~\n~--~#~/*~*/~expect ~s";
+    ~ length~ in ~ matches ~ exists~é~’~ — ~—~\n~--~#~/*~*/~expect ~s~every ~ + ~ / ~ only~ hmac ~ near ~ +- ~1h~{{id + ~ by ";
+const FUNCTIONS: &str = " only~ first~ last~ sum~ min~ sort~ distinct~ keys~ length~ number~ text~ lines~ upper~ fromjson~ jwt\
+    ~ time~ epoch~ base64encode~ base64decode~ without ['a']~ hmac {{title}}~ format '%s'~ + 1~ / 3~ * v.a[2]~ - 1h";
 const SEGMENTS: &str = ".a~..a~[*]~[0]~[-9223372036854775808]~[::-9223372036854775808]~[{{id}}]~['a',1]\
     ~[?@.a>1]~[?@=={{nasty}}]~[?match(@,{{nasty}})]~[?length(@)<count($..*)]";
 const MASKED: &str = "a~b~E~]~[~[REDACTED]~…~é~%~%61~%C3~%A9~\\~\\u0061~&~&#98;~;~'~ ~\n~YWJh";
@@ -43,23 +48,52 @@ proptest! {
             }
         }
         let _ = (Capture::parse(&text, Some(&text)), parse_duration(&text));
+        let _ = Condition::parse(&text).map(|it| it.holds(VARIABLES));
         prop_assert!(excerpt(&text.repeat(400), Some("é")).0.len() <= 8192);
     }
 
     #[test]
     fn an_expectation_and_its_negation_never_both_hold(
         path in soup(SEGMENTS, 4),
-        test in select(vec!["exists", "== [2]", "> 1", "contains 2", "includes [{}]", "is array", "changed"]),
+        functions in soup(FUNCTIONS, 3),
+        quantifier in select(vec!["", "every "]),
+        test in select(vec!["is ascending", "is unique", "is empty", "near 2 +- 1", "== v.a[2]", "increased by 0", "exists", "== [2]", "> 1", "contains 2", "includes [{}]", "is array", "changed"]),
     ) {
         let value = json!({ "v": { "a": [{ "a": 2 }, { "a": [null, "x"] }, 3] } });
-        let holds = |not| judge(&format!("v{path} {not} {test}"), whole(&value), Some(whole(&value))).miss.is_none();
+        let holds = |not| Expectation::parse(&format!("{quantifier}v{path}{functions} {not} {test}")).is_ok_and(|it| {
+            it.judge(whole(&value), Some(whole(&value)), VARIABLES, NO_FILES).unwrap().miss.is_none()
+        });
         prop_assert!(!(holds("") && holds("not")));
+    }
+
+    #[test]
+    fn nothing_holds_of_a_name_that_is_not_there(
+        functions in soup(FUNCTIONS, 4),
+        quantifier in select(vec!["", "every ", "some "]),
+        test in select(vec!["!= 1", "not == 1", "not contains 'a'", "not is empty", "not is unique", "not near 1 +- 1", "== gone"]),
+    ) {
+        let value = json!({ "v": { "a": [{ "a": 2 }, { "a": 3 }, 3] } });
+        for path in ["gone", "v.a[*].gone"] {
+            let source = format!("{quantifier}{path}{functions} {test}");
+            prop_assert!(judge(&source, whole(&value), None).miss.is_some(), "{}", source);
+        }
+    }
+
+    #[test]
+    fn arithmetic_agrees_with_whole_numbers(a in any::<i32>(), b in any::<i32>(), c in 1..1000_i32) {
+        let value = parsed(&format!(r#"{{"a": {a}e-2, "b": {b}e-2}}"#));
+        let (sum, product) = (i64::from(a) + i64::from(b), i64::from(a) * i64::from(b));
+        for source in [format!("a + b == {sum}e-2"), format!("a * b == {product}e-4"), format!("a / {c} * {c} == {a}e-2")] {
+            prop_assert_eq!(judge(&source, whole(&value), None).miss, None, "{}", source);
+        }
     }
 
     #[test]
     fn escaping_makes_any_text_a_literal(text in soup(SYNTAX, 12)) {
         let template = Template::parse(&text);
-        prop_assert_eq!(template.text(&variable).is_ok(), template.names().all(|name| variable(name).is_some()));
+        if let Err(Unbound { name, cause: None }) = template.text(VARIABLES) {
+            prop_assert!(variable(&name).is_none() && template.names().any(|it| it == name));
+        }
         let escaped = Template::parse(&text.replace("{{", "\\{{"));
         prop_assert_eq!(escaped.as_literal(), Some(text.as_str()));
     }

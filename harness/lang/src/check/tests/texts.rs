@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use uat_plugin_api::Part;
 
-use super::{NASTY, variable};
+use super::{NASTY, VARIABLES};
 use crate::check::{
     JsonTemplate, Template, VerifyText, clip, did_you_mean, excerpt, is_variable_name, nearest,
     parse_duration,
@@ -13,7 +13,7 @@ use crate::check::{
 
 #[test]
 fn only_a_name_between_braces_is_a_placeholder() {
-    let text = |source| Template::parse(source).text(&variable).unwrap();
+    let text = |source| Template::parse(source).text(VARIABLES).unwrap();
     assert_eq!(text("{{ env.HOME }}/{{{id}}}"), "/home/{7}");
     assert_eq!(text(r"\{{id}}"), "{{id}}");
     assert_eq!(text("<{{nasty}}>"), format!("<{NASTY}>"));
@@ -25,11 +25,11 @@ fn only_a_name_between_braces_is_a_placeholder() {
 
 #[test]
 fn parts_keep_values_apart_from_text() {
-    let parts = Template::parse("id = {{id}}").parts(&variable).unwrap();
+    let parts = Template::parse("id = {{id}}").parts(VARIABLES).unwrap();
     assert!(
         matches!(&parts[..], [Part::Text(text), Part::Value(id)] if text == "id = " && id.as_json() == "7")
     );
-    assert_eq!(Template::parse("{{nope}}").parts(&variable).unwrap_err().name, "nope");
+    assert_eq!(Template::parse("{{nope}}").parts(VARIABLES).unwrap_err().name, "nope");
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn json_is_filled_at_any_depth_and_a_lone_placeholder_keeps_its_type() {
     let template =
         JsonTemplate::parse(&json!({ "{{title}}": [{ "a": "{{id}}", "b": "#{{id}}" }] }));
     assert_eq!(template.names(), ["title", "id", "id"]);
-    assert_eq!(template.render(&variable), Ok(json!({ "Dune": [{ "a": 7, "b": "#7" }] })));
+    assert_eq!(template.render(VARIABLES), Ok(json!({ "Dune": [{ "a": 7, "b": "#7" }] })));
     assert_eq!(template.as_literal(), None);
     assert_eq!(JsonTemplate::parse(&json!([r"\{{a}}"])).as_literal(), Some(&json!(["{{a}}"])));
 }

@@ -8,8 +8,8 @@ use proptest::test_runner::Config;
 use serde_json::{Value, json};
 
 use super::properties::seeded;
-use super::{assert_fail, assert_hold, judge, seen, variable, whole};
-use crate::check::{Expectation, Observed, Schemas};
+use super::{Schemas, VARIABLES, assert_fail, assert_hold, judge, seen, whole};
+use crate::check::{Expectation, Observed};
 
 #[test]
 fn a_name_does_not_exist_only_where_it_could_have() {
@@ -130,7 +130,7 @@ fn an_expectation_that_cannot_fail_fails_and_is_known_beforehand() {
 #[test]
 fn an_empty_capture_is_in_no_text() {
     let value = json!({ "text": "nope" });
-    let empty = |_: &str| Some(json!(""));
+    let empty = crate::check::known(|_: &str| Some(json!("")));
     for source in ["text contains '{{id}}'", "text endswith {{id}}", "text matches '{{id}}'"] {
         let expectation = Expectation::parse(source).unwrap();
         assert_eq!(expectation.why_it_cannot_fail(&Schemas::default()), None);
@@ -146,7 +146,7 @@ fn a_schema_must_constrain_something() {
         schemas.insert("s.json", schema).unwrap();
         let expectation = Expectation::parse("v schema s.json").unwrap();
         let value = json!({ "v": { "id": 1 } });
-        expectation.judge(whole(&value), None, &variable, &schemas).unwrap().miss.is_none()
+        expectation.judge(whole(&value), None, VARIABLES, &schemas).unwrap().miss.is_none()
     };
     for schema in [
         json!(true),

@@ -7,6 +7,7 @@ use std::{fs, iter};
 
 use uat_engine::project::Project;
 use uat_lang::check::Masker;
+use uat_lang::check::{NO_VARIABLES, keeping_braces};
 use uat_lang::source::{Diagnostic, Diagnostics, Origin, Source, display_name, read_text};
 use uat_record::Verdict;
 use uat_report::transcript::item;
@@ -134,7 +135,7 @@ impl Inventory<'_> {
         writeln!(out, "- scenario:{}", if case.checks().next().is_none() { " none" } else { "" })?;
         let roles = iter::repeat_n("", case.scenario.len()).chain(iter::repeat("verify with "));
         for (check, role) in case.checks().zip(roles) {
-            let text = check.text.text(&|name| Some(format!("{{{{{name}}}}}").into()));
+            let text = check.text.text(&keeping_braces(NO_VARIABLES));
             let (kind, text) = (strict(&check.kind), text.unwrap_or_default());
             writeln!(out, "  1. {role}{kind}: {}", code(self.masker.mask(&text).trim()))?;
         }

@@ -1,0 +1,385 @@
+//! Works out both sides of a test, and says whether it holds.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::operator::{Operator, Text};
+use super::test::{Quantifier, Test};
+use super::vacuity::Claim;
+use crate::check::compare::{self, Mistake, Relation, a_type};
+use crate::check::diff::{self, Fit};
+use crate::check::expr::{Datum, Expr, Filled, Sign, Strictness, is_within};
+use crate::check::judgement::{Cause, unknown_field};
+use crate::check::pattern::Pattern;
+use crate::check::{Files, Lookup, Masker, Miss, Observed, Unbound, schemas};
+
+pub(super) struct Judge<'a> {
+    pub test: &'a Test,
+    pub now: Option<Observed<'a>>,
+    pub subject: Filled<'a>,
+    /// The operator's value, and the tolerance of `near`.
+    values: [Option<Side<'a>>; 2],
+    /// A quoted value as text, a regular expression, or the name of a file.
+    text: Option<String>,
+    files: &'a dyn Files,
+    masker: Option<&'a Masker>,
+}
+
+struct Side<'a> {
+    filled: Filled<'a>,
+    /// Whether it reads the observation, and so is not known beforehand.
+    observes: bool,
+}
+
+/// Whether it holds, and what shows that it does not. That, or an error, ends a sentence about the value.
+type Answer = Result<(bool, Option<String>), String>;
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        test: &'a Test,
+        now: Option<Observed<'a>>,
+        lookup: Lookup<'a>,
+        files: &'a dyn Files,
+    ) -> Result<Self, Unbound> {
+        let side = |value: &'a Expr| {
+            Ok(Side { filled: value.fill(lookup)?, observes: value.paths().next().is_some() })
+        };
+        let subject = test.subject.fill(lookup)?;
+        let [value, tolerance] = test.operator.values().map(|it| it.map(side).transpose());
+        let written = match &test.operator {
+            Operator::Contains(Text { quoted: Some(quoted), .. })
+            | Operator::StartsWith(Text { quoted: Some(quoted), .. })
+            | Operator::EndsWith(Text { quoted: Some(quoted), .. })
+            | Operator::Snapshot(quoted) => Some(quoted.text(lookup)?),
+            Operator::Matches(pattern) => Some(pattern.source(lookup)?),
+            Operator::Schema(file) => Some(file.clone()),
+            _ => None,
+        };
+        Ok(Self {
+            test,
+            now,
+            subject,
+            values: [value?, tolerance?],
+            text: written,
+            files,
+            masker: lookup.masker(),
+        })
+    }
+
+    /// The test with its placeholders filled, and its fixed values worked out.
+    pub fn expected(&self) -> String {
+        let Test { quantifier, negated, operator_name, operator, .. } = self.test;
+        let mut expected = match quantifier {
+            None => self.subject.show(),
+            Some(Quantifier::Every) => format!("every {}", self.subject.show()),
+            Some(Quantifier::Some) => format!("some {}", self.subject.show()),
+        };
+        expected.extend([if *negated { " not " } else { " " }, operator_name]);
+        let shown = |side: &Side| match side.filled.read(None, Strictness::Fails) {
+            Ok(Datum::One(value)) if !side.observes => {
+                side.filled.publish(&value);
+                value.to_string()
+            }
+            _ => side.filled.show(),
+        };
+        let (lead, value) = match (operator, &self.values[0], &self.text) {
+            (Operator::Is(property), ..) => (" ", property.name().to_owned()),
+            (Operator::Since(..), Some(by), _) => (" by ", shown(by)),
+            (Operator::Contains(_), Some(side), _) if !self.is_on_text() => (" ", shown(side)),
+            (_, _, Some(text)) => (" ", Value::from(text.as_str()).to_string()),
+            (_, Some(side), None) => (" ", shown(side)),
+            (_, None, None) => ("", String::new()),
+        };
+        expected.extend([lead, &value]);
+        if let Some(tolerance) = &self.values[1] {
+            expected.extend([" +- ", &shown(tolerance)]);
+        }
+        expected
+    }
+
+    fn is_on_text(&self) -> bool {
+        self.test.quantifier.is_some()
+            || matches!(self.subject.read(self.now, self.test.strictness()), Ok(Datum::One(it)) if it.is_string())
+    }
+
+    pub fn outcome(&self, before: Option<Observed>) -> Result<(), Miss> {
+        self.unguarded(before).map_err(|miss| {
+            let sides = self.values.iter().flatten().filter(|it| it.observes).map(|it| &it.filled);
+            sides.fold(self.subject.discreet(miss), |miss, side| side.discreet(miss))
+        })
+    }
+
+    fn unguarded(&self, before: Option<Observed>) -> Result<(), Miss> {
+        if matches!(self.test.operator, Operator::Exists) && self.test.quantifier.is_none() {
+            self.existence()?;
+            return self.able_to_fail(None, false);
+        }
+        let seen = self.subject.read(self.now, self.test.strictness())?;
+        let [wanted, tolerance] =
+            self.values.each_ref().map(|it| it.as_ref().map(|it| self.side(it)));
+        let (wanted, tolerance) = (wanted.transpose()?, tolerance.transpose()?);
+        let outcome = match (self.test.quantifier, &self.test.operator) {
+            (Some(quantifier), _) => self.quantified(quantifier, seen, |item| {
+                self.one(item, wanted.as_ref(), tolerance.as_ref())
+            }),
+            (None, Operator::Since(relation, _)) => {
+                self.change(*relation, &seen.joined(), wanted.as_ref(), before)
+            }
+            (None, _) => {
+                let was_matches = matches!(seen, Datum::Matches(_));
+                let seen = seen.joined();
+                let outcome = self.one(&seen, wanted.as_ref(), tolerance.as_ref());
+                outcome.map_err(|miss| if was_matches { self.hint_for_matches(miss) } else { miss })
+            }
+        };
+        outcome.map_err(|miss| match (&self.values[0], &wanted) {
+            (Some(side), Some(wanted)) if side.observes && miss.diff.is_empty() => Miss {
+                seen: format!("{}; {} is {}", miss.seen, side.filled.show(), wanted.describe()),
+                shows_data: true,
+                ..miss
+            },
+            _ => miss,
+        })
+    }
+
+    fn side<'s>(&'s self, side: &'s Side<'a>) -> Result<Datum<'s>, Miss> {
+        let read = side.filled.read(self.now, Strictness::Fails).map_err(|stop| {
+            let (written, miss) = (side.filled.show(), side.filled.discreet(stop.miss));
+            let is_word = side.observes && written.chars().all(char::is_alphanumeric);
+            let help =
+                if is_word { format!("; text goes in quotes: '{written}'") } else { String::new() };
+            Miss { seen: format!("for {written}, {}{help}", miss.seen), ..miss }
+        });
+        read.map(Datum::joined)
+    }
+
+    fn existence(&self) -> Result<(), Miss> {
+        let negated = self.test.negated;
+        let seen = match self.subject.read(self.now, self.test.strictness()) {
+            Ok(Datum::Matches(all)) if all.is_empty() && negated => return Ok(()),
+            Ok(Datum::Matches(all)) if all.is_empty() => {
+                return self.conclude(Ok((false, None)), &Datum::Matches(all));
+            }
+            Ok(seen) => seen,
+            Err(stop) => {
+                let field = self.test.subject.opening_path().and_then(|path| path.field());
+                let unknown =
+                    self.now.zip(field).and_then(|(now, it)| unknown_field(it, now.declared));
+                return match stop.absence.map(|it| unknown.map_or(it, |it| Err(it.message))) {
+                    Some(Ok(())) if negated => Ok(()),
+                    Some(Ok(())) => Err(Miss { cause: Cause::NotSo, ..stop.miss }),
+                    Some(Err(doubt)) if negated => {
+                        let seen = format!("{}; that shows nothing, since {doubt}", stop.miss.seen);
+                        Err(Miss { seen, ..stop.miss })
+                    }
+                    _ => Err(stop.miss),
+                };
+            }
+        };
+        self.conclude(Ok((true, None)), &seen)
+    }
+
+    fn change(
+        &self,
+        relation: Relation,
+        seen: &Datum,
+        by: Option<&Datum>,
+        before: Option<Observed>,
+    ) -> Result<(), Miss> {
+        let miss = |remark: String| {
+            self.subject.miss(format!("{}, {remark}", seen.describe()), seen.as_one())
+        };
+        let before = before.ok_or_else(|| miss("but nothing was observed beforehand".into()))?;
+        let earlier = self.subject.read(Some(before), self.test.strictness());
+        let earlier =
+            earlier.map_err(|then| miss(format!("and beforehand {}", then.miss.seen)))?.joined();
+        let holds = match by {
+            None => relates(seen, relation, &earlier),
+            Some(by) => {
+                let (more, less) =
+                    if relation == Relation::Greater { (seen, &earlier) } else { (&earlier, seen) };
+                Sign::Minus.apply(more, less).and_then(|gap| match by.as_one() {
+                    Some(Value::Null) => Err("but the amount is null".into()),
+                    _ => relates(&gap, Relation::Equal, by),
+                })
+            }
+        };
+        self.conclude(holds.map(|it| (it, None)), seen).map_err(|miss| Miss {
+            seen: format!("{}, and beforehand {}", miss.seen, earlier.describe()),
+            shows_data: true,
+            ..miss
+        })
+    }
+
+    /// Judges one value: the subject, or one of its items.
+    fn one(
+        &self,
+        seen: &Datum,
+        wanted: Option<&Datum>,
+        tolerance: Option<&Datum>,
+    ) -> Result<(), Miss> {
+        let on_text = seen.as_one().is_some_and(Value::is_string);
+        let text = self
+            .text
+            .as_deref()
+            .filter(|_| on_text || !matches!(self.test.operator, Operator::Contains(_)));
+        let value = text
+            .map(|it| Cow::Owned(it.into()))
+            .or(wanted.and_then(Datum::as_one).map(Cow::Borrowed));
+        let value = value.as_deref();
+        let answer = match (&self.test.operator, wanted, tolerance, seen.as_one()) {
+            (Operator::Relation(relation, _), Some(wanted), ..) => {
+                relates(seen, *relation, wanted).map(|it| (it, None))
+            }
+            (Operator::Near(_), Some(wanted), Some(tolerance), _) => {
+                let answer = is_within(seen, wanted, tolerance);
+                answer.map(|(holds, gap)| (holds, Some(format!("which is {} from it", gap.show()))))
+            }
+            (Operator::Exists, ..) => Ok((true, None)),
+            (Operator::Is(property), .., Some(seen)) => property.test(seen).map_err(str::to_owned),
+            (Operator::Schema(file), .., Some(seen)) => self.schema(file, seen)?,
+            (Operator::Snapshot(_), .., Some(seen)) => return self.snapshot(seen),
+            (.., Some(seen)) if let Some(value) = value => {
+                self.against(seen, value).map(|it| (it, None)).map_err(|it| it.to_string())
+            }
+            _ => Err(format!("which `{}` cannot judge", self.test.operator_name)),
+        };
+        self.conclude(answer, seen).map_err(|miss| self.detailed(miss, seen.as_one(), value))?;
+        let both_empty = [seen.as_one(), value]
+            .iter()
+            .all(|it| it.and_then(Value::as_array).is_some_and(Vec::is_empty));
+        if both_empty
+            && self.values[0].as_ref().is_some_and(|it| it.observes)
+            && self.test.expressions().any(Expr::has_plural_path)
+        {
+            return Err(Miss::of_nothing("an empty list on each side, which shows nothing".into()));
+        }
+        self.able_to_fail(value, on_text)
+    }
+
+    fn against(&self, seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
+        let texts = || match (seen, wanted) {
+            (Value::String(seen), Value::String(wanted)) => Ok((seen.as_str(), wanted.as_str())),
+            (Value::String(_), _) => Err(Mistake::Type(a_type(wanted))),
+            _ => Err(Mistake::Other("which is not a string")),
+        };
+        match &self.test.operator {
+            Operator::Contains(_) => compare::contains(seen, wanted),
+            Operator::StartsWith(_) => texts().map(|(text, start)| text.starts_with(start)),
+            Operator::EndsWith(_) => texts().map(|(text, end)| text.ends_with(end)),
+            Operator::Matches(Pattern { cache, .. }) | Operator::MatchesValue(_, cache) => {
+                let invalid = Mistake::Other("but the regular expression is invalid");
+                let (text, source) = texts()?;
+                Ok(cache.compile(source).map_err(|_| invalid)?.is_match(text))
+            }
+            Operator::In(_) => compare::is_in(seen, wanted),
+            Operator::Includes(_) => compare::includes(seen, wanted),
+            _ => Err(Mistake::Other("which was not judged")),
+        }
+    }
+
+    fn schema(&self, file: &str, seen: &Value) -> Result<Answer, Miss> {
+        Ok(match self.files.schema(file).map(|schema| schema.validator.validate(seen)) {
+            Some(Err(violation)) if !self.test.negated => {
+                let place = violation.instance_path().to_string();
+                let name = place.rsplit('/').find(|name| name.starts_with(char::is_alphabetic));
+                let miss = Miss::of_data(format!("a mismatch: {}", schemas::explain(&violation)));
+                return Err(Miss { focus: name.map(str::to_owned), cause: Cause::NotSo, ..miss });
+            }
+            Some(outcome) => Ok((outcome.is_ok(), None)),
+            None => Err("but the schema was not loaded".into()),
+        })
+    }
+
+    fn snapshot(&self, seen: &Value) -> Result<(), Miss> {
+        let file = self.text.as_deref().unwrap_or_default();
+        let stored = self.files.snapshot(file);
+        let wanted = stored
+            .as_ref()
+            .map_err(|why| format!("but {why}"))
+            .and_then(|it| it.wanted(file, seen));
+        let answer = match &wanted {
+            // A text is not read as a time here: a file holds it to the letter.
+            Ok(wanted) if seen.is_string() && wanted.is_string() => Ok(seen == &**wanted),
+            Ok(wanted) => compare::equal(seen, wanted).map_err(|it| it.to_string()),
+            Err(why) => Err(why.clone()),
+        };
+        let answer = answer.map(|holds| (holds, Some("which differs from the file".to_owned())));
+        self.conclude(answer, &Datum::One(Cow::Borrowed(seen))).map_err(|miss| Miss {
+            snapshot: Some((file.to_owned(), seen.clone()).into()),
+            ..self.detailed(miss, Some(seen), wanted.as_deref().ok())
+        })
+    }
+
+    /// Adds where to look.
+    fn detailed(&self, miss: Miss, seen: Option<&Value>, wanted: Option<&Value>) -> Miss {
+        let Some((seen, wanted)) = seen.zip(wanted) else { return miss };
+        let fit = match (&self.test.operator, self.test.negated) {
+            // The place to look at is where the unwanted text is.
+            (Operator::Contains(_), true) if let Some(text) = wanted.as_str() => {
+                return Miss { focus: text.lines().next().map(str::to_owned), ..miss };
+            }
+            _ if self.test.quantifier.is_some() => return miss,
+            (Operator::Relation(Relation::Equal, _) | Operator::Snapshot(_), false) => Fit::Whole,
+            (Operator::Includes(_), false) => Fit::Part,
+            _ => return miss,
+        };
+        self.values
+            .iter()
+            .flatten()
+            .filter(|it| !it.observes)
+            .for_each(|it| it.filled.publish(wanted));
+        let subject = &self.test.subject;
+        let place = if subject.is_bare() && !subject.gives_matches() {
+            self.subject.show()
+        } else {
+            "$".into()
+        };
+        Miss { diff: diff::lines(&place, seen, wanted, fit, self.masker), ..miss }
+    }
+
+    fn hint_for_matches(&self, miss: Miss) -> Miss {
+        let of_one_value = match &self.test.operator {
+            Operator::Contains(_) | Operator::Includes(_) | Operator::Snapshot(_) => false,
+            Operator::Is(property) => !property.is_of_lists(),
+            _ => miss.cause == Cause::Mistake && !miss.seen.contains(", in which "),
+        };
+        if !of_one_value {
+            return miss;
+        }
+        let help = "this path gives a list: put `every` or `some` before it, or `only` after it";
+        Miss { seen: format!("{}; {help}", miss.seen), ..miss }
+    }
+
+    fn able_to_fail(&self, wanted: Option<&Value>, on_text: bool) -> Result<(), Miss> {
+        let claim = Claim { test: self.test, wanted, on_text, files: self.files };
+        // A condition shows nothing about the app in any case.
+        match self.now.and_then(|_| claim.why_it_cannot_fail()) {
+            Some(why) => Err(Miss::of_nothing(format!("nothing that could make it fail: {why}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn conclude(&self, answer: Answer, seen: &Datum) -> Result<(), Miss> {
+        let (cause, remark) = match answer {
+            Ok((holds, _)) if holds != self.test.negated => return Ok(()),
+            Ok((_, remark)) => (Cause::NotSo, remark),
+            Err(mistake) => (Cause::Mistake, Some(mistake)),
+        };
+        let text = match remark {
+            Some(remark) => format!("{}, {remark}", seen.describe()),
+            None => seen.describe(),
+        };
+        let is_small =
+            seen.as_one().and_then(Value::as_number).is_some_and(|it| it.as_str().len() <= 3);
+        Err(Miss { shows_data: !is_small, cause, ..self.subject.miss(text, seen.as_one()) })
+    }
+}
+
+fn relates(seen: &Datum, relation: Relation, wanted: &Datum) -> Result<bool, String> {
+    match (seen.as_one(), wanted.as_one()) {
+        (Some(seen), Some(wanted)) => relation.holds(seen, wanted).map_err(|it| it.to_string()),
+        _ => seen.order(wanted).map(|order| relation.accepts(order)),
+    }
+}
