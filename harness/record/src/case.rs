@@ -231,6 +231,9 @@ pub struct Failure {
     pub expected: String,
     /// `"2400" (string)`.
     pub seen: String,
+    /// Where two structures or long texts differ, a line each.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub diff: String,
     pub quote: Quote,
 }
 

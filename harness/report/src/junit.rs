@@ -161,6 +161,7 @@ impl Junit<'_> {
             for failure in &check.failures {
                 let (quote, expected) = (snippet(&failure.quote), &failure.expected);
                 parts.push(format!("{quote}\nexpected: {expected}\n     saw: {}", failure.seen));
+                parts.extend((!failure.diff.is_empty()).then(|| failure.diff.clone()));
             }
             if let Some(error) = &check.error {
                 parts.push(format!("{}\nerror: {}", snippet(&error.quote), error.message));

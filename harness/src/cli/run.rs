@@ -52,6 +52,9 @@ pub struct Run {
     /// Also make each verify before its scenario, and fail a case whose verify held already
     #[arg(long)]
     prove: bool,
+    /// Write each snapshot file that is missing or differs, and list those
+    #[arg(long, conflicts_with_all = ["watch", "prove"])]
+    update_snapshots: bool,
     /// Show only failures and the totals
     #[arg(long, short)]
     quiet: bool,
@@ -101,9 +104,15 @@ impl Run {
         let prepared = Prepared::new(&project, &plan, &[], Depth::Machine, &mut found)?;
         output::diagnostics(found);
 
+        if self.update_snapshots {
+            prepared.update_snapshots();
+        }
         interrupt::install();
         let finished = run::execute(&prepared, &plan, &options, self.output())?;
         self.tell(&finished);
+        for path in prepared.written_snapshots() {
+            output::progress(format!("Wrote the snapshot {}", path.display()));
+        }
         let exit = finished.record.exit();
         // The process is about to end, which frees these faster than dropping each case would.
         std::mem::forget((suite, plan, finished));

@@ -2,11 +2,14 @@
 
 mod bad_input;
 mod dependencies;
+mod expressions;
 mod judging;
 mod proving;
 mod reuse;
 mod saved_files;
+mod schemas;
 mod secrets;
+mod snapshots;
 mod spec2;
 mod unobserved;
 mod values;

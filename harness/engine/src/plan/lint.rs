@@ -9,7 +9,7 @@ use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{ErrorKind, capability};
 use uat_record::Phase;
 
-use super::{Depth, Prepared};
+use super::{Depth, Prepared, snapshot_names};
 use crate::plugin::{Call, Connection};
 use crate::scope::Scope;
 
@@ -36,6 +36,11 @@ impl<'a> Linter<'a> {
             {
                 let warning = Diagnostic::warning("this holds on any data, so it counts as failed");
                 found.push(warning.at(&expectation.origin).help(why));
+            }
+        }
+        for name in snapshot_names(check).filter(|_| self.depth == Depth::Lint) {
+            if let Err(why) = self.prepared.files.snapshots.get(&name) {
+                found.push(Diagnostic::warning(why).at(&check.origin));
             }
         }
         if self.depth == Depth::Lint || phase == Phase::Scenario && check.repeats() {

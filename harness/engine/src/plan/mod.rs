@@ -10,9 +10,12 @@ mod prepare;
 mod retry;
 mod selection;
 mod shard;
+mod snapshots;
 mod timings;
 
 pub(crate) use absent::Absent;
+pub use files::files_judged_by;
+pub(crate) use files::snapshot_names;
 pub use kinds::describe_program;
 pub use prepare::{Depth, Prepared};
 pub(crate) use selection::Wait;

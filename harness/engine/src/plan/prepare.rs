@@ -1,6 +1,6 @@
 //! Everything that can be checked, and got ready, before the app starts.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -72,7 +72,7 @@ impl Prepared {
             project: project.clone(),
             masker,
             kinds: IndexMap::new(),
-            files: NamedFiles::default(),
+            files: NamedFiles::new(project),
         };
 
         let ready = project.processes().filter_map(|it| {
@@ -94,6 +94,16 @@ impl Prepared {
         found.mask_with_names(&prepared.masker, &project.secret_names());
         found.bail()?;
         Ok(Arc::new(prepared))
+    }
+
+    /// Has a snapshot that differs, or is missing, replaced at the end of the run.
+    pub fn update_snapshots(&self) {
+        self.files.snapshots.allow_updates();
+    }
+
+    /// The snapshots that the run wrote, from the project's folder.
+    pub fn written_snapshots(&self) -> Vec<PathBuf> {
+        self.files.snapshots.written()
     }
 
     /// Starts the plugin behind a check's `kind`, and opens no instance.
@@ -140,9 +150,7 @@ impl Prepared {
             if let Some(kind) = self.kinds.get(name) {
                 kind.parameters.check(name, &check.params, &check.kind.origin, found);
             }
-            for expectation in &check.expect {
-                found.keep(self.files.load(expectation, &self.project));
-            }
+            self.files.load(check, &self.project, found);
         }
     }
 

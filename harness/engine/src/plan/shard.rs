@@ -147,9 +147,7 @@ fn digest(project: &Project, plan: &Plan, homes: &HashMap<&CaseId, u16>) -> Stri
             hasher.update("\n");
         }
     };
-    let expectations = plan.cases().flat_map(|it| it.checks()).flat_map(|it| &it.expect);
-    let schemas =
-        expectations.filter_map(|it| Some(project.schema_path(it.schema_file()?, &it.origin)));
+    let schemas = super::files_judged_by(plan.cases().flat_map(|it| it.checks()), project);
     let files: IndexSet<_> =
         project.config_path().map(Into::into).into_iter().chain(schemas).collect();
     for file in files {

@@ -10,7 +10,7 @@ use uat_plugin_api::{ErrorKind, Evidence, capability};
 use uat_record::{CheckError, CheckRecord, Failure, Phase, ReadOnly, Reason};
 
 use super::{Before, CheckStatus, Role};
-use crate::plan::Prepared;
+use crate::plan::{Prepared, snapshot_names};
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
 use crate::store::folder::ARTIFACTS;
@@ -160,6 +160,34 @@ impl<'a> Expectations<'a> {
         Ok(Attempt { result, captured, held, missed, withhold })
     }
 
+    /// Under `--update-snapshots`: takes what was seen for the snapshots, if nothing else is wrong with
+    /// it, and judges it again. Says in `notes` what became of each.
+    pub fn with_snapshots_updated(
+        &self,
+        mut attempt: Attempt,
+        notes: &mut Vec<String>,
+    ) -> Result<Attempt, Unbound> {
+        let snapshots = &self.prepared.files.snapshots;
+        if !snapshots.is_updating() || self.role.phase == Phase::Before {
+            return Ok(attempt);
+        }
+        let seen: Option<Vec<_>> =
+            attempt.missed.iter().map(|it| it.1.snapshot.as_deref()).collect();
+        if let Some(seen) = seen.filter(|it| !it.is_empty() && !attempt.withhold) {
+            for (name, value) in seen {
+                notes.push(match snapshots.update(name, value, &self.prepared.masker) {
+                    Ok(()) => format!("--update-snapshots took this value for {name}"),
+                    Err(why) => format!("the snapshot {name} was not written: {why}"),
+                });
+            }
+            attempt = self.judge(attempt.result)?;
+        }
+        if attempt.held() {
+            snapshot_names(self.check).for_each(|name| snapshots.confirm(&name));
+        }
+        Ok(attempt)
+    }
+
     /// What stands behind the verifier's read-only checks.
     fn read_only(&self) -> Option<ReadOnly> {
         Some(match self.prepared.description_of(&self.check.kind)?.read_only {
@@ -188,6 +216,7 @@ impl<'a> Expectations<'a> {
             } else {
                 shown(&miss.seen, VALUE_LIMIT)
             },
+            diff: if attempt.withhold { String::new() } else { miss.diff.join("\n") },
             quote: origin.quote(),
         };
         let mut record = CheckRecord {

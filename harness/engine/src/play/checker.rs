@@ -155,6 +155,8 @@ impl Checker {
             Some(within) => poll(within, check.timeout, &mut attempt)?,
             None => (attempt(check.timeout)?, None),
         };
+        let mut notes = Vec::new();
+        last = expectations.with_snapshots_updated(last, &mut notes)?;
         if let Some(holds) = holds
             && last.held()
         {
@@ -166,7 +168,9 @@ impl Checker {
         }
         let mut record = expectations.record(&mut last, &call, &self.folder);
         (record.attempts, record.duration_ms) = (attempts, millis(started.elapsed()));
-        record.notes.extend(remark);
+        record
+            .notes
+            .extend(notes.into_iter().chain(remark.filter(|_| holds.is_some() || !last.held())));
         let (status, error) = (last.status(), last.result.as_ref().err().map(|it| it.kind));
         let made = CheckOutcome {
             status,

@@ -97,12 +97,6 @@ impl Project {
         })
     }
 
-    /// A schema's path starts from the project's folder, or else from that of the file naming it.
-    pub fn schema_path(&self, file: &str, named_at: &Origin) -> PathBuf {
-        let (own, beside) = (self.root.join(file), named_at.source.path.with_file_name(file));
-        if !own.exists() && beside.exists() { beside } else { own }
-    }
-
     /// The variables that `secrets` names.
     pub fn secret_names(&self) -> Vec<String> {
         self.file.secrets.0.iter().map(|it| it.value.clone()).collect()

@@ -181,20 +181,37 @@ fn walk(
     let mut entries: Vec<PathBuf> = entries.map_err(unreadable)?;
     entries.sort();
     for entry in entries {
-        let name = entry.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         // A link that leads nowhere may stand for a folder of recipes, which must not go unplayed.
         let may_be_folder = entry.is_dir() || !entry.exists() && entry.extension().is_none();
-        let wanted = if may_be_folder {
-            name != "fixtures"
-        } else {
-            matches!(name.rsplit_once('.'), Some((_, "toml" | "json"))) && name != CONFIG_NAME
-        };
-        // Hidden files are editors' locks and backups, and uat's own output.
-        if wanted && !name.starts_with('.') && Some(entry.as_path()) != project.config_path() {
+        if is_wanted(&entry, may_be_folder) && Some(entry.as_path()) != project.config_path() {
             walk(&entry, project, seen, files)?;
         }
     }
     Ok(())
+}
+
+/// Whether an entry of a recipe folder is a recipe, or a folder to look into.
+fn is_wanted(entry: &Path, is_folder: bool) -> bool {
+    let name = entry.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let wanted = if is_folder {
+        name != "fixtures"
+    } else {
+        matches!(name.rsplit_once('.'), Some((_, "toml" | "json"))) && name != CONFIG_NAME
+    };
+    // Hidden files are editors' locks and backups, and uat's own output.
+    wanted && !name.starts_with('.')
+}
+
+impl Project {
+    /// Whether a file at `path` would be uat.toml, or be taken for a recipe.
+    pub(crate) fn would_read_as_its_own(&self, path: &Path) -> bool {
+        let is_recipe = |below: &Path| {
+            let mut steps = below.ancestors().filter(|it| it.file_name().is_some());
+            steps.all(|step| is_wanted(step, step != below))
+        };
+        Some(path) == self.config_path()
+            || self.recipe_paths().iter().any(|it| path.strip_prefix(it).is_ok_and(is_recipe))
+    }
 }
 
 /// Reports repeated ids, and says whether the recipes' own are unique.

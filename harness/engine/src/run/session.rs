@@ -198,6 +198,9 @@ impl<'a> RunSession<'a> {
 
     /// Saves the logs, ends the journal and writes the reports.
     pub fn finish(self) -> Finished {
+        for trouble in self.prepared.files.snapshots.write(&self.prepared.masker) {
+            self.recorder.trouble(trouble);
+        }
         self.recorder.seal();
         self.autosave.take();
         for logs in self.logs {

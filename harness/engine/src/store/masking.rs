@@ -48,8 +48,9 @@ fn mask_case(case: &mut CaseResult, masker: &Masker) {
 
 pub fn mask_check(check: &mut CheckRecord, masker: &Masker) {
     let CheckRecord { command, output, held, failures, error, notes, .. } = check;
-    let failures =
-        failures.iter_mut().flat_map(|it| [&mut it.expected, &mut it.seen, &mut it.quote.line]);
+    let failures = failures
+        .iter_mut()
+        .flat_map(|it| [&mut it.expected, &mut it.seen, &mut it.diff, &mut it.quote.line]);
     let error = error.iter_mut().flat_map(|it| [&mut it.message, &mut it.quote.line]);
     let texts = [command, output].into_iter().chain(held).chain(notes).chain(failures).chain(error);
     texts.for_each(|text| masker.mask_in_place(text));

@@ -20,7 +20,7 @@ pub(super) fn is_integer(number: &Number) -> bool {
 }
 
 /// Reads a number as programs print it: spaces around it, `+` and leading zeros are fine.
-pub(super) fn read(text: &str) -> Option<Number> {
+pub fn read(text: &str) -> Option<Number> {
     let text = text.trim();
     let sign = if text.starts_with('-') { "-" } else { "" };
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);

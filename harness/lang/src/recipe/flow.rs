@@ -154,6 +154,12 @@ pub fn fill_from(frames: &[Frame], text: &Template) -> String {
     text.text(&keeping_braces(&known(|name| fixed_value(frames, name)))).unwrap_or_default()
 }
 
+/// The text, if frames give all of it before the run.
+pub fn fixed_text(frames: &[Frame], text: &Template) -> Option<String> {
+    let is_fixed = text.names().all(|name| fixed_value(frames, name).is_some());
+    is_fixed.then(|| text.text(&known(|name| fixed_value(frames, name))).ok())?
+}
+
 /// The value that frames give a name, if it is known before the run.
 fn fixed_value(frames: &[Frame], name: &str) -> Option<Value> {
     let (inner, outer) = frames.split_last()?;

@@ -12,6 +12,6 @@ pub mod write;
 
 pub use case::{Fixture, fixture};
 pub use check::{Capturing, Check, Frame, MANUAL, RESERVED_KEYS, lone_check, variable_name};
-pub use flow::{Flows, fill_from};
+pub use flow::{Flows, fill_from, fixed_text};
 pub use load::load_file;
 pub use model::{Case, DRAFT_TAG, Format, Line, Recipe, Script};

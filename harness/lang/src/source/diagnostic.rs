@@ -143,6 +143,17 @@ impl Diagnostics {
         result.map_err(|errors| self.append(errors)).ok()
     }
 
+    /// Gives `origin` to those that have no place.
+    #[must_use]
+    pub fn placed_at(self, origin: &Origin) -> Self {
+        Self(
+            self.0
+                .into_iter()
+                .map(|it| if it.quote.is_some() { it } else { it.at(origin) })
+                .collect(),
+        )
+    }
+
     pub fn has_errors(&self) -> bool {
         self.0.iter().any(|it| it.severity == Severity::Error)
     }

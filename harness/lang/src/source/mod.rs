@@ -1,20 +1,23 @@
-//! Reads the user's TOML and JSON files into typed values that remember where they stood.
+//! Reads the user's TOML, JSON and YAML files into typed values that remember where they stood.
 
 mod de;
 mod diagnostic;
 mod file;
 mod json;
+mod schema_bundle;
 pub mod shape;
 mod toml;
 mod toml_pieces;
 mod tree;
 mod wrappers;
+mod yaml;
 
 use std::sync::Arc;
 
 pub use de::deserialize;
 pub use diagnostic::{Diagnostic, Diagnostics, Reporter, Severity};
 pub use file::{Located, Origin, Source, Span, display_name, read_text};
+pub use schema_bundle::SchemaBundle;
 pub use tree::{Kind, Node};
 pub use wrappers::{At, Entries, OneOrMany, TextOr};
 
@@ -23,9 +26,25 @@ const NESTING_LIMIT: usize = 128;
 
 /// Parses a file as JSON if its extension says so, and as TOML otherwise.
 pub fn parse(source: &Arc<Source>) -> Result<Node, Diagnostics> {
+    parse_with(source, if has_extension(source, "json") { json::parse } else { toml::parse })
+}
+
+/// The same for a file that is not uat's own, and so may be YAML too.
+pub fn parse_data(source: &Arc<Source>) -> Result<Node, Diagnostics> {
+    let is_yaml = has_extension(source, "yaml") || has_extension(source, "yml");
+    if is_yaml { parse_with(source, yaml::parse) } else { parse(source) }
+}
+
+fn has_extension(source: &Source, extension: &str) -> bool {
+    source.path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+fn parse_with(
+    source: &Arc<Source>,
+    parser: fn(&mut Reporter) -> Option<Node>,
+) -> Result<Node, Diagnostics> {
     let mut reporter = Reporter::new(source);
-    let is_json = source.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-    let tree = if is_json { json::parse(&mut reporter) } else { toml::parse(&mut reporter) };
+    let tree = parser(&mut reporter);
     match tree {
         Some(tree) if !reporter.has_errors() => Ok(tree),
         _ => Err(reporter.finish()),
@@ -47,7 +66,7 @@ fn syntax_error(reporter: &mut Reporter, span: Span, format: &str, cause: &str) 
         ))
     } else if line.starts_with("```") {
         Some("this is a markdown fence; take the line out".to_owned())
-    } else if line.trim_start().starts_with("//") {
+    } else if line.trim_start().starts_with("//") && format != "YAML" {
         Some("JSON has no comments, and TOML's start with #".to_owned())
     } else {
         None

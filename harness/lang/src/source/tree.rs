@@ -1,4 +1,4 @@
-//! The one tree that TOML and JSON both load into.
+//! The one tree that TOML, JSON and YAML all load into.
 
 use serde_json::{Number, Value};
 

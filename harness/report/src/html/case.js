@@ -106,7 +106,7 @@ function checkBlock(check, open) {
     element("code", "", check.command.slice(0, 300)),
     element("span", "aside", facts.filter(Boolean).join(" · ")),
   );
-  const failures = (check.failures ?? []).flatMap(({ expected, seen, quote }) => [
+  const failures = (check.failures ?? []).flatMap(({ expected, seen, diff, quote }) => [
     quoted(quote),
     element(
       "div",
@@ -114,6 +114,7 @@ function checkBlock(check, open) {
       labelled("Expected", expected, { className: "pass" }),
       labelled("Saw", expected.endsWith(" not exists") ? unescaped(seen) : seen, { className: "fail" }),
     ),
+    diff && labelled("Where they differ", diff),
   ]);
   const held = check.held?.map((text) => element("li", "", element("code", "", text)));
   const body = element(

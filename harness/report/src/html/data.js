@@ -20,7 +20,7 @@
  * @property {number} attempts
  * @property {number} duration_ms
  * @property {string[]} [held]
- * @property {{ expected: string, seen: string, quote: Quote }[]} [failures]
+ * @property {{ expected: string, seen: string, diff?: string, quote: Quote }[]} [failures]
  * @property {{ message: string, quote: Quote }} [error]
  * @property {string[]} [attachments]
  * @property {string[]} [notes]

@@ -68,7 +68,7 @@ pub fn problems(page: &mut Page, record: &RunRecord) {
 fn likeness(case: &CaseResult) -> impl Eq + std::hash::Hash {
     let failures = case.checks.iter().flat_map(|check| &check.failures).map(|failure| {
         let place = &failure.quote.place;
-        (&place.file, place.line, place.column, &failure.expected, &failure.seen)
+        (&place.file, place.line, place.column, &failure.expected, &failure.seen, &failure.diff)
     });
     (case.reason, &case.rationale, failures.collect::<Vec<_>>())
 }
@@ -102,6 +102,9 @@ fn tell_check(page: &mut Page, check: &CheckRecord, paths: &Paths) {
         page.snippet(&paths.quote(&failure.quote));
         page.field(GOOD, "expected", &failure.expected);
         page.field(BAD, "saw", &failure.seen);
+        if !failure.diff.is_empty() {
+            page.field(BAD, "differs", &failure.diff);
+        }
     }
     if let Some(error) = &check.error {
         page.snippet(&paths.quote(&error.quote));

@@ -112,6 +112,9 @@ fn write_check(check: &CheckRecord, out: &mut dyn Write) -> io::Result<()> {
         let (expected, seen) = (code(&failure.expected), code(&failure.seen));
         let place = failure.quote.place.to_string();
         writeln!(out, "- failed: {expected}; saw {seen} at {}", inline(&place))?;
+        if !failure.diff.is_empty() {
+            writeln!(out, "\n{}", block(&failure.diff, "  "))?;
+        }
     }
     if let Some(error) = &check.error {
         let (first, rest) = error.message.split_once('\n').unwrap_or((&error.message, ""));

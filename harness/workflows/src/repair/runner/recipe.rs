@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use uat_engine::plan::{Depth, Plan, Prepared, Selection};
+use uat_engine::plan::{Depth, Plan, Prepared, Selection, files_judged_by};
 use uat_engine::play::Rules;
 use uat_engine::project::Suite;
 use uat_engine::run::{self, Options};
@@ -90,11 +90,8 @@ impl TestHost {
         paths.extend(cases.iter().map(|it| self.root().join(&it.test_file)));
         let suite = Suite::load(&self.project, &paths, &mut Diagnostics::default());
         let checks = suite.recipes.iter().flat_map(|it| it.cases()).flat_map(|it| it.checks());
-        let places = checks.flat_map(|it| &it.expect).filter_map(|expectation| {
-            let file = expectation.schema_file()?;
-            Some([self.root().join(file), expectation.origin.source.path.with_file_name(file)])
-        });
-        places.flatten().filter_map(|it| it.canonicalize().ok()).collect()
+        let places = files_judged_by(checks, &self.project);
+        places.into_iter().filter_map(|it| it.canonicalize().ok()).collect()
     }
 
     /// The record and its folder within the loop's, or what is wrong with the recipes.
@@ -161,6 +158,7 @@ pub fn describe(record: &RunRecord) -> String {
                 let place = &failure.quote.place;
                 let _ =
                     writeln!(text, "{place}: expected {}; saw {}", failure.expected, failure.seen);
+                text.extend(failure.diff.lines().flat_map(|line| ["  ", line, "\n"]));
             }
         }
         if !case.app_log.is_empty() {
