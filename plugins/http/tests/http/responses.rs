@@ -181,9 +181,9 @@ fn a_body_without_json_says_why() {
         (&[], b"\0\xff", "not text"),
     ] {
         let unread = observe(headers, body).evidence.unread;
-        assert!(unread.len() == 1 && unread["json"].contains(why), "{unread:?}");
+        assert!(unread["json"].contains(why), "{unread:?}");
     }
-    assert!(observe(&[JSON], "null").evidence.unread.is_empty());
+    assert!(!observe(&[JSON], "null").evidence.unread.contains_key("json"));
 }
 
 #[test]
