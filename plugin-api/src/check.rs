@@ -22,6 +22,9 @@ pub struct Check<P> {
     /// The pieces of each parameter that was written as a string with placeholders, by its key.
     /// Ask for them with [`capability::PARAM_PARTS`](crate::capability::PARAM_PARTS).
     pub param_parts: BTreeMap<String, Vec<Part>>,
+    /// The pieces of each file that a parameter names as `{ file = "PATH", template = true }`, by
+    /// its PATH. Ask for them with [`capability::FILE_PARTS`](crate::capability::FILE_PARTS).
+    pub file_parts: BTreeMap<String, Vec<Part>>,
     /// Whether the check must leave everything as it is.
     pub read_only: bool,
     /// How long the check may take. Shortly after it, the harness ends the plugin's process.

@@ -138,6 +138,8 @@ pub mod capability {
     pub const RELEASE: &str = "release";
     /// It reads [`Check::param_parts`](crate::Check::param_parts).
     pub const PARAM_PARTS: &str = "param_parts";
+    /// It reads [`Check::file_parts`](crate::Check::file_parts).
+    pub const FILE_PARTS: &str = "file_parts";
     /// What it flags as [secrets](crate::Evidence::secrets) are guesses. One that is short or reads
     /// like a word is then masked only where a password stands, as in `password=…`.
     pub const GUESSES_SECRETS: &str = "guesses_secrets";

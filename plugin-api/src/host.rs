@@ -52,6 +52,7 @@ struct Observe<'a> {
     #[serde(borrow)]
     params: Option<&'a RawValue>,
     param_parts: Option<BTreeMap<String, Vec<WirePart>>>,
+    file_parts: Option<BTreeMap<String, Vec<WirePart>>>,
     #[serde(default)]
     read_only: bool,
     timeout_ms: Option<u64>,
@@ -61,6 +62,7 @@ impl Observe<'_> {
     fn into_check<P: DeserializeOwned>(self) -> Result<Check<P>, Error> {
         let read = |parts: Vec<WirePart>| parts.into_iter().map(Part::from).collect();
         let param_parts = self.param_parts.into_iter().flatten();
+        let file_parts = self.file_parts.into_iter().flatten();
         Ok(Check {
             parts: match self.parts {
                 Some(parts) => read(parts),
@@ -69,6 +71,7 @@ impl Observe<'_> {
             text: self.text,
             params: typed(self.params, "parameters")?,
             param_parts: param_parts.map(|(key, parts)| (key, read(parts))).collect(),
+            file_parts: file_parts.map(|(path, parts)| (path, read(parts))).collect(),
             read_only: self.read_only,
             timeout: Duration::from_millis(self.timeout_ms.unwrap_or(30_000)),
         })

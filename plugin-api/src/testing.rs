@@ -82,6 +82,23 @@ impl<V: Verifier> Tester<V> {
         self.verifier.observe(&check)
     }
 
+    /// Makes a check whose parameters name files with `template = true`.
+    ///
+    /// As in a run, the verifier gets their pieces if it announces [`capability::FILE_PARTS`].
+    pub fn observe_with_file_parts(
+        &mut self,
+        parts: Vec<Part>,
+        params: &Value,
+        file_parts: BTreeMap<String, Vec<Part>>,
+        read_only: bool,
+    ) -> Result<Observation, Error> {
+        let mut check = self.check(parts, params, read_only)?;
+        if V::describe().can(capability::FILE_PARTS) {
+            check.file_parts = file_parts;
+        }
+        self.verifier.observe(&check)
+    }
+
     /// Has the verifier read a check as `uat lint` would, and gives its warnings.
     pub fn lint(
         &self,
@@ -103,6 +120,7 @@ impl<V: Verifier> Tester<V> {
             parts,
             params: typed(params, "parameters")?,
             param_parts: BTreeMap::new(),
+            file_parts: BTreeMap::new(),
             read_only,
             timeout: self.timeout,
         })

@@ -121,6 +121,9 @@ pub struct CaseResult {
     /// Whether it passed without a part that needs a person, under `--skip-manual`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub part_left_out: bool,
+    /// How many of its checks an `if` left out. A note names each condition.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub checks_left_out: usize,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<CheckRecord>,
     /// Remarks, such as what `--skip-manual` left out.
@@ -132,6 +135,11 @@ pub struct CaseResult {
     /// What the app wrote during the case; of a long log, both ends.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub app_log: String,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde calls it so")]
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl CaseResult {
@@ -147,6 +155,7 @@ impl CaseResult {
             job: 0,
             human_observed: false,
             part_left_out: false,
+            checks_left_out: 0,
             checks: Vec::new(),
             notes: Vec::new(),
             unprovable: None,

@@ -43,15 +43,25 @@ pub enum Reason {
     FailFast,
     Optional,
     Manual,
+    /// Its `if` was false.
+    Condition,
+    /// It has `known_bug`, and failed an expectation.
+    KnownBug,
+    /// It has `known_bug`, and passed.
+    Fixed,
 }
 
 impl Reason {
     /// The verdict that goes with this reason, unless a waiver is in force.
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::Blocked | Self::Interrupted | Self::FailFast | Self::Optional | Self::Manual => {
-                Verdict::Skip
-            }
+            Self::Blocked
+            | Self::Interrupted
+            | Self::FailFast
+            | Self::Optional
+            | Self::Manual
+            | Self::Condition
+            | Self::KnownBug => Verdict::Skip,
             _ => Verdict::Fail,
         }
     }
@@ -71,6 +81,7 @@ impl Reason {
                     | Self::Vacuous
                     | Self::Flaky
                     | Self::Excluded
+                    | Self::Fixed
             )
     }
 }

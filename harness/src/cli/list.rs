@@ -53,6 +53,12 @@ impl List {
                 let mut row = json!(case.info);
                 row["title"] = json!(masker.mask(&case.info.title));
                 row["tags"] = json!(tags);
+                if let Some(condition) = case.condition() {
+                    row["if"] = json!(masker.mask(condition.source()));
+                }
+                if let Some(bug) = &case.known_bug {
+                    row["known_bug"] = json!(masker.mask(bug));
+                }
                 row
             });
             output::print_json(
@@ -63,10 +69,13 @@ impl List {
         let cases = cases.iter().map(|(case, tags)| {
             let tags =
                 if tags.is_empty() { String::new() } else { format!("  [{}]", tags.join(", ")) };
-            [
-                case.info.id.to_string(),
-                format!("{}{tags}", text::one_line(&masker.mask(&case.info.title))),
-            ]
+            let condition = case.condition().map(|it| format!("  (if {})", it.source()));
+            let bug = case.known_bug.as_ref().map(|it| format!("  (known bug: {it})"));
+            let remarks: String = condition.into_iter().chain(bug).collect();
+            let [title, remarks] = [&case.info.title, &remarks]
+                .map(|it| text::one_line(&masker.mask(it)).into_owned());
+            let gap = if remarks.is_empty() { "" } else { "  " };
+            [case.info.id.to_string(), format!("{title}{tags}{gap}{}", remarks.trim_start())]
         });
         let excluded = plan
             .excluded

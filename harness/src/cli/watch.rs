@@ -23,6 +23,9 @@ struct Watch<'a> {
     args: &'a Run,
     project: Arc<Project>,
     app: WatchSession,
+    saves: Saves,
+    /// The files that recipes or uat.toml have been seen to include, or to take rows from.
+    inputs: BTreeSet<PathBuf>,
     /// The files that were saved and have not been played since.
     saved: BTreeSet<PathBuf>,
     /// Every selected recipe is to be played, saved or not.
@@ -36,10 +39,12 @@ pub(super) fn watch(args: &Run) -> CommandResult {
         args,
         project,
         app: WatchSession::default(),
+        saves: Saves::new(Vec::new()),
+        inputs: BTreeSet::new(),
         saved: BTreeSet::new(),
         everything: true,
     };
-    let mut saves = Saves::new(watch.files());
+    watch.saves = Saves::new(watch.files());
     let mut due = true;
     loop {
         if due {
@@ -56,7 +61,7 @@ pub(super) fn watch(args: &Run) -> CommandResult {
             output::remark("Watching for saved recipes; Ctrl-C stops");
         }
         due = !interrupt::sleep(POLL_INTERVAL) && {
-            let changed = saves.look(watch.files());
+            let changed = watch.saves.look(watch.files());
             watch.saved.extend(changed.iter().cloned());
             !changed.is_empty()
         };
@@ -73,13 +78,14 @@ impl Watch<'_> {
     fn files(&self) -> Vec<PathBuf> {
         let mut files = Suite::files(&self.project, &self.args.suite.paths);
         files.push(self.config());
+        files.extend(self.inputs.iter().cloned());
         files
     }
 
     /// Plays what is due. After an error it stays due, to be tried at the next save.
     fn play(&mut self) -> Result<(), Refusal> {
         let args = self.args;
-        if self.saved.contains(&self.config()) {
+        if self.project.inputs.iter().chain([&self.config()]).any(|it| self.saved.contains(it)) {
             self.project = args.suite.project()?;
             self.stop();
             self.saved.clear();
@@ -90,9 +96,17 @@ impl Watch<'_> {
         }
         let mut found = Diagnostics::default();
         let suite = Suite::load(&self.project, &args.suite.paths, &mut found);
+        let inputs = self.project.inputs.iter().chain(suite.inputs());
+        self.saves.adopt(inputs.filter(|it| self.inputs.insert((*it).clone())).cloned().collect());
         let mut plan = Plan::new(&suite, &args.selection.selection(&self.project), &mut found);
         if !self.everything {
-            plan.narrow_to(|recipe| self.saved.contains(&recipe.origin.source.path));
+            plan.narrow_to(|recipe| {
+                recipe
+                    .inputs
+                    .iter()
+                    .chain([&recipe.origin.source.path])
+                    .any(|it| self.saved.contains(it))
+            });
         }
         let options = args.options(&self.project, &plan, &mut found);
         let prepared = self.app.prepare(&self.project, &plan, &mut found)?;

@@ -7,7 +7,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 use uat_engine::plugin::Catalog;
 use uat_engine::project::file::ProjectFile;
-use uat_lang::recipe::file::RecipeFile;
+use uat_lang::recipe::file::{FlowsFile, RecipeFile};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Subject {
@@ -16,6 +16,8 @@ pub enum Subject {
     /// uat.toml
     #[value(alias = "uat.toml", alias = "project")]
     Config,
+    /// A file of flows, for `include`
+    Flows,
 }
 
 impl Subject {
@@ -24,6 +26,7 @@ impl Subject {
         match self {
             Self::Recipe => ".uat-schemas/recipe.json",
             Self::Config => ".uat-schemas/config.json",
+            Self::Flows => ".uat-schemas/flows.json",
         }
     }
 }
@@ -34,6 +37,7 @@ pub fn of(subject: Option<Subject>) -> Value {
     let mut schema = match subject {
         Some(Subject::Recipe) => generator.root_schema_for::<RecipeFile>().to_value(),
         Some(Subject::Config) => generator.root_schema_for::<ProjectFile>().to_value(),
+        Some(Subject::Flows) => generator.root_schema_for::<FlowsFile>().to_value(),
         None => {
             let either =
                 [generator.subschema_for::<RecipeFile>(), generator.subschema_for::<ProjectFile>()];

@@ -52,6 +52,7 @@ impl Verifier for Http {
             .capable_of(capability::LINT)
             .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::PARAM_PARTS)
+            .capable_of(capability::FILE_PARTS)
             .observes(&response::FIELDS)
             .implies("status >= 200")
             .implies("status < 300")

@@ -54,6 +54,9 @@ fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>
 pub struct FormPart {
     /// The file to send, from the project's folder.
     pub file: Option<PathBuf>,
+    /// Whether to fill the file's placeholders, escaped for its media type.
+    #[serde(default)]
+    pub template: bool,
     /// The content itself.
     pub text: Option<Scalar>,
     /// The name that the server sees; by default the file's own.
@@ -69,6 +72,9 @@ pub struct FormPart {
 pub struct BodyFile {
     /// The file to send, from the project's folder.
     pub file: PathBuf,
+    /// Whether to fill the file's placeholders, escaped for its media type.
+    #[serde(default)]
+    pub template: bool,
 }
 
 /// Credentials for the Authorization header.
@@ -102,12 +108,11 @@ impl Forms for TextOr<Login> {
 }
 
 impl Forms for TextOr<BodyFile> {
-    const FORMS: &str = r#""TEXT" or { file = "PATH" }"#;
+    const FORMS: &str = r#""TEXT" or { file = "PATH" } (a table may add `template`)"#;
 }
 
 impl Forms for TextOr<FormPart> {
-    const FORMS: &str =
-        r#""TEXT", { file = "PATH" } or { text = "TEXT" } (a table may add `filename` and `type`)"#;
+    const FORMS: &str = r#""TEXT", { file = "PATH" } or { text = "TEXT" } (a table may add `filename`, `type` and `template`)"#;
 }
 
 /// The strings of `select`.

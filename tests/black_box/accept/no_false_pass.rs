@@ -102,3 +102,11 @@ fn interrupted_sign_off_records_only_failures() {
     assert_report(&ran, "uat", "US-001:fail:dec-0001,US-002:fail:dec-0002,US-003:fail:dec-0003");
     assert!(rulings(&sandbox).iter().all(|it| it.starts_with("fail: INTERRUPTED")));
 }
+
+#[test]
+fn a_story_that_a_condition_or_a_known_bug_skips_is_failed() {
+    let skipped = story(1, HOLDS) + "if = \"{{url}} == 'elsewhere'\"\n";
+    assert_fails(&with_stories(&[skipped]), &UAT, "CONDITION");
+    let buggy = story(1, FAILS) + "known_bug = 'It is no teapot'\n";
+    assert_fails(&with_stories(&[buggy]), &UAT, "KNOWN_BUG: It is no teapot");
+}

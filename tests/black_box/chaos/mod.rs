@@ -1,6 +1,7 @@
 //! `uat chaos`, on the shop and on a small app whose flaws a test switches on.
 
 mod findings;
+mod flows;
 mod guard;
 mod requests;
 mod shop;

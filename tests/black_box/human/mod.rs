@@ -3,6 +3,7 @@
 mod browser;
 mod failed_checks;
 mod files;
+mod flows;
 mod gate;
 mod lint;
 mod screens;

@@ -101,3 +101,29 @@ fn a_plugins_check_may_have_any_parameter() {
     let check = json!({ "kind": "queue", "text": "depth", "broker": "a" });
     assert!(jsonschema::is_valid(&schema(&["config"]), &json!({ "setup": check })));
 }
+
+#[test]
+fn the_keys_of_flows_and_conditions_are_valid_only_where_they_work() {
+    let is_valid = |subject: &str, file: &Value| jsonschema::is_valid(&schema(&[subject]), file);
+    let with = |check: Value| {
+        let story = json!({
+            "id": "S", "text": "T", "each": "a.csv", "vars": { "a": 1 }, "if": "{{a}} == 1",
+            "known_bug": "Why", "scenario": check,
+        });
+        let verifiers = json!({ "ann": { "plugin": "http", "headers": {} } });
+        json!({ "id": "r", "title": "R", "vars": {}, "include": "a.toml", "verifiers": verifiers, "stories": [story] })
+    };
+    let paged = json!({ "use": "f", "until": "{{a}} == 2", "max": 3, "capture": { "b": "a" } });
+    assert!(is_valid("recipe", &with(paged.clone())));
+    assert!(is_valid(
+        "recipe",
+        &with(json!({ "kind": "http", "text": "GET /", "if": "{{a}} == 1" }))
+    ));
+    assert!(!is_valid(
+        "recipe",
+        &with(json!({ "kind": "http", "text": "GET /", "each": "{{a}}" }))
+    ));
+    assert!(!is_valid("recipe", &with(json!({ "use": "f", "untill": "{{a}} == 2" }))));
+    assert!(is_valid("flows", &json!({ "include": ["a.toml"], "flows": { "g": paged } })));
+    assert!(is_valid("config", &json!({ "include": ["a.toml"] })));
+}

@@ -1,15 +1,21 @@
 //! The recipe language, from the files to the verdicts.
 
 mod bad_input;
+mod conditions;
 mod dependencies;
+mod includes;
 mod judging;
+mod known_bugs;
 mod proving;
 mod reuse;
+mod rounds;
 mod saved_files;
 mod secrets;
 mod spec2;
+mod templates;
 mod unobserved;
 mod values;
+mod variables;
 mod verdicts;
 
 use serde_json::Value;

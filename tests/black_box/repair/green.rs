@@ -119,3 +119,36 @@ fn a_schema_that_the_recipe_judges_by_is_part_of_the_test() {
         .committed();
     rig.run(&[]).exits(1).says("restored: ten.json");
 }
+
+#[test]
+fn a_fix_may_change_neither_a_recipes_rows_nor_its_included_flows() {
+    let test =
+        recipe("double", 10).replace("title = 'Of five'", "title = 'Of five'\neach = 'rows.csv'");
+    let rig = Rig::new("")
+        .cases(&["double"])
+        .file("rows.csv", "n\n1")
+        .file("flows.toml", "flows.a = { kind = 'command', text = 'true' }")
+        .prepared("double", &format!("include = 'flows.toml'\n{test}"))
+        .on("green-UAT-001", "fix double; echo >>rows.csv; echo >>flows.toml")
+        .committed();
+    rig.run(&[]).exits(0).says("restored: flows.toml");
+    assert_eq!(rig.changed(), format!("calc.sh {TEST}"));
+}
+
+#[test]
+fn a_test_with_a_known_bug_or_a_check_that_is_left_out_shows_nothing() {
+    let left_out = "[[steps.verify]]\nkind = 'command'\ntext = 'false'\nif = \"{{workdir}} == 'a'\"\n\
+        [[steps.verify]]\nkind = 'command'\ntext = 'true'\n";
+    let excused =
+        recipe("double", 10).replace("title = 'Of five'", "title = 'Of five'\nknown_bug = 'Adds'");
+    let rig = Rig::new("")
+        .cases(&["double"])
+        .prepared("excused", &excused)
+        .prepared("partial", &(recipe("negate", -5) + left_out))
+        .on("red-UAT-001.1", "write_test excused")
+        .on("red-UAT-001.2", "write_test partial")
+        .committed();
+    rig.run(&[]).exits(0).says("1 bug found, 1 fixed");
+    rig.was_told("red-UAT-001.2", "the test did not run: UAT-001/five: KNOWN_BUG");
+    rig.was_told("red-UAT-001.3", "the test did not run: UAT-001/five: `if` left out");
+}

@@ -206,3 +206,35 @@ fn a_shard_is_never_merged_over() {
         .says("overwrite")
         .has_outcomes(&["A pass"]);
 }
+
+#[test]
+fn shards_with_other_rows_or_other_included_flows_are_refused() {
+    let flow = |name: &str| format!("flows.{name} = {{ kind = 'command', text = 'true' }}");
+    let case = crate::recipes::story("A", "each = 'rows.csv'\nscenario = { use = 'own' }");
+    for (file, text) in [
+        ("rows.csv", "n\n1\n3".into()),
+        ("own.toml", flow("own") + " # b"),
+        ("all.toml", flow("b")),
+    ] {
+        let sandbox = project("include = 'all.toml'")
+            .file("all.toml", flow("all"))
+            .file("own.toml", flow("own"))
+            .file("rows.csv", "n\n1\n2")
+            .recipe("a", &["include = 'own.toml'", &case]);
+        let sandbox = sharded(sandbox).file(file, text);
+        sandbox.call("run --out s2 --shard 2/2").exits(0);
+        refuses(&sandbox, "s1 s2", "the recipes");
+    }
+}
+
+#[test]
+fn a_case_that_may_be_skipped_makes_no_shard_by_itself() {
+    let bug = runs("B", "false") + "known_bug = 'It fails'";
+    let elsewhere = runs("C", "true") + "if = \"{{workdir}} == 'elsewhere'\"";
+    let sandbox = project("").recipe("a", &[&runs("A", "true"), &bug, &elsewhere]);
+    for shard in 1..=3 {
+        sandbox.call(&format!("run --out s{shard} --shard {shard}/3")).exits(0);
+    }
+    let merged = sandbox.call("report merge s1 s2 s3 --out all").exits(0);
+    merged.has_outcomes(&["A pass", "B skip KNOWN_BUG", "C skip CONDITION"]);
+}

@@ -177,3 +177,22 @@ fn ctrl_c_during_a_run_writes_its_reports_and_stops_the_app() {
     live.signal(Signal::INT);
     live.finish().exits(130).has_outcomes(&["A skip INTERRUPTED"]);
 }
+
+#[test]
+fn a_recipe_is_played_when_its_rows_or_its_included_flows_are_saved() {
+    let flow = |line: &str| format!("flows.f = {{ kind = 'command', text = '{line}' }}");
+    let case = crate::recipes::story("A", "each = 'rows.csv'\nscenario = { use = 'f' }");
+    let sandbox = project("include = 'all.toml'")
+        .file("all.toml", flow("true"))
+        .file("own.toml", flow("true"))
+        .file("rows.csv", "n\n1")
+        .recipe("a", &["include = 'own.toml'", &case])
+        .recipe("b", &[&runs("B", "true")]);
+    let watching = Watching::begin(&sandbox, "");
+    assert_eq!(watching.save("rows.csv", "n\n1\n2"), ["A[1] pass", "A[2] pass"]);
+    let failing = ["A[1] fail EXPECTATION", "A[2] fail EXPECTATION"];
+    assert_eq!(watching.save("own.toml", &flow("false")), failing);
+    assert_eq!(watching.save("all.toml", &flow("false")), [failing[0], failing[1], "B pass"]);
+    assert_eq!(watching.remarks("Watching for"), 4);
+    watching.end();
+}

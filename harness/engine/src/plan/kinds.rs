@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use uat_lang::check::{Expectation, Template, Unbound, did_you_mean};
-use uat_lang::recipe::MANUAL;
+use uat_lang::recipe::{Check, MANUAL};
 use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
 use uat_plugin_api::{Context, ErrorKind, capability};
 
@@ -18,8 +18,9 @@ pub struct Kind {
     pub plugin: Arc<Plugin>,
     /// The command line, if the plugin is a program.
     command: Option<Located<Vec<Template>>>,
-    /// Its table in uat.toml, if it has one.
+    /// Its table in uat.toml or in a recipe, if it has one.
     pub config: Option<VerifierConfig>,
+    pub is_a_recipes_own: bool,
     /// That table, or else the first check of this kind.
     pub origin: Origin,
     pub parameters: KeySchema,
@@ -32,25 +33,32 @@ pub struct Kind {
 impl Kind {
     /// Nothing if it cannot be used; `found` then says why.
     pub(crate) fn resolve(
-        kind: &Located<Arc<str>>,
+        check: &Check,
         catalog: &Catalog,
         scope: &Scope,
         found: &mut Diagnostics,
     ) -> Option<Self> {
         let project = &scope.context.project;
-        let config = config_of(kind, project);
+        let (kind, own) = (&check.kind, check.verifier.as_deref());
+        let config = own.or_else(|| config_of(kind, project));
         let origin = config.map_or(&kind.origin, |it| &it.kind.origin);
         let named = Located { value: kind.to_string(), origin: kind.origin.clone() };
-        let command = command_of(kind, project);
-        let plugin = found.keep(match (command, config.map(|it| &it.backing)) {
+        let backing =
+            own.map_or_else(|| config.map(|it| &it.backing), |it| Some(backing_of(it, project)));
+        let command = backing.and_then(|it| command_of(it, project));
+        let plugin = found.keep(match (command, backing) {
             (Some(argv), _) => describe_program(argv, scope),
             (None, Some(Backing::Plugin(name))) => by_name(name, "plugin", catalog, project),
             (None, _) => by_name(&named, "kind", catalog, project),
         })?;
         let description = &plugin.description;
         let settings = config.map(|it| &it.settings[..]).unwrap_or_default();
-        KeySchema::settings(description.settings_schema.clone())
-            .check(kind, settings, origin, found);
+        KeySchema::settings(description.settings_schema.clone()).check(
+            check.kind_name(),
+            settings,
+            origin,
+            found,
+        );
         let mut parse = |texts| {
             let parsed = plugin::expectations(texts).map_err(|cause| {
                 Diagnostic::error(format!("the plugin `{}` {cause}", description.name)).at(origin)
@@ -64,6 +72,7 @@ impl Kind {
             parameters: KeySchema::parameters(description.params_schema.clone()),
             command: command.cloned(),
             config: config.cloned(),
+            is_a_recipes_own: own.is_some(),
             origin: origin.clone(),
             plugin,
         })
@@ -87,13 +96,16 @@ impl Kind {
 
     /// The settings with their placeholders filled. Their passwords are learned on the way.
     pub fn settings(&self, scope: &Scope) -> Result<Value, Unbound> {
-        let scope = scope.for_settings();
+        let scope = if self.is_a_recipes_own { scope } else { scope.for_settings() };
         let mut settings = Map::new();
         for (key, value) in self.config.iter().flat_map(|it| &it.settings) {
             settings.insert(key.value.clone(), value.render(scope)?);
         }
         let settings = Value::Object(settings);
         scope.context.masker.add_url_passwords(&settings);
+        if self.is_a_recipes_own {
+            self.config.iter().for_each(|it| scope.learn_secrets_in(it));
+        }
         Ok(settings)
     }
 
@@ -131,9 +143,20 @@ fn config_of<'a>(kind: &str, project: &'a Project) -> Option<&'a VerifierConfig>
     project.verifiers.iter().find(|it| it.kind.value == kind)
 }
 
-/// The `command` of a kind's own table, or of the table that its `plugin` names.
-fn command_of<'a>(kind: &str, project: &'a Project) -> Option<&'a Located<Vec<Template>>> {
-    let backing = match &config_of(kind, project)?.backing {
+/// A recipe's table may name one of uat.toml, and is then an instance of the same plugin.
+fn backing_of<'a>(own: &'a VerifierConfig, project: &'a Project) -> &'a Backing {
+    match &own.backing {
+        Backing::Plugin(name) => config_of(name, project).map_or(&own.backing, |it| &it.backing),
+        program @ Backing::Program(_) => program,
+    }
+}
+
+/// A table's own `command`, or that of the table which its `plugin` names.
+fn command_of<'a>(
+    backing: &'a Backing,
+    project: &'a Project,
+) -> Option<&'a Located<Vec<Template>>> {
+    let backing = match backing {
         Backing::Plugin(name) => &config_of(name, project)?.backing,
         program @ Backing::Program(_) => program,
     };

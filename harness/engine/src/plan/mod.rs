@@ -10,6 +10,7 @@ mod prepare;
 mod retry;
 mod selection;
 mod shard;
+mod templates;
 mod timings;
 
 pub(crate) use absent::Absent;

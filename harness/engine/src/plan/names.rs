@@ -1,13 +1,15 @@
 //! Checks, before the app starts, that every placeholder will have a value.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use uat_lang::check::{did_you_mean, nearest};
-use uat_lang::recipe::{Case, Check};
+use uat_lang::recipe::{Block, Case, Check, Frame, Repeat, Section, free_in, sections};
 use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
-use super::Plan;
+use super::templates::place_of;
+use super::{Plan, Prepared};
 use crate::project::{Project, Ready, Var, VerifierConfig};
 use crate::scope::Builtin;
 
@@ -16,10 +18,13 @@ use crate::scope::Builtin;
 struct Known<'a> {
     captures: HashSet<&'a str>,
     has_url: bool,
+    /// An `if` may leave this out, so it may need an environment variable that is not set.
+    conditional: bool,
 }
 
 pub(crate) struct Names<'a> {
     pub project: &'a Project,
+    pub prepared: &'a Prepared,
     /// Whether the environment is the one that the run will have.
     pub check_env: bool,
     pub found: &'a mut Diagnostics,
@@ -47,13 +52,17 @@ impl<'a> Names<'a> {
         for group in &plan.groups {
             let mut known = base.clone();
             known.has_url |= group.recipe.fallback_url().is_some();
+            self.vars(&group.recipe.vars, &[], &mut known);
             self.cases(&group.recipe.setup, &mut known);
             for story in &group.stories {
                 self.cases([story], &mut known.clone());
             }
             self.cases(&group.steps, &mut known);
             // A teardown check whose step was not played is left out, so it may name any capture.
-            known.captures.extend(captures(&group.recipe.steps));
+            let steps = group.recipe.steps.iter().flat_map(|it| it.checks());
+            known
+                .captures
+                .extend(steps.flat_map(|it| it.captures_beyond(0)).map(|it| it.name.as_str()));
             self.cases(&group.recipe.teardown, &mut known);
         }
         self.cases(&project.teardown, &mut base);
@@ -61,22 +70,103 @@ impl<'a> Names<'a> {
     }
 
     fn cases(&mut self, cases: impl IntoIterator<Item = &'a Arc<Case>>, known: &mut Known<'a>) {
-        for check in
-            cases.into_iter().flat_map(|case| case.checks()).filter(|check| !check.is_manual())
-        {
-            self.one_check(check, known);
+        for case in cases {
+            let play = |this: &mut Self, known: &mut Known<'a>| {
+                for checks in [&case.scenario, &case.verify] {
+                    this.list(checks, 0..checks.len(), 0, known);
+                }
+            };
+            match &case.block {
+                Some(block) => {
+                    self.block(block, block.locals(&[&case.scenario, &case.verify]), known, play);
+                }
+                None => play(self, known),
+            }
+        }
+    }
+
+    fn list(
+        &mut self,
+        checks: &'a [Check],
+        range: Range<usize>,
+        depth: usize,
+        known: &mut Known<'a>,
+    ) {
+        for section in sections(checks, range, depth) {
+            match section {
+                Section::Check(at) if checks[at].is_manual() => {}
+                Section::Check(at) => self.one_check(&checks[at], known),
+                Section::Block(block, body) => {
+                    let locals = block.locals(&[&checks[body.clone()]]);
+                    self.block(block, locals, known, |this, known| {
+                        this.list(checks, body, depth + 1, known);
+                    });
+                }
+            }
+        }
+    }
+
+    fn block(
+        &mut self,
+        block: &'a Block,
+        mut locals: Vec<&'a str>,
+        known: &mut Known<'a>,
+        body: impl FnOnce(&mut Self, &mut Known<'a>),
+    ) {
+        locals.retain(|name| !known.captures.contains(name));
+        let (was_conditional, frames) = (known.conditional, &block.frames[..]);
+        let is_conditional = was_conditional || block.condition.is_some();
+        known.conditional = is_conditional;
+        self.vars(&block.vars, frames, known);
+        known.conditional = was_conditional;
+        if let Some(condition) = &block.condition {
+            self.names(frames, condition.names(), &condition.origin, known);
+        }
+        known.conditional = is_conditional;
+        if let Some(Repeat::Each { list, variable }) = &block.repeat {
+            self.names(frames, list.names(), &list.origin, known);
+            known.captures.insert(variable);
+        }
+        body(self, known);
+        if let Some(Repeat::Until { condition, frames, .. }) = &block.repeat {
+            self.names(frames, condition.names(), &condition.origin, known);
+        }
+        known.conditional = was_conditional;
+        for name in locals {
+            known.captures.remove(name);
+        }
+    }
+
+    fn vars(&mut self, vars: &'a Frame, frames: &[Frame], known: &mut Known<'a>) {
+        for (name, value) in vars.iter() {
+            if !matches!(self.project.vars.get(name), Some(Var::Given(_))) {
+                self.names(frames, value.names(), &value.origin, known);
+            }
+            known.captures.insert(name);
         }
     }
 
     fn one_check(&mut self, check: &'a Check, known: &mut Known<'a>) {
-        for (name, origin) in
-            check.names().flat_map(|(name, origin)| check.free_names(name, origin))
-        {
-            let given =
-                check.frames.iter().flat_map(|frame| frame.iter().map(|(key, _)| key.as_str()));
-            self.name_among(name, origin, known, given);
+        for (name, origin) in check.names() {
+            self.names(&check.frames, vec![name], origin, known);
+        }
+        for template in self.prepared.templates_of(check) {
+            let Some(template) = self.found.keep(template) else { continue };
+            for name in template.names().collect::<HashSet<_>>() {
+                self.names(&check.frames, vec![name], &place_of(name, &template), known);
+            }
+        }
+        for (key, value) in check.verifier.iter().flat_map(|it| &it.settings) {
+            self.names(&[], value.names(), &key.origin, known);
         }
         known.captures.extend(check.captures.iter().map(|it| it.name.as_str()));
+    }
+
+    fn names(&mut self, frames: &[Frame], names: Vec<&str>, origin: &Origin, known: &Known<'a>) {
+        for (name, origin) in free_in(frames, names, origin) {
+            let given = frames.iter().flat_map(|frame| frame.iter().map(|(key, _)| key.as_str()));
+            self.name_among(name, origin, known, given);
+        }
     }
 
     fn name(&mut self, name: &str, origin: &Origin, known: &Known<'a>) {
@@ -105,7 +195,7 @@ impl<'a> Names<'a> {
                     .for_each(|inner| self.name(inner, &template.origin, known));
             }
             (None, Some(Builtin::Env(variable)))
-                if self.check_env && std::env::var(variable).is_err() =>
+                if self.check_env && !known.conditional && std::env::var(variable).is_err() =>
             {
                 (format!("the environment variable {variable} is not set"), None)
             }
@@ -153,6 +243,10 @@ impl<'a> Names<'a> {
                 .chain(&project.setup)
         };
         let frames = cases().flat_map(|case| case.checks()).flat_map(|check| &check.frames);
+        let blocks =
+            cases().flat_map(|it| it.block.iter().chain(it.checks().flat_map(|it| &it.blocks)));
+        let frames =
+            frames.chain(blocks.map(|it| &it.vars)).chain(cases().map(|it| &it.recipe_vars));
         let given = frames.flat_map(|frame| frame.iter().map(|(key, _)| key.as_str()));
         let known: HashSet<&str> =
             project.vars.keys().map(String::as_str).chain(captures(cases())).chain(given).collect();

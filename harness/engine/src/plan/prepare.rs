@@ -81,10 +81,13 @@ impl Prepared {
         let cases = || project.setup.iter().chain(plan.cases()).chain(&project.teardown);
         let checks = ready.chain(cases().flat_map(|case| case.checks())).chain(extra);
         prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
-        let configs = prepared.kinds.values().filter_map(|kind| kind.config.as_ref());
-        Names { project, check_env: depth == Depth::Machine, found }.check(plan, configs);
+        let kinds = prepared.kinds.values().filter(|kind| !kind.is_a_recipes_own);
+        let configs = kinds.filter_map(|kind| kind.config.as_ref());
+        Names { project, prepared: &prepared, check_env: depth == Depth::Machine, found }
+            .check(plan, configs);
         if depth != Depth::Files && !found.has_errors() {
-            prepared.validate(&scope, depth, found);
+            prepared.validate(plan, &scope, depth, found);
+            prepared.refuse_false_bugs(plan, &scope, found);
             let mut linter = Linter::new(&prepared, &scope, depth);
             for case in cases() {
                 case.scenario.iter().for_each(|it| linter.check(it, Phase::Scenario, found));
@@ -128,7 +131,7 @@ impl Prepared {
         for check in checks {
             let name = &check.kind.value;
             if !self.kinds.contains_key(name) && !broken.contains(name) {
-                match Kind::resolve(&check.kind, &catalog, scope, found) {
+                match Kind::resolve(check, &catalog, scope, found) {
                     Some(kind) => drop(self.kinds.insert(name.clone(), kind)),
                     // An unknown kind is reported wherever it stands; a broken table only once.
                     None if self.project.verifiers.iter().any(|it| it.kind.value == **name) => {
@@ -138,7 +141,7 @@ impl Prepared {
                 }
             }
             if let Some(kind) = self.kinds.get(name) {
-                kind.parameters.check(name, &check.params, &check.kind.origin, found);
+                kind.parameters.check(check.kind_name(), &check.params, &check.kind.origin, found);
             }
             for expectation in &check.expect {
                 found.keep(self.files.load(expectation, &self.project));
@@ -146,15 +149,40 @@ impl Prepared {
         }
     }
 
-    fn validate(&self, scope: &Scope, depth: Depth, found: &mut Diagnostics) {
+    /// A check that is sure to fail would pass for its case's known bug for ever.
+    fn refuse_false_bugs(&self, plan: &Plan, scope: &Scope, found: &mut Diagnostics) {
+        let (mut linter, mut sure) =
+            (Linter::new(self, scope, Depth::Files), Diagnostics::default());
+        for check in plan.cases().filter(|it| it.known_bug.is_some()).flat_map(|it| it.checks()) {
+            linter.check(check, Phase::Verify, &mut sure);
+        }
+        for mistake in sure.into_sorted() {
+            found.push(Diagnostic { severity: Severity::Error, ..mistake });
+        }
+    }
+
+    fn validate(&self, plan: &Plan, scope: &Scope, depth: Depth, found: &mut Diagnostics) {
         if scope.context.url().is_none() && self.project.has_url() {
             let written = self.project.app.url.as_ref().and_then(|it| it.text(scope).ok());
             // Where the app will listen is not known yet; any such URL serves to check the settings.
             scope.context.set_url(written.or(Some("http://127.0.0.1".to_owned())));
         }
         let context = self.context(scope, scope.context.workdir());
-        for (name, kind) in &self.kinds {
+        for (name, kind) in self.kinds.iter().filter(|(_, kind)| !kind.is_a_recipes_own) {
             found.keep(kind.validate(name, scope, &context, depth));
+        }
+        for group in plan.groups.iter().filter(|it| !it.recipe.verifiers.is_empty()) {
+            let mut scope = scope.for_recipe(None);
+            scope.begin_recipe(&group.recipe.vars);
+            let checks = || group.cases().flat_map(|case| case.checks());
+            checks().flat_map(|it| &it.captures).for_each(|it| scope.capture(&it.name, None));
+            let own = checks().filter(|it| it.verifier.is_some());
+            let own: IndexMap<_, _> = own.map(|it| (&it.kind.value, it.kind_name())).collect();
+            for (kind, name) in
+                own.into_iter().filter_map(|(key, name)| Some((self.kinds.get(key)?, name)))
+            {
+                found.keep(kind.validate(name, &scope, &context, depth));
+            }
         }
     }
 }

@@ -104,7 +104,11 @@ fn units<'a>(plan: &'a Plan, timings: &Timings, skip_manual: bool) -> Vec<Unit<'
 /// Whether checks alone can make the case pass, as far as its file shows.
 fn may_pass(case: &Case, skip_manual: bool) -> bool {
     let judged = case.checks().any(|it| !is_for_a_person(it) || !it.expect.is_empty());
-    case.info.kind.is_promise() && judged && (!needs_a_person(case) || skip_manual)
+    let may_be_skipped = case.known_bug.is_some() || case.condition().is_some();
+    case.info.kind.is_promise()
+        && judged
+        && !may_be_skipped
+        && (!needs_a_person(case) || skip_manual)
 }
 
 /// Whether the case has a part that only a person can play or confirm.
@@ -137,7 +141,7 @@ fn assign(mut units: Vec<Unit<'_>>, count: u16) -> HashMap<&CaseId, u16> {
     homes
 }
 
-/// Stands for the text of uat.toml, the recipes and their schemas, the selected cases, and the shard of each.
+/// Stands for the text of uat.toml, the recipes and the files that they name, the selected cases, and the shard of each.
 fn digest(project: &Project, plan: &Plan, homes: &HashMap<&CaseId, u16>) -> String {
     let mut hasher = Sha256::new();
     // One checkout may have other line endings than the next.
@@ -150,8 +154,14 @@ fn digest(project: &Project, plan: &Plan, homes: &HashMap<&CaseId, u16>) -> Stri
     let expectations = plan.cases().flat_map(|it| it.checks()).flat_map(|it| &it.expect);
     let schemas =
         expectations.filter_map(|it| Some(project.schema_path(it.schema_file()?, &it.origin)));
-    let files: IndexSet<_> =
-        project.config_path().map(Into::into).into_iter().chain(schemas).collect();
+    let inputs = project.inputs.iter().chain(plan.groups.iter().flat_map(|it| &it.recipe.inputs));
+    let files: IndexSet<_> = project
+        .config_path()
+        .map(Into::into)
+        .into_iter()
+        .chain(schemas)
+        .chain(inputs.cloned())
+        .collect();
     for file in files {
         add_text(&mut hasher, &read_text(&file).unwrap_or_default());
     }

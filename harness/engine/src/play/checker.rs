@@ -129,16 +129,24 @@ impl Checker {
         if role.phase != Phase::Before {
             check.judging_templates().try_for_each(|(template, _)| template.check(&lookup))?;
         }
+        for (_, value) in check.verifier.iter().flat_map(|it| &it.settings) {
+            value.render(scope)?;
+        }
         let mut call =
             Call::of(check, role.phase, self.prepared.description_of(&check.kind), &lookup)?;
         let prepared = self.prepared.clone();
+        let files = prepared.templates_in(check, call.params.values());
+        for (file, template) in files.iter().flatten() {
+            call.file_parts.insert(file.clone(), template.parts(&lookup)?);
+        }
         if call.text.contains("://") {
             prepared.masker.add_url_passwords(&call.text.as_str().into());
         }
         call.params.values().for_each(|value| prepared.masker.add_url_passwords(value));
         let expectations = Expectations::new(check, role, &prepared, scope);
         // Opening a verifier may launch a browser, which is not the check's time.
-        let mut ready = Some(self.verifiers.get_ready(&check.kind, scope));
+        let read = files.map_err(|why| CallError::new(ErrorKind::Invalid, why));
+        let mut ready = Some(read.and_then(|_| self.verifiers.get_ready(&check.kind, scope)));
         let mut attempts = 0;
         let mut attempt = |timeout: Duration| {
             attempts += 1;
@@ -167,6 +175,9 @@ impl Checker {
         let mut record = expectations.record(&mut last, &call, &self.folder);
         (record.attempts, record.duration_ms) = (attempts, millis(started.elapsed()));
         record.notes.extend(remark);
+        if check.verifier.is_some() {
+            record.kind = check.kind_name().into();
+        }
         let (status, error) = (last.status(), last.result.as_ref().err().map(|it| it.kind));
         let made = CheckOutcome {
             status,

@@ -1,14 +1,17 @@
 //! Makes checks and gives verdicts. A [`Checker`] makes one check, and a [`Player`] plays one case.
 
 mod attempt;
+mod before;
 mod checker;
 mod player;
 mod snapshot;
 mod verdict;
 mod verifiers;
+mod walk;
 
 pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, why_it_failed};
 pub use snapshot::Snapshot;
 pub use verdict::{Rules, Testimony};
 pub use verifiers::Sessions;
+pub use walk::{OnFailure, Turn, walk};

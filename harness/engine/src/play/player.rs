@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
-use uat_lang::check::{Unbound, keeping_braces};
+use uat_lang::check::keeping_braces;
 use uat_lang::recipe::{Case, Check};
 use uat_process::interrupt;
 use uat_record::{CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
 
+use super::before::look_before;
 use super::verdict::{CaseProgress, Terms};
+use super::walk::{OnFailure, Turn, enter, walk};
 use super::{Before, CheckOutcome, CheckStatus, Checker, Role, Rules, Snapshot, Testimony};
 use crate::plugin::Answer;
-use crate::scope::Scope;
+use crate::scope::{Obstacle, Saved, Scope};
 
 pub struct Player {
     pub checker: Checker,
@@ -51,9 +53,51 @@ impl Player {
 
     /// Plays a case from where the verifiers are now.
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
-        let mut progress = CaseProgress::default();
-        let by_a_person = case.is_played_by_a_person();
-        if by_a_person && let Some(script) = &case.script {
+        let is_teardown = case.info.kind == CaseKind::Teardown;
+        let mut progress = CaseProgress { is_teardown, ..CaseProgress::default() };
+        let (saved, entered) = match &case.block {
+            Some(block) => enter(block, &[&case.scenario, &case.verify], scope),
+            None => (Saved::default(), Ok(true)),
+        };
+        // A teardown does as much of its work as it can.
+        let obstacle = scope.recipe_obstacle().filter(|_| !is_teardown && entered != Ok(false));
+        let derailed = match obstacle.cloned().map_or(entered, Err) {
+            Ok(true) => self.play_checks(case, scope, &mut progress),
+            Ok(false) => {
+                progress.unwanted = case.condition().map(|it| it.source().to_owned());
+                for capturing in case.checks().flat_map(|it| it.captures_beyond(0)) {
+                    if scope.get(&capturing.name).is_none() {
+                        scope.capture(&capturing.name, None);
+                    }
+                }
+                false
+            }
+            Err(obstacle) => {
+                progress.meet(obstacle);
+                for capturing in case.checks().flat_map(|it| it.captures_beyond(0)) {
+                    scope.capture(&capturing.name, None);
+                }
+                case.has_scenario()
+            }
+        };
+        scope.restore(saved);
+        let ids = [case.info.id.as_str(), case.family.as_str()];
+        let terms = Terms {
+            info: &case.info,
+            optional: case.optional,
+            known_bug: case.known_bug.as_deref(),
+            skip_manual: self.rules.skip_manual,
+            testimony: self.rules.testimony.get(&case.family),
+            waiver: self.checker.prepared.project.waiver(&ids),
+        };
+        Played { result: terms.conclude(progress), derailed }
+    }
+
+    /// Says whether the scenario was derailed.
+    fn play_checks(&mut self, case: &Case, scope: &mut Scope, progress: &mut CaseProgress) -> bool {
+        if case.is_played_by_a_person()
+            && let Some(script) = &case.script
+        {
             progress.for_a_person.push(match script.expect.len() {
                 0 => "its actions, which no scenario plays".to_owned(),
                 1 => "an on-screen expectation that no scenario plays".to_owned(),
@@ -64,26 +108,39 @@ impl Player {
             && !case.control
             && case.has_scenario()
             && case.verify.iter().any(|it| !it.is_manual());
-        let (befores, held_already) = self.look_before(case, scope, proving, &mut progress);
+        let befores = look_before(&mut self.checker, case, scope, proving, progress);
 
-        // A teardown does as much of its work as it can.
-        let tearing_down = case.info.kind == CaseKind::Teardown;
-        let mut derailed = false;
-        for check in &case.scenario {
-            if !self.make(check, Role::SCENARIO, scope, tearing_down, &mut progress)
-                && !tearing_down
-            {
-                derailed = true;
-                break;
-            }
+        let on_failure = if progress.is_teardown { OnFailure::GoOn } else { OnFailure::Stop };
+        let ended = walk(&case.scenario, on_failure, scope, &mut |turn, scope| {
+            let Some((at, rounds)) = progress.follow(turn) else { return true };
+            self.make(&case.scenario[at], Role::SCENARIO, rounds, scope, progress)
+        });
+        let derailed = !ended && !progress.is_teardown;
+        if matches!(self.rules.testimony.get(&case.family), Some(Testimony::Verified(_))) {
+            self.rest_on_write_check(case, scope, progress);
+        } else if !derailed {
+            self.verify(case, &befores, scope, progress);
         }
-        let is_verified =
-            matches!(self.rules.testimony.get(&case.family), Some(Testimony::Verified(_)));
-        if is_verified {
-            self.rest_on_write_check(case, scope, &mut progress);
+        // A draft's requests hold on any app that answers.
+        if case.is_drafted() && case.is_bare_scenario() {
+            progress.judged = false;
         }
-        let verifies = if derailed || is_verified { &[] } else { &case.verify[..] };
-        for (at, check) in verifies.iter().enumerate() {
+        derailed
+    }
+
+    fn verify(
+        &mut self,
+        case: &Case,
+        befores: &[Option<Answer>],
+        scope: &mut Scope,
+        progress: &mut CaseProgress,
+    ) {
+        let by_a_person = case.is_played_by_a_person();
+        let (left_out, asked) = (progress.left_out, progress.for_a_person.len());
+        let scenario_judged = std::mem::take(&mut progress.judged);
+        walk(&case.verify, OnFailure::GoOn, scope, &mut |turn, scope| {
+            let Some((at, rounds)) = progress.follow(turn) else { return true };
+            let check = &case.verify[at];
             let before = match befores.get(at).and_then(Option::as_ref) {
                 _ if by_a_person => Before::LeftOut,
                 Some(answer) => Before::Seen(answer),
@@ -95,22 +152,14 @@ impl Player {
                     .for_a_person
                     .push("a comparison with the state before the person's action".into());
             }
-            self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut progress);
+            self.make(check, Role { phase: Phase::Verify, before }, rounds, scope, progress)
+        });
+        if progress.left_out > left_out && !progress.judged {
+            progress.verify_left_out = progress.for_a_person.len() == asked;
+            // What is left of it needs a person, and the scenario alone does not show the case.
+            progress.expectation_left_out = true;
         }
-        progress.held_already = held_already;
-        // A draft's requests hold on any app that answers.
-        if case.is_drafted() && case.is_bare_scenario() {
-            progress.judged = false;
-        }
-        let ids = [case.info.id.as_str(), case.family.as_str()];
-        let terms = Terms {
-            info: &case.info,
-            optional: case.optional,
-            skip_manual: self.rules.skip_manual,
-            testimony: self.rules.testimony.get(&case.family),
-            waiver: self.checker.prepared.project.waiver(&ids),
-        };
-        Played { result: terms.conclude(progress), derailed }
+        progress.judged |= scenario_judged;
     }
 
     /// Stands in for a verify that held after the person's action. Later steps still get what can
@@ -118,67 +167,14 @@ impl Player {
     fn rest_on_write_check(&mut self, case: &Case, scope: &mut Scope, progress: &mut CaseProgress) {
         progress.notes.push("its verify rests on the write check of the person's run".into());
         let role = Role { phase: Phase::Verify, before: Before::LeftOut };
-        for check in case.verify.iter().filter(|it| !it.captures.is_empty()) {
-            if let Ok(CheckOutcome { status: CheckStatus::Held, record, .. }) =
-                self.checker.make(check, role, scope)
-            {
-                progress.checks.push(record);
+        walk(&case.verify, OnFailure::GoOn, scope, &mut |turn, scope| match turn {
+            Turn::Due { at, .. } if !case.verify[at].captures.is_empty() => {
+                let made = self.checker.make(&case.verify[at], role, scope).ok();
+                let held = made.filter(|it| it.status == CheckStatus::Held);
+                held.map(|it| progress.checks.push(it.record)).is_some()
             }
-        }
-    }
-
-    /// Makes verifies ahead of the scenario. Gives what each saw, and whether all of them held.
-    fn look_before(
-        &mut self,
-        case: &Case,
-        scope: &Scope,
-        proving: bool,
-        progress: &mut CaseProgress,
-    ) -> (Vec<Option<Answer>>, bool) {
-        let comparing = case.has_scenario() && case.verify.iter().any(Check::needs_before);
-        if !proving && !comparing {
-            return (Vec::new(), false);
-        }
-        let mut scope = scope.clone();
-        for capturing in case.scenario.iter().flat_map(|check| &check.captures) {
-            scope.capture(&capturing.name, None);
-        }
-        let (mut answers, mut failed, mut lacking) = (Vec::new(), false, None);
-        let mut unobserved = false;
-        for check in &case.verify {
-            let wanted = !check.is_manual()
-                && (proving || check.needs_before() || !check.captures.is_empty());
-            answers.push(
-                match wanted.then(|| self.checker.make(check, Role::BEFORE, &mut scope)) {
-                    Some(Ok(CheckOutcome { status, record, answer, .. })) => {
-                        // Only what was seen not to hold shows that the verify can fail.
-                        failed |= status != CheckStatus::Held && answer.is_some();
-                        unobserved |= answer.is_none();
-                        let unknown = check
-                            .names()
-                            .find(|(name, _)| scope.get_under(&check.frames, name).is_none());
-                        lacking = lacking.or(unknown.map(|(name, _)| name.to_owned()));
-                        progress.checks.push(record);
-                        answer
-                    }
-                    Some(Err(Unbound { name, .. })) => {
-                        lacking = lacking.or(Some(name));
-                        None
-                    }
-                    None => None,
-                },
-            );
-        }
-        let obstacle = match lacking {
-            _ if unobserved => Some("the verify could not observe before the scenario".to_owned()),
-            name => name.map(|it| format!("the verify needs `{it}`, which the scenario captures")),
-        };
-        let unproved = proving && !failed;
-        if unproved && let Some(obstacle) = &obstacle {
-            progress.notes.push(format!("not provable: {obstacle}"));
-            progress.unprovable = Some(obstacle.clone());
-        }
-        (answers, unproved && obstacle.is_none())
+            _ => true,
+        });
     }
 
     /// Makes one check, and says whether the case can go on from it.
@@ -186,8 +182,8 @@ impl Player {
         &mut self,
         check: &Check,
         role: Role<'_>,
+        rounds: &[String],
         scope: &mut Scope,
-        despite_signal: bool,
         progress: &mut CaseProgress,
     ) -> bool {
         let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -202,25 +198,34 @@ impl Player {
         progress
             .for_a_person
             .extend(check.claim.iter().map(|claim| format!("the claim \"{}\"", words(claim))));
-        if interrupt::signal().is_some() && !despite_signal {
-            progress.failure.get_or_insert((Reason::Interrupted, "the run was interrupted".into()));
+        if interrupt::signal().is_some() && !progress.is_teardown {
+            progress.fail(Reason::Interrupted, "the run was interrupted".into());
             return false;
         }
         match self.checker.make(check, role, scope) {
-            Ok(CheckOutcome { status, judged, record, .. }) => {
+            Ok(CheckOutcome { status, judged, mut record, .. }) => {
                 progress.judged |= judged;
-                if let (CheckStatus::Failed(reason), None) = (status, &progress.failure) {
-                    progress.failure = Some((reason, why_it_failed(&record)));
+                let round = (!rounds.is_empty()).then(|| rounds.join(", "));
+                if let CheckStatus::Failed(reason) = status {
+                    let which = round.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+                    progress.fail(reason, why_it_failed(&record) + &which);
                 }
+                record.notes.extend(round);
                 progress.checks.push(record);
                 status == CheckStatus::Held
             }
-            Err(Unbound { name, .. }) => {
-                progress.notes.push(format!(
-                    "the check at {} was not made: `{name}` was not captured",
-                    check.origin.place()
-                ));
-                progress.lacking.get_or_insert(name);
+            Err(unbound) => {
+                let obstacle = scope.obstacle(unbound, &check.origin);
+                if let Obstacle::NotCaptured(name)
+                | Obstacle::LeftOut(name)
+                | Obstacle::Unknown(name) = &obstacle
+                {
+                    let place = check.origin.place();
+                    let note =
+                        format!("the check at {place} was not made: `{name}` was not captured");
+                    progress.notes.push(note);
+                }
+                progress.meet(obstacle);
                 false
             }
         }

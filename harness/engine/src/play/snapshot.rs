@@ -23,7 +23,8 @@ impl Snapshot {
     /// Where a recipe begins.
     #[must_use]
     pub fn for_recipe(&self, recipe: &Recipe) -> Self {
-        let scope = self.scope.for_recipe(recipe.fallback_url());
+        let mut scope = self.scope.for_recipe(recipe.fallback_url());
+        scope.begin_recipe(&recipe.vars);
         Self { scope, sessions: self.sessions.clone() }
     }
 }

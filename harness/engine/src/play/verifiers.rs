@@ -30,6 +30,8 @@ struct OpenVerifier {
     stale: bool,
     /// It has made a check since it last let go of its connections.
     holding: bool,
+    /// What it was opened with, if it is a recipe's own.
+    own_settings: Option<Value>,
 }
 
 impl Verifiers {
@@ -91,6 +93,19 @@ impl Verifiers {
         if let Some(fault) = self.unreported.remove(kind) {
             return Err(fault);
         }
+        let prepared = self.prepared.clone();
+        let found = prepared.kinds.get(kind).ok_or_else(|| not_ready(kind))?;
+        let settings = || {
+            found.settings(scope).map_err(|unbound| {
+                let message = format!(
+                    "the settings of `{kind}` need `{}`, which has no value yet",
+                    unbound.name
+                );
+                CallError::new(ErrorKind::Invalid, message)
+            })
+        };
+        let own_settings = found.is_a_recipes_own.then(settings).transpose()?;
+        self.close_if_outdated(kind, own_settings.as_ref())?;
         let stale = self.open.get(kind).map(|instance| instance.stale);
         if stale == Some(false) {
             return Ok(());
@@ -101,14 +116,7 @@ impl Verifiers {
         let mut connection = if let Some(instance) = self.open.remove(kind) {
             instance.connection
         } else {
-            let found = self.prepared.kinds.get(kind).ok_or_else(|| not_ready(kind))?;
-            let settings = found.settings(scope).map_err(|unbound| {
-                let message = format!(
-                    "the settings of `{kind}` need `{}`, which has no value yet",
-                    unbound.name
-                );
-                CallError::new(ErrorKind::Invalid, message)
-            })?;
+            let settings = own_settings.clone().map_or_else(settings, Ok)?;
             let mut connection = found.connect(scope)?;
             connection.open(&settings, &context)?;
             connection
@@ -116,7 +124,32 @@ impl Verifiers {
         if stale.is_some() || session.is_some() {
             connection.reset(&context, session)?;
         }
-        self.open.insert(kind.clone(), OpenVerifier { connection, stale: false, holding: false });
+        let open = OpenVerifier { connection, stale: false, holding: false, own_settings };
+        self.open.insert(kind.clone(), open);
+        Ok(())
+    }
+
+    /// A recipe's own instance follows its variables: it is opened again, with its session, when
+    /// they change its settings. Those of other recipes are closed on the way.
+    fn close_if_outdated(
+        &mut self,
+        kind: &Arc<str>,
+        own_settings: Option<&Value>,
+    ) -> Result<(), CallError> {
+        let open = self.open.get(kind);
+        if own_settings.is_none() || open.is_some_and(|it| it.own_settings.as_ref() == own_settings)
+        {
+            return Ok(());
+        }
+        if open.is_some_and(|it| !it.stale) {
+            let session = self.with(kind, Connection::session)?;
+            let sessions = Arc::make_mut(&mut self.sessions);
+            match session {
+                Some(session) => sessions.insert(kind.clone(), session),
+                None => sessions.remove(kind),
+            };
+        }
+        self.open.retain(|other, it| other != kind && !(it.stale && it.own_settings.is_some()));
         Ok(())
     }
 

@@ -32,7 +32,7 @@ impl KeySchema {
     pub fn parameters(schema: Option<Value>) -> Self {
         let neighbours = &[
             "kind", "text", "expect", "capture", "secret", "timeout", "within", "holds", "use",
-            "with",
+            "with", "if",
         ];
         Self::new(schema, "parameter", neighbours)
     }
@@ -144,6 +144,15 @@ impl KeySchema {
     }
 
     fn suggestion(&self, key: &str, kind: &str) -> String {
+        if self.neighbours.contains(&"use") && ["each", "until", "vars", "known_bug"].contains(&key)
+        {
+            let place = match key {
+                "until" => "beside `use`",
+                "known_bug" => "on the step or story",
+                _ => "on the step or story, or beside `use`",
+            };
+            return format!("`{key}` goes {place}");
+        }
         did_you_mean(key, self.properties().chain(self.neighbours.iter().copied())).unwrap_or_else(
             || match self.properties().collect::<Vec<_>>().join(", ").as_str() {
                 "" => format!("`{kind}` takes no {}s", self.noun),

@@ -40,12 +40,14 @@ pub struct Call {
     pub params: serde_json::Map<String, Value>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub param_parts: BTreeMap<String, Vec<Part>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub file_parts: BTreeMap<String, Vec<Part>>,
     pub read_only: bool,
     pub timeout_ms: u64,
 }
 
 impl Call {
-    /// The check as it is made in `phase`. It has no timeout yet.
+    /// The check as it is made in `phase`. It has no timeout and no files yet.
     pub fn of(
         check: &Check,
         phase: Phase,
@@ -73,6 +75,7 @@ impl Call {
         }
         Ok(Self {
             param_parts,
+            file_parts: BTreeMap::new(),
             text: parts.iter().map(Part::as_text).collect(),
             parts,
             params,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use uat_lang::recipe::file::{CheckFile, Checks, Texts, Values};
+use uat_lang::recipe::file::{CheckFile, Checks, Texts, Values, VerifierFile};
 use uat_lang::source::{At, Entries, OneOrMany, TextOr};
 
 use super::requirements::RequirementsFile;
@@ -36,6 +36,8 @@ pub struct ProjectFile {
     pub teardown: Checks,
     /// Named lists of checks that every recipe can `use`.
     pub flows: Entries<Checks>,
+    /// Files whose flows every recipe can `use`.
+    pub include: Texts,
     /// Recipes that people play.
     pub human: Human,
     /// What `uat trace` and `uat accept` hold the stories against.
@@ -75,19 +77,6 @@ pub struct ProcessFile {
     pub stop_grace: Option<At<String>>,
     /// Give each job of `--jobs` its own app, services, ports and work folder.
     pub per_job: At<bool>,
-}
-
-/// An instance of a verifier. Any other key is one of its settings.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[schemars(rename = "Verifier")]
-pub struct VerifierFile {
-    /// The plugin that this is an instance of; by default the table's own name.
-    pub plugin: Option<At<String>>,
-    /// A program that speaks the plugin protocol, and its arguments.
-    pub command: Option<At<Vec<String>>>,
-    #[serde(rename = "*")]
-    #[schemars(skip)]
-    pub settings: Values,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

@@ -7,7 +7,6 @@ mod process;
 mod requirements;
 mod suite;
 mod vars;
-mod verifier;
 mod waiver;
 
 use std::mem::take;
@@ -21,11 +20,11 @@ use uat_record::OWN_RECIPE;
 
 pub use process::{Process, Ready, Text};
 pub use suite::Suite;
+pub use uat_lang::recipe::{Backing, VerifierConfig};
 pub use vars::{Var, Vars};
-pub use verifier::{Backing, VerifierConfig};
 pub use waiver::Waiver;
 
-use uat_lang::recipe::{Case, Fixture, Flows, fixture};
+use uat_lang::recipe::{Case, Fixture, Flows, Frame, Inputs, Surroundings, fixture};
 use uat_lang::source::{self, Diagnostic, Diagnostics, Kind, Node, Origin, Reporter, Source, Span};
 
 use self::file::ProjectFile;
@@ -58,6 +57,8 @@ pub struct Project {
     pub verifiers: Vec<VerifierConfig>,
     pub waivers: Vec<Waiver>,
     pub flows: Arc<Flows>,
+    /// The files that `include` leads to.
+    pub inputs: Vec<PathBuf>,
     pub setup: Option<Arc<Case>>,
     pub teardown: Option<Arc<Case>>,
     /// The rest, as it was written. Its checks and flows have been taken out.
@@ -136,8 +137,10 @@ impl Project {
             return Err(reporter.finish());
         };
         let reader = &mut reporter;
-        let flows = Arc::new(Flows::new(take(&mut file.flows), None, reader));
-        let own = OWN_RECIPE.into();
+        let mut inputs = Inputs::new(&root);
+        let flows = Flows::new(take(&mut file.flows), &file.include, None, &mut inputs, reader);
+        let (own, no_vars) = (OWN_RECIPE.into(), Frame::default());
+        let around = Surroundings { recipe: &own, flows: &flows, verifiers: &[], vars: &no_vars };
         let (app, services) = processes(&file, &overrides, reader);
         let mut project = Self {
             vars: vars::read(&file.vars, &overrides.vars, reader),
@@ -148,8 +151,8 @@ impl Project {
                 .map(|(name, it)| VerifierConfig::new(name, it, reader))
                 .collect(),
             waivers: file.waivers.iter().map(|it| Waiver::new(it, reader)).collect(),
-            setup: fixture(Fixture::Setup, take(&mut file.setup), &own, &flows, reader),
-            teardown: fixture(Fixture::Teardown, take(&mut file.teardown), &own, &flows, reader),
+            setup: fixture(Fixture::Setup, take(&mut file.setup), around, reader),
+            teardown: fixture(Fixture::Teardown, take(&mut file.teardown), around, reader),
             source: source.clone(),
             root,
             overrides,
@@ -157,7 +160,8 @@ impl Project {
             start_source: None,
             undetected: None,
             services,
-            flows,
+            flows: Arc::new(flows),
+            inputs: inputs.into_paths(),
             file,
             has_config,
         };

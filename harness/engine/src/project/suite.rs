@@ -55,10 +55,10 @@ impl Suite {
         };
         let mut seen = HashSet::new();
         let files = files(&asked, project, &mut seen, found);
-        if required && files.is_empty() && !found.has_errors() {
+        let mut suite = Self { recipes: load_all(&files, project, found), ..Self::default() };
+        if required && suite.recipes.is_empty() && !found.has_errors() {
             found.push(no_recipes(&asked, project));
         }
-        let mut suite = Self { recipes: load_all(&files, project, found), ..Self::default() };
         if !paths.is_empty() && suite.missing().is_some() {
             suite.draw_in(&own, project, &mut seen, found);
         }
@@ -75,6 +75,11 @@ impl Suite {
         let given = paths.iter().filter(|it| own.is_empty() || !is_root(it, project));
         let all: Vec<_> = given.chain(&own).collect();
         files(&all, project, &mut HashSet::new(), &mut Diagnostics::default())
+    }
+
+    /// The files that the recipes include or take rows from.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.recipes.iter().flat_map(|recipe| &recipe.inputs)
     }
 
     pub fn recipe(&self, id: &str) -> Option<&Arc<Recipe>> {

@@ -190,7 +190,7 @@ impl Job {
         result.part_left_out =
             result.verdict == Verdict::Pass && !result.human_observed && needs_a_person(case);
 
-        let failed = result.verdict == Verdict::Fail;
+        let failed = result.verdict == Verdict::Fail || result.reason == Some(Reason::KnownBug);
         // A live app that refuses every check would otherwise cost this wait each time.
         let erred =
             result.checks.iter().any(|check| check.error.is_some() || !check.failures.is_empty());

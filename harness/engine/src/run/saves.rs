@@ -23,6 +23,14 @@ impl Saves {
         Self { told: seen.clone(), seen }
     }
 
+    /// Begins to look at further files, which does not count as their being added.
+    pub fn adopt(&mut self, files: Vec<PathBuf>) {
+        for (path, stamp) in stamps(files) {
+            self.told.entry(path.clone()).or_insert(stamp);
+            self.seen.entry(path).or_insert(stamp);
+        }
+    }
+
     /// Takes the files as they are listed now, and gives those that were written, added or removed.
     /// While they are still changing from one look to the next, it gives none.
     pub fn look(&mut self, files: Vec<PathBuf>) -> BTreeSet<PathBuf> {

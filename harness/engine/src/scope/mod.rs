@@ -1,6 +1,7 @@
 //! What placeholders stand for: an app's ports, work folder and URL, and a recipe's captures.
 
 mod context;
+mod locals;
 mod lookup;
 mod random;
 mod variables;
@@ -14,6 +15,7 @@ use uat_lang::source::Diagnostic;
 use crate::project::Project;
 
 pub use context::AppContext;
+pub use locals::{Obstacle, Saved};
 pub use lookup::Framed;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;

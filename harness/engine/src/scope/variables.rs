@@ -6,11 +6,12 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 use serde_json::Value;
 use uat_lang::check::{Unbound, Variables, standing_in};
-use uat_lang::recipe::{Case, Frame};
+use uat_lang::recipe::{Case, Frame, VerifierConfig};
 
-use super::AppContext;
+use super::locals::Slot;
 use super::lookup::Portless;
 use super::random::Random;
+use super::{AppContext, Obstacle};
 use crate::project::Var;
 
 /// The variables that the harness itself provides.
@@ -62,8 +63,9 @@ impl<'a> Builtin<'a> {
 #[derive(Clone)]
 pub struct Scope {
     pub context: Arc<AppContext>,
-    /// `None` stands for a capture that did not happen, and hides any older value.
-    captures: HashMap<String, Option<Value>>,
+    /// Also the `vars` of the recipe, the case and the flows under way.
+    pub(super) captures: HashMap<String, Slot>,
+    pub(super) recipe_obstacle: Option<Obstacle>,
     /// The scope that uat.toml's setup left, unless this is that one.
     project: Option<Arc<Scope>>,
     fallback_url: Option<Arc<str>>,
@@ -87,6 +89,7 @@ impl Scope {
         Self {
             context: context.clone(),
             captures: HashMap::new(),
+            recipe_obstacle: None,
             project: None,
             fallback_url: None,
             moment: Moment::new(),
@@ -109,7 +112,7 @@ impl Scope {
         Self { moment: Moment::new(), ..self.clone() }
     }
 
-    /// What a verifier's settings see: they outlive a recipe, so none of its captures.
+    /// What the settings in uat.toml see: they outlive a recipe, so none of its captures.
     pub fn for_settings(&self) -> &Self {
         self.project.as_deref().unwrap_or(self)
     }
@@ -118,14 +121,15 @@ impl Scope {
         self.context.url().or_else(|| self.fallback_url.as_deref().map(str::to_owned))
     }
 
+    /// `None` stands for a capture that did not happen.
     pub fn capture(&mut self, name: &str, value: Option<Value>) {
-        self.captures.insert(name.to_owned(), value);
+        self.captures.insert(name.to_owned(), value.map_or(Slot::Missed, Slot::Filled));
     }
 
     /// Takes over the state of one capture, if `other` has got to it.
     pub fn copy_capture(&mut self, name: &str, other: &Self) {
         if let Some(value) = other.captures.get(name) {
-            self.capture(name, value.clone());
+            self.captures.insert(name.to_owned(), value.clone());
         }
     }
 
@@ -176,23 +180,35 @@ impl Scope {
         for (name, value) in project.processes().flat_map(|it| &it.env) {
             masker.add_variable(name, &value.text(&lookup).unwrap_or_default());
         }
-        for (key, value) in project.verifiers.iter().flat_map(|it| &it.settings) {
+        project.verifiers.iter().for_each(|it| self.learn_secrets_in(it));
+    }
+
+    /// Teaches the masker the settings whose names say that they are secret.
+    pub(crate) fn learn_secrets_in(&self, verifier: &VerifierConfig) {
+        for (key, value) in &verifier.settings {
             // One part that needs a later capture must not hide the rest.
-            let value = value.render(&standing_in(&lookup, |_| "".into()));
-            masker.add_setting(key, &value.unwrap_or_default());
+            let value = value.render(&standing_in(&Portless(self), |_| "".into()));
+            self.context.masker.add_setting(key, &value.unwrap_or_default());
         }
     }
 
-    /// Teaches the masker the secrets that rows of `each` and uses of flows give to these cases.
+    /// Teaches the masker the secrets that these cases have from `vars`, rows of `each`, uses of
+    /// flows, and their recipes' verifiers.
     pub fn learn_secrets_of<'a>(&self, cases: impl IntoIterator<Item = &'a Arc<Case>>) {
         let secrets = &self.context.project.file.secrets.0;
-        if secrets.is_empty() {
-            return;
-        }
-        for check in cases.into_iter().flat_map(|case| case.checks()) {
-            for depth in 1..=check.frames.len() {
-                for name in secrets {
-                    self.get_under(&check.frames[..depth], name);
+        for case in cases {
+            let mut scope = self.clone();
+            scope.begin_recipe(&case.recipe_vars);
+            for block in case.block.iter().chain(case.checks().flat_map(|it| &it.blocks)) {
+                // What needs a capture is learned when it is filled in the run.
+                let _ = scope.fill(&block.vars, &block.frames);
+            }
+            for check in case.checks() {
+                check.verifier.iter().for_each(|it| scope.learn_secrets_in(it));
+                for depth in 1..=check.frames.len() {
+                    for name in secrets {
+                        scope.get_under(&check.frames[..depth], name);
+                    }
                 }
             }
         }
@@ -215,8 +231,10 @@ impl Scope {
                 return value.render(&self.under(&frames[..depth]));
             }
         }
-        if let Some(captured) = self.captures.get(name) {
-            return captured.clone().ok_or_else(unbound);
+        match self.captures.get(name) {
+            Some(Slot::Filled(value)) => return Ok(value.clone()),
+            Some(Slot::Missed | Slot::LeftOut) => return Err(unbound()),
+            None => {}
         }
         let value = match self.context.project.vars.get(name) {
             Some(Var::Declared(template)) => template.render(self)?,

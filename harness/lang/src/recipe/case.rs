@@ -5,32 +5,35 @@ use std::sync::Arc;
 
 use uat_record::{CaseId, CaseInfo, CaseKind};
 
-use super::check::frame;
-use super::file::{Checks, LineFile, StepFile, StoryFile, Values};
-use super::flow::{self, fill_from};
-use super::{Case, Flows, Format, Line, Script};
+use super::check::{condition, frame};
+use super::expand::check_vars;
+use super::file::{Checks, LineFile, Rows, StepFile, StoryFile, Values};
+use super::{Block, Case, Format, Inputs, Line, Script, Surroundings, fill_from, flow, rows};
 use crate::check::{Expectation, Template};
 use crate::source::{At, Diagnostic, Reporter, TextOr};
 
 /// What the cases of one recipe have in common.
 pub(super) struct Maker<'a> {
-    pub recipe: &'a Arc<str>,
+    pub around: Surroundings<'a>,
     pub format: Format,
-    pub flows: &'a Flows,
+    pub inputs: &'a mut Inputs,
     pub reporter: &'a mut Reporter,
 }
 
 /// The keys that steps and stories share, and that are laid out once for each row.
 struct Body {
     writes: At<bool>,
-    each: Option<At<Vec<Values>>>,
+    each: Option<At<Rows>>,
+    vars: Values,
+    condition: Option<At<String>>,
+    known_bug: Option<At<String>>,
     scenario: Checks,
     verify: Checks,
 }
 
 impl Maker<'_> {
     pub fn step(&mut self, step: StepFile, cases: &mut Vec<Arc<Case>>) {
-        let id = format!("{}/{}", self.recipe, step.id.value);
+        let id = format!("{}/{}", self.around.recipe, step.id.value);
         let mut case = self.blank(&id, &step.id, CaseKind::Step, step.title, Vec::new());
         let script = Script {
             duration: step.duration,
@@ -44,8 +47,12 @@ impl Maker<'_> {
         }
         (case.tags, case.optional, case.control) = (step.tags.0, step.optional, step.control);
         case.backlog = step.stories;
-        let StepFile { writes, each, scenario, verify, .. } = step;
-        self.lay_out(case, Body { writes, each, scenario, verify }, cases);
+        let StepFile { writes, each, vars, condition, known_bug, scenario, verify, .. } = step;
+        self.lay_out(
+            case,
+            Body { writes, each, vars, condition, known_bug, scenario, verify },
+            cases,
+        );
     }
 
     pub fn story(&mut self, story: StoryFile, cases: &mut Vec<Arc<Case>>) {
@@ -54,8 +61,12 @@ impl Maker<'_> {
         (case.tags, case.optional, case.control) = (story.tags.0, story.optional, story.control);
         case.requirements = story.requirements.0;
         case.release_criteria = story.release_criteria.0;
-        let StoryFile { writes, each, scenario, verify, .. } = story;
-        self.lay_out(case, Body { writes, each, scenario, verify }, cases);
+        let StoryFile { writes, each, vars, condition, known_bug, scenario, verify, .. } = story;
+        self.lay_out(
+            case,
+            Body { writes, each, vars, condition, known_bug, scenario, verify },
+            cases,
+        );
     }
 
     fn blank(
@@ -74,12 +85,12 @@ impl Maker<'_> {
         let info = CaseInfo {
             id: CaseId::new(id),
             kind,
-            recipe: self.recipe.clone(),
+            recipe: self.around.recipe.clone(),
             title: title.value,
             place: Some(origin.place()),
             requirements,
         };
-        Case::new(info, origin)
+        Case { recipe_vars: self.around.vars.clone(), ..Case::new(info, origin) }
     }
 
     fn lay_out(&mut self, mut case: Case, body: Body, cases: &mut Vec<Arc<Case>>) {
@@ -92,28 +103,39 @@ impl Maker<'_> {
                 Some(help.into()),
             );
         }
+        if let Some(why) = body.known_bug {
+            if why.trim().is_empty() {
+                self.reporter.error(why.span, "say what the bug is, or link to it");
+            }
+            case.known_bug = Some(why.value);
+        }
         let scenario = flow::entries(body.scenario, self.format, self.reporter);
         let verify = flow::entries(body.verify, self.format, self.reporter);
+        let vars = frame(body.vars, self.reporter);
+        let condition = condition(body.condition, self.reporter);
+        let block = Block { condition, ..Block::with_vars(vars) };
         let Some(each) = body.each else {
-            case.scenario = self.flows.expand(scenario, None, self.reporter);
-            case.verify = self.flows.expand(verify, None, self.reporter);
+            case.block = block.if_needed();
+            case.scenario = self.around.expand(scenario, None, self.reporter);
+            case.verify = self.around.expand(verify, None, self.reporter);
             check_comparisons(&case, self.reporter);
             return cases.push(Arc::new(case));
         };
-        if each.is_empty() {
-            self.reporter.error(each.span, "`each` has no rows, so the case would never run");
-        }
-        for (index, row) in each.value.into_iter().enumerate() {
-            let values = frame(row, self.reporter);
+        for (index, row) in rows::read(each, self.inputs, self.reporter).iter().enumerate() {
+            let frames = std::slice::from_ref(row);
+            if let Err(error) = check_vars(&block.vars, frames) {
+                self.reporter.push(error);
+            }
             let info = CaseInfo {
                 id: CaseId::new(&format!("{}[{}]", case.family, index + 1)),
-                title: fill_from(std::slice::from_ref(&values), &Template::parse(&case.info.title)),
+                title: fill_from(frames, &Template::parse(&case.info.title)),
                 ..CaseInfo::clone(&case.info)
             };
             let case = Case {
                 info: Arc::new(info),
-                scenario: self.flows.expand(scenario.clone(), Some(&values), self.reporter),
-                verify: self.flows.expand(verify.clone(), Some(&values), self.reporter),
+                block: Block { frames: frames.to_vec(), ..block.clone() }.if_needed(),
+                scenario: self.around.expand(scenario.clone(), Some(row), self.reporter),
+                verify: self.around.expand(verify.clone(), Some(row), self.reporter),
                 ..case.clone()
             };
             check_comparisons(&case, self.reporter);
@@ -180,8 +202,9 @@ fn check_comparisons(case: &Case, reporter: &mut Reporter) {
         );
     }
     for check in case.verify.iter().filter(|check| check.needs_before()) {
-        let captured =
-            |name: &str| case.scenario.iter().flat_map(|it| &it.captures).any(|it| it.name == name);
+        let captured = |name: &str| {
+            case.scenario.iter().flat_map(|it| it.captures_beyond(0)).any(|it| it.name == name)
+        };
         for (name, origin) in check.call_names().flat_map(|(name, at)| check.free_names(name, at)) {
             if captured(name) {
                 reporter.push(
@@ -204,10 +227,10 @@ pub enum Fixture {
 pub fn fixture(
     which: Fixture,
     checks: Checks,
-    recipe: &Arc<str>,
-    flows: &Flows,
+    around: Surroundings,
     reporter: &mut Reporter,
 ) -> Option<Arc<Case>> {
+    let recipe = around.recipe;
     let origin = reporter.origin(checks.0.first()?.span);
     let (kind, name, title) = match which {
         Fixture::Setup => (CaseKind::Setup, "setup", "Setup"),
@@ -221,9 +244,9 @@ pub fn fixture(
         place: Some(origin.place()),
         requirements: Vec::new(),
     };
-    let mut case = Case::new(info, origin);
+    let mut case = Case { recipe_vars: around.vars.clone(), ..Case::new(info, origin) };
     let entries = flow::entries(checks, Format::Native, reporter);
-    case.scenario = flows.expand(entries, None, reporter);
+    case.scenario = around.expand(entries, None, reporter);
     for manual in case.scenario.iter().filter(|check| check.is_manual()) {
         let message = format!("a {name} runs unattended, and cannot have a manual check");
         reporter.push(Diagnostic::error(message).at(&manual.kind.origin));

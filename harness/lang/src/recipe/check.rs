@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Format;
 use super::file::{CaptureFile, CheckFile, Values};
+use super::flow_use::FlowUse;
+use super::{Block, Format, VerifierConfig, free_in};
 use crate::check::{
-    Capture, Expectation, JsonTemplate, Template, VerifyText, did_you_mean, is_variable_name,
-    nearest, parse_duration,
+    Capture, Condition, Expectation, JsonTemplate, Template, VerifyText, did_you_mean,
+    is_variable_name, nearest, parse_duration,
 };
 use crate::source::{At, Entries, Located, Origin, Reporter, TextOr};
 
@@ -23,7 +24,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
 pub struct Check {
-    /// In lower case.
+    /// In lower case. That of a recipe's own instance is `NAME@RECIPE`, which no other recipe has.
     pub kind: Located<Arc<str>>,
     /// Where the text stands, or the kind if there is none.
     pub origin: Origin,
@@ -38,6 +39,10 @@ pub struct Check {
     pub claim: Option<String>,
     /// The variables of `each` and `with` that the check sees, outermost first.
     pub frames: Vec<Frame>,
+    /// The blocks that it lies in, outermost first.
+    pub blocks: Vec<Arc<Block>>,
+    /// The recipe's own instance, if the kind names one.
+    pub verifier: Option<Arc<VerifierConfig>>,
 }
 
 /// The variables of one row of `each`, or of one use of a flow.
@@ -66,11 +71,41 @@ impl Check {
             holds: None,
             claim: None,
             frames: Vec::new(),
+            blocks: Vec::new(),
+            verifier: None,
         }
     }
 
     pub fn is_manual(&self) -> bool {
         &**self.kind == MANUAL
+    }
+
+    /// The kind as it is written.
+    pub fn kind_name(&self) -> &str {
+        self.verifier.as_ref().map_or(&self.kind, |it| &it.kind)
+    }
+
+    /// A copy that also lies in these blocks, outermost first.
+    #[must_use]
+    pub fn inside<'a>(&self, outer: impl IntoIterator<Item = &'a Arc<Block>>) -> Self {
+        let mut blocks: Vec<_> = outer.into_iter().cloned().collect();
+        blocks.extend(self.blocks.iter().cloned());
+        Self { blocks, ..self.clone() }
+    }
+
+    /// Whether some `if` may leave it out.
+    pub fn is_conditional(&self) -> bool {
+        self.blocks.iter().any(|block| block.condition.is_some())
+    }
+
+    pub fn captures(&self, name: &str) -> bool {
+        self.captures.iter().any(|it| it.name == name)
+    }
+
+    /// The captures that are still there once its blocks from `depth` on have ended.
+    pub fn captures_beyond(&self, depth: usize) -> impl Iterator<Item = &Capturing> {
+        let inner = self.blocks.get(depth..).unwrap_or_default();
+        self.captures.iter().filter(|it| !inner.iter().any(|block| block.renames_away(&it.name)))
     }
 
     /// A check that is repeated must not write.
@@ -110,26 +145,18 @@ impl Check {
             .chain(captures.flat_map(|it| beside(it.templates(), &it.origin)))
     }
 
+    /// The placeholders in the settings of its recipe's own instance. No frame applies to them.
+    pub fn setting_names(&self) -> impl Iterator<Item = &str> {
+        self.verifier.iter().flat_map(|it| &it.settings).flat_map(|(_, value)| value.names())
+    }
+
     /// The variables that `name` comes down to, once those of `each` and `with` are resolved.
     pub fn free_names<'a>(
         &'a self,
         name: &'a str,
         origin: &'a Origin,
     ) -> Vec<(&'a str, &'a Origin)> {
-        let mut names = vec![(name, origin)];
-        for frame in self.frames.iter().rev() {
-            let expand = |(name, origin): (&'a str, &'a Origin)| match frame
-                .iter()
-                .find(|(key, _)| key == name)
-            {
-                Some((_, value)) => beside(value.names(), &value.origin).collect(),
-                None => vec![(name, origin)],
-            };
-            names = names.into_iter().flat_map(expand).collect();
-            names.sort_by_key(|(name, _)| *name);
-            names.dedup_by_key(|(name, _)| *name);
-        }
-        names
+        free_in(&self.frames, vec![name], origin)
     }
 }
 
@@ -140,15 +167,16 @@ fn beside<T>(items: Vec<T>, origin: &Origin) -> impl Iterator<Item = (T, &Origin
 /// An item of a list of checks, before flows are expanded.
 #[derive(Debug, Clone)]
 pub(super) enum Entry {
-    Check(Check),
-    Use { flow: Located<String>, with: Frame },
+    /// With its `if`.
+    Check(Check, Option<Located<Condition>>),
+    Use(FlowUse),
 }
 
 /// Reads a check that stands by itself, where a flow cannot.
 pub fn lone_check(file: At<CheckFile>, reporter: &mut Reporter) -> Option<Check> {
     let span = file.span;
     match entry(file, Format::Native, reporter)? {
-        Entry::Check(mut check) if !check.is_manual() && !check.needs_before() => {
+        Entry::Check(mut check, None) if !check.is_manual() && !check.needs_before() => {
             check.kind.value = check.kind.to_lowercase().into();
             Some(check)
         }
@@ -162,14 +190,7 @@ pub fn lone_check(file: At<CheckFile>, reporter: &mut Reporter) -> Option<Check>
 pub(super) fn entry(file: At<CheckFile>, format: Format, reporter: &mut Reporter) -> Option<Entry> {
     let At { span, value: mut file } = file;
     if let Some(flow) = file.flow.take() {
-        let with = file.with.take().map(|with| with.value).unwrap_or_default();
-        if file.kind.is_some() || file.text.is_some() || has_judgement(&file) {
-            reporter.error(flow.span, "`use` stands for a flow's checks, and takes only `with`");
-        }
-        return Some(Entry::Use {
-            flow: reporter.locate(flow.span, flow.value),
-            with: frame(with, reporter),
-        });
+        return Some(Entry::Use(FlowUse::read(flow, file, reporter)));
     }
     if let Some(with) = &file.with {
         reporter.error(with.span, "`with` goes with `use`");
@@ -218,7 +239,17 @@ pub(super) fn entry(file: At<CheckFile>, format: Format, reporter: &mut Reporter
             check.params.push((reporter.locate(key.span, key.value), JsonTemplate::parse(&value)));
         }
     }
-    Some(Entry::Check(check))
+    Some(Entry::Check(check, condition(file.condition, reporter)))
+}
+
+/// Reads an `if` or an `until`.
+pub(super) fn condition(
+    text: Option<At<String>>,
+    reporter: &mut Reporter,
+) -> Option<Located<Condition>> {
+    let text = text?;
+    let condition = reporter.parsed(text.span, Condition::parse(&text))?;
+    Some(reporter.locate(text.span, condition))
 }
 
 /// Whether the table has anything that only a verifier's check can use.

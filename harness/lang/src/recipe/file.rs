@@ -9,6 +9,7 @@ use crate::source::{At, Entries, OneOrMany, TextOr};
 pub type Checks = OneOrMany<At<CheckFile>>;
 pub type Texts = OneOrMany<At<String>>;
 pub type Values = Entries<At<Value>>;
+pub type Rows = TextOr<Vec<Values>>;
 
 /// A file of steps, stories or both.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -37,6 +38,15 @@ pub struct RecipeFile {
     /// Named lists of checks, for `use`.
     #[serde(default)]
     pub flows: Entries<Checks>,
+    /// Files whose flows this recipe can `use`. Paths start from the project's folder.
+    #[serde(default)]
+    pub include: Texts,
+    /// Variables for this recipe, filled once when it begins.
+    #[serde(default)]
+    pub vars: Values,
+    /// Instances for this recipe, by a check's `kind`. Their settings may use its variables and captures.
+    #[serde(default)]
+    pub verifiers: Entries<VerifierFile>,
     /// Cases that run in order, and share variables and sessions.
     #[serde(default)]
     pub steps: Vec<At<StepFile>>,
@@ -73,6 +83,33 @@ pub struct RecipeFile {
     /// Remarks for reviewers. The tester never sees them.
     #[serde(default, rename = "authorNotes")]
     pub author_notes: OneOrMany<String>,
+}
+
+/// A file of flows, for `include`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(title = "uat flows", deny_unknown_fields)]
+pub struct FlowsFile {
+    /// Where editors find this JSON Schema.
+    #[serde(rename = "$schema")]
+    pub json_schema: Option<String>,
+    /// Further files of flows. Paths start from the project's folder.
+    pub include: Texts,
+    /// Named lists of checks, for `use`.
+    pub flows: Entries<Checks>,
+}
+
+/// An instance of a verifier. Any other key is one of its settings.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(rename = "Verifier")]
+pub struct VerifierFile {
+    /// The plugin that this is an instance of; by default the table's own name.
+    pub plugin: Option<At<String>>,
+    /// A program that speaks the plugin protocol, and its arguments.
+    pub command: Option<At<Vec<String>>>,
+    #[serde(rename = "*")]
+    #[schemars(skip)]
+    pub settings: Values,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -130,8 +167,16 @@ pub struct StepFile {
     /// The verify is meant to hold throughout, so `--prove` leaves it alone.
     #[serde(default)]
     pub control: bool,
-    /// Run the case once for each row, with the row's keys as variables.
-    pub each: Option<At<Vec<Values>>>,
+    /// Run the case once for each row, with the row's keys as variables. A text is the path of a CSV or JSON file of rows.
+    pub each: Option<At<Rows>>,
+    /// Variables for this case, filled once when it begins.
+    #[serde(default)]
+    pub vars: Values,
+    /// A condition, such as `{{stage}} == 'prod'`. If it is false, the case is skipped.
+    #[serde(rename = "if")]
+    pub condition: Option<At<String>>,
+    /// Why the case is known to fail, or a link. It is skipped while it fails, and fails once it passes.
+    pub known_bug: Option<At<String>>,
     /// Checks that act as a user would. They may write.
     #[serde(default)]
     pub scenario: Checks,
@@ -200,8 +245,16 @@ pub struct StoryFile {
     /// The verify is meant to hold throughout, so `--prove` leaves it alone.
     #[serde(default)]
     pub control: bool,
-    /// Run the case once for each row, with the row's keys as variables.
-    pub each: Option<At<Vec<Values>>>,
+    /// Run the case once for each row, with the row's keys as variables. A text is the path of a CSV or JSON file of rows.
+    pub each: Option<At<Rows>>,
+    /// Variables for this case, filled once when it begins.
+    #[serde(default)]
+    pub vars: Values,
+    /// A condition, such as `{{stage}} == 'prod'`. If it is false, the case is skipped.
+    #[serde(rename = "if")]
+    pub condition: Option<At<String>>,
+    /// Why the case is known to fail, or a link. It is skipped while it fails, and fails once it passes.
+    pub known_bug: Option<At<String>>,
     /// Checks that act as a user would. They may write.
     #[serde(default)]
     pub scenario: Checks,
@@ -212,7 +265,7 @@ pub struct StoryFile {
 
 /// One call to a verifier, or the use of a flow. Any other key is a parameter of the verifier.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[schemars(rename = "Check")]
+#[schemars(rename = "Check", extend("if" = { "required": ["use"] }, "then" = keys_beside_use()))]
 pub struct CheckFile {
     /// `http`, `sql`, `command`, `redis`, `browser`, `manual`, or a plugin's or an instance's name.
     pub kind: Option<At<String>>,
@@ -221,7 +274,7 @@ pub struct CheckFile {
     /// Expectations: `PATH [length|number] [not] OPERATOR [VALUE]`.
     #[serde(default)]
     pub expect: Texts,
-    /// Variables to set from the observation.
+    /// Variables to set from the observation. Beside `use`, new names for the flow's captures.
     #[serde(default)]
     pub capture: Entries<At<TextOr<CaptureFile>>>,
     /// Like `capture`, but the values are masked in all output.
@@ -238,9 +291,39 @@ pub struct CheckFile {
     pub flow: Option<At<String>>,
     /// Variables for the flow.
     pub with: Option<At<Values>>,
+    /// A condition, such as `{{stage}} == 'prod'`. If it is false, the check is left out.
+    #[serde(rename = "if")]
+    pub condition: Option<At<String>>,
     #[serde(rename = "*")]
     #[schemars(skip)]
     pub params: Values,
+}
+
+/// The schema of the keys that are uat's own only beside `use`.
+fn keys_beside_use() -> Value {
+    serde_json::json!({
+        "properties": {
+            "use": true, "with": true, "if": true, "capture": true, "secret": true,
+            "vars": {
+                "description": "Variables for the flow, filled once before it begins.",
+                "type": "object",
+            },
+            "each": {
+                "description": "A list, or a placeholder for one. The flow is played for each item, as `{{item}}`.",
+                "type": ["string", "array"],
+            },
+            "until": {
+                "description": "A condition, such as `{{next}} == null`. The flow is played again until it holds.",
+                "type": "string",
+            },
+            "max": {
+                "description": "After how many rounds `until` fails; 100 by default.",
+                "type": "integer",
+                "minimum": 1,
+            },
+        },
+        "additionalProperties": false,
+    })
 }
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

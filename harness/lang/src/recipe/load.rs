@@ -8,17 +8,19 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::case::{Maker, check_id};
+use super::check::frame;
 use super::file::RecipeFile;
-use super::{Fixture, Flows, Format, Recipe, fixture, spec2};
+use super::include::is_only_flows;
+use super::{Fixture, Flows, Format, Inputs, Recipe, Surroundings, VerifierConfig, fixture, spec2};
 use crate::check::did_you_mean;
-use crate::source::{self, Diagnostics, Node, Reporter, Source};
+use crate::source::{self, Diagnostics, Kind, Node, Reporter, Source};
 
 const NATIVE_SCHEMA: &str = "uat/recipe/1";
 
 /// Reads a recipe, adding what is wrong with it to `found`.
 ///
 /// A recipe with errors is still returned where that is possible, so that later checks can add
-/// theirs. It must not be played.
+/// theirs. It must not be played. A file that has only flows is no recipe, and no error.
 pub fn load_file(
     path: &Path,
     root: &Path,
@@ -27,13 +29,25 @@ pub fn load_file(
 ) -> Option<Recipe> {
     let source = found.keep(Source::read(path, root))?;
     let tree = found.keep(source::parse(&source))?;
+    if is_only_flows(&tree) {
+        return None;
+    }
     let mut reporter = Reporter::new(&source);
-    let recipe = read(tree, flows, &mut reporter);
+    let recipe = read(tree, root, flows, &mut reporter);
     found.append(reporter.finish());
     recipe
 }
 
-fn read(tree: Node, outer: &Arc<Flows>, reporter: &mut Reporter) -> Option<Recipe> {
+fn read(tree: Node, root: &Path, outer: &Arc<Flows>, reporter: &mut Reporter) -> Option<Recipe> {
+    if matches!(tree.kind, Kind::List(_)) {
+        let help = "if these are rows for `each`, move the file into a folder named fixtures";
+        reporter.error_with(
+            tree.span,
+            "the file: expected a table, found a list",
+            Some(help.into()),
+        );
+        return None;
+    }
     let format = format(&tree, reporter)?;
     if format == Format::Spec2 {
         spec2::check(&tree, reporter);
@@ -49,12 +63,24 @@ fn read(tree: Node, outer: &Arc<Flows>, reporter: &mut Reporter) -> Option<Recip
         reporter.error(file.id.span, "this recipe has no steps and no stories");
     }
     let id: Arc<str> = file.id.as_str().into();
-    let flows = Flows::new(take(&mut file.flows), Some(outer.clone()), reporter);
-    let setup = fixture(Fixture::Setup, take(&mut file.setup), &id, &flows, reporter);
-    let teardown = fixture(Fixture::Teardown, take(&mut file.teardown), &id, &flows, reporter);
+    let mut inputs = Inputs::new(root);
+    let flows = Flows::new(
+        take(&mut file.flows),
+        &file.include,
+        Some(outer.clone()),
+        &mut inputs,
+        reporter,
+    );
+    let vars = frame(take(&mut file.vars), reporter);
+    let verifiers = file.verifiers.0.iter();
+    let verifiers: Vec<_> =
+        verifiers.map(|(name, it)| Arc::new(VerifierConfig::new(name, it, reporter))).collect();
+    let around = Surroundings { recipe: &id, flows: &flows, verifiers: &verifiers, vars: &vars };
+    let setup = fixture(Fixture::Setup, take(&mut file.setup), around, reporter);
+    let teardown = fixture(Fixture::Teardown, take(&mut file.teardown), around, reporter);
     check_witnesses(&file, reporter);
 
-    let mut maker = Maker { recipe: &id, format, flows: &flows, reporter };
+    let mut maker = Maker { around, format, inputs: &mut inputs, reporter };
     let (mut steps, mut stories) = (Vec::new(), Vec::new());
     for step in take(&mut file.steps) {
         maker.step(step.value, &mut steps);
@@ -63,7 +89,8 @@ fn read(tree: Node, outer: &Arc<Flows>, reporter: &mut Reporter) -> Option<Recip
         maker.story(story.value, &mut stories);
     }
     let origin = reporter.origin(file.id.span);
-    Some(Recipe { id, origin, setup, steps, stories, teardown, file })
+    let inputs = inputs.into_paths();
+    Some(Recipe { id, origin, setup, steps, stories, teardown, vars, verifiers, inputs, file })
 }
 
 fn format(tree: &Node, reporter: &mut Reporter) -> Option<Format> {

@@ -1,12 +1,14 @@
 //! A recipe ready to play: rows of `each` laid out, flows expanded, expectations parsed.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use uat_record::{CaseId, CaseInfo};
 
-use super::Check;
 use super::file::{BacklogLink, RecipeFile};
-use crate::source::{At, Origin, Span};
+use super::{Block, Check, Frame, VerifierConfig};
+use crate::check::Condition;
+use crate::source::{At, Located, Origin, Span};
 
 /// The tag of a step that `uat trace --draft` wrote.
 pub const DRAFT_TAG: &str = "drafted";
@@ -27,7 +29,11 @@ pub struct Recipe {
     pub steps: Vec<Arc<Case>>,
     pub stories: Vec<Arc<Case>>,
     pub teardown: Option<Arc<Case>>,
-    /// The rest, as it was written. Its cases and flows have been taken out.
+    pub vars: Frame,
+    pub verifiers: Vec<Arc<VerifierConfig>>,
+    /// The files that its `include` and `each` name.
+    pub inputs: Vec<PathBuf>,
+    /// The rest, as it was written. Its cases, variables and flows have been taken out.
     pub file: RecipeFile,
 }
 
@@ -61,6 +67,11 @@ pub struct Case {
     pub writes: bool,
     pub optional: bool,
     pub control: bool,
+    pub known_bug: Option<String>,
+    /// Its `vars` and its `if`, which cover all of its checks.
+    pub block: Option<Arc<Block>>,
+    /// The `vars` of its recipe.
+    pub recipe_vars: Frame,
     pub scenario: Vec<Check>,
     pub verify: Vec<Check>,
     /// What a person is told, if anything.
@@ -81,6 +92,9 @@ impl Case {
             writes: false,
             optional: false,
             control: false,
+            known_bug: None,
+            block: None,
+            recipe_vars: Frame::default(),
             scenario: Vec::new(),
             verify: Vec::new(),
             script: None,
@@ -92,6 +106,10 @@ impl Case {
 
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.scenario.iter().chain(&self.verify)
+    }
+
+    pub fn condition(&self) -> Option<&Located<Condition>> {
+        self.block.as_ref()?.condition.as_ref()
     }
 
     /// Whether a verifier acts the case out, as against a person or nobody.

@@ -222,6 +222,11 @@ impl Reporter {
         self.found.push(diagnostic);
     }
 
+    /// Adds what was found in another file.
+    pub fn append(&mut self, found: Diagnostics) {
+        self.found.append(found);
+    }
+
     pub fn has_errors(&self) -> bool {
         self.found.has_errors()
     }

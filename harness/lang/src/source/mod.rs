@@ -1,5 +1,6 @@
 //! Reads the user's TOML and JSON files into typed values that remember where they stood.
 
+pub mod csv;
 mod de;
 mod diagnostic;
 mod file;

@@ -18,7 +18,7 @@ export const STATUSES = {
 };
 
 /** A case with one of these reasons says nothing of its requirements, whatever its verdict. */
-const REASONS_OF_UNTRIED = ["APP_STARTUP_FAILED", "EXCLUDED", "BLOCKED", "INTERRUPTED", "FAIL_FAST"];
+const REASONS_OF_UNTRIED = ["APP_STARTUP_FAILED", "EXCLUDED", "BLOCKED", "INTERRUPTED", "FAIL_FAST", "CONDITION"];
 
 /**
  * The document's requirements, then those that only stories name.
@@ -62,7 +62,7 @@ export function statusOf({ unknown, excluded, cases, absent }) {
   const passed = tried.filter(({ verdict }) => verdict === "pass");
   if (unknown) return STATUSES.unknown;
   if (tried.length === 0) return excluded ? STATUSES.excluded : STATUSES.untried;
-  if (tried.some(({ verdict }) => verdict === "fail")) return STATUSES.failed;
+  if (tried.some(({ verdict, reason }) => verdict === "fail" || reason === "KNOWN_BUG")) return STATUSES.failed;
   if (passed.length === 0) return STATUSES.unverified;
   if (passed.length < cases.length + absent.length || passed.some(lacksAPart)) return STATUSES.partly;
   return data.run.all_stories_known ? STATUSES.verified : STATUSES.unconfirmed;

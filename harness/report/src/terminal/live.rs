@@ -102,6 +102,9 @@ pub(crate) fn write_case_line(case: &CaseResult, colour: bool, out: &mut String)
     if case.human_observed {
         out.push_str(" (human-observed)");
     }
+    if case.checks_left_out > 0 {
+        let _ = write!(out, " ({} left out)", text::count(case.checks_left_out, "check"));
+    }
     out.push('\n');
 }
 

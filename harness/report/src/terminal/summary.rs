@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use uat_record::RunRecord;
+use uat_record::{Reason, RunRecord};
 use uat_text::style::{self, BAD, FAINT, GOOD, WARNING, paint};
 use uat_text::{actions, text};
 
@@ -15,8 +15,8 @@ use crate::{FILES, overview};
 /// How many of the cases that one id or tag left out are named.
 const EXCLUDED_NAMED: usize = 8;
 
-/// How many of the cases that `--prove` could not try are listed.
-const UNPROVED_LISTED: usize = 50;
+/// How many known bugs are listed, and how many of the cases that `--prove` could not try.
+const LISTED: usize = 50;
 
 /// Prints the summary of a run whose folder is `dir`. A closed standard output is no error.
 pub fn print_summary(record: &RunRecord, dir: &Path) {
@@ -37,14 +37,24 @@ pub fn print_trouble(record: &RunRecord) {
 
 /// Lists the cases that `--prove` could not try.
 fn unproved(page: &mut Page, record: &RunRecord) {
-    let mut lines = record.cases.iter().filter_map(|case| {
+    let lines = record.cases.iter().filter_map(|case| {
         Some(format!("{} is not provable: {}", case.info.id, case.unprovable.as_ref()?))
     });
-    for line in lines.by_ref().take(UNPROVED_LISTED) {
-        page.field(WARNING, "unproved", &line);
+    list(page, "unproved", lines);
+}
+
+/// Lists the known bugs with what was seen, so that another failure behind one can be noticed.
+fn known_bugs(page: &mut Page, record: &RunRecord) {
+    let bugs = record.cases.iter().filter(|case| case.reason == Some(Reason::KnownBug));
+    list(page, "known bug", bugs.map(|case| format!("{}: {}", case.info.id, case.rationale)));
+}
+
+fn list(page: &mut Page, label: &str, mut lines: impl Iterator<Item = String>) {
+    for line in lines.by_ref().take(LISTED) {
+        page.field(WARNING, label, &line);
     }
     if let more @ 1.. = lines.count() {
-        page.field(WARNING, "unproved", &format!("{more} more, noted in the reports"));
+        page.field(WARNING, label, &format!("{more} more, noted in the reports"));
     }
 }
 
@@ -61,6 +71,7 @@ pub(crate) fn render(record: &RunRecord, dir: &Path, colour: bool) -> String {
         page.field(WARNING, "excluded", &line);
     }
     unproved(&mut page, record);
+    known_bugs(&mut page, record);
 
     let counts = overview::counts(record.summary).map(|(verdict, count)| {
         paint(colour && !count.starts_with('0'), style::label(verdict).1, count).to_string()

@@ -167,7 +167,9 @@ impl ChaosRun {
         let found = found.map(|it| format!("{}; see findings/{}.toml", it.headline(), it.id));
         let mut failures: Vec<_> = found.map(|line| (Some(Reason::Expectation), line)).collect();
         if let Some(trouble) = outcome.trouble {
-            totals.troubles.push((target.info.id.to_string(), trouble.why.clone()));
+            if !matches!(trouble.reason, Reason::Condition | Reason::KnownBug) {
+                totals.troubles.push((target.info.id.to_string(), trouble.why.clone()));
+            }
             outcome.checks.extend(trouble.record);
             failures.push((Some(trouble.reason), trouble.why));
         }

@@ -18,6 +18,7 @@ mod recipe;
 mod request;
 mod search;
 mod step;
+mod step_writer;
 mod summary;
 mod target;
 mod translator;

@@ -7,8 +7,11 @@ use std::time::Duration;
 use uat_engine::app::tcp_probe;
 use uat_engine::host::{AppSession, TIME_TO_DIE};
 use uat_engine::plan::Prepared;
-use uat_engine::play::{CheckOutcome, CheckStatus, Checker, Role, Snapshot, why_it_failed};
-use uat_engine::scope::Scope;
+use uat_engine::play::{
+    CheckOutcome, CheckStatus, Checker, OnFailure, Role, Sessions, Snapshot, Turn, walk,
+    why_it_failed,
+};
+use uat_engine::scope::{Obstacle, Scope};
 use uat_engine::store::Recorder;
 use uat_plugin_api::ErrorKind;
 use uat_process::interrupt;
@@ -41,6 +44,21 @@ pub struct Failed {
 impl Failed {
     pub fn new(reason: Reason, why: impl Into<String>, record: Option<CheckRecord>) -> Self {
         Self { reason, why: why.into(), record, out_of_bounds: false }
+    }
+
+    fn by(obstacle: Obstacle) -> Box<Self> {
+        let (reason, why) = obstacle.into_verdict();
+        // Nothing else is on record as having failed.
+        let reason = if reason == Reason::Blocked { Reason::Unverifiable } else { reason };
+        Box::new(Self::new(reason, why, None))
+    }
+
+    /// A missed expectation of a step with a known bug is that bug.
+    pub fn in_step(mut self: Box<Self>, step: &Step) -> Box<Self> {
+        if step.known_bug && self.reason == Reason::Expectation {
+            self.reason = Reason::KnownBug;
+        }
+        self
     }
 
     pub fn of(made: &CheckOutcome) -> Option<Box<Self>> {
@@ -114,10 +132,9 @@ impl<'a> TrialPlayer<'a> {
         }
         let mut scope = self.begin(route)?;
         self.touched = true;
-        let (request, leading) = requests.split_last().expect("a trial has a request");
-        let led = self.play(route.before.iter().chain(leading), &mut scope);
-        let sessions = self.checker.sessions().unwrap_or_default();
-        let made = led.and_then(|()| self.make(request, &mut scope));
+        let request = requests.last().expect("a trial has a request");
+        let (made, sessions) =
+            self.lead_to_request(&[&route.before, requests].concat(), &mut scope);
 
         let error = made.as_ref().ok().and_then(|it| it.error);
         let lost = match &made {
@@ -191,9 +208,11 @@ impl<'a> TrialPlayer<'a> {
             }
             again.map_err(Abort::Setup)?;
         }
-        let Snapshot { mut scope, sessions } = self.app.state().for_recipe(&route.recipe);
+        let Snapshot { scope, sessions } = self.app.state();
+        let mut scope = scope.for_recipe(route.recipe.fallback_url());
         self.checker.begin(&sessions);
         self.draw_uuid(&mut scope);
+        scope.begin_recipe(&route.recipe.vars);
         Ok(scope)
     }
 
@@ -223,21 +242,64 @@ impl<'a> TrialPlayer<'a> {
         }
     }
 
-    /// Plays steps up to the first that fails.
-    fn play<'s>(
+    /// Plays steps up to the first time that the last is due, and gives the sessions before it too.
+    fn lead_to_request(
         &mut self,
-        steps: impl IntoIterator<Item = &'s Step>,
+        steps: &[Step],
         scope: &mut Scope,
-    ) -> Result<(), Box<Failed>> {
-        steps
-            .into_iter()
-            .try_for_each(|step| Failed::of(&self.make(step, scope)?).map_or(Ok(()), Err))
+    ) -> (Result<CheckOutcome, Box<Failed>>, Sessions) {
+        let mut request = None;
+        let led = self.walk(steps, OnFailure::Stop, scope, |this, at, scope| {
+            if at + 1 < steps.len() {
+                return this.hold(&steps[at], scope).map(|()| true);
+            }
+            let sessions = this.checker.sessions().unwrap_or_default();
+            request = Some((this.make(&steps[at], scope), sessions));
+            Ok(false)
+        });
+        request.unwrap_or_else(|| {
+            let left_out =
+                || Box::new(Failed::new(Reason::Condition, "its `if` does not hold", None));
+            (Err(led.err().unwrap_or_else(left_out)), self.checker.sessions().unwrap_or_default())
+        })
+    }
+
+    /// Plays steps up to the first that fails.
+    fn play(&mut self, steps: &[Step], scope: &mut Scope) -> Result<(), Box<Failed>> {
+        self.walk(steps, OnFailure::Stop, scope, |this, at, scope| {
+            this.hold(&steps[at], scope).map(|()| true)
+        })
     }
 
     fn play_all(&mut self, steps: &[Step], scope: &mut Scope) {
-        for step in steps {
-            let _ = self.make(step, scope);
-        }
+        let _ = self.walk(steps, OnFailure::GoOn, scope, |this, at, scope| {
+            this.hold(&steps[at], scope).map(|()| true)
+        });
+    }
+
+    /// Has `play` play each step that is due, and say whether to go on. The error is the first.
+    fn walk(
+        &mut self,
+        steps: &[Step],
+        on_failure: OnFailure,
+        scope: &mut Scope,
+        mut play: impl FnMut(&mut Self, usize, &mut Scope) -> Result<bool, Box<Failed>>,
+    ) -> Result<(), Box<Failed>> {
+        let checks: Vec<_> = steps.iter().map(|step| step.check.clone()).collect();
+        let mut first = None;
+        walk(&checks, on_failure, scope, &mut |turn, scope| {
+            let played = match turn {
+                Turn::Due { at, .. } => play(self, at, scope),
+                Turn::LeftOut { .. } => Ok(true),
+                Turn::Stopped { obstacle, .. } => Err(Failed::by(obstacle)),
+            };
+            played.map_err(|failed| _ = first.get_or_insert(failed)).unwrap_or(false)
+        });
+        first.map_or(Ok(()), Err)
+    }
+
+    fn hold(&mut self, step: &Step, scope: &mut Scope) -> Result<(), Box<Failed>> {
+        Failed::of(&self.make(step, scope)?).map_or(Ok(()), |failed| Err(failed.in_step(step)))
     }
 
     /// Every check of a chaos run is made here, so that none goes out without the guard.
@@ -248,9 +310,7 @@ impl<'a> TrialPlayer<'a> {
             let hosts = guard::hosts(project, url.as_deref(), &self.settings.allowed_hosts);
             step.params.insert("hosts".into(), hosts.into());
         }
-        self.checker.make(&step.to_check(), Role::SCENARIO, scope).map_err(|unbound| {
-            let why = format!("it needs `{}`, which was not captured", unbound.name);
-            Box::new(Failed::new(Reason::Unverifiable, why, None))
-        })
+        let made = self.checker.make(&step.to_check(), Role::SCENARIO, scope);
+        made.map_err(|unbound| Failed::by(scope.obstacle(unbound, &step.check.origin)))
     }
 }

@@ -105,13 +105,21 @@ impl<'a> Search<'a, '_> {
         let request = std::slice::from_ref(&target.step);
         let mut trial = self.player.trial(route, request, Duration::ZERO)?;
         let death = trial.death.clone();
+        if let (Err(failed), None) = (&trial.made, &death)
+            && failed.reason == Reason::Condition
+        {
+            self.trouble("not varied", Failed::clone(failed));
+            return Ok(None);
+        }
         let may_mend = |trial: &Trial| failure(trial).is_some_and(|it| !it.out_of_bounds);
         if may_mend(&trial) {
             self.player.renew()?;
             trial = self.player.trial(route, request, Duration::ZERO)?;
         }
-        let names_uuid =
-            || route.before.iter().chain(request).flat_map(Step::needs).any(|it| it == "uuid");
+        let names_uuid = || {
+            route.before.iter().chain(request).flat_map(Step::needs).any(|it| it == "uuid")
+                || route.recipe.vars.iter().any(|(_, it)| it.names().contains(&"uuid"))
+        };
         if may_mend(&trial) && names_uuid() {
             // An earlier run with this seed may have left its values in a database that lasts.
             let seeded = self.player.uuids.take();
@@ -122,6 +130,7 @@ impl<'a> Search<'a, '_> {
         }
         if let Some(failed) = failure(&trial) {
             let what = if trial.made.is_ok() { "the unvaried request" } else { "a step before it" };
+            let failed = if trial.made.is_ok() { failed.in_step(&target.step) } else { failed };
             self.outcome.log = trial.log;
             self.trouble(&format!("not varied, as {what} fails"), *failed);
             return Ok(None);

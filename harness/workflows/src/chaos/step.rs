@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use uat_engine::plan::Prepared;
 use uat_engine::project::Var;
 use uat_lang::check::{Expectation, JsonTemplate, NO_VARIABLES, Template, Unbound, Variables};
-use uat_lang::recipe::{Check, Frame};
+use uat_lang::recipe::{Case, Check, Frame, free_in};
 use uat_lang::source::Located;
 use uat_plugin_api::capability;
 use uat_plugin_api::request::{HttpRequest, WrittenCheck};
@@ -19,20 +19,26 @@ const OUTCOME_FIELDS: [&str; 3] = ["status", "exit_code", "error"];
 /// All of its texts are [`marked`].
 #[derive(Debug, Clone)]
 pub struct Step {
-    /// The kind, expectations, captures and times. Its own text, parameters and frames are unused.
+    /// All but the text and the parameters, whose own are unused.
     pub check: Check,
     pub text: String,
     pub params: Map<String, Value>,
-    /// The values of `each` and `with` that could not be put in their places.
+    /// The values that `each` and `with` give it.
     pub with: Map<String, Value>,
     /// Its plugin makes HTTP requests, gives them as data, and keeps to the allowed hosts.
     pub is_http: bool,
     /// What it sends, once the plugin has been asked.
     pub request: Option<Arc<HttpRequest>>,
+    /// Its case has `known_bug`.
+    pub known_bug: bool,
+    /// The placeholders of the files that it sends.
+    in_files: Vec<String>,
 }
 
 impl Step {
-    pub fn new(check: &Check, prepared: &Prepared) -> Self {
+    /// The step for one of the checks of `case`.
+    pub fn new(check: &Check, case: &Case, prepared: &Prepared) -> Self {
+        let check = check.inside(&case.block);
         let project = &prepared.project;
         let is_secret = |name: &str| project.file.secrets.0.iter().any(|it| it.value == name);
         let given = flatten(&check.frames);
@@ -40,8 +46,15 @@ impl Step {
         let can_inline = |name: &str, value: &Value| {
             !is_secret(name) && !template(value).names().iter().any(|it| given.contains_key(*it))
         };
+        let blocks = check.blocks.iter().rev().map(|block| &block.vars);
+        let vars = blocks.chain([&case.recipe_vars]).flat_map(|vars| vars.iter());
+        let own = |name: &str| vars.clone().find(|(key, _)| key == name).map(|(_, value)| value);
         let inlined = |name: &str| match (given.get(name), project.vars.get(name)) {
             (Some(value), _) => can_inline(name, value).then(|| value.clone()),
+            // One with a placeholder is filled only once, so it has to stay a variable.
+            (None, None | Some(Var::Declared(_))) if let Some(own) = own(name) => {
+                own.as_literal().filter(|it| it.is_object() && can_inline(name, it)).cloned()
+            }
             // The fields of a body under [vars] are inputs like any other.
             (None, Some(Var::Declared(declared))) => (declared.render(&marking(NO_VARIABLES)).ok())
                 .filter(|value| value.is_object() && can_inline(name, value)),
@@ -50,10 +63,15 @@ impl Step {
         let lookup = Inlined(inlined);
         let params = (check.params.iter())
             .map(|(key, value)| (key.value.clone(), value.render(&lookup).unwrap_or_default()));
+        let params = params.collect();
+        let files = prepared.templates_of(&check).into_iter().flatten();
+        let in_files = files.flat_map(|it| it.names().map(String::from).collect::<Vec<_>>());
         Self {
-            check: Check { params: Vec::new(), frames: Vec::new(), claim: None, ..check.clone() },
+            check: Check { params: Vec::new(), claim: None, ..check.clone() },
             text: marked::of(&check.text),
-            params: params.collect(),
+            params,
+            known_bug: case.known_bug.is_some(),
+            in_files: in_files.collect(),
             is_http: (prepared.description_of(&check.kind))
                 .is_some_and(|it| it.can(capability::HTTP_REQUESTS)),
             request: None,
@@ -96,30 +114,28 @@ impl Step {
     }
 
     pub fn captures(&self, name: &str) -> bool {
-        self.check.captures.iter().any(|it| it.name == name)
+        self.check.captures(name)
     }
 
     /// The variables that it needs from outside.
     pub fn needs(&self) -> Vec<String> {
         let check = self.to_check();
-        let free = check.names().flat_map(|(name, origin)| check.free_names(name, origin));
-        free.map(|(name, _)| name.to_owned()).collect()
+        let free = free_in(&check.frames, self.names_in(&check), &check.origin);
+        let around = check.blocks.iter().flat_map(|block| block.needs());
+        let free = free.into_iter().map(|(name, _)| name);
+        free.chain(around).chain(check.setting_names()).map(String::from).collect()
     }
 
-    /// Those of `with` that something in the step names.
-    pub fn used_with(&self) -> Map<String, Value> {
-        let check = self.unframed();
-        let mut with = self.with.clone();
-        with.retain(|key, _| check.names().any(|(name, _)| name == key));
-        with
+    /// The variables that `check`, which is this step's, and its files name.
+    pub fn names_in<'a>(&'a self, check: &'a Check) -> Vec<&'a str> {
+        check
+            .names()
+            .map(|(name, _)| name)
+            .chain(self.in_files.iter().map(String::as_str))
+            .collect()
     }
 
     pub fn to_check(&self) -> Check {
-        let given = self.with.iter().map(|(name, it)| (name.clone(), self.locate(template(it))));
-        Check { frames: vec![given.collect()], ..self.unframed() }
-    }
-
-    fn unframed(&self) -> Check {
         let params = self.params.iter().map(|(key, it)| (self.locate(key.clone()), template(it)));
         Check {
             text: Template::parse(&marked::source(&self.text)),

@@ -7,7 +7,7 @@ use serde_json::json;
 use uat_engine::plan::{Group, Plan, Prepared};
 use uat_engine::project::Suite;
 use uat_lang::check::{Expectation, NO_FILES, NO_VARIABLES, Observed};
-use uat_lang::recipe::{Case, Check, Recipe};
+use uat_lang::recipe::{Block, Case, Check, Recipe};
 use uat_lang::source::Diagnostic;
 use uat_plugin_api::request::HttpRequest;
 use uat_record::{CaseId, CaseInfo};
@@ -169,7 +169,7 @@ impl Finder<'_, '_> {
         targets: &mut Vec<Target>,
     ) -> Result<(), Diagnostic> {
         for (at, check) in case.scenario.iter().enumerate().filter(|(_, it)| !it.is_manual()) {
-            let step = self.translator.step(check)?;
+            let step = self.translator.step(check, case)?;
             if let Some(request) = Request::of(&step) {
                 let shape = request.shape();
                 // Many rows of `each` that only read would otherwise each replay all before them.
@@ -185,7 +185,7 @@ impl Finder<'_, '_> {
             route.before.push(step.lenient());
         }
         for check in case.verify.iter().filter(|it| leaves_something(it)) {
-            route.before.push(self.translator.step(check)?.lenient());
+            route.before.push(self.translator.step(check, case)?.lenient());
         }
         Ok(())
     }
@@ -230,9 +230,11 @@ pub fn replay<'a>(
     cases: impl IntoIterator<Item = &'a Arc<Case>>,
 ) -> Vec<Step> {
     let checks = cases.into_iter().flat_map(|case| {
-        case.scenario.iter().chain(case.verify.iter().filter(|it| leaves_something(it)))
+        let checks =
+            case.scenario.iter().chain(case.verify.iter().filter(|it| leaves_something(it)));
+        checks.filter(|it| !it.is_manual()).map(|it| Step::new(it, case, prepared).lenient())
     });
-    checks.filter(|it| !it.is_manual()).map(|it| Step::new(it, prepared).lenient()).collect()
+    checks.collect()
 }
 
 /// A varied request may have left nothing to remove, so any answer will do.
@@ -253,5 +255,15 @@ fn earlier(prepared: &Prepared, plan: &Plan, group: &Group) -> Vec<Step> {
             groups.push(other);
         }
     }
-    replay(prepared, groups.into_iter().rev().flat_map(Group::cases))
+    // They are played in the scope of another recipe, so each brings its own `vars`.
+    let steps_of = |group: &Group| {
+        let vars = &group.recipe.vars;
+        let block = (!vars.is_empty()).then(|| Arc::new(Block::with_vars(vars.clone())));
+        let mut steps = replay(prepared, group.cases());
+        for step in &mut steps {
+            step.check = step.check.inside(&block);
+        }
+        steps
+    };
+    groups.into_iter().rev().flat_map(steps_of).collect()
 }

@@ -11,7 +11,7 @@ use uat_engine::plan::Prepared;
 use uat_engine::plugin::{CallError, Connection};
 use uat_engine::scope::{AppContext, Scope};
 use uat_lang::check::NO_VARIABLES;
-use uat_lang::recipe::Check;
+use uat_lang::recipe::{Case, Check};
 use uat_lang::source::Diagnostic;
 use uat_plugin_api::ErrorKind;
 use uat_plugin_api::request::{HttpRequest, WrittenCheck};
@@ -40,8 +40,8 @@ impl<'a> Translator<'a> {
     }
 
     /// The step for a check, with its request if it has one.
-    pub fn step(&mut self, check: &Check) -> Result<Step, Diagnostic> {
-        self.read(Step::new(check, self.prepared))
+    pub fn step(&mut self, check: &Check, case: &Case) -> Result<Step, Diagnostic> {
+        self.read(Step::new(check, case, self.prepared))
     }
 
     /// Adds the step's request, if it has one.
@@ -88,11 +88,12 @@ impl<'a> Translator<'a> {
         let written = self.write(step, &HttpRequest::new("GET", "/"), None)?;
         let mut ping = step.rewritten(written).expecting(&["status >= 100"]);
         ping.check.captures.clear();
+        ping.check.blocks.clear();
         Ok(ping)
     }
 
     fn request(&mut self, step: &Step) -> Result<Option<Arc<HttpRequest>>, Diagnostic> {
-        let read = self.plugin(step.kind()).and_then(|Plugin { connection, settings }| {
+        let read = self.plugin(&step.check).and_then(|Plugin { connection, settings }| {
             connection.read_request(&step.written(), settings)
         });
         read.map(|it| it.map(Arc::new)).map_err(|error| self.failure(step, "read", &error))
@@ -104,7 +105,7 @@ impl<'a> Translator<'a> {
         request: &HttpRequest,
         check: Option<&WrittenCheck>,
     ) -> Result<WrittenCheck, Diagnostic> {
-        let written = self.plugin(step.kind()).and_then(|Plugin { connection, settings }| {
+        let written = self.plugin(&step.check).and_then(|Plugin { connection, settings }| {
             connection.write_request(request, check, settings)
         });
         let written = written.map_err(|error| self.failure(step, "write", &error))?;
@@ -116,7 +117,8 @@ impl<'a> Translator<'a> {
         Ok(written)
     }
 
-    fn plugin(&mut self, kind: &Arc<str>) -> Result<&mut Plugin, CallError> {
+    fn plugin(&mut self, check: &Check) -> Result<&mut Plugin, CallError> {
+        let kind = &check.kind.value;
         let vacant = match self.plugins.entry(kind.clone()) {
             Entry::Occupied(started) => return Ok(started.into_mut()),
             Entry::Vacant(vacant) => vacant,
@@ -124,9 +126,14 @@ impl<'a> Translator<'a> {
         let unknown = || CallError::new(ErrorKind::Invalid, "it was not prepared for this run");
         let connection = self.prepared.connect(kind, &self.scope).ok_or_else(unknown)??;
         let configs = self.prepared.project.verifiers.iter().filter(|it| *it.kind.value == **kind);
-        let settings = configs.flat_map(|it| &it.settings).map(|(key, value)| {
-            (key.value.clone(), value.render(&marked::marking(NO_VARIABLES)).unwrap_or_default())
-        });
+        let settings = configs.chain(check.verifier.as_deref()).flat_map(|it| &it.settings).map(
+            |(key, value)| {
+                (
+                    key.value.clone(),
+                    value.render(&marked::marking(NO_VARIABLES)).unwrap_or_default(),
+                )
+            },
+        );
         Ok(vacant.insert(Plugin { connection, settings: settings.collect() }))
     }
 
@@ -137,7 +144,10 @@ impl<'a> Translator<'a> {
 
     fn refusal(&self, step: &Step, verb: &str, cause: &str) -> Diagnostic {
         let cause = marked::source(&self.prepared.masker.mask(cause));
-        let message = format!("the verifier `{}` cannot {verb} this request: {cause}", step.kind());
+        let message = format!(
+            "the verifier `{}` cannot {verb} this request: {cause}",
+            step.check.kind_name()
+        );
         Diagnostic::error(message).at(&step.check.origin)
     }
 }

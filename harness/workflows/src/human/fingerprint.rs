@@ -2,15 +2,28 @@
 //! `JSON.stringify(JSON.parse(text))` gives.
 
 use std::fmt::Write;
+use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use uat_lang::source::{Kind, Node};
+use uat_lang::recipe::Recipe;
+use uat_lang::source::{self, Diagnostics, Kind, Node, Source, csv};
 
-pub fn of(tree: &Node) -> String {
+/// The files that the recipe includes or takes rows from count too, each behind a line break.
+pub fn of(recipe: &Recipe) -> Result<String, Diagnostics> {
     let mut json = String::new();
-    stringify(tree, &mut json);
-    sha256(&json)
+    stringify(&source::parse(&recipe.origin.source)?, &mut json);
+    for path in &recipe.inputs {
+        let input = Source::read(path, Path::new(""))?;
+        json.push('\n');
+        match csv::parse(&input.text) {
+            Ok(table) if csv::is_named_so(path) => {
+                json.push_str(&json!([table.columns, table.rows]).to_string());
+            }
+            _ => stringify(&source::parse(&input)?, &mut json),
+        }
+    }
+    Ok(sha256(&json))
 }
 
 /// In lower-case hex.
@@ -67,10 +80,6 @@ fn number(written: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
-    use uat_lang::source::{self, Source};
-
     use super::*;
 
     fn compact(name: &str, text: &str) -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use uat_engine::host::{AppSession, Logs, Progress};
 use uat_engine::plan::{Depth, Group, Plan, Prepared};
-use uat_engine::play::{CheckOutcome, Player, Role, Snapshot};
+use uat_engine::play::{CheckOutcome, Played, Player, Role, Snapshot};
 use uat_engine::project::Project;
 use uat_engine::scope::Scope;
 use uat_engine::store::{folder, mask_check};
@@ -12,7 +12,7 @@ use uat_lang::check::{Masker, Unbound};
 use uat_lang::recipe::{Case, Check};
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
-use uat_record::{CaseResult, Exit, Problem, Verdict};
+use uat_record::{CaseResult, Exit, Problem, Reason, Verdict};
 
 use super::Sheet;
 use super::sheet::is_for_a_person;
@@ -129,7 +129,9 @@ impl LiveApp {
     }
 
     fn play(&mut self, case: &Case) -> Result<(), LiveError> {
-        require_pass(case, &self.player.play(case, &mut self.scope).result)
+        let Played { result, derailed } = self.player.play(case, &mut self.scope);
+        let is_excused = matches!(result.reason, Some(Reason::Condition | Reason::KnownBug));
+        if is_excused && !derailed { Ok(()) } else { require_pass(case, &result) }
     }
 
     pub(super) fn make(
@@ -138,7 +140,10 @@ impl LiveApp {
         role: Role<'_>,
         scope: &mut Scope,
     ) -> Result<CheckOutcome, Unbound> {
-        let mut made = self.player.checker.make(check, role, scope)?;
+        let mut made = self.player.checker.make(check, role, scope).map_err(|mut unbound| {
+            unbound.cause.iter_mut().for_each(|it| self.masker.mask_in_place(it));
+            unbound
+        })?;
         mask_check(&mut made.record, &self.masker);
         Ok(made)
     }

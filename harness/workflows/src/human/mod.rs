@@ -15,6 +15,7 @@ pub mod markup;
 mod notes;
 pub mod page;
 mod passes;
+mod reading;
 mod results;
 mod results_shape;
 pub mod serve;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use uat_lang::check::{Template, VerifyText};
 use uat_lang::recipe::file::Language;
-use uat_lang::recipe::{Case, Check, Recipe, fill_from};
-use uat_lang::source::{self, Diagnostic, Diagnostics};
+use uat_lang::recipe::{Block, Case, Check, Recipe, fill_from};
+use uat_lang::source::{Diagnostic, Diagnostics};
 
 use super::{TesterRun, fingerprint};
 
@@ -45,7 +45,7 @@ impl Sheet {
                 .help("give a step `where`, `do` and `expect`")
                 .into());
         }
-        let fingerprint = fingerprint::of(&source::parse(&recipe.origin.source)?);
+        let fingerprint = fingerprint::of(recipe)?;
         Ok(Self { recipe: recipe.clone(), fingerprint, steps, proofs: proofs(recipe) })
     }
 
@@ -95,7 +95,9 @@ impl Step {
                 Diagnostic::error("a person can be asked at most 26 things in one step")
                     .at(&check.origin)
             })?;
-            lines.push((letter, html_escape::encode_text(&as_written(check)).into_owned()));
+            let conditions = check.blocks.iter().filter_map(|it| only_if(it, language));
+            let text = conditions.chain([as_written(check)]).collect::<Vec<_>>().join(" ");
+            lines.push((letter, html_escape::encode_text(&text).into_owned()));
         }
         if lines.is_empty() {
             let done = match language {
@@ -119,6 +121,15 @@ impl Step {
                 .iter()
                 .any(|it| it.is_manual() || it.claim.is_some() || it.needs_before())
     }
+}
+
+/// Tells the tester of a block's condition. A page is the same in every environment, so it cannot judge one.
+pub fn only_if(block: &Block, language: Language) -> Option<String> {
+    let condition = fill_from(&block.frames, &Template::parse(block.condition.as_ref()?.source()));
+    Some(match language {
+        Language::En => format!("Only if {condition}."),
+        Language::Fr => format!("Seulement si {condition}."),
+    })
 }
 
 /// A check's text with only the placeholders of `each` and `with` filled.

@@ -1,21 +1,22 @@
 //! Makes a step's verify before and after a person's action, and says what that shows.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use uat_engine::play::{Before, CheckOutcome, CheckStatus, Role};
+use uat_engine::play::{Before, CheckOutcome, CheckStatus, OnFailure, Role, Turn, walk};
 use uat_engine::scope::Scope;
-use uat_lang::check::Unbound;
-use uat_lang::recipe::Check;
+use uat_lang::recipe::{Block, Check};
 use uat_record::Phase;
 use uat_text::text;
 
-use super::sheet::as_written;
+use super::reading::Reading;
+use super::sheet::{Proof, as_written};
 use super::triage::WriteCheck;
 use super::{LiveApp, Sheet, Step, TesterRun};
 
-/// What each of a step's [`probes`] saw beforehand, where it could observe.
+/// What each check of a step's verify, and then each of its [`proofs`], saw beforehand, where it could observe.
 #[derive(Default)]
 pub struct BeforeReadings(Vec<Option<CheckOutcome>>);
 
@@ -76,77 +77,65 @@ impl Doubt {
     }
 }
 
-/// One check, before and after.
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct Reading {
-    /// Set for a witness's proof, which is shown and not judged.
-    pub witness: Option<String>,
-    pub command: String,
-    pub before: Option<String>,
-    pub after: Option<String>,
-    pub claim: Option<String>,
-    pub held: Vec<String>,
-    pub missed: Vec<String>,
-    pub error: Option<String>,
-}
-
-impl Reading {
-    pub fn new(check: &Check, made: &Result<CheckOutcome, Unbound>) -> Self {
-        let CheckOutcome { record, answer, .. } = match made {
-            Ok(made) => made,
-            Err(Unbound { name, .. }) => {
-                let error = Some(format!("it needs `{name}`, which was not captured"));
-                return Self { command: as_written(check), error, ..Self::default() };
-            }
-        };
-        // A refusal by the database or the page shows nothing of the data, unless it was expected.
-        let refused = answer.as_ref().is_some_and(|it| !it.observation["error"].is_null())
-            && (check.expect.is_empty() || !record.failures.is_empty());
-        let error = match &record.error {
-            Some(error) => Some(error.message.clone()),
-            None if refused => Some(record.output.clone()),
-            None => None,
-        };
-        let missed = record.failures.iter().map(|it| format!("{}; saw {}", it.expected, it.seen));
-        Self {
-            command: record.command.clone(),
-            after: error.is_none().then(|| record.output.clone()),
-            claim: check.claim.clone(),
-            held: record.held.clone(),
-            missed: missed.collect(),
-            error,
-            ..Self::default()
-        }
-    }
-}
-
-/// A step's verify, then the proofs of the witnesses that it writes.
-fn probes<'a>(
-    sheet: &'a Sheet,
-    step: &'a Step,
-) -> impl Iterator<Item = (Option<&'a String>, &'a Check)> {
+/// The proofs of the witnesses that a step writes.
+fn proofs<'a>(sheet: &'a Sheet, step: &'a Step) -> impl Iterator<Item = &'a Proof> {
     let family = step.case.family.short();
-    let proofs = sheet.proofs.iter().filter(move |it| it.writers.iter().any(|it| it == family));
-    let verify = step.verify.iter().map(|check| (None, check));
-    verify.chain(proofs.map(|proof| (Some(&proof.witness), &proof.check)))
+    sheet.proofs.iter().filter(move |it| it.writers.iter().any(|it| it == family))
+}
+
+/// Goes through a step's verify, under the step's `vars`. The tester has judged its `if`.
+fn walk_verify(
+    step: &Step,
+    scope: &mut Scope,
+    visit: &mut dyn FnMut(Turn<'_>, &mut Scope) -> bool,
+) {
+    let block =
+        step.case.block.as_ref().map(|it| Arc::new(Block { condition: None, ..Block::clone(it) }));
+    let checks: Vec<_> = step.verify.iter().map(|check| check.inside(&block)).collect();
+    walk(&checks, OnFailure::GoOn, scope, visit);
 }
 
 impl BeforeReadings {
     pub fn take(live: &mut LiveApp, sheet: &Sheet, step: &Step, scope: &Scope) -> Self {
         let mut scope = scope.clone();
-        let seen = probes(sheet, step).map(|(_, check)| {
-            if check.is_manual() {
-                return None;
+        let mut look = |check: &Check, scope: &mut Scope| {
+            live.make(check, Role::BEFORE, scope).ok().filter(|made| made.answer.is_some())
+        };
+        let mut seen: Vec<_> = step.verify.iter().map(|_| None).collect();
+        walk_verify(step, &mut scope, &mut |turn, scope| match turn {
+            Turn::Due { at, .. } if !step.verify[at].is_manual() => {
+                let made = look(&step.verify[at], scope);
+                let held = made.as_ref().is_some_and(|it| it.status == CheckStatus::Held);
+                // Of a check that is repeated, a round that did not hold tells most.
+                if seen[at].as_ref().is_none_or(|it: &CheckOutcome| it.status == CheckStatus::Held)
+                {
+                    seen[at] = made;
+                }
+                held
             }
-            live.make(check, Role::BEFORE, &mut scope).ok().filter(|made| made.answer.is_some())
+            _ => true,
         });
-        Self(seen.collect())
+        seen.extend(proofs(sheet, step).map(|proof| look(&proof.check, &mut scope)));
+        Self(seen)
     }
 
     /// Whether some verify could not be made yet, for want of a capture, say.
     pub fn has_gaps(&self, step: &Step) -> bool {
         step.verify.iter().zip(&self.0).any(|(check, seen)| !check.is_manual() && seen.is_none())
     }
+}
+
+/// Makes a check, and gives what it showed beside what it showed `earlier`.
+fn read(
+    live: &mut LiveApp,
+    check: &Check,
+    earlier: Option<&CheckOutcome>,
+    scope: &mut Scope,
+) -> (Reading, Option<CheckOutcome>) {
+    let before = earlier.and_then(|it| it.answer.as_ref()).map_or(Before::LeftOut, Before::Seen);
+    let made = live.make(check, Role { phase: Phase::Verify, before }, scope);
+    let before = earlier.map(|it| live.masker.mask(&it.record.output).into_owned());
+    (Reading { before, ..Reading::new(check, &made) }, made.ok())
 }
 
 impl Inspection {
@@ -163,29 +152,32 @@ impl Inspection {
         let (mut broken, mut refuted) = (false, false);
         // Of the checks that were seen on both sides: whether each changed, and held beforehand.
         let mut compared = Vec::new();
-        for (at, (witness, check)) in probes(sheet, step).enumerate() {
+        let earlier = |at: usize| baseline.and_then(|it| it.0.get(at)?.as_ref());
+        walk_verify(step, scope, &mut |turn, scope| {
+            let (check, earlier) = match turn {
+                Turn::Due { at, .. } => (&step.verify[at], earlier(at)),
+                Turn::LeftOut { .. } => return true,
+                Turn::Stopped { body, obstacle } => {
+                    let reading =
+                        Reading::of_obstacle(&step.verify[body.start], obstacle, &live.masker);
+                    (broken, refuted) =
+                        (broken || reading.error.is_some(), refuted || reading.error.is_none());
+                    readings.push(reading);
+                    return false;
+                }
+            };
             if check.is_manual() {
                 doubts.push(Doubt::Unjudged);
                 readings.push(Reading { claim: Some(as_written(check)), ..Reading::default() });
-                continue;
+                return true;
             }
-            let earlier = baseline.and_then(|it| it.0.get(at)?.as_ref());
-            let before =
-                earlier.and_then(|it| it.answer.as_ref()).map_or(Before::LeftOut, Before::Seen);
-            let made = live.make(check, Role { phase: Phase::Verify, before }, scope);
-            let before = earlier.map(|it| live.masker.mask(&it.record.output).into_owned());
-            let reading =
-                Reading { witness: witness.cloned(), before, ..Reading::new(check, &made) };
-            if witness.is_some() {
-                readings.push(Reading { held: Vec::new(), missed: Vec::new(), ..reading });
-                continue;
-            }
+            let (reading, made) = read(live, check, earlier, scope);
             broken |= reading.error.is_some();
             refuted |= !check.expect.is_empty() && !reading.missed.is_empty();
             if check.expect.is_empty() || check.claim.is_some() {
                 doubts.push(Doubt::Unjudged);
             }
-            match earlier.zip(made.as_ref().ok()) {
+            match earlier.zip(made.as_ref()) {
                 Some((old, new)) => {
                     let volatile = live
                         .prepared
@@ -199,6 +191,17 @@ impl Inspection {
                 None => {}
             }
             readings.push(reading);
+            made.is_some_and(|it| it.status == CheckStatus::Held)
+        });
+        if readings.is_empty() {
+            broken = true;
+            let error = Some("`if` left out the whole verify".to_owned());
+            readings.push(Reading { error, ..Reading::default() });
+        }
+        for (at, proof) in (step.verify.len()..).zip(proofs(sheet, step)) {
+            let (reading, _) = read(live, &proof.check, earlier(at), scope);
+            let witness = Some(proof.witness.clone());
+            readings.push(Reading { witness, held: Vec::new(), missed: Vec::new(), ..reading });
         }
         let must_change = step.case.writes && !is_control(step) && !compared.is_empty();
         if must_change && doubts.is_empty() && !refuted && compared.iter().all(|(_, held)| *held) {

@@ -116,7 +116,8 @@ pub fn of_code(source: &str, is_python: bool) -> Option<String> {
 /// Why a recipe is shallow, if it is.
 pub fn of_recipe(recipe: &Recipe, prepared: &Prepared) -> Option<String> {
     let mut assertions = Assertions::default();
-    for check in recipe.cases().flat_map(|case| case.checks()) {
+    let checks = recipe.cases().flat_map(|case| case.checks());
+    for check in checks.filter(|check| !check.is_conditional()) {
         let description = prepared.description_of(&check.kind);
         if description.is_some_and(|it| it.can(capability::PLAYWRIGHT)) {
             assertions.in_browser = true;

@@ -124,14 +124,14 @@ impl LoopSession {
         failing: &TestRun,
         baseline: &Baseline,
     ) -> Result<Fix> {
-        let schemas = self.test_host.schema_files(&self.all_cases());
+        let named = self.test_host.named_files(&self.all_cases());
         let test_output = format!("{}\n{}", failing.summary, last_lines(&failing.output, 200));
         let failure = self.turn(attempt, case, None, &text::tail(&test_output, 64 << 10))?;
         let (failure, mut restored) = self.after_turn(attempt, failure)?;
         if let Some(failure) = failure {
             return Ok(Err(Rejection::Failed(failure)));
         }
-        let (tree, files) = self.keep_the_app_changes(attempt, &schemas, &mut restored)?;
+        let (tree, files) = self.keep_the_app_changes(attempt, &named, &mut restored)?;
         let mut remark = String::new();
         if !restored.is_empty() {
             remark =
@@ -174,13 +174,13 @@ impl LoopSession {
     fn keep_the_app_changes(
         &self,
         attempt: &Attempt,
-        schemas: &[PathBuf],
+        named: &[PathBuf],
         restored: &mut Vec<String>,
     ) -> Result<(Tree, Vec<String>)> {
         let mut allowed = Vec::new();
         for change in self.repo.changes(&attempt.base(), &attempt.snapshot()?)? {
-            let is_schema = schemas.contains(&self.repo.top.join(&change.path));
-            if !is_schema && !self.protected.forbids(&change, &self.repo)? {
+            let is_named = named.contains(&self.repo.top.join(&change.path));
+            if !is_named && !self.protected.forbids(&change, &self.repo)? {
                 allowed.push(change);
             }
         }

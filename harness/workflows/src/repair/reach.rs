@@ -49,8 +49,12 @@ impl LoopSession {
         }
         let own = self.path_of(case);
         let all = self.repo.changes(&self.repo.empty_tree()?, tree)?.into_iter().map(|it| it.path);
-        let (kept, app): (Vec<_>, Vec<_>) =
-            all.partition(|path| *path == own || self.protected.serves_tests(path));
+        let named = self.test_host.named_files(std::slice::from_ref(case));
+        let (kept, app): (Vec<_>, Vec<_>) = all.partition(|path| {
+            *path == own
+                || self.protected.serves_tests(path)
+                || named.contains(&self.repo.top.join(path))
+        });
         // An editable install or a workspace's link would lead back to the real code.
         if runner != Some(Runner::Recipe) && imports_any(&text, &app) {
             return Ok(false);

@@ -29,7 +29,8 @@ pub struct Baseline {
     /// Those whose tests are known to fail, apart from the case being fixed.
     red: Vec<Case>,
     /// The cases of the project's own recipes that passed.
-    recipes: Vec<CaseId>,
+    /// With each, how many of its checks `if` left out.
+    recipes: Vec<(CaseId, usize)>,
     /// The app died, or had other trouble, as those recipes were played.
     had_problem: bool,
     command: Option<TestCounts>,
@@ -79,7 +80,7 @@ impl LoopSession {
         let played = self.other_recipes()?;
         let passed =
             played.iter().flat_map(|it| &it.cases).filter(|it| it.verdict == Verdict::Pass);
-        let recipes = passed.map(|it| it.info.id.clone()).collect();
+        let recipes = passed.map(|it| (it.info.id.clone(), it.checks_left_out)).collect();
         let all_red = [&red[..], std::slice::from_ref(case)].concat();
         let command = self.run_command(attempt, &base, &all_red)?.as_ref().map(TestCounts::of);
         let had_problem = played.is_some_and(|it| !it.problems.is_empty());
@@ -102,9 +103,14 @@ impl LoopSession {
         if !before.recipes.is_empty() {
             let played = self.other_recipes()?;
             let cases = || played.iter().flat_map(|it| &it.cases);
-            let passes =
-                |id: &CaseId| cases().any(|it| it.info.id == *id && it.verdict == Verdict::Pass);
-            if let Some(id) = before.recipes.iter().find(|id| !passes(id)) {
+            let passes = |(id, left_out): &(CaseId, usize)| {
+                cases().any(|it| {
+                    it.info.id == *id
+                        && it.verdict == Verdict::Pass
+                        && it.checks_left_out <= *left_out
+                })
+            };
+            if let Some((id, _)) = before.recipes.iter().find(|it| !passes(it)) {
                 let output = played.as_ref().map(describe).unwrap_or_default();
                 return regression(format!("{id} no longer passes"), output);
             }

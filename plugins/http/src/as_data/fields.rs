@@ -218,6 +218,7 @@ fn as_entry(new: &Field, was: &Value) -> Value {
     };
     if let Some(text) = &new.value {
         part.shift_remove("file");
+        part.shift_remove("template");
         part.insert("text".into(), text.as_str().into());
     }
     match &new.filename {

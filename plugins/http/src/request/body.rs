@@ -8,7 +8,8 @@ use serde_json::Value;
 use uat_plugin_api::{Check, Error, Literal};
 use ureq::http::HeaderValue;
 
-use crate::fields::{Fields, TextOr};
+use super::template::{self, Templates};
+use crate::fields::{Fields, Scalar, TextOr};
 use crate::media_type::{self, FORM, JSON, MediaType};
 use crate::mode::Mode;
 use crate::params::{FormPart, Params};
@@ -50,6 +51,7 @@ impl Body {
             }
             None => filled.to_owned(),
         };
+        let given = content_type.and_then(|value| value.to_str().ok());
         let bodies = [
             text.map(Ok),
             params.json.as_ref().map(|json| match json {
@@ -57,13 +59,21 @@ impl Body {
                 value => Ok(Self::encoded(value.to_string(), JSON)),
             }),
             params.form.as_ref().map(|form| Ok(Self::encoded(url_encode(form), FORM))),
-            params.multipart.as_ref().map(|parts| Self::multipart(&form_parts(parts), mode)),
+            params
+                .multipart
+                .as_ref()
+                .map(|parts| Self::multipart(&form_parts(parts, &check.file_parts, mode)?, mode)),
             params.body.as_ref().map(|body| match body {
                 TextOr::Text(text) => {
-                    let given = content_type.and_then(|value| value.to_str().ok());
                     let is_json = given.is_some_and(|it| MediaType::new(it).has_json_strings());
                     let text = if is_json { as_json_text("body", &text.0) } else { text.0.clone() };
                     Ok(Self::raw(text.into(), "text/plain; charset=utf-8"))
+                }
+                TextOr::Table(body) if body.template => {
+                    let own = media_type::of_file(&body.file);
+                    let text =
+                        template::fill(&body.file, given.unwrap_or(own), &check.file_parts, mode)?;
+                    Ok(Self::raw(text.into(), own))
                 }
                 TextOr::Table(body) => Self::file(&body.file, mode),
             }),
@@ -155,12 +165,35 @@ pub fn url_encode(fields: &Fields) -> String {
     pairs.collect::<Vec<_>>().join("&")
 }
 
-fn form_parts(fields: &Fields<TextOr<FormPart>>) -> Vec<(String, FormPart)> {
+fn form_parts(
+    fields: &Fields<TextOr<FormPart>>,
+    templates: &Templates,
+    mode: Mode,
+) -> Result<Vec<(String, FormPart)>, Error> {
     let part = |value: &TextOr<FormPart>| match value {
-        TextOr::Text(text) => FormPart { text: Some(text.clone()), ..FormPart::default() },
-        TextOr::Table(part) => part.clone(),
+        TextOr::Text(text) => Ok(FormPart { text: Some(text.clone()), ..FormPart::default() }),
+        TextOr::Table(part) if part.template => filled(part, templates, mode),
+        TextOr::Table(part) => Ok(part.clone()),
     };
-    fields.pairs().map(|(name, value)| (name.to_owned(), part(value))).collect()
+    fields.pairs().map(|(name, value)| Ok((name.to_owned(), part(value)?))).collect()
+}
+
+/// A part with `template`, as the text that its file comes to.
+fn filled(part: &FormPart, templates: &Templates, mode: Mode) -> Result<FormPart, Error> {
+    let (Some(file), None) = (&part.file, &part.text) else {
+        return Err(Error::invalid("`template` goes with `file`; a `text` is always filled"));
+    };
+    let own_name = || file.file_name().unwrap_or_default().to_string_lossy().into();
+    let filename = part.filename.clone().unwrap_or_else(own_name);
+    let media_type =
+        part.media_type.as_deref().unwrap_or(media_type::of_file(Path::new(&filename)));
+    let text = template::fill(file, media_type, templates, mode)?;
+    Ok(FormPart {
+        text: Some(Scalar(text)),
+        media_type: Some(media_type.into()),
+        filename: Some(filename),
+        ..FormPart::default()
+    })
 }
 
 /// Fills in what the part left to its defaults, and gives its content.

@@ -4,6 +4,7 @@ mod body;
 mod curl_line;
 mod read_only;
 pub mod target;
+mod template;
 
 use percent_encoding::percent_decode_str;
 use uat_plugin_api::{Check, Error, Evidence};

@@ -1,10 +1,13 @@
 //! The verdict table: from what a case has shown to how it comes out.
 
+mod progress;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use uat_record::{CaseId, CaseInfo, CaseKind, CaseResult, CheckRecord, Reason, Verdict};
+use uat_record::{CaseId, CaseInfo, CaseKind, CaseResult, Reason, Verdict};
 
+pub(super) use self::progress::CaseProgress;
 use crate::project::Waiver;
 
 /// What bears on verdicts beside the checks.
@@ -25,31 +28,11 @@ pub enum Testimony {
     Failed(String),
 }
 
-/// What a case has shown so far.
-#[derive(Default)]
-pub(super) struct CaseProgress {
-    pub checks: Vec<CheckRecord>,
-    pub notes: Vec<String>,
-    /// The first failure's reason and rationale.
-    pub failure: Option<(Reason, String)>,
-    /// A capture that a check needed and did not get.
-    pub lacking: Option<String>,
-    /// The parts that only a person can confirm.
-    pub for_a_person: Vec<String>,
-    /// Some check held that has an expectation.
-    pub judged: bool,
-    /// A verify has an expectation that could not be judged without the person.
-    pub expectation_left_out: bool,
-    /// Under `--prove`, the verify held before the scenario.
-    pub held_already: bool,
-    /// Why `--prove` could not try the case.
-    pub unprovable: Option<String>,
-}
-
 /// What bears on one case's verdict beside its checks.
 pub(super) struct Terms<'a> {
     pub info: &'a Arc<CaseInfo>,
     pub optional: bool,
+    pub known_bug: Option<&'a str>,
     pub skip_manual: bool,
     pub testimony: Option<&'a Testimony>,
     pub waiver: Option<&'a Waiver>,
@@ -64,12 +47,26 @@ impl Terms<'_> {
         };
         let mut result = if let Some((reason, rationale)) = progress.failure.take() {
             progress.notes.extend(objection.cloned());
-            self.result(Some(reason), rationale)
+            match (self.known_bug.filter(|_| objection.is_none()), progress.error.take()) {
+                (Some(bug), None) => {
+                    self.result(Some(Reason::KnownBug), format!("{bug} ({rationale})"))
+                }
+                // A known bug excuses what was seen to be wrong, and not what could not be seen.
+                (Some(_), Some((reason, rationale))) => self.result(Some(reason), rationale),
+                (None, _) => self.result(Some(reason), rationale),
+            }
         } else if let Some(words) = objection {
             // No check, flag or waiver outweighs what somebody saw to be wrong.
             CaseResult { human_observed: true, ..self.result(Some(Reason::Unverifiable), words) }
+        } else if let Some(condition) = &progress.unwanted {
+            self.result(Some(Reason::Condition), format!("`{condition}` does not hold"))
         } else if let Some(name) = &progress.lacking {
             self.result(Some(Reason::Blocked), format!("it needs `{name}`, which was not captured"))
+        } else if progress.verify_left_out {
+            self.unexcused(
+                "`if` left out its whole verify; to skip the case, put the `if` on the case".into(),
+                &mut progress,
+            )
         } else if progress.held_already {
             let why = "the verify held before the scenario, so it would pass on an app that does nothing (if that is meant, say `control = true`)";
             self.result(Some(Reason::Vacuous), why)
@@ -78,6 +75,18 @@ impl Terms<'_> {
         } else {
             self.unverifiable(&mut progress)
         };
+        if let (Some(bug), Verdict::Pass) = (self.known_bug, result.verdict) {
+            if progress.for_a_person.is_empty() || result.human_observed {
+                let why = format!("it passes, so take `known_bug` out (it says: {bug})");
+                result.overrule(Reason::Fixed, why);
+            } else {
+                result.overrule(
+                    Reason::Manual,
+                    format!("only a person can tell whether this is fixed: {bug}"),
+                );
+            }
+        }
+        result.checks_left_out = progress.left_out;
         (result.checks, result.notes) = (progress.checks, progress.notes);
         result.unprovable = progress.unprovable;
         result.checks.shrink_to_fit();
@@ -93,6 +102,10 @@ impl Terms<'_> {
         let parts = progress.for_a_person.join("; ");
         let gap = match (parts.is_empty(), progress.checks.is_empty()) {
             (false, _) => format!("a person must confirm {parts}"),
+            (true, true) if progress.left_out > 0 => {
+                "`if` left out all of its checks; to skip the case, put the `if` on the case"
+                    .to_owned()
+            }
             (true, true) => "it has no check".to_owned(),
             (true, false) => "none of its checks has an expectation".to_owned(),
         };
@@ -105,13 +118,20 @@ impl Terms<'_> {
         if self.skip_manual && progress.judged && !progress.expectation_left_out {
             return self.result(None, "every check held that needs no person");
         }
+        self.unexcused(gap, progress)
+    }
+
+    /// The verdict of a case with a gap that no check and no person has closed.
+    fn unexcused(&self, gap: String, progress: &mut CaseProgress) -> CaseResult {
+        // `--skip-manual` is about people, and no person is missing where `if` made the gap.
+        let is_manual = progress.left_out == 0 || !progress.for_a_person.is_empty();
         match self.waiver {
             Some(waiver) if waiver.is_in_force() => {
                 progress.notes.push(gap);
                 let result = self.result(Some(Reason::Unverifiable), waiver.rationale());
                 CaseResult { verdict: Verdict::Waive, ..result }
             }
-            _ if self.skip_manual => self.result(Some(Reason::Manual), gap),
+            _ if self.skip_manual && is_manual => self.result(Some(Reason::Manual), gap),
             _ if self.optional => {
                 self.result(Some(Reason::Optional), format!("it is optional, and {gap}"))
             }

@@ -16,7 +16,14 @@ fn info(kind: CaseKind) -> Arc<CaseInfo> {
 }
 
 fn plain(info: &Arc<CaseInfo>) -> Terms<'_> {
-    Terms { info, optional: false, skip_manual: false, testimony: None, waiver: None }
+    Terms {
+        info,
+        optional: false,
+        known_bug: None,
+        skip_manual: false,
+        testimony: None,
+        waiver: None,
+    }
 }
 
 fn waiver(expires: &str) -> Waiver {

@@ -136,7 +136,7 @@ impl Inventory<'_> {
         let roles = iter::repeat_n("", case.scenario.len()).chain(iter::repeat("verify with "));
         for (check, role) in case.checks().zip(roles) {
             let text = check.text.text(&keeping_braces(NO_VARIABLES));
-            let (kind, text) = (strict(&check.kind), text.unwrap_or_default());
+            let (kind, text) = (strict(check.kind_name()), text.unwrap_or_default());
             writeln!(out, "  1. {role}{kind}: {}", code(self.masker.mask(&text).trim()))?;
         }
         if story.cases.len() > 1 {

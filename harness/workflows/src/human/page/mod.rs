@@ -8,6 +8,7 @@ use uat_lang::recipe::file::Language;
 use uat_lang::source::At;
 
 use super::markup::Markup;
+use super::sheet::only_if;
 use super::{Sheet, Step, TesterRun};
 
 const PAGE: &str = include_str!("page.html");
@@ -73,14 +74,17 @@ fn data(sheet: &Sheet, app: Option<&str>, runs: Option<&[TesterRun]>) -> Value {
         "warnings": html(&file.warnings.0),
         "notes": html(&file.notes.0),
         "closing": html(&file.closing.text.0),
-        "steps": sheet.steps.iter().map(step).collect::<Vec<_>>(),
+        "steps": sheet.steps.iter().map(|it| step(it, file.language)).collect::<Vec<_>>(),
         "served": runs.is_some(),
         "runs": runs.unwrap_or_default(),
     })
 }
 
-fn step(step: &Step) -> Value {
+fn step(step: &Step, language: Language) -> Value {
     let script = step.case.script.as_deref();
+    let condition = step.case.block.as_ref().and_then(|it| only_if(it, language));
+    let condition = condition.map(|it| html_escape::encode_text(&it).into_owned());
+    let actions = html(script.map(|it| &it.actions[..]).unwrap_or_default());
     let lines = step.lines.iter().map(|(letter, text)| {
         json!({ "letter": letter, "text": text, "html": Markup::parse(text).html })
     });
@@ -93,7 +97,7 @@ fn step(step: &Step) -> Value {
         "checked": !step.verify.is_empty(),
         "warning": script.and_then(|it| it.warning.as_ref()).map(|it| Markup::parse(it).html),
         "places": html(script.map(|it| &it.places[..]).unwrap_or_default()),
-        "actions": html(script.map(|it| &it.actions[..]).unwrap_or_default()),
+        "actions": condition.into_iter().chain(actions).collect::<Vec<_>>(),
         "lines": lines.collect::<Vec<_>>(),
     })
 }

@@ -12,8 +12,9 @@ use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostics, Source};
 
 use super::http::Reply;
+use crate::human::reading::Reading;
 use crate::human::results_shape::is_run_id;
-use crate::human::write_check::{Inspection, InspectionResult, Reading};
+use crate::human::write_check::{Inspection, InspectionResult};
 use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page};
 
 pub struct PageApi {

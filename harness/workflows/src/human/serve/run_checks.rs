@@ -8,7 +8,8 @@ use uat_process::interrupt;
 
 use super::api::{PageApi, awaits_check, is_untouched};
 use super::rivals::Rivals;
-use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult, Reading};
+use crate::human::reading::Reading;
+use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult};
 use crate::human::{LiveApp, Sheet, Step, TesterRun};
 
 pub struct RunChecks {

@@ -84,8 +84,8 @@ impl TestHost {
         Ok(Some(record))
     }
 
-    /// The JSON Schemas that the project's recipes, and those of `cases`, judge by.
-    pub(in crate::repair) fn schema_files(&self, cases: &[Case]) -> Vec<PathBuf> {
+    /// The JSON Schemas, flows and rows that the project's recipes, and those of `cases`, name.
+    pub(in crate::repair) fn named_files(&self, cases: &[Case]) -> Vec<PathBuf> {
         let mut paths = self.project.recipe_paths();
         paths.extend(cases.iter().map(|it| self.root().join(&it.test_file)));
         let suite = Suite::load(&self.project, &paths, &mut Diagnostics::default());
@@ -94,7 +94,8 @@ impl TestHost {
             let file = expectation.schema_file()?;
             Some([self.root().join(file), expectation.origin.source.path.with_file_name(file)])
         });
-        places.flatten().filter_map(|it| it.canonicalize().ok()).collect()
+        let inputs = self.project.inputs.iter().chain(suite.inputs()).cloned();
+        places.flatten().chain(inputs).filter_map(|it| it.canonicalize().ok()).collect()
     }
 
     /// The record and its folder within the loop's, or what is wrong with the recipes.
@@ -133,6 +134,8 @@ impl TestHost {
 fn result(case: &CaseResult, is_own: bool, another_failed: bool, is_finding: bool) -> TestResult {
     let is_step = is_own && matches!(case.info.kind, CaseKind::Step | CaseKind::Story);
     match case.reason {
+        // A fix could as well make the condition false as make the check hold.
+        None if is_step && case.checks_left_out > 0 && !is_finding => TestResult::NotRun,
         None if case.verdict == Verdict::Pass => TestResult::Passed,
         Some(Reason::AppStartupFailed) => TestResult::NoApp,
         Some(Reason::AppExited) => TestResult::Failed,

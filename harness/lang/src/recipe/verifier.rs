@@ -1,10 +1,9 @@
-//! The verifier instances that uat.toml sets up.
-
-use uat_lang::check::{JsonTemplate, Template};
-use uat_lang::recipe::{MANUAL, RESERVED_KEYS};
-use uat_lang::source::{At, Located, Reporter};
+//! The verifier instances that uat.toml or a recipe sets up.
 
 use super::file::VerifierFile;
+use super::{MANUAL, RESERVED_KEYS};
+use crate::check::{JsonTemplate, Template};
+use crate::source::{At, Located, Reporter};
 
 #[derive(Debug, Clone)]
 pub struct VerifierConfig {
@@ -23,7 +22,7 @@ pub enum Backing {
 }
 
 impl VerifierConfig {
-    pub(super) fn new(name: &At<String>, file: &VerifierFile, reporter: &mut Reporter) -> Self {
+    pub fn new(name: &At<String>, file: &VerifierFile, reporter: &mut Reporter) -> Self {
         let kind = reporter.locate(name.span, name.to_lowercase());
         if kind.value == MANUAL {
             reporter.error(name.span, "`manual` is the kind for a person, and cannot be set up");
