@@ -1,18 +1,24 @@
 //! The recipe language, from the files to the verdicts.
 
 mod bad_input;
+mod conditions;
 mod dependencies;
 mod expressions;
+mod includes;
 mod judging;
+mod known_bugs;
 mod proving;
 mod reuse;
+mod rounds;
 mod saved_files;
 mod schemas;
 mod secrets;
 mod snapshots;
 mod spec2;
+mod templates;
 mod unobserved;
 mod values;
+mod variables;
 mod verdicts;
 
 use serde_json::Value;

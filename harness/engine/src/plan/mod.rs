@@ -11,6 +11,7 @@ mod retry;
 mod selection;
 mod shard;
 mod snapshots;
+mod templates;
 mod timings;
 
 pub(crate) use absent::Absent;
