@@ -66,20 +66,23 @@ pub(super) fn watch(args: &Run) -> CommandResult {
 }
 
 impl Watch<'_> {
-    fn config(&self) -> PathBuf {
-        self.project.config_path().map_or_else(|| self.project.root.join(CONFIG_NAME), Into::into)
+    /// The files that the app is started anew for.
+    fn config(&self) -> Vec<PathBuf> {
+        let project = &self.project;
+        let own = project.config_path().map_or_else(|| project.root.join(CONFIG_NAME), Into::into);
+        project.environment.paths.iter().cloned().chain([own]).collect()
     }
 
     fn files(&self) -> Vec<PathBuf> {
         let mut files = Suite::files(&self.project, &self.args.suite.paths);
-        files.push(self.config());
+        files.extend(self.config());
         files
     }
 
     /// Plays what is due. After an error it stays due, to be tried at the next save.
     fn play(&mut self) -> Result<(), Refusal> {
         let args = self.args;
-        if self.saved.contains(&self.config()) {
+        if self.config().iter().any(|it| self.saved.contains(it)) {
             self.project = args.suite.project()?;
             self.stop();
             self.saved.clear();

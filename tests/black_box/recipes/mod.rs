@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod dependencies;
+mod env_files;
 mod judging;
 mod proving;
 mod reuse;

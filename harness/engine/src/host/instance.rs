@@ -71,7 +71,8 @@ impl AppInstance {
             let Some(command) = &process.build else { continue };
             progress(format!("Building {}", title(process)));
             let ran = line(command, &scope).and_then(|line| {
-                app::run_line(&line, &self.context.project.root, &[], self.logs.of(process))
+                let env = self.context.project.environment.added();
+                app::run_line(&line, &self.context.project.root, &env, self.logs.of(process))
             });
             ran.map_err(|cause| {
                 self.failure(process, format!("the build of {} failed: {cause}", title(process)))
@@ -188,6 +189,7 @@ impl AppInstance {
         }
         let env = process.env.iter().map(|(name, value)| Ok((name.clone(), plain(value, scope)?)));
         let env: Vec<_> = env.collect::<Result<_, String>>()?;
+        let env = self.context.project.environment.under(env, &self.context.masker);
         let start = process.start.as_ref().map(|it| line(it, scope)).transpose()?;
         let port = self.context.chosen_port(&process.name);
         let address = url.clone().or(port.map(|port| format!("localhost:{port}")));

@@ -80,7 +80,7 @@ impl Kind {
                 )
             })?,
         };
-        self.plugin.connect(&home, &scope.context.project.root)
+        self.plugin.connect(&home, &scope.context.project)
     }
 
     /// The settings with their placeholders filled. Their passwords are learned on the way.
@@ -144,7 +144,7 @@ fn by_name(
     catalog: &Catalog,
     project: &Project,
 ) -> Result<Arc<Plugin>, Diagnostic> {
-    catalog.find(name, &project.root).unwrap_or_else(|| {
+    catalog.find(name, project).unwrap_or_else(|| {
         let configured =
             project.verifiers.iter().map(|it| it.kind.as_str()).filter(|it| *it != name.value);
         let mut known: Vec<_> = catalog.names().chain(configured).chain([MANUAL]).collect();
@@ -173,7 +173,7 @@ pub fn describe_program(
     scope: &Scope,
 ) -> Result<Arc<Plugin>, Diagnostic> {
     let described = match program(argv, scope) {
-        Ok(home) => Plugin::describe(home, &scope.context.project.root),
+        Ok(home) => Plugin::describe(home, &scope.context.project),
         Err(Unbound { name }) => {
             Err(Diagnostic::error(format!("`{name}` has no value before the app starts")))
         }

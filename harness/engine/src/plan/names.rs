@@ -105,7 +105,7 @@ impl<'a> Names<'a> {
                     .for_each(|inner| self.name(inner, &template.origin, known));
             }
             (None, Some(Builtin::Env(variable)))
-                if self.check_env && std::env::var(variable).is_err() =>
+                if self.check_env && project.environment.get(variable).is_none() =>
             {
                 (format!("the environment variable {variable} is not set"), None)
             }
@@ -161,7 +161,7 @@ impl<'a> Names<'a> {
                 continue;
             }
             let message = format!("`secrets` names `{}`, which is not a variable", name.value);
-            let help = if std::env::var_os(&name.value).is_some() {
+            let help = if project.environment.get(name).is_some() {
                 Some(format!("for the environment variable, write `env.{}`", name.value))
             } else {
                 nearest(name, &known).map(|it| format!("did you mean `{it}`?"))

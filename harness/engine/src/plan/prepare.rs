@@ -61,7 +61,7 @@ impl Prepared {
         masker: Arc<Masker>,
         found: &mut Diagnostics,
     ) -> Result<Arc<Self>, Diagnostics> {
-        if let Some(error) = project.undetected.clone() {
+        for error in project.undetected.iter().chain(&project.environment.missing).cloned() {
             let severity = if depth == Depth::Machine { error.severity } else { Severity::Warning };
             found.push(Diagnostic { severity, ..error });
         }

@@ -51,7 +51,17 @@ impl Connection {
     }
 
     pub fn start(home: &Home, label: String, root: &Path) -> Result<Self, CallError> {
-        match Transport::start(home, root) {
+        Self::start_with(home, label, root, Vec::new())
+    }
+
+    /// The same, with `env` added to the environment of the plugin's process, if it has one.
+    pub(super) fn start_with(
+        home: &Home,
+        label: String,
+        root: &Path,
+        env: Vec<(String, String)>,
+    ) -> Result<Self, CallError> {
+        match Transport::start(home, root, env) {
             Ok(transport) => Ok(Self::new(transport, label)),
             Err(error) => {
                 let message = format!("{label} could not be started: {error}");

@@ -42,7 +42,7 @@ pub struct Child {
 }
 
 impl Transport {
-    pub fn start(home: &Home, root: &Path) -> io::Result<Self> {
+    pub fn start(home: &Home, root: &Path, env: Vec<(String, String)>) -> io::Result<Self> {
         let worker = |how: &str, what: OsString| {
             vec![uat_process::own_exe().into(), WORKER.into(), how.into(), what]
         };
@@ -52,7 +52,7 @@ impl Transport {
             Home::Library(path) => worker(LIBRARY, path.into()),
             Home::Program(argv) => argv.iter().map(Into::into).collect(),
         };
-        let spawn = Spawn::program(argv).dir(root).grace(EXIT_WAIT);
+        let spawn = Spawn::program(argv).dir(root).envs(env).grace(EXIT_WAIT);
         let mut kept =
             spawn.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).start()?;
         let (Some(stdout), Some(stderr)) = (kept.stdout.take(), kept.stderr.take()) else {

@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use uat_lang::recipe::file::{CheckFile, Checks, Texts, Values};
 use uat_lang::source::{At, Entries, OneOrMany, TextOr};
 
+use super::env_file::EnvFileList;
 use super::requirements::RequirementsFile;
 
 /// How uat starts and checks a project. Relative paths and commands start from this file's folder.
@@ -19,6 +20,8 @@ pub struct ProjectFile {
     pub exclude: OneOrMany<String>,
     /// Variables to mask in all output.
     pub secrets: Texts,
+    /// Dotenv files. Later ones win, the real environment wins over them, and `env` over all.
+    pub env_file: EnvFileList,
     /// Values for `{{name}}` placeholders.
     pub vars: Values,
     /// The app under test.

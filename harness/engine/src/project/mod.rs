@@ -2,6 +2,7 @@
 
 mod auto;
 pub mod detect;
+mod env_file;
 pub mod file;
 mod process;
 mod requirements;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use uat_lang::check::{Masker, declared_names, declared_values};
 use uat_record::OWN_RECIPE;
 
+pub use env_file::Environment;
 pub use process::{Process, Ready, Text};
 pub use suite::Suite;
 pub use vars::{Var, Vars};
@@ -47,6 +49,7 @@ pub struct Project {
     pub root: PathBuf,
     pub overrides: Overrides,
     pub vars: Vars,
+    pub environment: Environment,
     pub app: Process,
     /// Where the app's commands came from, if not from uat.toml.
     pub start_source: Option<String>,
@@ -110,7 +113,7 @@ impl Project {
     /// Hides the secrets that the lines quoted in `found` spell out, or that uat.toml does.
     pub fn mask(&self, found: &mut Diagnostics) {
         let (masker, names) = (Masker::default(), self.secret_names());
-        let env = |name: &str| std::env::var(name.strip_prefix("env.")?).ok().map(Into::into);
+        let env = |name: &str| self.environment.get(name.strip_prefix("env.")?).map(Into::into);
         for name in &names {
             let value = match self.vars.get(name) {
                 Some(Var::Declared(template)) => template.render(&env).ok(),
@@ -140,6 +143,7 @@ impl Project {
         let (app, services) = processes(&file, &overrides, reader);
         let mut project = Self {
             vars: vars::read(&file.vars, &overrides.vars, reader),
+            environment: Environment::read(&file.env_file, &root, reader),
             verifiers: file
                 .verifiers
                 .0

@@ -142,6 +142,7 @@ impl Scope {
         for (name, value) in std::env::vars_os() {
             masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }
+        project.environment.learn_secrets(masker);
         // Asking for a port would choose one, and no port is a secret.
         let lookup =
             |name: &str| if self.needs_a_port(name) { Some(1.into()) } else { self.get(name) };
@@ -217,7 +218,7 @@ impl Scope {
             Builtin::Uuid => {
                 self.moment.uuid.get_or_init(|| uuid::Uuid::new_v4().to_string()).as_str().into()
             }
-            Builtin::Env(variable) => std::env::var(variable).ok()?.into(),
+            Builtin::Env(variable) => context.project.environment.get(variable)?.into(),
         })
     }
 }
