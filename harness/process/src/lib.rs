@@ -18,6 +18,7 @@ mod pipe;
 #[cfg_attr(not(target_os = "linux"), path = "macos.rs")]
 mod platform;
 mod protocol;
+mod rendezvous;
 mod signals;
 mod sockets;
 mod spawn;
@@ -33,6 +34,7 @@ pub use output::Completion;
 pub use pipe::{LineReader, Until, private_stdio, write_all_by};
 pub use platform::own_exe;
 pub use protocol::Cleanup;
+pub use rendezvous::Rendezvous;
 pub use sockets::{ListeningSocket, PortClaim, claim_port, listeners};
 pub use spawn::Spawn;
 pub use tree::is_alive;

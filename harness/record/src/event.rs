@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CaseId, CaseInfo, CaseResult, Problem, RunInfo, Stop};
+use crate::{CaseId, CaseInfo, CaseResult, CheckRecord, Problem, RunInfo, Stop};
 
 /// The format that `events.jsonl` opens with.
 pub const EVENTS_SCHEMA: &str = "uat/events/1";
@@ -29,6 +29,12 @@ pub enum Event {
     #[serde(skip)]
     CaseStarted {
         id: CaseId,
+    },
+    /// Not stored, and sent only if a listener [wants it](crate::Listener::wants_checks).
+    #[serde(skip)]
+    CheckMade {
+        id: CaseId,
+        check: Box<CheckRecord>,
     },
     /// A later result for the same case replaces an earlier one.
     CaseFinished {

@@ -7,6 +7,11 @@ use crate::{Event, RunRecord};
 /// Follows a run as it goes. Events arrive masked with the secrets known so far.
 pub trait Listener: Send {
     fn event(&mut self, event: &Event);
+
+    /// Whether it is to hear of each check as it is made.
+    fn wants_checks(&self) -> bool {
+        false
+    }
 }
 
 /// The report files that are made from a record.

@@ -43,7 +43,7 @@ pub fn record<'a>(events: impl IntoIterator<Item = &'a Event>) -> RunRecord {
                 (record.finished, record.duration_ms, record.signal) =
                     (true, *duration_ms, *signal);
             }
-            Event::ProgressMade { .. } | Event::CaseStarted { .. } => {}
+            Event::ProgressMade { .. } | Event::CaseStarted { .. } | Event::CheckMade { .. } => {}
         }
     }
     let unplayed = |info: &Arc<CaseInfo>| {

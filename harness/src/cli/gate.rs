@@ -15,7 +15,7 @@ use uat_workflows::human::{Sheet, TesterRun, gate_junit};
 use super::sheet_args::SheetArgs;
 use super::{CommandResult, output};
 
-/// Judge the run that a person finished last: 0 passed, 1 failed, 2 awaiting, 3 stale, 4 error
+/// Judge the run that a person finished last
 #[derive(Args)]
 pub struct Gate {
     /// Pass what BMAD+'s gate passes, such as a run with steps missing

@@ -42,7 +42,7 @@ impl Lint {
         let exit = if found.has_errors() { Exit::Usage } else { Exit::Passed };
         if self.json {
             output::print_json(
-                &json!({ "ok": exit == Exit::Passed, "diagnostics": output::presentable(found) }),
+                &json!({ "ok": exit == Exit::Passed, "exit_code": exit.code(), "diagnostics": output::presentable(found) }),
             );
         } else {
             output::diagnostics(found);

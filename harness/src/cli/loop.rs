@@ -9,7 +9,7 @@ use uat_text::style;
 use uat_workflows::repair::{self, LoopResult, Options, PlanKind};
 
 use super::args::ProjectArgs;
-use super::{CommandResult, output};
+use super::{CommandResult, Refusal, output};
 
 /// Have a coding agent plan acceptance tests, write each one, and fix the bugs that they find
 #[derive(Args)]
@@ -77,7 +77,11 @@ impl Loop {
                 Exit::Passed
             }
             LoopResult::Cancelled => {
-                output::print("Cancelled. The plan is kept, and nothing was tested.");
+                let message = "Cancelled. The plan is kept, and nothing was tested.";
+                if json {
+                    return Err(Refusal::new(Exit::Failed, message));
+                }
+                output::print(message);
                 Exit::Failed
             }
             LoopResult::Reported(summary, halt) => {

@@ -5,6 +5,8 @@ mod args;
 mod chaos;
 mod completions;
 mod gate;
+mod guide;
+mod help;
 mod init;
 mod lint;
 mod list;
@@ -20,11 +22,14 @@ mod sheet_args;
 mod stop;
 mod trace;
 mod triage;
+mod r#try;
+mod up;
+mod usage;
 mod watch;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use uat_record::Exit;
 
 use self::output::Refusal;
@@ -41,6 +46,9 @@ struct Cli {
 enum Command {
     Init(init::Init),
     Run(run::Run),
+    Up(up::Up),
+    Try(r#try::Try),
+    Guide(guide::Guide),
     List(list::List),
     Lint(lint::Lint),
     Order(order::Order),
@@ -62,18 +70,22 @@ enum Command {
 /// How a subcommand ends: with an exit code, or with errors still to be shown.
 type CommandResult = Result<Exit, Refusal>;
 
+fn command() -> clap::Command {
+    help::with_endings(Cli::command(), "uat")
+}
+
 pub fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|error| {
-        // The gate's 2 means that it awaits a run.
-        if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "gate") {
-            let _ = error.print();
-            std::process::exit(uat_workflows::human::gate::GateStatus::Error.exit_code().into());
-        }
-        error.exit()
-    });
-    let outcome = match cli.command {
+    let outcome = usage::parse().and_then(call);
+    output::unless_lost(outcome.unwrap_or_else(Refusal::show)).into()
+}
+
+fn call(cli: Cli) -> CommandResult {
+    match cli.command {
         Command::Init(command) => command.call(),
         Command::Run(command) => command.call(),
+        Command::Up(command) => command.call(),
+        Command::Try(command) => command.call(),
+        Command::Guide(command) => command.call(),
         Command::List(command) => command.call(),
         Command::Lint(command) => command.call(),
         Command::Order(command) => command.call(),
@@ -89,6 +101,5 @@ pub fn main() -> ExitCode {
         Command::Loop(command) => command.call(),
         Command::Stop(command) => command.call(),
         Command::Chaos(command) => command.call(),
-    };
-    output::unless_lost(outcome.unwrap_or_else(Refusal::show)).into()
+    }
 }

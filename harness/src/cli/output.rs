@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
+use serde_json::json;
 use uat_engine::store::HarnessError;
 use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
@@ -20,23 +21,48 @@ const SHOWN: usize = 100;
 pub struct Refusal {
     exit: Exit,
     found: Diagnostics,
+    /// Standard error has had it already.
+    told: bool,
+}
+
+/// Whether the command was given `--json`.
+static JSON: AtomicBool = AtomicBool::new(false);
+
+/// From now on a refusal is also printed as JSON.
+pub fn refuse_in_json() {
+    JSON.store(true, Ordering::Relaxed);
 }
 
 impl Refusal {
+    pub fn new(exit: Exit, message: impl Into<String>) -> Self {
+        Self { exit, found: Diagnostic::error(message).into(), told: false }
+    }
+
+    /// For what standard error has had in another form.
+    pub fn told(exit: Exit, found: Diagnostics) -> Self {
+        Self { exit, found, told: true }
+    }
+
     /// The harness could not finish, through no fault in the user's input.
     pub fn harness(message: &dyn std::fmt::Display) -> Self {
-        Self { exit: Exit::Harness, found: Diagnostic::error(message.to_string()).into() }
+        Self::new(Exit::Harness, message.to_string())
     }
 
     pub fn show(self) -> Exit {
-        diagnostics(self.found);
+        if JSON.load(Ordering::Relaxed) {
+            let (code, found) = (self.exit.code(), presentable(self.found.clone()));
+            print_json(&json!({ "ok": false, "exit_code": code, "diagnostics": found }));
+        }
+        if !self.told {
+            diagnostics(self.found);
+        }
         self.exit
     }
 }
 
 impl From<Diagnostics> for Refusal {
     fn from(found: Diagnostics) -> Self {
-        Self { exit: Exit::Usage, found }
+        Self { exit: Exit::Usage, found, told: false }
     }
 }
 
@@ -48,7 +74,7 @@ impl From<Diagnostic> for Refusal {
 
 impl From<Halt> for Refusal {
     fn from(Halt { exit, found }: Halt) -> Self {
-        Self { exit, found }
+        Self { exit, found, told: false }
     }
 }
 
@@ -60,7 +86,7 @@ impl From<HarnessError> for Refusal {
 
 impl From<LiveError> for Refusal {
     fn from(LiveError { exit, found }: LiveError) -> Self {
-        Self { exit, found }
+        Self { exit, found, told: false }
     }
 }
 

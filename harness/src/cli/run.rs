@@ -55,6 +55,9 @@ pub struct Run {
     /// Show only failures and the totals
     #[arg(long, short)]
     quiet: bool,
+    /// Show each check's command, output and expectations as it is made
+    #[arg(long, short, conflicts_with_all = ["quiet", "json"])]
+    verbose: bool,
     /// Print the run's record, as in run.json, in place of the report
     #[arg(long)]
     json: bool,
@@ -132,7 +135,7 @@ impl Run {
         uat_report::output(if self.json {
             Vec::new()
         } else {
-            vec![Box::new(Terminal::new(self.quiet))]
+            vec![Box::new(Terminal::new(self.quiet).verbose(self.verbose))]
         })
     }
 

@@ -144,7 +144,7 @@ fn by_name(
     catalog: &Catalog,
     project: &Project,
 ) -> Result<Arc<Plugin>, Diagnostic> {
-    catalog.find(name, project).unwrap_or_else(|| {
+    catalog.find(name, &project.root).unwrap_or_else(|| {
         let configured =
             project.verifiers.iter().map(|it| it.kind.as_str()).filter(|it| *it != name.value);
         let mut known: Vec<_> = catalog.names().chain(configured).chain([MANUAL]).collect();
@@ -172,8 +172,9 @@ pub fn describe_program(
     argv: &Located<Vec<Template>>,
     scope: &Scope,
 ) -> Result<Arc<Plugin>, Diagnostic> {
+    let project = &scope.context.project;
     let described = match program(argv, scope) {
-        Ok(home) => Plugin::describe(home, &scope.context.project),
+        Ok(home) => Plugin::describe_with(home, &project.root, project.environment.added()),
         Err(Unbound { name }) => {
             Err(Diagnostic::error(format!("`{name}` has no value before the app starts")))
         }

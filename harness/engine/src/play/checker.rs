@@ -17,6 +17,7 @@ use super::verifiers::Verifiers;
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
+use crate::store::CheckListener;
 use crate::store::folder::ARTIFACTS;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
@@ -72,13 +73,20 @@ pub struct Checker {
     verifiers: Verifiers,
     /// The run's folder.
     folder: PathBuf,
+    /// Hears of each check that is made.
+    pub listener: Option<CheckListener>,
 }
 
 impl Checker {
     /// Attachments go under `folder`.
     pub fn new(prepared: &Arc<Prepared>, folder: &Path) -> Self {
         let verifiers = Verifiers::new(prepared.clone(), folder.join(ARTIFACTS));
-        Self { prepared: prepared.clone(), verifiers, folder: folder.to_owned() }
+        Self { prepared: prepared.clone(), verifiers, folder: folder.to_owned(), listener: None }
+    }
+
+    /// Goes on under another preparation of the same project. The open verifiers stay open.
+    pub(crate) fn adopt(&mut self, prepared: &Arc<Prepared>) {
+        (self.prepared, self.verifiers.prepared) = (prepared.clone(), prepared.clone());
     }
 
     /// Has the verifiers start again from `sessions`.
@@ -108,6 +116,9 @@ impl Checker {
         let made = self.repeat(check, role, scope).map(|(mut attempt, made)| {
             if made.status == CheckStatus::Held {
                 values = std::mem::take(&mut attempt.captured);
+            }
+            if let Some(listener) = &self.listener {
+                listener(&made.record);
             }
             CheckOutcome { answer: attempt.result.ok(), ..made }
         });

@@ -15,7 +15,7 @@ use crate::scope::Scope;
 pub type Sessions = Arc<HashMap<Arc<str>, Value>>;
 
 pub(crate) struct Verifiers {
-    prepared: Arc<Prepared>,
+    pub prepared: Arc<Prepared>,
     artifacts: PathBuf,
     open: HashMap<Arc<str>, OpenVerifier>,
     /// What an instance starts from when it is next used.

@@ -62,14 +62,23 @@ pub struct Plugin {
 
 impl Plugin {
     /// Starts the plugin just to ask what it is.
-    pub fn describe(home: Home, project: &Project) -> Result<Arc<Self>, Diagnostic> {
+    pub fn describe(home: Home, root: &Path) -> Result<Arc<Self>, Diagnostic> {
+        Self::describe_with(home, root, Vec::new())
+    }
+
+    /// The same, with `env` added to the environment of its process.
+    pub fn describe_with(
+        home: Home,
+        root: &Path,
+        env: Vec<(String, String)>,
+    ) -> Result<Arc<Self>, Diagnostic> {
         let label = "it".to_owned();
         let connection = match home {
             // Describing starts no process, so no linked verifier needs a worker for it.
             Home::Linked(linked) => {
                 Ok(Connection::new(Transport::Linked((linked.handler)()), label))
             }
-            _ => Connection::start_with(&home, label, &project.root, project.environment.added()),
+            _ => Connection::start_with(&home, label, root, env),
         };
         let described = connection.and_then(|mut it| it.describe());
         match described {
@@ -110,8 +119,8 @@ impl Catalog {
             };
             let files = found.keep(libraries_in(&path).map_err(located)).unwrap_or_default();
             for file in files.into_iter().filter(|file| seen.insert(file.clone())) {
-                let added =
-                    Plugin::describe(Home::Library(file), project).and_then(|it| catalog.add(it));
+                let added = Plugin::describe(Home::Library(file), &project.root)
+                    .and_then(|it| catalog.add(it));
                 found.keep(added.map_err(located));
             }
         }
@@ -134,12 +143,10 @@ impl Catalog {
     }
 
     /// The plugin of this name. A loaded one replaces a linked one.
-    pub fn find(&self, name: &str, project: &Project) -> Option<Result<Arc<Plugin>, Diagnostic>> {
+    pub fn find(&self, name: &str, root: &Path) -> Option<Result<Arc<Plugin>, Diagnostic>> {
         match self.library(name) {
             Some(plugin) => Some(Ok(plugin.clone())),
-            None => {
-                linked::find(name).map(|linked| Plugin::describe(Home::Linked(linked), project))
-            }
+            None => linked::find(name).map(|linked| Plugin::describe(Home::Linked(linked), root)),
         }
     }
 

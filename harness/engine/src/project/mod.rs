@@ -183,6 +183,11 @@ impl Project {
         self.has_config.then_some(&self.source.path)
     }
 
+    /// Whether uat.toml is no longer what was loaded.
+    pub fn has_changed_on_disk(&self) -> bool {
+        source::read_text(&self.source.path).unwrap_or_default() != self.source.text
+    }
+
     /// The origin of something in uat.toml.
     pub fn at(&self, span: Span) -> Origin {
         Origin { source: self.source.clone(), span }

@@ -181,6 +181,7 @@ impl Job {
     fn watch(&mut self, case: &Case, play: impl FnOnce(&mut Player) -> Played) -> Played {
         let (round, app) = (&self.round, &self.app);
         round.recorder.emit(Event::CaseStarted { id: case.info.id.clone() });
+        self.player.checker.listener = round.recorder.check_listener(&case.info.id);
         let (started_ms, mark) = (round.recorder.elapsed_ms(), app.logs().app().mark());
         let already_interrupted = interrupt::signal().is_some();
         let mut played = play(&mut self.player);

@@ -8,6 +8,7 @@ mod round;
 mod saves;
 mod schedule;
 mod session;
+pub mod up;
 mod watch;
 
 pub use drive::drive;

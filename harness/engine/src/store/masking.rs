@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use uat_lang::check::Masker;
+use uat_lang::check::{Masker, values_in_line};
 use uat_record::{CaseInfo, CaseResult, CheckRecord, Event};
 
 pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
@@ -23,6 +23,10 @@ pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
         Event::ProgressMade { message } => mask(message),
         Event::AppReady { url } => url.iter_mut().for_each(mask),
         Event::CaseFinished { case } => mask_case(Arc::make_mut(case), masker),
+        Event::CheckMade { check, .. } => {
+            mask_check(check, masker);
+            hide_likely_secrets(check);
+        }
         Event::ProblemFound { problem } => {
             [&mut problem.message, &mut problem.log_tail].into_iter().for_each(mask);
         }
@@ -53,4 +57,16 @@ pub fn mask_check(check: &mut CheckRecord, masker: &Masker) {
     let error = error.iter_mut().flat_map(|it| [&mut it.message, &mut it.quote.line]);
     let texts = [command, output].into_iter().chain(held).chain(notes).chain(failures).chain(error);
     texts.for_each(|text| masker.mask_in_place(text));
+}
+
+/// What is shown at once cannot be masked later, when a verifier flags the token that an earlier
+/// check got. So there a value is hidden on the word of its key alone.
+fn hide_likely_secrets(check: &mut CheckRecord) {
+    let likely = Masker::default();
+    for line in check.command.lines().chain(check.output.lines()) {
+        for span in values_in_line(line, &[]) {
+            likely.add_inferred(&line[span]);
+        }
+    }
+    mask_check(check, &likely);
 }

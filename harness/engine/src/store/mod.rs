@@ -15,5 +15,5 @@ pub use finished::{Finished, HarnessError};
 pub use masking::mask_check;
 pub use merge::merge;
 pub use prune::exempt as keep_for_good;
-pub use recorder::Recorder;
+pub use recorder::{CheckListener, Recorder};
 pub use shards::ShardSet;

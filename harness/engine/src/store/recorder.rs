@@ -7,16 +7,22 @@ use std::time::Instant;
 
 use uat_lang::check::Masker;
 use uat_process::interrupt;
-use uat_record::{CaseResult, Event, Listener, Problem, Reason, RunRecord, Verdict, millis, tally};
+use uat_record::{
+    CaseId, CaseResult, CheckRecord, Event, Listener, Problem, Reason, RunRecord, Verdict, millis,
+    tally,
+};
 
 use super::journal::{JOURNAL, Journal};
 use super::masking::mask_event;
 use super::repeat::Repeats;
 
+pub type CheckListener = Box<dyn Fn(&CheckRecord) + Send>;
+
 pub struct Recorder {
     pub folder: PathBuf,
     masker: Arc<Masker>,
     started: Instant,
+    wants_checks: bool,
     state: Mutex<State>,
     /// Only under `--repeat`.
     repeats: Option<Mutex<Repeats>>,
@@ -41,6 +47,7 @@ impl Recorder {
         rounds: u32,
     ) -> io::Result<Self> {
         let journal = Some(Journal::create(folder)?);
+        let wants_checks = listeners.iter().any(|it| it.wants_checks());
         let state = State {
             events: Vec::new(),
             journal,
@@ -53,6 +60,7 @@ impl Recorder {
             folder: folder.to_owned(),
             masker: masker.clone(),
             started: Instant::now(),
+            wants_checks,
             state: Mutex::new(state),
             repeats: (rounds > 1).then(|| Mutex::new(Repeats::new(rounds))),
         })
@@ -78,7 +86,10 @@ impl Recorder {
         if state.sealed && matches!(event, Event::CaseStarted { .. } | Event::CaseFinished { .. }) {
             return;
         }
-        let stored = !matches!(event, Event::ProgressMade { .. } | Event::CaseStarted { .. });
+        let stored = !matches!(
+            event,
+            Event::ProgressMade { .. } | Event::CaseStarted { .. } | Event::CheckMade { .. }
+        );
         let written =
             if stored { state.journal.as_mut().map(|it| it.append(&event)) } else { None };
         state.listeners.iter_mut().for_each(|listener| listener.event(&event));
@@ -94,6 +105,16 @@ impl Recorder {
 
     pub fn progress(&self, message: impl Into<String>) {
         self.emit(Event::ProgressMade { message: message.into() });
+    }
+
+    /// What is to hear of each check of this case, if a listener wants them.
+    pub fn check_listener(self: &Arc<Self>, id: &CaseId) -> Option<CheckListener> {
+        self.wants_checks.then(|| {
+            let (recorder, id) = (self.clone(), id.clone());
+            Box::new(move |check: &CheckRecord| {
+                recorder.emit(Event::CheckMade { id: id.clone(), check: Box::new(check.clone()) });
+            }) as CheckListener
+        })
     }
 
     /// Under `--repeat`, what is recorded is the case's result over the rounds so far.

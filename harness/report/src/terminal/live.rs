@@ -1,6 +1,6 @@
 //! Follows a run: progress on standard error, and a line for each finished case on standard output.
 //!
-//! No line shows anything that was observed, since a secret in it may be learned only later.
+//! Only a verbose terminal shows what was observed, since a secret in it may be learned only later.
 
 use std::collections::HashMap;
 use std::fmt::Write as _;
@@ -24,6 +24,7 @@ const ERASE_LINE: &str = "\r\x1b[2K";
 
 pub struct Terminal {
     quiet: bool,
+    verbose: bool,
     screen: Arc<Mutex<Screen>>,
     /// Whether a thread flushes the screen. Without one, each event does.
     ticking: bool,
@@ -45,11 +46,22 @@ impl Terminal {
                 lock(&screen).flush();
             }
         });
-        Self { quiet, screen, ticking: ticker.is_ok() }
+        Self { quiet, verbose: false, screen, ticking: ticker.is_ok() }
+    }
+
+    /// A verbose terminal shows each check as it is made.
+    #[must_use]
+    pub fn verbose(mut self, verbose: bool) -> Self {
+        self.verbose = verbose;
+        self
     }
 }
 
 impl Listener for Terminal {
+    fn wants_checks(&self) -> bool {
+        self.verbose
+    }
+
     fn event(&mut self, event: &Event) {
         let mut screen = lock(&self.screen);
         if let Some(status) = &mut screen.status {
@@ -65,6 +77,10 @@ impl Listener for Terminal {
                 screen.flush();
                 let line = format!("{}\n", style::plain(&text::one_line(message)));
                 let _ = io::stderr().write_all(line.as_bytes());
+            }
+            Event::CheckMade { id, check } => {
+                let shown = super::check::render(id, check, screen.colour);
+                screen.waiting.push_str(&shown);
             }
             Event::RunFinished { .. } => screen.flush(),
             _ => {}

@@ -53,7 +53,7 @@ impl List {
         let catalog = Catalog::discover(&project, &mut found);
         let mut rows = Vec::new();
         for name in catalog.names() {
-            let plugin = catalog.find(name, &project).and_then(|it| found.keep(it));
+            let plugin = catalog.find(name, &project.root).and_then(|it| found.keep(it));
             rows.extend(plugin.map(|it| Row::new(name, &it, &masker)));
         }
         for table in &project.verifiers {
