@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::service::Offer;
+
 /// A verifier's name, version and promises.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -43,6 +45,9 @@ pub struct Description {
     /// The fields that show that something answered, and nothing of what it holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub surface: Vec<String>,
+    /// The services that it can start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub services: Vec<Offer>,
 }
 
 impl Description {
@@ -62,6 +67,7 @@ impl Description {
             fields: Vec::new(),
             volatile: Vec::new(),
             surface: Vec::new(),
+            services: Vec::new(),
         }
     }
 
@@ -122,6 +128,13 @@ impl Description {
         self
     }
 
+    /// Offers a [service](crate::service), and announces [`capability::SERVICES`].
+    #[must_use]
+    pub fn offers(mut self, service: Offer) -> Self {
+        self.services.push(service);
+        if self.can(capability::SERVICES) { self } else { self.capable_of(capability::SERVICES) }
+    }
+
     /// Whether the plugin announces this [`capability`].
     pub fn can(&self, capability: &str) -> bool {
         self.capabilities.iter().any(|it| it == capability)
@@ -143,6 +156,16 @@ pub mod capability {
     pub const GUESSES_SECRETS: &str = "guesses_secrets";
     /// A check's text is Playwright code that drives a page.
     pub const PLAYWRIGHT: &str = "playwright";
+    /// It offers [services](crate::service).
+    pub const SERVICES: &str = "services";
+    /// It implements [`Verifier::begin_case`](crate::Verifier::begin_case) or
+    /// [`Verifier::end_case`](crate::Verifier::end_case).
+    pub const CASES: &str = "cases";
+    /// A recipe or story with one of its checks has its app to itself under `--jobs`.
+    pub const EXCLUSIVE: &str = "exclusive";
+    /// It implements [`Verifier::save_files`](crate::Verifier::save_files) and
+    /// [`Verifier::restore_files`](crate::Verifier::restore_files).
+    pub const RESTORES_FILES: &str = "restores_files";
 }
 
 /// What stands behind a read-only check.

@@ -1,6 +1,7 @@
 //! The plugin's side of the protocol: reads a request, calls the verifier, writes the reply.
 
 mod requests;
+mod services;
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::{Check, Context, Description, Error, ErrorKind, Part, Verifier};
+use crate::{Check, Context, Description, Error, Part, Verifier};
 
 /// The error kind that reports a caught panic. The harness discards the instance.
 pub const PANIC: &str = "panic";
@@ -157,7 +158,7 @@ impl<V: Verifier> Host<V> {
                     instance.close();
                 }
             }
-            op => return Err(Error::new(ErrorKind::Unsupported, format!("unknown op `{op}`"))),
+            op => return Ok(reply(id, "ok", &self.answer_for_services(op, request)?)),
         }
         Ok(reply(id, "ok", &json!({})))
     }

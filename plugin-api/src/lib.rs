@@ -88,6 +88,7 @@ mod evidence;
 mod host;
 mod observation;
 pub mod request;
+pub mod service;
 pub mod testing;
 mod verifier;
 

@@ -1,11 +1,13 @@
 //! Calls a verifier from a unit test, the way that the harness would.
 
 use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, TcpListener};
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::service::{Service, Serving};
 use crate::{Check, Context, Error, Observation, Part, Verifier, capability, host};
 
 /// An open verifier under test. Settings and parameters are given as JSON, as in a recipe.
@@ -34,6 +36,31 @@ impl<V: Verifier> Tester<V> {
         V::validate(&settings, &context)?;
         let verifier = V::open(settings, &context)?;
         Ok(Self { verifier, context, timeout: Duration::from_secs(30) })
+    }
+
+    /// Validates and starts the service `offer` on a free loopback port. Its folder is the
+    /// context's work folder. A [`Serving::program`] is not run.
+    pub fn serve(
+        offer: &str,
+        settings: &Value,
+        context: Context,
+    ) -> Result<(Self, Serving), Error> {
+        let host = Ipv4Addr::LOCALHOST.into();
+        let free = || Ok::<_, Error>(TcpListener::bind((host, 0))?.local_addr()?.port());
+        let offers = V::describe().services.into_iter().filter(|it| it.name == offer);
+        let ports = offers.flat_map(|it| it.ports).map(|name| Ok((name, free()?)));
+        let service = Service {
+            name: offer.to_owned(),
+            offer: offer.to_owned(),
+            settings: settings.clone(),
+            host,
+            port: free()?,
+            ports: ports.collect::<Result<_, Error>>()?,
+            folder: context.workdir.clone(),
+        };
+        V::validate_service(&service, &context)?;
+        let (verifier, serving) = V::serve(&service, &context)?;
+        Ok((Self { verifier, context, timeout: Duration::from_secs(30) }, serving))
     }
 
     /// Makes a check that may write, as a scenario does.

@@ -1,11 +1,14 @@
 //! The trait that a plugin implements.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::request::{HttpRequest, WrittenCheck};
+use crate::service::{Action, Service, Serving};
 use crate::{Check, Context, Description, Error, ErrorKind, Observation};
 
 /// Turns checks into observations.
@@ -85,6 +88,63 @@ pub trait Verifier: Sized + 'static {
     /// Lets go of connections and locks, at the end of a recipe. A later check may need them
     /// again. Announce it with [`capability::RELEASE`](crate::capability::RELEASE).
     fn release(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Hears that the case with this id is about to be played: the moment to subscribe to a queue.
+    /// Announce it with [`capability::CASES`](crate::capability::CASES).
+    ///
+    /// `checks` are the case's checks of this kind, less those that need a capture still to come.
+    fn begin_case(&mut self, case: &str, checks: &[Check<Self::Params>]) -> Result<(), Error> {
+        let _ = (case, checks);
+        Ok(())
+    }
+
+    /// Gives what has gone wrong since it was last asked, a sentence each. Any fails the case that
+    /// is ending. Announce it with [`capability::CASES`](crate::capability::CASES).
+    fn end_case(&mut self) -> Result<Vec<String>, Error> {
+        Ok(Vec::new())
+    }
+
+    /// Runs before anything starts: refuse here if a [service](crate::service) cannot work. Its
+    /// ports and its folder are stand-ins.
+    fn validate_service(service: &Service, context: &Context) -> Result<(), Error> {
+        let _ = (service, context);
+        Ok(())
+    }
+
+    /// Makes the instance that holds a [service](crate::service), in place of [`Self::open`].
+    ///
+    /// A server inside the plugin listens by the time that this returns.
+    fn serve(service: &Service, context: &Context) -> Result<(Self, Serving), Error> {
+        let _ = (service, context);
+        Err(Error::new(ErrorKind::Unsupported, "`serve` is not implemented"))
+    }
+
+    /// Does something to the service that this instance holds.
+    fn control(&mut self, action: Action) -> Result<(), Error> {
+        Err(Error::new(ErrorKind::Unsupported, format!("the service cannot do {action:?}")))
+    }
+
+    /// Says whether the server at `url`, which uat.toml starts by hand, is ready. After an error
+    /// of the kind `Unavailable` or `Timeout`, `uat` asks again. After any other, an open port
+    /// will do. See [`Offer::probes`](crate::service::Offer::probes).
+    fn probe(url: &str, context: &Context) -> Result<(), Error> {
+        let _ = (url, context);
+        Err(Error::new(ErrorKind::Unsupported, "`probe` is not implemented"))
+    }
+
+    /// For `reset = true`: copies the databases that it knows from the work folder into the empty
+    /// `folder`, and counts them. Leave [`service::FOLDER`](crate::service::FOLDER) out. Announce
+    /// it with [`capability::RESTORES_FILES`](crate::capability::RESTORES_FILES).
+    fn save_files(folder: &Path, context: &Context) -> Result<usize, Error> {
+        let _ = (folder, context);
+        Ok(0)
+    }
+
+    /// Puts back what [`Self::save_files`] copied, while the app has the files open.
+    fn restore_files(folder: &Path, context: &Context) -> Result<(), Error> {
+        let _ = (folder, context);
         Ok(())
     }
 
