@@ -9,6 +9,8 @@ pub const LINKED: &[Linked] = &[
     Linked { name: "command", spawns: true, handler: handler::<uat_command::Command> },
     Linked { name: "redis", spawns: false, handler: handler::<uat_redis::Redis> },
     Linked { name: "browser", spawns: true, handler: handler::<uat_playwright_bridge::Browser> },
+    Linked { name: "mock", spawns: false, handler: handler::<uat_mock::Mock> },
+    Linked { name: "mail", spawns: false, handler: handler::<uat_mail::Mail> },
 ];
 
 #[cfg(not(feature = "builtin"))]

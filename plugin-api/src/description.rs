@@ -156,6 +156,8 @@ pub mod capability {
     pub const GUESSES_SECRETS: &str = "guesses_secrets";
     /// A check's text is Playwright code that drives a page.
     pub const PLAYWRIGHT: &str = "playwright";
+    /// A check may have `text = ""`, which for other verifiers is taken for a mistake.
+    pub const EMPTY_TEXT: &str = "empty_text";
     /// It offers [services](crate::service).
     pub const SERVICES: &str = "services";
     /// It implements [`Verifier::begin_case`](crate::Verifier::begin_case) or

@@ -13,3 +13,4 @@ mod recipes;
 mod repair;
 mod reports;
 mod scale;
+mod stand_ins;

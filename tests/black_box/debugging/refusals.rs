@@ -33,7 +33,8 @@ fn every_command_with_the_flag_refuses_bad_usage_and_bad_input_in_json() {
         let code = if command == "gate" { 4 } else { 2 };
         for rest in ["--no-such-flag", needed] {
             let line = format!("{command} --json {rest}");
-            let json = printed(&sandbox.uat(&Vec::from_iter(line.split_whitespace())).exits(code));
+            let json =
+                printed(&sandbox.uat(&line.split_whitespace().collect::<Vec<_>>()).exits(code));
             assert_eq!(json["exit_code"], code, "{line}: {json}");
             if json["status"] != "error" {
                 assert_eq!(json["ok"], false, "{line}: {json}");

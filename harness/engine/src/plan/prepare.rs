@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use uat_lang::check::{Expectation, Masker, Schemas};
 use uat_lang::recipe::Check;
 use uat_lang::source::{self, Diagnostic, Diagnostics, Located, Severity, Source};
-use uat_plugin_api::{Context, Description};
+use uat_plugin_api::{Context, Description, capability};
 use uat_record::Phase;
 
 use super::Plan;
@@ -146,6 +146,9 @@ impl Prepared {
             }
             if let Some(kind) = self.kinds.get(name) {
                 kind.parameters.check(name, &check.params, &check.kind.origin, found);
+                if check.has_blank_text && !kind.plugin.description.can(capability::EMPTY_TEXT) {
+                    found.push(Diagnostic::error("this check has no `text`").at(&check.origin));
+                }
             }
             for expectation in &check.expect {
                 found.keep(self.load_schema(expectation));

@@ -28,6 +28,8 @@ pub struct Check {
     /// Where the text stands, or the kind if there is none.
     pub origin: Origin,
     pub text: Template,
+    /// It says `text = ""` and has no parameter, which only some verifiers take.
+    pub has_blank_text: bool,
     pub params: Vec<(Located<String>, JsonTemplate)>,
     pub expect: Vec<Located<Expectation>>,
     pub captures: Vec<Capturing>,
@@ -58,6 +60,7 @@ impl Check {
             kind: Located { value: kind.into(), origin: origin.clone() },
             origin,
             text,
+            has_blank_text: false,
             params: Vec::new(),
             expect: Vec::new(),
             captures: Vec::new(),
@@ -177,7 +180,9 @@ pub(super) fn entry(file: At<CheckFile>, format: Format, reporter: &mut Reporter
         reporter.error(kind.span, "a manual check has only a `text`: what a person must confirm");
     }
     let mut text = file.text.unwrap_or(At { span: kind.span, value: String::new() });
-    if text.trim().is_empty() && file.params.0.is_empty() && (manual || text.span != kind.span) {
+    let is_bare = text.trim().is_empty() && file.params.0.is_empty();
+    let has_blank_text = is_bare && text.span != kind.span;
+    if is_bare && manual || has_blank_text && format == Format::Spec2 {
         reporter.error(text.span, "this check has no `text`");
     }
     let (mut expect, mut claim) = (file.expect.0, None);
@@ -190,6 +195,7 @@ pub(super) fn entry(file: At<CheckFile>, format: Format, reporter: &mut Reporter
     let mut check = Check::new(kind.trim(), Template::parse(&text), reporter.origin(text.span));
     check.kind.origin.span = kind.span;
     check.claim = claim;
+    check.has_blank_text = has_blank_text;
     check.expect.reserve_exact(expect.len());
     for line in expect {
         let parsed = reporter.parsed(line.span, Expectation::parse(&line));

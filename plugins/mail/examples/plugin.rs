@@ -1,0 +1,3 @@
+//! The `mail` service as a loadable library.
+
+uat_plugin_api::export_verifier!(uat_mail::Mail);

@@ -1,0 +1,124 @@
+//! What has arrived since a recipe or story began.
+
+use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde_json::value::{RawValue, to_raw_value};
+use uat_plugin_api::{Error, Evidence, Observation};
+
+/// The most of one request or message that is held in memory to be read.
+pub const LARGEST_ARRIVAL: usize = 32 << 20;
+/// Past this, only the keys are kept. It is half of the usual limit on an observation.
+const CONTENT_BYTES: usize = 32 << 20;
+/// Past either of these, nothing is kept.
+const ARRIVALS: usize = 100_000;
+const KEY_BYTES: usize = 16 << 20;
+
+/// `K` is what a check selects by: a request's line, or a message's recipients.
+pub struct Inbox<K> {
+    arrivals: Vec<(K, Result<Box<RawValue>, String>)>,
+    key_bytes: usize,
+    content_bytes: usize,
+    /// Why something arrived of which not even the key is known.
+    lost: Option<String>,
+}
+
+impl<K> Default for Inbox<K> {
+    fn default() -> Self {
+        Self { arrivals: Vec::new(), key_bytes: 0, content_bytes: 0, lost: None }
+    }
+}
+
+impl<K> Inbox<K> {
+    /// Keeps an arrival, whose content is given or else the reason why it could not be read.
+    pub fn add(&mut self, key: K, key_bytes: usize, content: Result<impl Serialize, String>) {
+        if self.arrivals.len() == ARRIVALS || self.key_bytes + key_bytes > KEY_BYTES {
+            return self.lose(&format!("more arrived than the {} that fit", self.arrivals.len()));
+        }
+        self.key_bytes += key_bytes;
+        let content = content.and_then(|content| {
+            let json = to_raw_value(&content).map_err(|error| error.to_string())?;
+            if self.content_bytes + json.get().len() > CONTENT_BYTES {
+                return Err(format!("the limit of {} MiB in all was reached", CONTENT_BYTES >> 20));
+            }
+            self.content_bytes += json.get().len();
+            Ok(json)
+        });
+        self.arrivals.push((key, content));
+    }
+
+    /// Notes that something arrived and is unknown. No check can be made from then on.
+    pub fn lose(&mut self, why: &str) {
+        self.lost.get_or_insert_with(|| why.to_owned());
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &K> {
+        self.arrivals.iter().map(|(key, _)| key)
+    }
+
+    /// Observes `count`, and the selected arrivals under the name `list`. If the content of one was
+    /// not kept, that list is marked as cut, so no expectation on it holds.
+    pub fn observe(
+        &self,
+        list: &str,
+        is_selected: impl Fn(&K) -> bool,
+        mut evidence: Evidence,
+    ) -> Result<Observation, Error> {
+        if let Some(why) = &self.lost {
+            let message = format!("some {list} were not recorded, so none can be judged: {why}");
+            return Err(Error::other(message));
+        }
+        let selected: Vec<_> = self.arrivals.iter().filter(|(key, _)| is_selected(key)).collect();
+        if let Some(why) = selected.iter().find_map(|(_, content)| content.as_ref().err()) {
+            evidence.truncated.push(list.to_owned());
+            evidence.notes.push(format!("some of the {list} were counted, but not kept: {why}"));
+        }
+        let kept = selected.iter().filter_map(|(_, content)| content.as_deref().ok()).collect();
+        Ok(Observation::new(&Fields { count: selected.len(), list, kept })?.with(evidence))
+    }
+}
+
+struct Fields<'a> {
+    count: usize,
+    list: &'a str,
+    kept: Vec<&'a RawValue>,
+}
+
+impl Serialize for Fields<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(2))?;
+        map.serialize_entry("count", &self.count)?;
+        map.serialize_entry(self.list, &self.kept)?;
+        map.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn observe(inbox: &Inbox<u8>, key: u8) -> Result<Observation, Error> {
+        inbox.observe("items", |it| *it == key, Evidence::new())
+    }
+
+    #[test]
+    fn what_is_past_the_bound_on_content_is_counted_and_marks_its_list_as_cut() {
+        let mut inbox = Inbox::default();
+        inbox.add(1, 1, Ok("small"));
+        inbox.add(2, 1, Ok("x".repeat(CONTENT_BYTES)));
+        assert_eq!(observe(&inbox, 1).unwrap().evidence, Evidence::new());
+        let cut = observe(&inbox, 2).unwrap();
+        assert_eq!(cut.as_json(), r#"{"count":1,"items":[]}"#);
+        assert_eq!(cut.evidence.truncated, ["items"]);
+    }
+
+    #[test]
+    fn past_the_bound_on_arrivals_or_their_keys_nothing_can_be_observed() {
+        for (fitting, key_bytes) in [(ARRIVALS, 1), (1, KEY_BYTES)] {
+            let mut inbox = Inbox::default();
+            (0..fitting).for_each(|_| inbox.add(1, key_bytes, Ok(0)));
+            assert_eq!(observe(&inbox, 2).unwrap().json()["count"], 0);
+            inbox.add(2, 1, Ok(0));
+            assert!(observe(&inbox, 2).unwrap_err().message.contains("were not recorded"));
+        }
+    }
+}
