@@ -11,8 +11,8 @@ fn shop_is_signed_off() {
     let mut script = sandbox.command_for("sh".as_ref(), &["tests/shop/bin/sign-off"]);
     sandbox.ran(&script.output().unwrap()).exits(0).says("US-015:waive").says("US-017:pass");
     let records = decisions(&sandbox);
-    assert_eq!(records.iter().filter(|it| it["decision"] == "pass").count(), 8 + 16);
-    assert_eq!(records.len(), 8 + 17);
+    assert_eq!(records.iter().filter(|it| it["decision"] == "pass").count(), 8 + 18);
+    assert_eq!(records.len(), 8 + 19);
     assert_holds(&sandbox.read(".scrum/po/uat-sprint-001.redis.log"), &["Ready to accept"]);
 }
 

@@ -17,7 +17,7 @@ fn assert_caught(bug: &str, failed: &[&str]) {
 #[test]
 fn lost_order_fails_every_case_that_looks_for_an_order() {
     let steps = ["checkout/place-order", "checkout/confirmed", "checkout/cancel"];
-    let stories = ["US-005", "US-007", "US-008", "US-009", "US-010", "US-013"];
+    let stories = ["US-005", "US-007", "US-008", "US-009", "US-010", "US-013", "US-018", "US-019"];
     assert_caught("lost-order", &[&steps[..], &stories].concat());
 }
 
@@ -44,6 +44,16 @@ fn leaky_orders_fails_the_story_with_a_second_customer() {
 #[test]
 fn strict_search_fails_the_story_that_searches_in_small_letters() {
     assert_caught("strict-search", &["US-002"]);
+}
+
+#[test]
+fn ignored_decline_fails_the_story_with_a_declined_card() {
+    assert_caught("ignored-decline", &["US-019"]);
+}
+
+#[test]
+fn no_receipt_fails_the_story_that_pays() {
+    assert_caught("no-receipt", &["US-018"]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The demo passes with a harness that has no verifier linked in, and loads the five as libraries.
+//! The demo passes with a harness that has no verifier linked in, and loads them as libraries.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use uat_tests::{Ran, Sandbox, cargo, target_dir, workspace};
 
 use super::{RUN, RUN_FULL, assert_passed, full_demo};
 
-const PLUGINS: [&str; 5] = ["command", "http", "playwright_bridge", "redis", "sql"];
+const PLUGINS: [&str; 7] = ["command", "http", "mail", "mock", "playwright_bridge", "redis", "sql"];
 
 /// Holds `uat` without its `builtin` feature, and the libraries under examples/. The build shares
 /// the usual one's intermediate files, so it compiles little but the harness.

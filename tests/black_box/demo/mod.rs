@@ -48,7 +48,7 @@ fn assert_passed(ran: &Ran, full: bool) {
     assert_eq!(surprises(ran), [""; 0], "{ran}");
     let outcomes = ran.outcomes();
     let passed = |id: &str| outcomes.contains(&format!("{id} pass"));
-    for id in ["checkout/place-order", "stockroom/restock", "US-014"] {
+    for id in ["checkout/place-order", "stockroom/restock", "US-014", "US-018", "US-019"] {
         assert!(passed(id), "{id} did not run: {ran}");
     }
     for id in FULL_ONLY {

@@ -16,6 +16,10 @@ pub enum Bug {
     LeakyOrders,
     /// The search tells capitals from small letters.
     StrictSearch,
+    /// A payment that the provider declines is taken as made.
+    IgnoredDecline,
+    /// No receipt is mailed.
+    NoReceipt,
     /// The API answers 500 to a quantity that is not a whole number.
     QuantityError,
     /// The search page echoes its query as markup.
@@ -26,13 +30,15 @@ pub enum Bug {
     NoteCrash,
 }
 
-const NAMES: [(&str, Bug); 10] = [
+const NAMES: [(&str, Bug); 12] = [
     ("lost-order", Bug::LostOrder),
     ("wrong-total", Bug::WrongTotal),
     ("stuck-order", Bug::StuckOrder),
     ("lost-stock", Bug::LostStock),
     ("leaky-orders", Bug::LeakyOrders),
     ("strict-search", Bug::StrictSearch),
+    ("ignored-decline", Bug::IgnoredDecline),
+    ("no-receipt", Bug::NoReceipt),
     ("quantity-error", Bug::QuantityError),
     ("unescaped-search", Bug::UnescapedSearch),
     ("open-restock", Bug::OpenRestock),

@@ -5,7 +5,9 @@ mod books;
 mod bugs;
 mod database;
 mod error;
+mod mail;
 mod orders;
+mod payments;
 mod store;
 mod web;
 
@@ -37,6 +39,10 @@ pub struct Shop {
     pub database: Database,
     pub store: Store,
     pub bugs: Bugs,
+    /// The payment provider.
+    pub pay_url: Option<String>,
+    /// The mail server.
+    pub smtp_url: Option<String>,
 }
 
 fn main() -> ExitCode {
@@ -63,7 +69,9 @@ fn run(command: &Command) -> Result<()> {
             let port = setting("PORT").unwrap_or_else(|| "8080".to_owned());
             let port = port.parse().map_err(|_| Error::fault(format!("PORT is {port:?}")))?;
             let store = Store::open(setting("SHOP_REDIS_URL").as_deref())?;
-            web::serve(&Shop { database: Database::open(&url)?, store, bugs }, port)?;
+            let (pay_url, smtp_url) = (setting("SHOP_PAY_URL"), setting("SHOP_SMTP_URL"));
+            let database = Database::open(&url)?;
+            web::serve(&Shop { database, store, bugs, pay_url, smtp_url }, port)?;
         }
     }
     Ok(())

@@ -16,12 +16,12 @@ const SELECT: &str = "select orders.*, title from orders join books on books.id 
 
 #[derive(Deserialize, Serialize)]
 pub struct Order {
-    id: i64,
+    pub id: i64,
     account: String,
     book_id: i64,
-    title: String,
-    quantity: i64,
-    total_cents: i64,
+    pub title: String,
+    pub quantity: i64,
+    pub total_cents: i64,
     note: String,
     state: String,
 }
@@ -87,12 +87,18 @@ fn find_where(connection: &mut Connection, id: i64, may: impl Fn(&Order) -> bool
     order.filter(may).ok_or_else(|| Error::refusal(404, "No such order"))
 }
 
+/// One of the buyer's own orders, unless it is cancelled.
+pub fn find_open(connection: &mut Connection, buyer: &Account, id: i64) -> Result<Order> {
+    let order = find_where(connection, id, |order| order.account == buyer.name)?;
+    if order.state == "cancelled" {
+        return Err(Error::refusal(409, "The order is already cancelled"));
+    }
+    Ok(order)
+}
+
 pub fn cancel(shop: &Shop, buyer: &Account, id: i64) -> Result<Order> {
     shop.database.transaction(true, |connection| {
-        let order = find_where(connection, id, |order| order.account == buyer.name)?;
-        if order.state == "cancelled" {
-            return Err(Error::refusal(409, "The order is already cancelled"));
-        }
+        let order = find_open(connection, buyer, id)?;
         connection.execute("update orders set state = 'cancelled' where id = $1", &[Int(id)])?;
         if !shop.bugs.has(Bug::LostStock) {
             books::adjust_stock(connection, order.book_id, order.quantity)?;

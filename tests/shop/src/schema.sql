@@ -26,6 +26,12 @@ create table if not exists orders (
     placed_ms bigint not null
 );
 
+-- `charge` is null while the provider is being asked.
+create table if not exists payments (
+    order_id bigint primary key references orders (id),
+    charge text
+);
+
 -- These two stay empty when the shop has Redis.
 create table if not exists sessions (
     token text primary key,

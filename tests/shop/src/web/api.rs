@@ -8,7 +8,7 @@ use super::{id, log, not_found, not_whole};
 use crate::accounts::{self, Account};
 use crate::bugs::Bug;
 use crate::error::{Error, Result};
-use crate::{Shop, books, orders};
+use crate::{Shop, books, orders, payments};
 
 type Body = Map<String, Value>;
 
@@ -27,6 +27,7 @@ pub fn answer(shop: &Shop, request: &Request, segments: &[&str]) -> Result<Reply
         ("POST", ["orders", order, "cancel"]) => {
             (200, json!(orders::cancel(shop, &caller()?, id(order)?)?))
         }
+        ("POST", ["orders", order, "pay"]) => (201, pay(shop, request, order)?),
         _ => return Err(not_found()),
     };
     Ok(Reply::json(status, &value))
@@ -63,6 +64,13 @@ fn place_order(shop: &Shop, buyer: &Account, body: &Body) -> Result<Value> {
     let mut answer = json!(orders::place(shop, buyer, book, quantity, note)?);
     answer["message"] = "order placed".into();
     Ok(answer)
+}
+
+fn pay(shop: &Shop, request: &Request, order: &str) -> Result<Value> {
+    let (buyer, order, body) = (bearer(shop, request)?, id(order)?, body(request)?);
+    let card = body.get("card").and_then(Value::as_str).filter(|card| !card.is_empty());
+    let card = card.ok_or_else(|| Error::refusal(422, "The card must be the provider's token"))?;
+    Ok(json!({ "order": order, "charge": payments::pay(shop, &buyer, order, card)? }))
 }
 
 fn restock(shop: &Shop, request: &Request, book: &str) -> Result<Value> {
