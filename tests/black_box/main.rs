@@ -12,3 +12,4 @@ mod recipes;
 mod repair;
 mod reports;
 mod scale;
+mod services;

@@ -304,6 +304,9 @@ fn launch(spec: &ChildSpec, program: &OsString, args: &[OsString]) -> io::Result
     if *program == own_exe() {
         command.arg0("uat");
     }
+    if let Some((user, group)) = spec.user {
+        command.uid(user).gid(group);
+    }
     command.args(args).envs(spec.env.iter().cloned()).process_group(0);
     Ok(Pid::from_child(&command.spawn()?))
 }

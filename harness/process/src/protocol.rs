@@ -28,6 +28,8 @@ pub struct ChildSpec {
     pub argv: Vec<OsString>,
     pub dir: Option<OsString>,
     pub env: Vec<(OsString, OsString)>,
+    /// The ids of the user and the group to run it as.
+    pub user: Option<(u32, u32)>,
     pub grace: Duration,
     pub if_abandoned: Option<Cleanup>,
 }

@@ -34,6 +34,7 @@ impl Spawn {
             argv: argv.into_iter().map(Into::into).collect(),
             dir: None,
             env: Vec::new(),
+            user: None,
             grace: Duration::from_secs(5),
             if_abandoned: None,
         };
@@ -55,6 +56,12 @@ impl Spawn {
         pairs: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         self.spec.env.extend(pairs.into_iter().map(|(name, value)| (name.into(), value.into())));
+        self
+    }
+
+    /// Runs it with these ids of a user and a group, which only root can do. The keeper stays root.
+    pub fn user(mut self, ids: Option<(u32, u32)>) -> Self {
+        self.spec.user = ids;
         self
     }
 

@@ -26,11 +26,32 @@ impl WorkFolder {
         static SWEPT: Once = Once::new();
         let parent = std::path::absolute(std::env::temp_dir())?;
         SWEPT.call_once(|| remove_abandoned(&parent));
+        Self::new_in(&parent)
+    }
 
+    /// Another folder, if `uat` is root and a server that runs as another user cannot reach this one.
+    pub fn substitute_for_others(&self) -> io::Result<Option<Self>> {
+        let is_open = |it: &Path| it.metadata().is_ok_and(|it| it.mode() & 0o001 != 0);
+        if !rustix::process::geteuid().is_root()
+            || self.path.canonicalize()?.ancestors().all(is_open)
+        {
+            return Ok(None);
+        }
+        let parent = Path::new("/tmp");
+        remove_abandoned(parent);
+        Self::new_in(parent).map(Some)
+    }
+
+    fn new_in(parent: &Path) -> io::Result<Self> {
         // Others may pass through, since a service may run as a user of its own, but not look.
         let mode = Permissions::from_mode(0o711);
-        let mut path =
-            tempfile::Builder::new().prefix("uat-").permissions(mode).tempdir_in(&parent)?.keep();
+        let mut path = tempfile::Builder::new()
+            .prefix("uat-")
+            .permissions(mode.clone())
+            .tempdir_in(parent)?
+            .keep();
+        // Whatever the umask is.
+        fs::set_permissions(&path, mode)?;
         let lock = File::open(&path)?;
         // It gets the name that others look for only once it is locked.
         let named = parent.join(format!("{PREFIX}{:08x}", fastrand::u32(..)));

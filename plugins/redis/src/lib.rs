@@ -6,12 +6,14 @@ mod found;
 mod read_only;
 mod reply;
 mod server;
+mod service;
 mod session;
 mod words;
 
 use std::time::Instant;
 
 use redis::Value;
+use uat_plugin_api::service::{Action, Service, Serving};
 use uat_plugin_api::{
     Check, Context, Description, Empty, Error, Evidence, Observation, Verifier, capability,
 };
@@ -20,6 +22,7 @@ use crate::command::Command;
 use crate::connection::{Connection, Deadline, Failure};
 use crate::server::Server;
 pub use crate::server::Settings;
+use crate::service::OwnServer;
 use crate::session::Session;
 
 /// Talks to one Redis server, over a connection that is made when a check needs it.
@@ -28,6 +31,8 @@ pub struct Redis {
     session: Session,
     connection: Option<Connection>,
     limit: usize,
+    /// The service that this instance holds, if any.
+    own: Option<OwnServer>,
 }
 
 impl Verifier for Redis {
@@ -42,6 +47,7 @@ impl Verifier for Redis {
             .observes(&["value", "found", "json", "error"])
             .capable_of(capability::LINT)
             .capable_of(capability::GUESSES_SECRETS)
+            .offers(service::offer())
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
@@ -59,6 +65,7 @@ impl Verifier for Redis {
             session: Session::default(),
             connection: None,
             limit: context.observation_limit,
+            own: None,
         })
     }
 
@@ -92,6 +99,19 @@ impl Verifier for Redis {
         self.session = session;
         self.limit = context.observation_limit;
         Ok(())
+    }
+
+    fn validate_service(service: &Service, context: &Context) -> Result<(), Error> {
+        service::find(service, &context.root).map(drop)
+    }
+
+    fn serve(service: &Service, context: &Context) -> Result<(Self, Serving), Error> {
+        let (own, serving) = OwnServer::new(service, &context.root)?;
+        Ok((Self { own: Some(own), ..Self::open(Settings::at(&serving.url), context)? }, serving))
+    }
+
+    fn control(&mut self, action: Action) -> Result<(), Error> {
+        self.own.as_mut().ok_or_else(|| Error::invalid("it holds no service"))?.control(action)
     }
 }
 

@@ -34,6 +34,12 @@ pub struct Settings {
     insecure: bool,
 }
 
+impl Settings {
+    pub(crate) fn at(url: &str) -> Self {
+        Self { url: url.to_owned(), ca: None, cert: None, key: None, insecure: false }
+    }
+}
+
 pub(crate) struct Server {
     /// Connects to database 0.
     pub client: Client,

@@ -9,15 +9,19 @@ mod statement;
 mod table;
 mod url;
 
+use std::path::Path;
+
 use serde::Deserialize;
 use uat_plugin_api::schemars::{self, JsonSchema};
+use uat_plugin_api::service::{Action, Service, Serving};
 use uat_plugin_api::{
     Check, Context, Description, Empty, Error, Evidence, Observation, Verifier, capability, json,
 };
 
 use crate::database::{Answer, Database, Request};
 use crate::postgresql::Postgres;
-use crate::sqlite::{Location, Sqlite};
+use crate::postgresql::server::{self, Server};
+use crate::sqlite::{Location, Sqlite, copies};
 use crate::url::Url;
 
 /// The keys of `[verifiers.sql]` in uat.toml.
@@ -33,6 +37,8 @@ pub struct Settings {
 pub struct Sql {
     database: Box<dyn Database>,
     observation_limit: usize,
+    /// The service that this instance holds, if any.
+    server: Option<Server>,
 }
 
 impl Verifier for Sql {
@@ -48,6 +54,8 @@ impl Verifier for Sql {
             .capable_of(capability::LINT)
             .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::RELEASE)
+            .capable_of(capability::RESTORES_FILES)
+            .offers(server::offer())
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
@@ -60,7 +68,7 @@ impl Verifier for Sql {
 
     fn open(settings: Settings, context: &Context) -> Result<Self, Error> {
         let database = database(&settings, context)?;
-        Ok(Self { database, observation_limit: context.observation_limit })
+        Ok(Self { database, observation_limit: context.observation_limit, server: None })
     }
 
     fn observe(&mut self, check: &Check<Empty>) -> Result<Observation, Error> {
@@ -87,6 +95,35 @@ impl Verifier for Sql {
     fn release(&mut self) -> Result<(), Error> {
         self.database.release();
         Ok(())
+    }
+
+    fn validate_service(service: &Service, context: &Context) -> Result<(), Error> {
+        server::validate(service, &context.root)
+    }
+
+    fn serve(service: &Service, context: &Context) -> Result<(Self, Serving), Error> {
+        let (server, serving) = Server::new(service, &context.root)?;
+        let instance = Self::open(Settings { url: Some(serving.url.clone()) }, context)?;
+        Ok((Self { server: Some(server), ..instance }, serving))
+    }
+
+    fn control(&mut self, action: Action) -> Result<(), Error> {
+        self.server.as_mut().ok_or_else(|| Error::invalid("it holds no service"))?.control(action)
+    }
+
+    fn probe(url: &str, context: &Context) -> Result<(), Error> {
+        match Url::parse(Some(url))? {
+            Url::Postgres(url, driver) => Postgres::new(url, driver, &context.root)?.probe(),
+            _ => Err(Error::invalid("it is not the URL of a server")),
+        }
+    }
+
+    fn save_files(folder: &Path, context: &Context) -> Result<usize, Error> {
+        copies::save(folder, context)
+    }
+
+    fn restore_files(folder: &Path, context: &Context) -> Result<(), Error> {
+        copies::restore(folder, context)
     }
 }
 

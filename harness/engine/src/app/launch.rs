@@ -23,6 +23,13 @@ impl ShellLine {
         Ok(Self { shown: uat_shell::line(parts)?, process: Shell::sh().launch(parts)? })
     }
 
+    /// A program and its arguments, with no shell.
+    pub fn program(argv: &[String]) -> Self {
+        let words: Vec<_> = argv.iter().map(|word| uat_shell::quote(word)).collect();
+        let process = uat_shell::Launch { argv: argv.to_vec(), env: Vec::new() };
+        Self { shown: words.join(" "), process }
+    }
+
     /// Notes the line in the log, and describes its process.
     fn spawn(&self, root: &Path, env: &[(String, String)], log: &Log) -> Spawn {
         log.note(&format!("$ {self}"));
@@ -46,12 +53,14 @@ pub struct Launch {
     pub start: ShellLine,
     pub stop: Option<ShellLine>,
     pub stop_grace: Duration,
+    /// The ids of the user and the group to run it as.
+    pub user: Option<(u32, u32)>,
 }
 
 impl Launch {
     /// One of its shell lines, with the output going to the log.
     pub(super) fn spawn(&self, line: &ShellLine, log: &Log) -> std::io::Result<Spawn> {
-        let spawn = line.spawn(&self.root, &self.env, log);
+        let spawn = line.spawn(&self.root, &self.env, log).user(self.user);
         Ok(spawn.grace(self.stop_grace).stdout(log.stdio()?).stderr(log.stdio()?))
     }
 }

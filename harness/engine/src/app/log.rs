@@ -5,8 +5,9 @@ use std::io::{self, PipeWriter, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use uat_lang::check::Masker;
 use uat_process::{Follower, Sink};
 use uat_text::write_atomically;
@@ -21,6 +22,11 @@ const PIECE: u64 = 1 << 20;
 const EXCERPT: u64 = 64 << 10;
 /// Where an excerpt cuts a line, in characters.
 const LINE: usize = 1000;
+/// Opens each line from the harness.
+const NOTE: &str = "[uat] ";
+
+static COLOUR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid"));
 
 #[derive(Clone)]
 pub struct Log {
@@ -56,7 +62,8 @@ impl Log {
     pub fn note(&self, text: &str) {
         let mut spool = self.spool.drained();
         let lead = if spool.mid_line() { "\n" } else { "" };
-        spool.accept(format!("{lead}[uat] {text}\n").as_bytes());
+        let text = text.replace('\n', &format!("\n{NOTE}"));
+        spool.accept(format!("{lead}{NOTE}{text}\n").as_bytes());
     }
 
     /// The place that the log has reached, counting all that the app has written so far.
@@ -84,6 +91,23 @@ impl Log {
             lines.splice(each_end..each_end + left_out, [sign]);
         }
         lines.join("\n")
+    }
+
+    /// What the app itself has written since a mark, unmasked and without colours. Nothing if that
+    /// is over `limit` bytes, or part of it is lost.
+    pub fn written_since(&self, mark: u64, limit: usize) -> io::Result<Option<String>> {
+        let (piece, is_whole) = {
+            let mut spool = self.spool.drained();
+            let wanted = mark..spool.len();
+            let piece = spool.piece(wanted.clone(), limit as u64, 0)?;
+            let is_whole = piece.span == wanted && spool.failure().is_none();
+            (piece, is_whole)
+        };
+        Ok(is_whole.then(|| {
+            let text = String::from_utf8_lossy(&piece.bytes);
+            let lines = text.split_inclusive('\n').filter(|line| !line.starts_with(NOTE));
+            COLOUR.replace_all(&lines.collect::<String>(), "").into_owned()
+        }))
     }
 
     pub fn tail(&self, max_lines: usize, mask: &Masker) -> String {

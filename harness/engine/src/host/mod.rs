@@ -1,10 +1,15 @@
 //! Hosts the app and its services. An [`AppSession`] is the one way to drive them.
 
+mod between;
+mod data;
+mod holder;
 mod instance;
+mod log_view;
 mod logs;
 mod readiness;
 mod session;
 
+pub use data::Slot;
 pub use logs::Logs;
 pub(crate) use session::fixture_for;
 pub use session::{AfterSetup, AppSession, TIME_TO_DIE};

@@ -46,7 +46,7 @@ impl Readiness<'_> {
         let whole = path.as_deref().filter(|it| it.contains("://"));
         match (self.url.as_deref(), self.running) {
             (Some(url), _) if whole.is_none() && !url.starts_with("http") => {
-                self.until(&mut || app::tcp_probe(url))?;
+                self.until_it_answers(url, prepared, folder)?;
             }
             (None, Some(running)) if self.is_app || path.is_some() => {
                 return running
@@ -79,6 +79,26 @@ impl Readiness<'_> {
             // A command-line program will not get any readier.
             (None, _) => probe().map_err(NotReady::Failed),
         }
+    }
+
+    /// An open port will do, unless a plugin knows better of such a URL.
+    fn until_it_answers(
+        &self,
+        url: &str,
+        prepared: &Prepared,
+        folder: &Path,
+    ) -> Result<(), NotReady> {
+        let prober = prepared.services.prober(url).map(|it| it.share(self.scope)).transpose();
+        let prober = prober.map_err(|error| NotReady::Failed(error.message))?;
+        self.until(&mut || {
+            app::tcp_probe(url)?;
+            let Some(prober) = &prober else { return Ok(()) };
+            let (url, context) = (url.to_owned(), prepared.context(self.scope, folder));
+            match prober.with(move |it| it.probe(&url, &context)) {
+                Err(error) if error.may_pass() || error.fatal => Err(error.message),
+                _ => Ok(()),
+            }
+        })
     }
 
     fn until_it_holds(&self, check: &Check, mut checker: Checker) -> Result<(), NotReady> {

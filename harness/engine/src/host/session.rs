@@ -9,6 +9,8 @@ use uat_lang::recipe::Case;
 use uat_process::interrupt;
 use uat_record::{CaseId, CaseInfo, Problem, Stop};
 
+use super::between::stopped_key;
+use super::data::Data;
 use super::instance::AppInstance;
 use super::{Logs, Progress};
 use crate::plan::Prepared;
@@ -27,7 +29,10 @@ const POLL_INTERVAL: Duration = Duration::from_millis(1);
 /// It knows when each of those is due. The caller says how a case is played, since a run records
 /// it, and chaos holds it to less. Dropping the session stops what it started.
 pub struct AppSession {
-    instance: AppInstance,
+    pub(super) instance: Arc<AppInstance>,
+    pub(super) data: Data,
+    /// The recipe whose setup or steps were the last to begin here.
+    pub(super) recipe_under_way: Mutex<Option<Arc<str>>>,
     prepared: Arc<Prepared>,
     /// For attachments and logs.
     folder: PathBuf,
@@ -57,6 +62,8 @@ impl AppSession {
             setup: fixture_for(project.setup.as_ref(), logs.instance()),
             teardown: fixture_for(project.teardown.as_ref(), logs.instance()),
             instance: AppInstance::new(prepared, logs, folder)?,
+            data: Data::default(),
+            recipe_under_way: Mutex::default(),
             prepared: prepared.clone(),
             folder: folder.to_owned(),
             after_setup: Mutex::default(),
@@ -110,6 +117,8 @@ impl AppSession {
         let after = cell.get_or_init(|| {
             let mut state = Snapshot::new(self.context());
             let failure = self.setup.as_ref().and_then(|case| play(case, &mut state).err());
+            // Only a recipe's own setup leaves something stopped for its cases.
+            Arc::make_mut(&mut state.sessions).remove(&stopped_key());
             // A verifier's settings may hold what the setup captured.
             state.scope.learn_secrets();
             Arc::new(AfterSetup { state, failure })

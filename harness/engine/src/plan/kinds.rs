@@ -9,7 +9,8 @@ use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
 use uat_plugin_api::{Context, ErrorKind, capability};
 
 use super::Depth;
-use crate::plugin::{self, CallError, Catalog, Connection, Home, KeySchema, Plugin};
+use super::services::{Binding, Services};
+use crate::plugin::{self, CallError, Catalog, Connection, Home, KeySchema, Plugin, own_kinds};
 use crate::project::{Backing, Project, VerifierConfig};
 use crate::scope::Scope;
 
@@ -22,6 +23,8 @@ pub struct Kind {
     pub config: Option<VerifierConfig>,
     /// That table, or else the first check of this kind.
     pub origin: Origin,
+    /// What answers its checks for every job, if instances of its own do not.
+    pub resident: Option<String>,
     pub parameters: KeySchema,
     pub implied: Vec<Expectation>,
     pub vetoes: Vec<Expectation>,
@@ -34,6 +37,7 @@ impl Kind {
     pub(crate) fn resolve(
         kind: &Located<Arc<str>>,
         catalog: &Catalog,
+        services: &Services,
         scope: &Scope,
         found: &mut Diagnostics,
     ) -> Option<Self> {
@@ -41,16 +45,27 @@ impl Kind {
         let config = config_of(kind, project);
         let origin = config.map_or(&kind.origin, |it| &it.kind.origin);
         let named = Located { value: kind.to_string(), origin: kind.origin.clone() };
-        let command = command_of(kind, project);
+        let mut command = command_of(kind, project);
+        let provider = services.provider_of(kind, config).filter(|_| command.is_none());
         let plugin = found.keep(match (command, config.map(|it| &it.backing)) {
+            _ if let Some(provider) = provider => {
+                command = provider.command.as_ref();
+                Ok(provider.plugin.clone())
+            }
             (Some(argv), _) => describe_program(argv, scope),
             (None, Some(Backing::Plugin(name))) => by_name(name, "plugin", catalog, project),
             (None, _) => by_name(&named, "kind", catalog, project),
         })?;
+        let binding = found.keep(services.bind(kind, config, &plugin, origin, project))?;
+        let (resident, config) = match &binding {
+            Binding::Resident(name) => (Some(name.clone()), config),
+            Binding::Settings(config) => (None, Some(config)),
+            Binding::None => (own_kinds::name_of(&plugin.home).map(own_kinds::resident), config),
+        };
         let description = &plugin.description;
         let settings = config.map(|it| &it.settings[..]).unwrap_or_default();
-        KeySchema::settings(description.settings_schema.clone())
-            .check(kind, settings, origin, found);
+        let schema = description.settings_schema.clone().filter(|_| resident.is_none());
+        KeySchema::settings(schema).check(kind, settings, origin, found);
         let mut parse = |texts| {
             let parsed = plugin::expectations(texts).map_err(|cause| {
                 Diagnostic::error(format!("the plugin `{}` {cause}", description.name)).at(origin)
@@ -65,21 +80,14 @@ impl Kind {
             command: command.cloned(),
             config: config.cloned(),
             origin: origin.clone(),
+            resident,
             plugin,
         })
     }
 
     /// Starts an instance for the app of `scope`.
     pub(crate) fn connect(&self, scope: &Scope) -> Result<Connection, CallError> {
-        let home = match &self.command {
-            None => self.plugin.home.clone(),
-            Some(argv) => program(argv, scope.for_settings()).map_err(|Unbound { name }| {
-                CallError::new(
-                    ErrorKind::Invalid,
-                    format!("`command` needs `{name}`, which has no value"),
-                )
-            })?,
-        };
+        let home = home(&self.plugin, self.command.as_ref(), scope)?;
         self.plugin.connect(&home, &scope.context.project.root)
     }
 
@@ -104,7 +112,8 @@ impl Kind {
         depth: Depth,
     ) -> Result<(), Diagnostic> {
         // Only a plugin that knows of lint tells a wrong setting from what this machine lacks.
-        if depth == Depth::Lint && !self.plugin.description.can(capability::LINT) {
+        let is_blunt = depth == Depth::Lint && !self.plugin.description.can(capability::LINT);
+        if is_blunt || self.resident.is_some() {
             return Ok(());
         }
         let Ok(settings) = self.settings(scope) else { return Ok(()) };
@@ -147,7 +156,12 @@ fn by_name(
     catalog.find(name, &project.root).unwrap_or_else(|| {
         let configured =
             project.verifiers.iter().map(|it| it.kind.as_str()).filter(|it| *it != name.value);
-        let mut known: Vec<_> = catalog.names().chain(configured).chain([MANUAL]).collect();
+        let own = project.usages.keys().map(String::as_str).chain([
+            MANUAL,
+            own_kinds::LOG,
+            own_kinds::SERVICE,
+        ]);
+        let mut known: Vec<_> = catalog.names().chain(configured).chain(own).collect();
         known.sort_unstable();
         known.dedup();
         let help = did_you_mean(name, &known).unwrap_or_else(|| {
@@ -159,6 +173,18 @@ fn by_name(
         Err(Diagnostic::error(format!("unknown {noun} `{}`", name.value))
             .at(&name.origin)
             .help(help))
+    })
+}
+
+/// Where a plugin is for the app of `scope`: a program's `command` may have placeholders.
+pub(super) fn home(
+    plugin: &Plugin,
+    command: Option<&Located<Vec<Template>>>,
+    scope: &Scope,
+) -> Result<Home, CallError> {
+    let Some(argv) = command else { return Ok(plugin.home.clone()) };
+    program(argv, scope.for_settings()).map_err(|Unbound { name }| {
+        CallError::new(ErrorKind::Invalid, format!("`command` needs `{name}`, which has no value"))
     })
 }
 

@@ -8,6 +8,7 @@ mod names;
 mod prepare;
 mod retry;
 mod selection;
+mod services;
 mod shard;
 mod timings;
 
@@ -16,6 +17,7 @@ pub use kinds::describe_program;
 pub use prepare::{Depth, Prepared};
 pub(crate) use selection::Wait;
 pub use selection::{Group, Plan, Selection};
+pub(crate) use services::{HOST, Offered};
 pub(crate) use shard::needs_a_person;
 pub use shard::{ShardChoice, split};
 pub use timings::Timings;

@@ -8,6 +8,7 @@ use uat_lang::recipe::{Case, Check};
 use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
 use super::Plan;
+use super::services::Services;
 use crate::project::{Project, Ready, Var, VerifierConfig};
 use crate::scope::Builtin;
 
@@ -20,6 +21,7 @@ struct Known<'a> {
 
 pub(crate) struct Names<'a> {
     pub project: &'a Project,
+    pub services: &'a Services,
     /// Whether the environment is the one that the run will have.
     pub check_env: bool,
     pub found: &'a mut Diagnostics,
@@ -37,6 +39,10 @@ impl<'a> Names<'a> {
             if let Ready::Check(check) = &process.ready {
                 self.one_check(check, &mut base.clone());
             }
+        }
+        let used = project.usages.iter().filter(|(name, _)| project.starts_service(name));
+        for (key, value) in used.flat_map(|(_, it)| &it.settings) {
+            value.names().into_iter().for_each(|name| self.name(name, &key.origin, &base));
         }
         self.cases(&project.setup, &mut base);
         for verifier in verifiers {
@@ -113,14 +119,9 @@ impl<'a> Names<'a> {
                 "`url` has no value".to_owned(),
                 Some("set `[app] url` in uat.toml, or pass --url".to_owned()),
             ),
-            (None, Some(Builtin::ServicePort(service)))
-                if !project.file.services.0.iter().any(|(it, _)| it.value == service) =>
-            {
-                let services = project.file.services.0.iter().map(|(it, _)| it.as_str());
-                (
-                    format!("unknown service `{service}` in `{name}`"),
-                    did_you_mean(service, services),
-                )
+            (None, Some(Builtin::Service(service, key))) => {
+                let Some(lack) = self.services.lacks_value(project, service, key) else { return };
+                lack
             }
             (None, None) => {
                 let vars = project.vars.keys().map(String::as_str);

@@ -6,16 +6,17 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use uat_lang::check::{Expectation, Masker, Schemas};
-use uat_lang::recipe::Check;
+use uat_lang::recipe::{Case, Check};
 use uat_lang::source::{self, Diagnostic, Diagnostics, Located, Severity, Source};
-use uat_plugin_api::{Context, Description};
+use uat_plugin_api::{Context, Description, capability};
 use uat_record::Phase;
 
 use super::Plan;
 use super::kinds::Kind;
 use super::lint::Linter;
 use super::names::Names;
-use crate::plugin::{CallError, Catalog, Connection};
+use super::services::Services;
+use crate::plugin::{CallError, Catalog, Connection, own_kinds};
 use crate::project::{Project, Ready};
 use crate::scope::{AppContext, Scope};
 
@@ -34,6 +35,7 @@ pub struct Prepared {
     pub project: Arc<Project>,
     pub masker: Arc<Masker>,
     pub(crate) kinds: IndexMap<Arc<str>, Kind>,
+    pub(crate) services: Services,
     /// The JSON Schemas that expectations name, by the file that those stand in.
     schemas: HashMap<Arc<str>, Schemas>,
     no_schemas: Schemas,
@@ -74,6 +76,7 @@ impl Prepared {
             project: project.clone(),
             masker,
             kinds: IndexMap::new(),
+            services: Services::default(),
             schemas: HashMap::new(),
             no_schemas: Schemas::default(),
         };
@@ -85,7 +88,8 @@ impl Prepared {
         let checks = ready.chain(cases().flat_map(|case| case.checks())).chain(extra);
         prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
         let configs = prepared.kinds.values().filter_map(|kind| kind.config.as_ref());
-        Names { project, check_env: depth == Depth::Machine, found }.check(plan, configs);
+        let services = &prepared.services;
+        Names { project, services, check_env: depth == Depth::Machine, found }.check(plan, configs);
         if depth != Depth::Files && !found.has_errors() {
             prepared.validate(&scope, depth, found);
             let mut linter = Linter::new(&prepared, &scope, depth);
@@ -107,6 +111,12 @@ impl Prepared {
     /// What the plugin behind a check's `kind` says about itself.
     pub fn description_of(&self, kind: &str) -> Option<&Description> {
         self.kinds.get(kind).map(|it| &it.plugin.description)
+    }
+
+    /// Whether the case needs its app to itself under `--jobs`.
+    pub(crate) fn is_exclusive(&self, case: &Case) -> bool {
+        let mut plugins = case.checks().filter_map(|check| self.description_of(&check.kind));
+        plugins.any(|it| it.can(capability::EXCLUSIVE))
     }
 
     /// What a verifier is told, when attachments go to `artifacts`.
@@ -131,11 +141,12 @@ impl Prepared {
         found: &mut Diagnostics,
     ) {
         let catalog = Catalog::discover(&self.project, found);
+        self.services = Services::resolve(&catalog, scope, found);
         let mut broken = Vec::new();
         for check in checks {
             let name = &check.kind.value;
             if !self.kinds.contains_key(name) && !broken.contains(name) {
-                match Kind::resolve(&check.kind, &catalog, scope, found) {
+                match Kind::resolve(&check.kind, &catalog, &self.services, scope, found) {
                     Some(kind) => drop(self.kinds.insert(name.clone(), kind)),
                     // An unknown kind is reported wherever it stands; a broken table only once.
                     None if self.project.verifiers.iter().any(|it| it.kind.value == **name) => {
@@ -146,6 +157,9 @@ impl Prepared {
             }
             if let Some(kind) = self.kinds.get(name) {
                 kind.parameters.check(name, &check.params, &check.kind.origin, found);
+                if let Some(own) = own_kinds::name_of(&kind.plugin.home) {
+                    found.keep(self.services.check_own_kind(&self.project, own, check));
+                }
             }
             for expectation in &check.expect {
                 found.keep(self.load_schema(expectation));
@@ -177,6 +191,7 @@ impl Prepared {
             scope.context.set_url(written.or(Some("http://127.0.0.1".to_owned())));
         }
         let context = self.context(scope, scope.context.workdir());
+        self.services.validate(scope, &context, depth, found);
         for (name, kind) in &self.kinds {
             found.keep(kind.validate(name, scope, &context, depth));
         }

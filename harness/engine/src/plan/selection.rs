@@ -170,6 +170,15 @@ impl Plan {
     /// For each group whose cases must all meet the same app, a number that it shares with the
     /// groups that must meet that app too. The stories of any other group can go anywhere.
     pub fn clusters(&self) -> Vec<Option<usize>> {
+        let holds_state = |it: &Recipe| {
+            it.setup.is_some() || it.teardown.is_some() || !it.file.witnesses.is_empty()
+        };
+        let groups = self.groups.iter().zip(self.leaders(|_| true)).enumerate();
+        groups.map(|(at, (it, leader))| leader.or(holds_state(&it.recipe).then_some(at))).collect()
+    }
+
+    /// For each group that such waits link with others, the first of them all.
+    pub(crate) fn leaders(&self, links_them: impl Fn(Wait) -> bool) -> Vec<Option<usize>> {
         fn leader(links: &[usize], mut at: usize) -> usize {
             while links[at] != at {
                 at = links[at];
@@ -177,18 +186,15 @@ impl Plan {
             at
         }
         let mut links: Vec<usize> = (0..self.groups.len()).collect();
-        let holds_state = |it: &Recipe| {
-            it.setup.is_some() || it.teardown.is_some() || !it.file.witnesses.is_empty()
-        };
-        let mut bound: Vec<bool> = self.groups.iter().map(|it| holds_state(&it.recipe)).collect();
+        let mut linked = vec![false; self.groups.len()];
         for (later, waits) in self.waits().into_iter().enumerate() {
-            for Wait { group, .. } in waits {
+            for Wait { group, .. } in waits.into_iter().filter(|it| links_them(*it)) {
                 let (one, other) = (leader(&links, group), leader(&links, later));
                 links[one.max(other)] = one.min(other);
-                (bound[group], bound[later]) = (true, true);
+                (linked[group], linked[later]) = (true, true);
             }
         }
-        bound.into_iter().enumerate().map(|(at, bound)| bound.then(|| leader(&links, at))).collect()
+        linked.into_iter().enumerate().map(|(at, is)| is.then(|| leader(&links, at))).collect()
     }
 }
 

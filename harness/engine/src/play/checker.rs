@@ -69,7 +69,7 @@ pub struct CheckOutcome {
 /// Makes checks for one job.
 pub struct Checker {
     pub(crate) prepared: Arc<Prepared>,
-    verifiers: Verifiers,
+    pub(super) verifiers: Verifiers,
     /// The run's folder.
     folder: PathBuf,
 }

@@ -3,12 +3,14 @@
 mod attempt;
 mod checker;
 mod player;
+mod residents;
 mod snapshot;
 mod verdict;
 mod verifiers;
 
 pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, why_it_failed};
+pub(crate) use residents::session_key;
 pub use snapshot::Snapshot;
 pub use verdict::{Rules, Testimony};
 pub use verifiers::Sessions;

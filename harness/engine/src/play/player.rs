@@ -64,6 +64,7 @@ impl Player {
             && !case.control
             && case.has_scenario()
             && case.verify.iter().any(|it| !it.is_manual());
+        self.checker.begin_case(case, scope, &mut progress);
         let (befores, held_already) = self.look_before(case, scope, proving, &mut progress);
 
         // A teardown does as much of its work as it can.
@@ -97,6 +98,7 @@ impl Player {
             }
             self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut progress);
         }
+        self.checker.end_case(scope, &mut progress);
         progress.held_already = held_already;
         // A draft's requests hold on any app that answers.
         if case.is_drafted() && case.is_bare_scenario() {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use uat_plugin_api::{ErrorKind, capability};
 
+use super::residents::{self, UsedResidents};
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError, Connection};
 use crate::scope::Scope;
@@ -14,10 +15,14 @@ use crate::scope::Scope;
 /// The state of verifiers, such as their cookies, by kind.
 pub type Sessions = Arc<HashMap<Arc<str>, Value>>;
 
+/// What a plugin holds against a case, if it could say.
+type Failures = Result<Vec<String>, CallError>;
+
 pub(crate) struct Verifiers {
     prepared: Arc<Prepared>,
     artifacts: PathBuf,
     open: HashMap<Arc<str>, OpenVerifier>,
+    residents: UsedResidents,
     /// What an instance starts from when it is next used.
     sessions: Sessions,
     /// Faults that no verdict shows yet. The state went with them, so the next check errs.
@@ -38,6 +43,7 @@ impl Verifiers {
             prepared,
             artifacts,
             open: HashMap::new(),
+            residents: UsedResidents::default(),
             sessions: Sessions::default(),
             unreported: HashMap::new(),
         }
@@ -47,6 +53,7 @@ impl Verifiers {
     pub fn begin(&mut self, sessions: &Sessions) {
         self.sessions = sessions.clone();
         self.unreported.clear();
+        self.residents.clear();
         self.open.values_mut().for_each(|instance| instance.stale = true);
     }
 
@@ -62,6 +69,7 @@ impl Verifiers {
                 None => sessions.remove(&kind),
             };
         }
+        self.residents.add_sessions(&mut sessions)?;
         Ok(Arc::new(sessions))
     }
 
@@ -95,6 +103,10 @@ impl Verifiers {
         if stale == Some(false) {
             return Ok(());
         }
+        if let Some(name) = self.prepared.kinds.get(kind).and_then(|it| it.resident.as_ref()) {
+            self.residents.add(kind, name, scope);
+            return Ok(());
+        }
         let context = self.prepared.context(scope, &self.artifacts);
         let session = self.sessions.get(kind);
         // An instance that fails to get ready is dropped, so that no state of it lives on.
@@ -123,8 +135,42 @@ impl Verifiers {
     pub fn observe(&mut self, kind: &str, call: &Call) -> Result<Answer, CallError> {
         if let Some(open) = self.open.get_mut(kind) {
             open.holding = true;
+        } else if let Some((name, app)) = self.residents.get(kind) {
+            let url = app.url();
+            let answer = residents::find(name, app)?.observe(call);
+            // An app that chooses its own port has another after a restart.
+            if app.url() != url {
+                self.sessions = self.sessions()?;
+                self.open.values_mut().for_each(|instance| instance.stale = true);
+            }
+            return answer;
         }
         self.with(kind, |connection| connection.observe(call))
+    }
+
+    /// Opens the instance if need be, and tells it that a case begins.
+    pub fn begin_case(
+        &mut self,
+        kind: &Arc<str>,
+        scope: &Scope,
+        case: &str,
+        checks: &[Call],
+    ) -> Result<(), CallError> {
+        self.get_ready(kind, scope)?;
+        self.with(kind, |connection| connection.begin_case(case, checks))
+    }
+
+    /// What each instance that hears of cases holds against the one that is ending.
+    pub fn end_case(&mut self) -> Vec<(Arc<str>, Failures)> {
+        let hears = |kind: &str| {
+            self.prepared.description_of(kind).is_some_and(|it| it.can(capability::CASES))
+        };
+        let mut kinds: Vec<_> = self.open.keys().filter(|it| hears(it)).cloned().collect();
+        kinds.sort();
+        kinds
+            .into_iter()
+            .map(|kind| (kind.clone(), self.with(&kind, Connection::end_case)))
+            .collect()
     }
 
     /// Uses an open instance. After a fault, the next check gets a fresh one.

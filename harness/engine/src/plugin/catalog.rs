@@ -10,7 +10,7 @@ use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 use uat_plugin_api::{Description, ErrorKind};
 
 use super::linked::{self, Linked};
-use super::{CallError, Connection, Transport};
+use super::{CallError, Connection, Transport, own_kinds};
 use crate::project::Project;
 
 const PATH_VARIABLE: &str = "UAT_PLUGIN_PATH";
@@ -83,12 +83,30 @@ impl Plugin {
     /// A program's home may differ from that of its description: each instance of the app fills
     /// the placeholders of `command` with its own port and folder.
     pub fn connect(&self, home: &Home, root: &Path) -> Result<Connection, CallError> {
+        self.greet(home, Transport::start(home, root))
+    }
+
+    /// The same, in a process of its own even if the plugin is linked.
+    pub(super) fn connect_apart(&self, home: &Home, root: &Path) -> Result<Connection, CallError> {
+        self.greet(home, Transport::start_apart(home, root))
+    }
+
+    fn greet(
+        &self,
+        home: &Home,
+        transport: std::io::Result<Transport>,
+    ) -> Result<Connection, CallError> {
         let label = format!("the plugin `{}` ({home})", self.description.name);
-        let mut connection = Connection::start(home, label, root)?;
+        let mut connection = Connection::over(transport, label)?;
         if !matches!(home, Home::Linked(_)) {
             connection.describe()?;
         }
         Ok(connection)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.description.name == other.description.name
+            && self.home.to_string() == other.home.to_string()
     }
 }
 
@@ -136,8 +154,16 @@ impl Catalog {
     pub fn find(&self, name: &str, root: &Path) -> Option<Result<Arc<Plugin>, Diagnostic>> {
         match self.library(name) {
             Some(plugin) => Some(Ok(plugin.clone())),
-            None => linked::find(name).map(|linked| Plugin::describe(Home::Linked(linked), root)),
+            None => linked::find(name)
+                .or_else(|| own_kinds::find(name))
+                .map(|linked| Plugin::describe(Home::Linked(linked), root)),
         }
+    }
+
+    /// The loaded plugins, then the linked ones, also those that a loaded one replaces as a kind.
+    pub fn all(&self, root: &Path) -> impl Iterator<Item = Arc<Plugin>> {
+        let linked = linked::all().iter().flat_map(|it| Plugin::describe(Home::Linked(it), root));
+        self.libraries.iter().cloned().chain(linked)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -1,5 +1,6 @@
 //! One instance of a plugin, and the operations of the protocol.
 
+use std::io;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -29,9 +30,9 @@ pub struct Connection {
     pub(super) last_id: u64,
     /// How long anything but a check may take.
     pub(super) patience: Duration,
-    observation_limit: usize,
+    pub(super) observation_limit: usize,
     /// Secrets flagged in replies that carry no evidence. They go out with the next that does.
-    flagged: Vec<String>,
+    pub(super) flagged: Vec<String>,
     /// It has failed or been closed.
     over: bool,
 }
@@ -51,7 +52,11 @@ impl Connection {
     }
 
     pub fn start(home: &Home, label: String, root: &Path) -> Result<Self, CallError> {
-        match Transport::start(home, root) {
+        Self::over(Transport::start(home, root), label)
+    }
+
+    pub(super) fn over(transport: io::Result<Transport>, label: String) -> Result<Self, CallError> {
+        match transport {
             Ok(transport) => Ok(Self::new(transport, label)),
             Err(error) => {
                 let message = format!("{label} could not be started: {error}");

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use uat_lang::check::Expectation;
 use uat_lang::recipe::MANUAL;
-use uat_plugin_api::{Description, PROTOCOL};
+use uat_plugin_api::{Description, PROTOCOL, capability};
 
 /// Reads the reply to `describe`.
 pub(super) fn read(reply: &Value) -> Result<Description, String> {
@@ -15,7 +15,15 @@ pub(super) fn read(reply: &Value) -> Result<Description, String> {
     }
     let wrong = |cause: &dyn std::fmt::Display| format!("described itself wrongly: {cause}");
     let fields = reply.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    let fields = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let mut fields: Value = fields.map(|(key, value)| (key.clone(), value.clone())).collect();
+    // An older plugin may use the name for something else.
+    let announced = fields["capabilities"].as_array().into_iter().flatten();
+    if announced.into_iter().any(|it| it == capability::SERVICES) {
+        let offers = fields.get_mut("services").and_then(Value::as_array_mut);
+        offers.into_iter().flatten().for_each(super::services::drop_nulls);
+    } else if let Some(fields) = fields.as_object_mut() {
+        fields.remove("services");
+    }
     let description: Description = serde_json::from_value(fields).map_err(|it| wrong(&it))?;
     if description.protocol == 0 {
         return Err(wrong(&"the first protocol is 1"));

@@ -15,4 +15,9 @@ impl CallError {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), evidence: Box::default(), fatal: false }
     }
+
+    /// Whether a probe that gave this is worth another try.
+    pub fn may_pass(&self) -> bool {
+        !self.fatal && matches!(self.kind, ErrorKind::Unavailable | ErrorKind::Timeout)
+    }
 }

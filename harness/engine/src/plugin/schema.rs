@@ -41,6 +41,10 @@ impl KeySchema {
         Self::new(schema, "setting", &["plugin", "command"])
     }
 
+    pub fn service_settings(schema: Option<Value>) -> Self {
+        Self::new(schema, "setting", &["use", "env", "ready_timeout", "stop_grace"])
+    }
+
     fn new(schema: Option<Value>, noun: &'static str, neighbours: &'static [&'static str]) -> Self {
         let keys = schema.as_ref().map(Keys::of).unwrap_or_default();
         Self { schema, keys, noun, neighbours, validator: OnceLock::new() }

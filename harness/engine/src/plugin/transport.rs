@@ -43,11 +43,18 @@ pub struct Child {
 
 impl Transport {
     pub fn start(home: &Home, root: &Path) -> io::Result<Self> {
+        match home {
+            Home::Linked(linked) if !linked.spawns => Ok(Self::Linked((linked.handler)())),
+            _ => Self::start_apart(home, root),
+        }
+    }
+
+    /// In a process of its own, whatever the plugin.
+    pub(super) fn start_apart(home: &Home, root: &Path) -> io::Result<Self> {
         let worker = |how: &str, what: OsString| {
             vec![uat_process::own_exe().into(), WORKER.into(), how.into(), what]
         };
         let argv: Vec<OsString> = match home {
-            Home::Linked(linked) if !linked.spawns => return Ok(Self::Linked((linked.handler)())),
             Home::Linked(linked) => worker(LINKED, linked.name.into()),
             Home::Library(path) => worker(LIBRARY, path.into()),
             Home::Program(argv) => argv.iter().map(Into::into).collect(),

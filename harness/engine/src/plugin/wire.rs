@@ -33,7 +33,7 @@ pub(super) struct Request<'a, O> {
 }
 
 /// A check with its placeholders filled.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Call {
     pub text: String,
     pub parts: Vec<Part>,

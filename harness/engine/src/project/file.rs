@@ -53,7 +53,7 @@ pub struct ProjectFile {
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(rename = "Process", deny_unknown_fields)]
+#[schemars(rename = "Process", transform = super::service::close_unless_used)]
 pub struct ProcessFile {
     /// A shell line, run once before anything starts.
     pub build: Option<At<String>>,
@@ -75,6 +75,14 @@ pub struct ProcessFile {
     pub stop_grace: Option<At<String>>,
     /// Give each job of `--jobs` its own app, services, ports and work folder.
     pub per_job: At<bool>,
+    /// Start each story, and each recipe's steps, from the data as its setups left it.
+    pub reset: At<bool>,
+    /// For a service: one that a plugin offers, such as "postgres". Other keys are its settings.
+    #[serde(rename = "use")]
+    pub offer: Option<At<String>>,
+    #[serde(rename = "*")]
+    #[schemars(skip)]
+    pub settings: Values,
 }
 
 /// An instance of a verifier. Any other key is one of its settings.

@@ -5,6 +5,7 @@ pub mod detect;
 pub mod file;
 mod process;
 mod requirements;
+mod service;
 mod suite;
 mod vars;
 mod verifier;
@@ -14,10 +15,12 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use uat_lang::check::{Masker, declared_names, declared_values};
 use uat_record::OWN_RECIPE;
 
 pub use process::{Process, Ready, Text};
+pub use service::Usage;
 pub use suite::Suite;
 pub use vars::{Var, Vars};
 pub use verifier::{Backing, VerifierConfig};
@@ -54,6 +57,8 @@ pub struct Project {
     pub undetected: Option<Diagnostic>,
     /// The services to start; none when the app's commands are switched off.
     pub services: Vec<Process>,
+    /// The services with `use`, by name, also those that are switched off.
+    pub usages: IndexMap<String, Usage>,
     pub verifiers: Vec<VerifierConfig>,
     pub waivers: Vec<Waiver>,
     pub flows: Arc<Flows>,
@@ -146,6 +151,9 @@ impl Project {
                 .iter()
                 .map(|(name, it)| VerifierConfig::new(name, it, reader))
                 .collect(),
+            usages: (file.services.0.iter())
+                .filter_map(|(name, it)| Some((name.value.clone(), Usage::new(it, reader)?)))
+                .collect(),
             waivers: file.waivers.iter().map(|it| Waiver::new(it, reader)).collect(),
             setup: fixture(Fixture::Setup, take(&mut file.setup), &own, &flows, reader),
             teardown: fixture(Fixture::Teardown, take(&mut file.teardown), &own, &flows, reader),
@@ -212,8 +220,20 @@ impl Project {
 
     /// Whether each job has an app of its own. They cannot where the commands are switched off.
     pub fn is_per_job(&self) -> bool {
-        let app = &self.file.app;
-        app.per_job.value && self.overrides.url.is_none() && !app.is_switched_off()
+        self.resets() || self.file.app.per_job.value && self.runs_commands()
+    }
+
+    /// Whether the data is reset between cases. It is not where the commands are switched off.
+    pub fn resets(&self) -> bool {
+        self.file.app.reset.value && self.runs_commands()
+    }
+
+    fn runs_commands(&self) -> bool {
+        self.overrides.url.is_none() && !self.file.app.is_switched_off()
+    }
+
+    pub fn starts_service(&self, name: &str) -> bool {
+        self.services.iter().any(|it| it.name == name)
     }
 
     /// How many run folders stay under `.uat/runs`.
@@ -237,10 +257,14 @@ fn nearest_config(from: &Path) -> Option<PathBuf> {
     from.ancestors().map(|folder| folder.join(CONFIG_NAME)).find(|path| path.is_file())
 }
 
+fn read_file(tree: &Node, reporter: &mut Reporter) -> Option<ProjectFile> {
+    source::deserialize::<ProjectFile>(tree, reporter).inspect(|it| it.check_process_keys(reporter))
+}
+
 /// Reads the file under the chosen profile. A mistake in any profile is reported.
 fn with_profile(tree: &Node, chosen: Option<&str>, reporter: &mut Reporter) -> Option<ProjectFile> {
     let profiles = tree.get("profiles").map(Node::entries).unwrap_or_default();
-    let mut file = source::deserialize(tree, reporter);
+    let mut file = read_file(tree, reporter);
     for (name, profile) in profiles {
         if !matches!(profile.kind, Kind::Table(_)) || profile.get("profiles").is_some() {
             reporter
@@ -249,7 +273,7 @@ fn with_profile(tree: &Node, chosen: Option<&str>, reporter: &mut Reporter) -> O
         }
         let mut merged = tree.clone();
         merged.merge(profile);
-        let read = source::deserialize(&merged, reporter);
+        let read = read_file(&merged, reporter);
         if chosen == Some(name) {
             file = read;
         }

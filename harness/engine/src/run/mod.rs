@@ -4,6 +4,7 @@ mod autosave;
 mod drive;
 mod execute;
 mod job;
+mod resets;
 mod round;
 mod saves;
 mod schedule;

@@ -61,7 +61,7 @@ impl Round {
             recorder: recorder.clone(),
             apps: apps.to_vec(),
             deaths_told: apps.iter().map(|_| AtomicBool::new(false)).collect(),
-            schedule: Schedule::new(plan),
+            schedule: Schedule::new(plan, &|case| prepared.is_exclusive(case)),
             is_their_last,
             skip: OnceLock::new(),
         })

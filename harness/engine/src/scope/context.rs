@@ -1,15 +1,24 @@
-//! Where one instance of the app lives: its ports, its work folder and its URL.
+//! Where one instance of the app lives: its ports, its work folder, its URL and its services.
 
-use std::collections::HashMap;
-use std::io;
-use std::path::Path;
+use std::collections::{BTreeMap, HashMap};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, io};
 
-use uat_lang::check::Masker;
+use serde_json::Value;
+use uat_lang::check::{Masker, is_variable_name};
+use uat_plugin_api::service;
 use uat_process::WorkFolder;
 
 use crate::app;
+use crate::plugin::Resident;
 use crate::project::Project;
+
+/// Whether `services.NAME.KEY` is a port, which any service has before it is started.
+pub(crate) fn is_port(key: &str) -> bool {
+    key == "port" || key.strip_prefix("ports.").is_some_and(is_variable_name)
+}
 
 pub struct AppContext {
     pub project: Arc<Project>,
@@ -18,6 +27,11 @@ pub struct AppContext {
     /// By the name of the app or service. A port is chosen when it is first asked for.
     ports: Mutex<HashMap<String, u16>>,
     url: Mutex<Option<String>>,
+    /// What each service with `use` has offered.
+    values: Mutex<HashMap<String, BTreeMap<String, Value>>>,
+    residents: Mutex<BTreeMap<String, Arc<dyn Resident>>>,
+    /// Where the services' files go if their servers cannot reach the work folder.
+    substitute: Mutex<Option<WorkFolder>>,
 }
 
 impl AppContext {
@@ -28,6 +42,9 @@ impl AppContext {
             workdir: WorkFolder::new()?,
             ports: Mutex::default(),
             url: Mutex::new(project.overrides.url.clone()),
+            values: Mutex::default(),
+            residents: Mutex::default(),
+            substitute: Mutex::default(),
         }))
     }
 
@@ -52,6 +69,53 @@ impl AppContext {
     /// Gives up a port that somebody else took.
     pub fn forget_port(&self, name: &str) {
         self.ports.lock().unwrap_or_else(PoisonError::into_inner).remove(name);
+    }
+
+    /// What `services.NAME.KEY` stands for.
+    pub fn service_value(&self, name: &str, key: &str) -> Option<Value> {
+        match key {
+            "port" => self.port(name).map(Into::into),
+            _ if is_port(key) => self.port(&format!("{name}.{key}")).map(Into::into),
+            _ => self
+                .values
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get(name)?
+                .get(key)
+                .cloned(),
+        }
+    }
+
+    pub(crate) fn set_service_values(&self, name: &str, values: BTreeMap<String, Value>) {
+        self.values.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned(), values);
+    }
+
+    /// The folder for the files of services, which is made if need be. Others may pass through it.
+    pub(crate) fn services_folder(&self) -> io::Result<PathBuf> {
+        let mut substitute = self.substitute.lock().unwrap_or_else(PoisonError::into_inner);
+        if substitute.is_none() {
+            *substitute = self.workdir.substitute_for_others()?;
+        }
+        let folder = substitute.as_ref().unwrap_or(&self.workdir).path().join(service::FOLDER);
+        fs::create_dir_all(&folder)?;
+        fs::set_permissions(&folder, fs::Permissions::from_mode(0o711))?;
+        Ok(folder)
+    }
+
+    pub(crate) fn resident(&self, name: &str) -> Option<Arc<dyn Resident>> {
+        self.residents.lock().unwrap_or_else(PoisonError::into_inner).get(name).cloned()
+    }
+
+    pub(crate) fn residents(&self) -> BTreeMap<String, Arc<dyn Resident>> {
+        self.residents.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_resident(&self, name: &str, resident: Option<Arc<dyn Resident>>) {
+        let mut residents = self.residents.lock().unwrap_or_else(PoisonError::into_inner);
+        match resident {
+            Some(resident) => residents.insert(name.to_owned(), resident),
+            None => residents.remove(name),
+        };
     }
 
     /// The app's base URL, once it is known.

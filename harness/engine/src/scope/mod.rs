@@ -12,6 +12,7 @@ use uat_lang::source::Diagnostic;
 use crate::project::Project;
 
 pub use context::AppContext;
+pub(crate) use context::is_port;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;
 

@@ -18,7 +18,8 @@ pub(crate) enum Builtin<'a> {
     Workdir,
     Now,
     Uuid,
-    ServicePort(&'a str),
+    /// A service's name, and one of its values.
+    Service(&'a str, &'a str),
     Env(&'a str),
 }
 
@@ -34,7 +35,9 @@ impl<'a> Builtin<'a> {
             "uuid" => Self::Uuid,
             _ => match name.split_once('.')? {
                 ("env", variable) => Self::Env(variable),
-                ("services", rest) => Self::ServicePort(rest.strip_suffix(".port")?),
+                ("services", rest) => {
+                    rest.split_once('.').map(|(name, key)| Self::Service(name, key))?
+                }
                 _ => return None,
             },
         })
@@ -184,7 +187,7 @@ impl Scope {
                 template.names().into_iter().any(|it| self.needs_a_port(it))
             }
             Some(Var::Given(_)) => false,
-            None => matches!(Builtin::parse(name), Some(Builtin::Port | Builtin::ServicePort(_))),
+            None => matches!(Builtin::parse(name), Some(Builtin::Port | Builtin::Service(..))),
         }
     }
 
@@ -210,7 +213,7 @@ impl Scope {
         let context = &self.context;
         Some(match builtin {
             Builtin::Port => context.port(&context.project.app.name)?.into(),
-            Builtin::ServicePort(service) => context.port(service)?.into(),
+            Builtin::Service(service, key) => context.service_value(service, key)?,
             Builtin::Url => self.url()?.trim_end_matches('/').into(),
             Builtin::Workdir => context.workdir().to_string_lossy().into(),
             Builtin::Now => format!("{:.3}", self.moment.now).into(),

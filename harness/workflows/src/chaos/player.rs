@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use uat_engine::app::tcp_probe;
-use uat_engine::host::{AppSession, TIME_TO_DIE};
+use uat_engine::host::{AppSession, Slot, TIME_TO_DIE};
 use uat_engine::plan::Prepared;
 use uat_engine::play::{CheckOutcome, CheckStatus, Checker, Role, Snapshot, why_it_failed};
 use uat_engine::scope::Scope;
@@ -73,6 +73,10 @@ pub struct TrialPlayer<'a> {
     readied: HashSet<Arc<str>>,
     /// Whether a request has been made since the app's state was new.
     touched: bool,
+    /// Whether `reset = true` has saved the data that uat.toml's setup left.
+    has_saved: bool,
+    /// Whether a reset may stand in for a restart. It may not where the app keeps state elsewhere.
+    pub trusts_reset: bool,
     /// Where `{{uuid}}` comes from, if it is to be the same in every run.
     pub uuids: Option<fastrand::Rng>,
 }
@@ -89,6 +93,8 @@ impl<'a> TrialPlayer<'a> {
             checker: app.checker(),
             readied: HashSet::new(),
             touched: false,
+            has_saved: false,
+            trusts_reset: true,
             uuids: seeded.then(|| fastrand::Rng::with_seed(settings.seed)),
             prepared,
             app,
@@ -169,8 +175,26 @@ impl<'a> TrialPlayer<'a> {
         self.app.restart_afresh(&|_| {}).map_err(Abort::App)
     }
 
+    /// Whether [`Self::rewind`] would leave the app running.
+    pub fn rewinds_by_reset(&self) -> bool {
+        self.has_saved && self.trusts_reset
+    }
+
+    /// Puts the data back as uat.toml's setup left it: by a reset if it can, or else by a restart.
+    pub fn rewind(&mut self) -> Result<(), Abort> {
+        if self.rewinds_by_reset() && interrupt::signal().is_none() {
+            self.checker.release();
+            self.readied.clear();
+            if self.app.restore_data(Slot::Project).is_ok() {
+                return Ok(());
+            }
+        }
+        self.renew()
+    }
+
     /// Plays uat.toml's teardown, if its setup was played.
     pub fn tear_down(&mut self) {
+        self.has_saved = false;
         self.readied.clear();
         self.app.tear_down(|case, state| {
             self.checker.begin(&state.sessions);
@@ -192,6 +216,8 @@ impl<'a> TrialPlayer<'a> {
             again.map_err(Abort::Setup)?;
         }
         let Snapshot { mut scope, sessions } = self.app.state().for_recipe(&route.recipe);
+        self.app.start_the_stopped().map_err(Abort::App)?;
+        self.app.begin(None, &sessions).map_err(Abort::App)?;
         self.checker.begin(&sessions);
         self.draw_uuid(&mut scope);
         Ok(scope)
@@ -205,6 +231,7 @@ impl<'a> TrialPlayer<'a> {
     /// Plays uat.toml's setup, if it is due.
     fn set_up(&mut self) -> Result<(), Box<Failed>> {
         let mut played = Ok(());
+        let is_due = self.app.after_setup().is_none();
         self.app.set_up(|case, state| {
             self.draw_uuid(&mut state.scope);
             self.checker.begin(&state.sessions);
@@ -212,6 +239,10 @@ impl<'a> TrialPlayer<'a> {
             state.sessions = self.checker.sessions().unwrap_or_default();
             played.as_ref().copied().map_err(|failed| failed.why.clone())
         });
+        if is_due && played.is_ok() && self.prepared.project.resets() {
+            self.checker.release();
+            self.has_saved = self.app.save_data(Slot::Project).is_ok_and(|databases| databases > 0);
+        }
         played
     }
 

@@ -51,6 +51,7 @@ enum Tried {
 
 impl<'a> Search<'a, '_> {
     pub fn run(&mut self) -> Result<(), Abort> {
+        self.player.trusts_reset = true;
         let Some(classifier) = self.baseline()? else { return Ok(()) };
         let variations = &self.target.variations;
         // After a death that nothing explains, those since the last one are tried again, slowly.
@@ -168,7 +169,7 @@ impl<'a> Search<'a, '_> {
             }
             // A refusal is the app's answer to the variation only if the unvaried request works.
             if renewed && reply.is_some() {
-                self.player.renew()?;
+                self.player.rewind()?;
             }
             let control = self.control(classifier, Duration::ZERO)?;
             if let Some(how) = control.death {
@@ -176,10 +177,14 @@ impl<'a> Search<'a, '_> {
             }
             match (differs(classifier, &control), failure(&trial)) {
                 (None, _) if reply.is_some() => return Ok(Tried::Done),
+                (Some(_), _) | (None, Some(_)) if renewed && self.player.rewinds_by_reset() => {
+                    self.player.trusts_reset = false;
+                    self.player.renew()?;
+                }
                 (Some(failed), _) | (None, Some(failed)) if renewed => {
                     return Ok(Tried::Stuck(failed));
                 }
-                _ => self.player.renew()?,
+                _ => self.player.rewind()?,
             }
             renewed = true;
         }

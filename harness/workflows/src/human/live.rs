@@ -117,6 +117,7 @@ impl LiveApp {
         // The verifiers that are open already must hear of the recipe's own URL.
         let Snapshot { scope, sessions } = base.state.for_recipe(&sheet.recipe);
         self.player.checker.begin(&sessions);
+        self.app.begin(None, &sessions).map_err(app_trouble)?;
         self.scope = scope;
         self.teardown.clone_from(&sheet.recipe.teardown);
         sheet.recipe.setup.iter().try_for_each(|setup| self.play(setup))

@@ -3,6 +3,7 @@
 mod commands;
 mod expansion;
 mod heredoc;
+mod installed;
 mod launch;
 mod outline;
 mod status;
@@ -16,6 +17,7 @@ use uat_plugin_api::{Error, Part};
 pub use crate::launch::{Launch, Shell};
 pub use crate::outline::Outline;
 use crate::writer::{Placing, Source};
+pub use installed::Package;
 
 /// `text` as one POSIX shell word: bare if it is plain, else in single quotes.
 pub fn quote(text: &str) -> Cow<'_, str> {

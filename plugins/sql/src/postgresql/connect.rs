@@ -37,6 +37,21 @@ pub fn connect(address: &Address, deadline: Instant) -> Result<Session, Error> {
     Err(Error::unavailable(format!("cannot connect to PostgreSQL at {}", causes.join("; "))))
 }
 
+/// A refusal of the user or the database counts as ready: a later step may make them.
+pub fn probe(address: &Address, deadline: Instant) -> Result<(), Error> {
+    let mut causes = Vec::new();
+    for endpoint in &address.endpoints {
+        match reach(address, endpoint, deadline)? {
+            Ok(mut session) => {
+                return session.command("select 1").map(drop).map_err(Error::unavailable);
+            }
+            Err(errors) if errors.iter().any(is_final) => return Ok(()),
+            Err(errors) => causes.extend(errors.last().map(|error| format!("{endpoint}: {error}"))),
+        }
+    }
+    Err(Error::unavailable(format!("PostgreSQL takes no query at {}", causes.join("; "))))
+}
+
 /// Whether a server was there and would not have us. As in libpq, the next one is then not tried.
 fn is_final(error: &io::Error) -> bool {
     matches!(

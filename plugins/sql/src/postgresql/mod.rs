@@ -7,6 +7,7 @@ mod address;
 mod collector;
 mod connect;
 mod form;
+pub mod server;
 mod session;
 mod sign_in;
 mod socket;
@@ -46,6 +47,11 @@ impl Postgres {
     pub fn new(url: &str, driver: Driver, root: &Path) -> Result<Self, Error> {
         let address = Address::parse(url, driver, root)?;
         Ok(Self { address, reader: None, writer: None, used: false })
+    }
+
+    /// Whether the server takes a query, or would of somebody whom it lets in.
+    pub fn probe(&self) -> Result<(), Error> {
+        connect::probe(&self.address, Instant::now() + server::PROBE_TIME)
     }
 
     fn connect(&self, request: &Request) -> Result<Session, Error> {

@@ -103,8 +103,9 @@ impl Session {
     pub fn command(&mut self, sql: &str) -> io::Result<Vec<Vec<String>>> {
         frontend::query(sql, &mut self.wire.outbox)?;
         let mut rows = Vec::new();
+        let mut refused = None;
         self.exchange(|message| match message {
-            Message::ErrorResponse(body) => Err(io::Error::other(refusal(&body)?.message)),
+            Message::ErrorResponse(body) => refusal(&body).map(|it| refused = Some(it.message)),
             Message::DataRow(row) => {
                 let text = |cell: Option<_>| String::from_utf8_lossy(cell.unwrap_or_default());
                 rows.push(fields(&row)?.into_iter().map(|cell| text(cell).into()).collect());
@@ -112,7 +113,7 @@ impl Session {
             }
             _ => Ok(()),
         })?;
-        Ok(rows)
+        refused.map_or(Ok(rows), |message| Err(io::Error::other(message)))
     }
 
     /// Makes sure that the server still answers.

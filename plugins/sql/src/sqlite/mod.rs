@@ -1,5 +1,6 @@
 //! A SQLite file: its two connections, opened again when the file is replaced.
 
+pub mod copies;
 mod failure;
 mod guard;
 mod location;

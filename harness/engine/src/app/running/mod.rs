@@ -198,6 +198,11 @@ impl Running {
         refused.then(|| format!("{name} no longer accepts connections at {address}"))
     }
 
+    /// Ends the tree with SIGKILL, as a crash would.
+    pub fn kill(&self) {
+        self.kept.kill();
+    }
+
     /// Runs the `stop` command, ends the tree, and confirms that nothing answers at `address`, a
     /// URL. The string says why it could not be stopped. Later calls repeat the first one's result.
     pub fn stop(&self, address: Option<&str>) -> (Stop, Option<String>) {

@@ -2,12 +2,14 @@
 //!
 //! The [`Queue`] decides. This adds the waiting, and the state that one task leaves for the next.
 
+mod exclusion;
 mod queue;
 #[cfg(test)]
 mod tests;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
+use uat_lang::recipe::Case;
 use uat_record::Reason;
 
 use self::queue::{Next, Queue};
@@ -40,6 +42,8 @@ pub(super) enum Work {
 pub(super) struct Task {
     pub group: usize,
     pub work: Work,
+    /// The app instance that it was handed to.
+    instance: usize,
     /// Nothing if the group never began.
     pub start: Option<Arc<Snapshot>>,
     pub skip: Option<Skip>,
@@ -67,9 +71,10 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(plan: &Plan) -> Self {
+    /// `is_exclusive` says whether a case needs its app to itself.
+    pub fn new(plan: &Plan, is_exclusive: &dyn Fn(&Case) -> bool) -> Self {
         let snapshots = plan.groups.iter().map(|_| Snapshots::default()).collect();
-        let state = State { queue: Queue::new(plan), snapshots, waiting: 0 };
+        let state = State { queue: Queue::new(plan, is_exclusive), snapshots, waiting: 0 };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
@@ -87,7 +92,7 @@ impl Schedule {
                     let Snapshots { start, latest } = &state.snapshots[group];
                     let start =
                         if work == Work::Teardown && latest.is_some() { latest } else { start };
-                    return Some(Task { group, work, start: start.clone(), skip });
+                    return Some(Task { group, work, instance, start: start.clone(), skip });
                 }
                 Next::Wait => {
                     state.waiting += 1;
@@ -113,7 +118,7 @@ impl Schedule {
 
     pub fn finish(&self, task: &Task, failed: bool) {
         let mut state = self.state();
-        state.queue.finish(task.group, task.work, failed);
+        state.queue.finish(task.group, task.work, task.instance, failed);
         if state.waiting > 0 {
             self.changed.notify_all();
         }

@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use uat_lang::recipe::Case;
+
+use super::exclusion::Exclusion;
 use super::{Skip, Work};
 use crate::plan::{Group, Plan, Wait};
 
@@ -68,14 +71,21 @@ pub(super) struct Queue {
     first_open: usize,
     /// The app instance that each cluster has begun on.
     owners: HashMap<usize, usize>,
+    exclusion: Exclusion,
     abandoned: bool,
 }
 
 impl Queue {
-    pub fn new(plan: &Plan) -> Self {
+    pub fn new(plan: &Plan, is_exclusive: &dyn Fn(&Case) -> bool) -> Self {
         let groups = plan.groups.iter().zip(plan.waits()).zip(plan.clusters());
         let entries = groups.map(|((group, waits), cluster)| Entry::new(group, waits, cluster));
-        Self { entries: entries.collect(), first_open: 0, owners: HashMap::new(), abandoned: false }
+        Self {
+            entries: entries.collect(),
+            first_open: 0,
+            owners: HashMap::new(),
+            exclusion: Exclusion::new(plan, is_exclusive),
+            abandoned: false,
+        }
     }
 
     /// Hands the first work that is due to a job on the app instance `instance`.
@@ -96,8 +106,10 @@ impl Queue {
         let entry = &self.entries[group];
         let owner = entry.cluster.and_then(|cluster| self.owners.get(&cluster));
         owner.is_none_or(|owner| *owner == instance)
+            && self.exclusion.holder(instance).is_none_or(|holder| holder == group)
             && match entry.work.get(entry.issued) {
                 None => false,
+                Some(work) if self.exclusion.must_wait(group, *work, instance) => false,
                 Some(Work::Setup) => entry.waits.iter().all(|it| self.entries[it.group].is_done()),
                 Some(Work::Teardown) => entry.running == 0,
                 // While only the setup has been handed out, it is what is running.
@@ -114,6 +126,7 @@ impl Queue {
         }
         let entry = &mut self.entries[group];
         self.owners.extend(entry.cluster.map(|cluster| (cluster, instance)));
+        self.exclusion.begin(group, work, instance);
         entry.issued += 1;
         entry.running += 1;
         Next::Do { group, work, skip: entry.skip.clone() }
@@ -132,7 +145,8 @@ impl Queue {
         entry.skip = entry.skip.take().or(skip);
     }
 
-    pub fn finish(&mut self, group: usize, work: Work, failed: bool) {
+    pub fn finish(&mut self, group: usize, work: Work, instance: usize, failed: bool) {
+        self.exclusion.finish(group, work, instance);
         // Abandoning has written off all other work that was running.
         if !self.abandoned || work == Work::Teardown {
             let entry = &mut self.entries[group];
@@ -146,6 +160,7 @@ impl Queue {
         if std::mem::replace(&mut self.abandoned, true) {
             return;
         }
+        self.exclusion = Exclusion::default();
         for entry in &mut self.entries {
             let all = entry.work.len();
             if entry.issued < all {

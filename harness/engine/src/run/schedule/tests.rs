@@ -20,7 +20,7 @@ const WRITES: &str = r#"witnesses = [{ id = "w", proof = "p", writes = ["step"] 
 struct Jobs {
     plan: Plan,
     queue: Queue,
-    running: Vec<(String, usize, Work)>,
+    running: Vec<(String, usize, Work, usize)>,
     /// The work that was handed out to be skipped, each with the reason.
     skipped: Vec<String>,
 }
@@ -46,7 +46,12 @@ impl Jobs {
         order::sort(&mut suite.recipes, &mut found);
         let plan = Plan::new(&suite, &Selection::default(), &mut found);
         found.bail().unwrap();
-        Self { queue: Queue::new(&plan), plan, running: Vec::new(), skipped: Vec::new() }
+        Self {
+            queue: Queue::new(&plan, &|case| case.checks().any(|it| &**it.kind == "log")),
+            plan,
+            running: Vec::new(),
+            skipped: Vec::new(),
+        }
     }
 
     /// What a job is given: the work's name, `wait` or `done`.
@@ -67,7 +72,7 @@ impl Jobs {
             self.queue.note(group, skip.is_none(), None);
         }
         self.skipped.extend(skip.map(|skip| format!("{name}: {}: {}", skip.reason, skip.why)));
-        self.running.push((name.clone(), group, work));
+        self.running.push((name.clone(), group, work, instance));
         name
     }
 
@@ -79,8 +84,8 @@ impl Jobs {
 
     fn end(&mut self, name: &str, failed: bool) {
         let at = self.running.iter().position(|it| it.0 == name).unwrap();
-        let (_, group, work) = self.running.remove(at);
-        self.queue.finish(group, work, failed);
+        let (_, group, work, instance) = self.running.remove(at);
+        self.queue.finish(group, work, instance, failed);
     }
 
     /// With as many jobs as there is work: what runs side by side, round by round. As with real
@@ -120,7 +125,7 @@ fn one_job_plays_recipe_after_recipe_in_the_plans_order() {
 
 #[test]
 fn the_plan_of_an_empty_shard_is_done_at_once() {
-    assert!(matches!(Queue::new(&Plan::default()).next(0, false), Next::Done));
+    assert!(matches!(Queue::new(&Plan::default(), &|_| false).next(0, false), Next::Done));
 }
 
 #[test]

@@ -1,18 +1,30 @@
 //! The processes of one instance of the app and its services: built, started, watched and stopped.
 
+mod control;
+mod offered;
+mod texts;
+
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
+use uat_process::interrupt;
 use uat_record::{Problem, Reason, Stop};
 
+use self::control::Control;
+pub(super) use self::texts::plain;
+use self::texts::{env_of, line};
+use super::holder::Holder;
+use super::log_view::LogView;
 use super::readiness::Readiness;
 use super::{Logs, Progress};
-use crate::app::{self, Launch, NotReady, PortInUse, Running, ShellLine};
+use crate::app::{self, Launch, NotReady, PortInUse, Running};
 use crate::plan::Prepared;
-use crate::project::{Process, Text};
+use crate::plugin::own_kinds;
+use crate::project::Process;
 use crate::scope::{AppContext, Scope};
+use crate::store::folder::ARTIFACTS;
 
 /// How many ports to try when others keep taking them.
 const PORT_ATTEMPTS: usize = 3;
@@ -20,13 +32,30 @@ const TAIL_LINES: usize = 30;
 
 /// Dropping it stops what it started.
 pub(super) struct AppInstance {
-    /// In the order of starting.
-    started: RwLock<Vec<Started>>,
+    processes: RwLock<Processes>,
     pub context: Arc<AppContext>,
     pub logs: Logs,
-    prepared: Arc<Prepared>,
+    pub log_view: Arc<LogView>,
+    pub prepared: Arc<Prepared>,
     /// The run's folder, for the attachments of a readiness check.
     folder: PathBuf,
+}
+
+#[derive(Default)]
+struct Processes {
+    /// In the order of uat.toml, and so with the app last.
+    started: Vec<Started>,
+    /// Of the services with `use`.
+    holders: Vec<Arc<Holder>>,
+    /// The names of those that a check has stopped.
+    paused: Vec<String>,
+}
+
+/// Whether a start runs the `prepare` line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Prepare {
+    Yes,
+    No,
 }
 
 struct Started {
@@ -48,15 +77,51 @@ impl From<String> for StartError {
 }
 
 impl AppInstance {
-    pub fn new(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Self> {
+    pub fn new(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Arc<Self>> {
         let context = AppContext::new(&prepared.project, &prepared.masker)?;
-        Ok(Self {
-            started: RwLock::default(),
-            context,
-            logs,
-            prepared: prepared.clone(),
-            folder: folder.to_owned(),
-        })
+        let log_view = Arc::new(LogView::new(prepared, &logs));
+        Ok(Arc::new_cyclic(|instance| {
+            let control = Arc::new(Control(instance.clone()));
+            context.set_resident(&own_kinds::resident(own_kinds::SERVICE), Some(control));
+            context.set_resident(&own_kinds::resident(own_kinds::LOG), Some(log_view.clone()));
+            Self {
+                processes: RwLock::default(),
+                context,
+                logs,
+                log_view,
+                prepared: prepared.clone(),
+                folder: folder.to_owned(),
+            }
+        }))
+    }
+
+    fn processes(&self) -> RwLockReadGuard<'_, Processes> {
+        self.processes.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn processes_mut(&self) -> RwLockWriteGuard<'_, Processes> {
+        self.processes.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn holders(&self) -> Vec<Arc<Holder>> {
+        self.processes().holders.clone()
+    }
+
+    fn holder(&self, name: &str) -> Option<Arc<Holder>> {
+        self.processes().holders.iter().find(|it| it.name == name).cloned()
+    }
+
+    pub fn artifacts(&self) -> PathBuf {
+        self.folder.join(ARTIFACTS)
+    }
+
+    fn note_started(&self, started: Started) {
+        let place = |it: &Started| {
+            self.context.project.processes().position(|other| other.name == it.process.name)
+        };
+        let all = &mut self.processes_mut().started;
+        all.push(started);
+        all.sort_by_key(place);
     }
 
     /// Runs the `build` lines. One instance does so for all.
@@ -88,11 +153,8 @@ impl AppInstance {
     /// Stops the app, if it still runs, and starts it again. The services and the work folder stay.
     pub fn restart_app(&self, progress: Progress<'_>) -> Result<(), Problem> {
         let app = &self.context.project.app;
-        let last = self
-            .started
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .pop_if(|it| it.process.name == app.name);
+        self.processes_mut().paused.retain(|it| *it != app.name);
+        let last = self.processes_mut().started.pop_if(|it| it.process.name == app.name);
         match last.map(|it| it.stop()) {
             Some((_, Some(problem))) => Err(problem),
             _ => self.bring_up(app, progress),
@@ -101,19 +163,24 @@ impl AppInstance {
 
     /// Makes sure that [`Self::death`] knows of what has already happened. It asks each keeper.
     pub fn catch_up(&self) {
-        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
-        started.iter().for_each(|it| it.running.catch_up());
+        self.processes().started.iter().for_each(|it| it.running.catch_up());
     }
 
     /// Whether the app or a service has work to do, or `None` if uat started neither.
     pub fn is_busy(&self) -> Option<bool> {
-        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
+        let started = &self.processes().started;
         (!started.is_empty()).then(|| started.iter().any(|it| it.running.is_busy()))
     }
 
     /// Says so if the app or a service has died, waiting up to `wait` for the app's death to show.
     pub fn death(&self, wait: Duration) -> Option<Problem> {
-        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
+        let Processes { started, holders, .. } = &*self.processes();
+        let faulty = holders.iter().find_map(|it| Some((&it.name, it.connection.fault()?)));
+        // A signal ends a call with a fault too.
+        if let Some((name, fault)) = faulty.filter(|_| interrupt::signal().is_none()) {
+            let message = format!("the service {name} is gone: {}", fault.message);
+            return Some(Problem { reason: Reason::AppExited, message, log_tail: String::new() });
+        }
         started.iter().enumerate().find_map(|(at, it)| {
             let message =
                 it.running.exited(if at + 1 == started.len() { wait } else { Duration::ZERO })?;
@@ -123,9 +190,12 @@ impl AppInstance {
 
     /// Stops the app, then the services in reverse. A problem says what could not be stopped.
     pub fn stop(&self) -> Vec<(Stop, Option<Problem>)> {
-        let started =
-            std::mem::take(&mut *self.started.write().unwrap_or_else(PoisonError::into_inner));
-        started.iter().rev().map(Started::stop).collect()
+        let Processes { started, holders, .. } = std::mem::take(&mut *self.processes_mut());
+        let stops = started.iter().rev().map(Started::stop).collect();
+        for holder in holders {
+            self.context.set_resident(&holder.name, None);
+        }
+        stops
     }
 
     /// The variables of uat.toml, with the app's URL settled as far as it can be.
@@ -142,7 +212,12 @@ impl AppInstance {
     fn bring_up(&self, process: &Process, progress: Progress<'_>) -> Result<(), Problem> {
         let mut attempts = 1;
         loop {
-            let message = match self.attempt(process, &self.scope()?, progress) {
+            let scope = self.scope()?;
+            let attempt = match self.prepared.services.get(&process.name) {
+                Some(offered) => self.attempt_offered(process, offered, &scope, progress),
+                None => self.attempt(process, &scope, Prepare::Yes, progress),
+            };
+            let message = match attempt {
                 Ok(()) => return Ok(()),
                 // Only a port that uat chose may change.
                 Err(StartError::PortTaken(who))
@@ -166,7 +241,7 @@ impl AppInstance {
     /// A service that died meanwhile is the likelier cause, so then its log is the one to show.
     fn startup_failure(&self, process: &Process, message: String) -> Problem {
         self.catch_up();
-        let started = self.started.read().unwrap_or_else(PoisonError::into_inner);
+        let started = &self.processes().started;
         let mut others = started.iter().filter(|it| it.process.name != process.name);
         match others.find_map(|it| Some((&it.process, it.running.exited(Duration::ZERO)?))) {
             Some((service, death)) => self.failure(service, format!("{death}, and {message}")),
@@ -178,6 +253,7 @@ impl AppInstance {
         &self,
         process: &Process,
         scope: &Scope,
+        prepare: Prepare,
         progress: Progress<'_>,
     ) -> Result<(), StartError> {
         let (root, log) = (&self.context.project.root, self.logs.of(process));
@@ -186,8 +262,7 @@ impl AppInstance {
         if is_app {
             url = url.or_else(|| self.context.project.overrides.url.clone());
         }
-        let env = process.env.iter().map(|(name, value)| Ok((name.clone(), plain(value, scope)?)));
-        let env: Vec<_> = env.collect::<Result<_, String>>()?;
+        let env = env_of(process, scope)?;
         let start = process.start.as_ref().map(|it| line(it, scope)).transpose()?;
         let port = self.context.chosen_port(&process.name);
         let address = url.clone().or(port.map(|port| format!("localhost:{port}")));
@@ -196,12 +271,13 @@ impl AppInstance {
         {
             return Err(StartError::PortTaken(who));
         }
-        if let Some(prepare) = &process.prepare {
+        if let (Prepare::Yes, Some(prepare)) = (prepare, &process.prepare) {
             progress(format!("Preparing {}", title(process)));
             let prepared = app::run_line(&line(prepare, scope)?, root, &env, log);
             prepared
                 .map_err(|cause| format!("{} could not be prepared: {cause}", title(process)))?;
         }
+        let _starting = self.log_view.starting(process);
         let running = start.map(|start| {
             progress(format!("Starting {}: {start}", title(process)));
             let stop = process.stop.as_ref().map(|it| line(it, scope)).transpose()?;
@@ -212,6 +288,7 @@ impl AppInstance {
                 start,
                 stop,
                 stop_grace: process.stop_grace,
+                user: None,
             };
             Running::start(&launch, log)
         });
@@ -232,9 +309,11 @@ impl AppInstance {
         }
         let url = waited.as_ref().ok().cloned().flatten();
         if let Some(running) = running {
-            let started =
-                Started { process: process.clone(), running, url: url.clone().or(address) };
-            self.started.write().unwrap_or_else(PoisonError::into_inner).push(started);
+            self.note_started(Started {
+                process: process.clone(),
+                running,
+                url: url.clone().or(address),
+            });
         }
         waited.map_err(|why| format!("{} {why}", title(process)))?;
         if is_app {
@@ -275,24 +354,4 @@ fn title(process: &Process) -> String {
     } else {
         format!("the service {}", process.name)
     }
-}
-
-/// Text with each value as it is. A password in a URL is learned on the way.
-pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
-    let filled =
-        text.text(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
-    scope.context.masker.add_url_passwords(&filled.as_str().into());
-    Ok(filled)
-}
-
-/// A shell line in which each value stays one word.
-fn line(text: &Text, scope: &Scope) -> Result<ShellLine, String> {
-    plain(text, scope)?;
-    let parts =
-        text.parts(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
-    ShellLine::new(&parts).map_err(|error| format!("{}: {error}", text.origin.place()))
-}
-
-fn unfilled(text: &Text, name: &str) -> String {
-    format!("{}: `{name}` has no value before the app is ready", text.origin.place())
 }

@@ -1,5 +1,7 @@
 //! One job: a thread that takes tasks from the schedule and plays their cases.
 
+mod around;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +10,7 @@ use uat_lang::recipe::Case;
 use uat_process::interrupt;
 use uat_record::{CaseKind, CaseResult, Event, Reason, Verdict};
 
+use super::resets::Resets;
 use super::round::Round;
 use super::schedule::{Skip, Task, Work};
 use crate::host::{AppSession, TIME_TO_DIE};
@@ -26,6 +29,8 @@ pub(super) struct Job {
     instance: usize,
     player: Player,
     last_case_erred: bool,
+    /// Nothing unless the data is reset.
+    resets: Option<Resets>,
 }
 
 impl Job {
@@ -33,14 +38,22 @@ impl Job {
         let app = round.apps[instance].clone();
         let checker = Checker::new(&round.prepared, &round.recorder.folder);
         let player = Player::new(checker, round.rules.clone());
-        Self { round, number, app, instance, player, last_case_erred: false }
+        Self { round, number, app, instance, player, last_case_erred: false, resets: None }
     }
 
     /// Plays tasks until there are none left.
     pub fn work(mut self) {
         let (round, app) = (self.round.clone(), self.app.clone());
-        let base = app.set_up(|case, state| self.set_up(case, state));
+        let is_fresh = app.after_setup().is_none();
+        let base = app.set_up(|case, state| {
+            let played = self.set_up(case, state);
+            self.or_break_off(app.start_the_stopped());
+            played
+        });
         self.player.checker.release();
+        if round.prepared.project.resets() && base.failure.is_none() {
+            self.begin_resets(is_fresh);
+        }
         while interrupt::signal().is_none()
             && let Some(mut task) = round.schedule.next(self.instance, false)
         {
@@ -63,7 +76,11 @@ impl Job {
             round.schedule.finish(&task, failed);
         }
         if round.is_their_last {
-            app.tear_down(|case, state| _ = self.play_from(case, state));
+            app.tear_down(|case, state| {
+                // The teardown shows whatever stands in its way.
+                let _ = app.begin(None, &state.sessions);
+                self.play_from(case, state);
+            });
         }
     }
 
@@ -71,10 +88,29 @@ impl Job {
     fn task(&mut self, task: &Task, base: &Snapshot) -> bool {
         let round = self.round.clone();
         let group = &round.plan.groups[task.group];
-        let recipe = &group.recipe;
-        let skip = task.skip.clone().or_else(|| round.skip());
         let start = task.start.as_deref().map(|start| self.moved_here(start, group, base));
-        match (task.work, start.as_deref(), skip) {
+        let skip = || task.skip.clone().or_else(|| round.skip());
+        let is_played = match task.work {
+            Work::Teardown => start.is_some(),
+            _ => skip().is_none(),
+        };
+        let save = is_played.then(|| self.before(task, start.as_deref().unwrap_or(base))).flatten();
+        let failed = self.play_task(task, start.as_deref(), base, skip());
+        self.after(save);
+        failed
+    }
+
+    fn play_task(
+        &mut self,
+        task: &Task,
+        start: Option<&Snapshot>,
+        base: &Snapshot,
+        skip: Option<Skip>,
+    ) -> bool {
+        let round = self.round.clone();
+        let group = &round.plan.groups[task.group];
+        let recipe = &group.recipe;
+        match (task.work, start, skip) {
             (Work::Setup, _, None) => {
                 let mut start = base.for_recipe(recipe);
                 // From here on the teardown is owed, however the setup ends.

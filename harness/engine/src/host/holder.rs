@@ -1,0 +1,113 @@
+//! The instance of a plugin that holds a service with `use`.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use uat_plugin_api::service::{Action, Offer, Program};
+use uat_plugin_api::{Context, capability};
+
+use crate::plan::{HOST, Offered};
+use crate::plugin::{Answer, Call, CallError, Connection, Resident, SharedConnection};
+use crate::scope::Scope;
+
+/// Dropping it ends the plugin, and with it a server inside that.
+pub(super) struct Holder {
+    pub name: String,
+    pub offer: Offer,
+    pub url: String,
+    /// Nothing if the server is inside the plugin.
+    pub program: Option<Program>,
+    pub folder: PathBuf,
+    pub connection: SharedConnection,
+    hears_of_cases: bool,
+}
+
+impl Holder {
+    /// Has the plugin make the service in a fresh folder, and gives its values to the placeholders.
+    pub fn serve(
+        name: &str,
+        offered: &Offered,
+        scope: &Scope,
+        context: Context,
+    ) -> Result<Self, String> {
+        let folder = scope.context.services_folder().and_then(|it| fresh_folder(&it, name));
+        let folder = folder.map_err(|error| format!("cannot create its folder: {error}"))?;
+        let service = offered.service(name, &folder, scope)?;
+        let connection = offered.provider.share(scope).map_err(|it| it.message)?;
+        let serving = connection.with(move |it| it.serve(&service, &context));
+        let serving = serving.map_err(|it| it.message)?;
+        let offer = offered.offer.clone();
+        if offer.program != serving.program.as_ref().is_some_and(|it| !it.argv.is_empty()) {
+            return Err("its plugin's `serve` and its offer disagree on `program`".into());
+        }
+        if let Some(missing) = offer.values.iter().find(|it| !serving.values.contains_key(*it)) {
+            return Err(format!("its plugin offers the value `{missing}`, and gave none"));
+        }
+        let mut values = serving.values;
+        values.insert("url".into(), serving.url.as_str().into());
+        values.insert("host".into(), HOST.to_string().into());
+        for (key, value) in &values {
+            scope.context.masker.add_setting(key, value);
+        }
+        scope.context.set_service_values(name, values);
+        Ok(Self {
+            name: name.to_owned(),
+            url: serving.url,
+            program: serving.program.filter(|_| offer.program),
+            hears_of_cases: offered.provider.plugin.description.can(capability::CASES),
+            offer,
+            folder,
+            connection,
+        })
+    }
+
+    pub fn control(&self, action: Action) -> Result<(), CallError> {
+        self.connection.with(move |it| it.control(action))
+    }
+
+    /// Tells a server inside the plugin that a recipe or story begins.
+    pub fn reset(&self, context: Context, session: Option<Value>) -> Result<(), CallError> {
+        self.connection.with(move |it| it.reset(&context, session.as_ref()))
+    }
+}
+
+impl Resident for Holder {
+    fn observe(&self, call: &Call) -> Result<Answer, CallError> {
+        let call = call.clone();
+        self.connection.with(move |it| it.observe(&call))
+    }
+
+    fn session(&self) -> Result<Option<Value>, CallError> {
+        self.connection.with(Connection::session)
+    }
+
+    fn begin_case(&self, case: &str, checks: Vec<Call>) -> Result<(), CallError> {
+        if !self.hears_of_cases {
+            return Ok(());
+        }
+        let case = case.to_owned();
+        self.connection.with(move |it| it.begin_case(&case, &checks))
+    }
+
+    fn end_case(&self) -> Result<Vec<String>, CallError> {
+        if self.hears_of_cases {
+            self.connection.with(Connection::end_case)
+        } else {
+            Ok(Vec::new())
+        }
+    }
+}
+
+/// An empty folder that only its owner can enter.
+pub(super) fn fresh_folder(parent: &Path, name: &str) -> io::Result<PathBuf> {
+    let folder = parent.join(name);
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir(&folder)?;
+    fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
+    Ok(folder)
+}

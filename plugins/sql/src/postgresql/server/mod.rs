@@ -1,0 +1,235 @@
+//! The service `postgres`: the machine's own server program, on fresh data.
+
+mod data;
+mod installation;
+mod template;
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::Value;
+use uat_plugin_api::Error;
+use uat_plugin_api::schemars::{self, JsonSchema};
+use uat_plugin_api::service::{Action, Offer, Program, Service, Serving};
+
+use self::data::DatabaseData;
+use self::installation::Installation;
+use super::address::Address;
+use super::connect;
+use super::session::Session;
+use crate::url::Driver;
+
+/// How long one try at a connection may take.
+pub const PROBE_TIME: Duration = Duration::from_secs(5);
+/// How long saving or restoring may take. The harness waits a minute.
+const DATA_TIME: Duration = Duration::from_secs(50);
+/// The database that every server has, and that nobody drops.
+const MAINTENANCE: &str = "postgres";
+
+/// Nothing needs to outlast the machine, and a killed server must leave nothing in /dev/shm.
+const DEFAULTS: [&str; 4] = [
+    "fsync=off",
+    "full_page_writes=off",
+    "dynamic_shared_memory_type=mmap",
+    "logging_collector=off",
+];
+/// The parameters that say where the server listens, what it stores, and who may come in.
+const FIXED: [&str; 6] = [
+    "listen_addresses",
+    "port",
+    "unix_socket_directories",
+    "data_directory",
+    "config_file",
+    "hba_file",
+];
+
+/// The keys of a service with `use = "postgres"`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    /// The name of the app's database; `app` by default.
+    database: String,
+    /// The name of the superuser; `postgres` by default.
+    user: String,
+    /// Parameters of the server, as in postgresql.conf.
+    config: BTreeMap<String, Value>,
+    /// The folder of `initdb` and `postgres`, in place of the one that is found.
+    bin: Option<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { database: "app".into(), user: "postgres".into(), config: BTreeMap::new(), bin: None }
+    }
+}
+
+impl Settings {
+    fn of(service: &Service) -> Result<Self, Error> {
+        let settings: Self = service.settings()?;
+        for (key, name) in [("database", &settings.database), ("user", &settings.user)] {
+            let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+            if !is_plain || !(1..64).contains(&name.len()) {
+                return Err(Error::invalid(format!(
+                    "`{key}` has 1 to 63 letters, digits, `_` and `-`"
+                )));
+            }
+        }
+        for (name, value) in &settings.config {
+            let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+            if !is_name || FIXED.contains(&name.to_lowercase().as_str()) {
+                return Err(Error::invalid(format!("`config` cannot set `{name}`")));
+            }
+            if value.is_array() || value.is_object() || value.is_null() {
+                return Err(Error::invalid(format!(
+                    "`config.{name}` is text, a number, true or false"
+                )));
+            }
+        }
+        Ok(settings)
+    }
+}
+
+pub fn offer() -> Offer {
+    Offer::program::<Settings>("postgres")
+        .values(&["user", "password", "database"])
+        .probes(&["postgres", "postgresql"])
+        .restores()
+}
+
+pub fn validate(service: &Service, root: &Path) -> Result<(), Error> {
+    Installation::find(Settings::of(service)?.bin.as_deref(), root).map(drop)
+}
+
+/// A server that this instance made. It is the only one that it ever saves or restores.
+pub struct Server {
+    /// The URL up to the database's name.
+    origin: String,
+    host: String,
+    database: String,
+    folder: PathBuf,
+    /// Kept only for the databases that are never dropped, since one would stand in the way.
+    sessions: HashMap<String, Session>,
+    data: BTreeMap<String, DatabaseData>,
+}
+
+impl Server {
+    pub fn new(service: &Service, root: &Path) -> Result<(Self, Serving), Error> {
+        let settings = Settings::of(service)?;
+        let installation = Installation::find(settings.bin.as_deref(), root)?;
+        let folder = service.folder.canonicalize()?;
+        let password = template::install(&installation, &settings, &folder)?;
+
+        let mut argv = vec![
+            text(&installation.program("postgres"))?,
+            "-D".into(),
+            text(&folder.join(template::DATA))?,
+        ];
+        let own = settings.config.iter().map(|(name, value)| match value {
+            Value::String(text) => format!("{name}={text}"),
+            other => format!("{name}={other}"),
+        });
+        let (host, port) = (service.host.to_string(), service.port);
+        let place = [
+            format!("listen_addresses={host}"),
+            format!("port={port}"),
+            "unix_socket_directories=".into(),
+        ];
+        for parameter in DEFAULTS.map(String::from).into_iter().chain(own).chain(place) {
+            argv.extend(["-c".into(), parameter]);
+        }
+        let mut program = Program::new(argv);
+        program.user = installation.user;
+        program.env.insert("LC_ALL".into(), "C".into());
+
+        let Settings { user, database, .. } = settings;
+        // SQLAlchemy takes only this scheme, and every other driver takes it too.
+        let origin = format!("postgresql://{user}:{password}@{}/", service.address());
+        let serving = Serving::new(format!("{origin}{database}"))
+            .value("user", user)
+            .value("password", password)
+            .value("database", database.as_str())
+            .program(program);
+        let server = Self {
+            origin,
+            host,
+            database,
+            folder,
+            sessions: HashMap::new(),
+            data: BTreeMap::new(),
+        };
+        Ok((server, serving))
+    }
+
+    pub fn control(&mut self, action: Action) -> Result<(), Error> {
+        let deadline = Instant::now() + DATA_TIME;
+        match action {
+            Action::Probe => self.connect(MAINTENANCE, Instant::now() + PROBE_TIME).map(drop),
+            Action::Save(slot) => self.for_each_database(deadline, |data, it| data.save(it, slot)),
+            Action::Restore(slot) => {
+                self.for_each_database(deadline, |data, it| data.restore(it, slot))
+            }
+            _ => Err(Error::new(
+                uat_plugin_api::ErrorKind::Unsupported,
+                "uat runs the server itself",
+            )),
+        }
+    }
+
+    fn for_each_database(
+        &mut self,
+        deadline: Instant,
+        act: impl Fn(&mut DatabaseData, &mut Session) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let mut session = self.take_session(MAINTENANCE, deadline)?;
+        let names = session.command(
+            "select datname from pg_catalog.pg_database where datallowconn and not datistemplate",
+        )?;
+        self.sessions.insert(MAINTENANCE.into(), session);
+        for name in names.into_iter().flatten() {
+            let mut session = self.take_session(&name, deadline)?;
+            let data =
+                self.data.entry(name.clone()).or_insert_with(|| DatabaseData::new(&self.folder));
+            act(data, &mut session)
+                .map_err(|error| Error::other(format!("in the database {name}, {error}")))?;
+            if name == self.database || name == MAINTENANCE {
+                self.sessions.insert(name, session);
+            } else {
+                session.wire.close();
+            }
+        }
+        Ok(())
+    }
+
+    fn take_session(&mut self, database: &str, deadline: Instant) -> Result<Session, Error> {
+        let kept = self.sessions.remove(database).and_then(|mut session| {
+            session.wire.socket.set_deadline(deadline);
+            session.ping().is_ok().then_some(session)
+        });
+        kept.map_or_else(|| self.connect(database, deadline), Ok)
+    }
+
+    /// A session with this very server: whoever else has the port has another data folder.
+    fn connect(&self, database: &str, deadline: Instant) -> Result<Session, Error> {
+        let database = utf8_percent_encode(database, NON_ALPHANUMERIC);
+        // Each of these would otherwise come from the environment.
+        let fixed = "sslmode=disable&channel_binding=disable&target_session_attrs=any";
+        let url = format!("{}{database}?hostaddr={}&{fixed}", self.origin, self.host);
+        let address =
+            Address::parse(url.trim_start_matches("postgresql:"), Driver::Unnamed, &self.folder)?;
+        let mut session = connect::connect(&address, deadline)?;
+        let found = session.command("show data_directory").map_err(Error::unavailable)?;
+        if found != [[text(&self.folder.join(template::DATA))?]] {
+            return Err(Error::other("the server on its port is not the one that uat made"));
+        }
+        Ok(session)
+    }
+}
+
+fn text(path: &Path) -> Result<String, Error> {
+    let text = path.to_str().map(str::to_owned);
+    text.ok_or_else(|| Error::other(format!("the path {} is not UTF-8", path.display())))
+}
