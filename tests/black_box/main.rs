@@ -13,4 +13,5 @@ mod recipes;
 mod repair;
 mod reports;
 mod scale;
+mod services;
 mod stand_ins;

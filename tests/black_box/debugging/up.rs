@@ -110,3 +110,20 @@ fn it_ends_with_3_when_the_app_dies() {
     rustix::process::kill_process(project.await_pid("pid"), Signal::KILL).unwrap();
     live.finish().exits(3).says("APP_EXITED").says("app      http://127.0.0.1:");
 }
+
+#[test]
+fn tries_reach_its_services_and_a_request_that_the_mock_cannot_answer_fails_one() {
+    let project = app("unruly say=hello listen hang", "\n[services.pay]\nuse = 'mock'");
+    let _live = up(&project, &[]);
+    assert!(project.read("uat.out").contains("pay      http://127.0.0.1:"));
+    let call = ["try", "http", "GET {{services.pay.url}}/x", "--expect", "status > 0"];
+    project.uat(&call).exits(1).says("no route of the mock `pay` answers GET /x");
+    project.uat(&["try", "pay", "GET /x", "--set", "answer={ status = 202 }"]).exits(0);
+    assert_eq!(printed(&project.uat(&call).exits(0))["status"], 202);
+    project.uat(&["try", "pay", "--expect", "count == 2"]).exits(0);
+    project.uat(&["try", "log", "app", "--expect", "lines contains 'hello'"]).exits(0);
+    project.uat(&["try", "service", "stop app"]).exits(0);
+    project.uat(&["try", "http", "GET /page"]).exits(1);
+    project.uat(&["try", "service", "start app"]).exits(0);
+    project.uat(&["try", "http", "GET /page"]).exits(0);
+}

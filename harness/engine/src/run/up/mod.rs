@@ -154,7 +154,9 @@ fn with_ready_app(
             recorder.case(result);
             failure.map_or(Ok(()), Err)
         });
-        if base.failure.is_none() && interrupt::signal().is_none() {
+        // A problem here is why the checks that follow cannot work.
+        let resume = || app.start_the_stopped().map_err(|it| recorder.problem(it)).is_ok();
+        if base.failure.is_none() && resume() && interrupt::signal().is_none() {
             player.checker.begin(&base.state.sessions);
             let (scope, folder) = (base.state.scope.for_recipe(None), &recorder.folder);
             work(&mut ReadyApp { app, prepared: own, player: &mut player, scope, folder });
@@ -164,7 +166,10 @@ fn with_ready_app(
         {
             recorder.problem(problem);
         }
-        app.tear_down(|case, state| recorder.case(player.play_from(case, state).result));
+        app.tear_down(|case, state| {
+            resume();
+            recorder.case(player.play_from(case, state).result);
+        });
     })
 }
 
@@ -173,10 +178,11 @@ impl ReadyApp<'_> {
         let context = self.app.context();
         let mask = |address: String| context.masker.mask(&address).into_owned();
         let services = context.project.services.iter().map(|service| {
-            let written =
-                service.url.as_ref().and_then(|it| it.text(&|name| self.scope.get(name)).ok());
+            let offered = context.service_value(&service.name, "url");
+            let written = || service.url.as_ref()?.text(&|name| self.scope.get(name)).ok();
+            let url = offered.and_then(|it| it.as_str().map(str::to_owned)).or_else(written);
             let port = || context.chosen_port(&service.name).map(|it| format!("localhost:{it}"));
-            (service.name.clone(), written.or_else(port).map(mask))
+            (service.name.clone(), url.or_else(port).map(mask))
         });
         Addresses {
             url: context.url().map(mask),

@@ -11,7 +11,7 @@ use uat_record::{CheckRecord, Phase};
 
 use super::ReadyApp;
 use crate::plan::{Depth, Plan, Prepared};
-use crate::play::{Before, CheckOutcome, CheckStatus, Role};
+use crate::play::{CheckOutcome, CheckStatus};
 use crate::project::Project;
 use crate::store::mask_check;
 
@@ -83,8 +83,7 @@ impl ReadyApp<'_> {
         let phase = if request.as_verify { Phase::Verify } else { Phase::Scenario };
         let log = self.app.logs().app();
         let mark = log.mark();
-        let role = Role { phase, before: Before::Unknown };
-        let made = self.player.checker.make(&check, role, &mut self.scope);
+        let made = self.player.checker.make_alone(&check, phase, &mut self.scope);
         let CheckOutcome { status, mut record, answer, .. } =
             made.map_err(|Unbound { name }| {
                 let help = "set it under [vars] or with --var; \\{{ keeps the braces as text";
