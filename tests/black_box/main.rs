@@ -2,6 +2,7 @@
 
 mod accept;
 mod chaos;
+mod debugging;
 mod demo;
 mod detect;
 mod human;
@@ -12,3 +13,5 @@ mod recipes;
 mod repair;
 mod reports;
 mod scale;
+mod services;
+mod stand_ins;

@@ -3,6 +3,7 @@
 mod bad_input;
 mod conditions;
 mod dependencies;
+mod env_files;
 mod expressions;
 mod includes;
 mod judging;

@@ -43,6 +43,10 @@ impl<'a> Names<'a> {
                 self.one_check(check, &mut base.clone());
             }
         }
+        let used = project.usages.iter().filter(|(name, _)| project.starts_service(name));
+        for (key, value) in used.flat_map(|(_, it)| &it.settings) {
+            value.names().into_iter().for_each(|name| self.name(name, &key.origin, &base));
+        }
         self.cases(&project.setup, &mut base);
         for verifier in verifiers {
             for (key, value) in &verifier.settings {
@@ -195,7 +199,7 @@ impl<'a> Names<'a> {
                     .for_each(|inner| self.name(inner, &template.origin, known));
             }
             (None, Some(Builtin::Env(variable)))
-                if self.check_env && !known.conditional && std::env::var(variable).is_err() =>
+                if self.check_env && !known.conditional && project.environment.get(variable).is_none() =>
             {
                 (format!("the environment variable {variable} is not set"), None)
             }
@@ -203,14 +207,9 @@ impl<'a> Names<'a> {
                 "`url` has no value".to_owned(),
                 Some("set `[app] url` in uat.toml, or pass --url".to_owned()),
             ),
-            (None, Some(Builtin::ServicePort(service)))
-                if !project.file.services.0.iter().any(|(it, _)| it.value == service) =>
-            {
-                let services = project.file.services.0.iter().map(|(it, _)| it.as_str());
-                (
-                    format!("unknown service `{service}` in `{name}`"),
-                    did_you_mean(service, services),
-                )
+            (None, Some(Builtin::Service(service, key))) => {
+                let Some(lack) = self.prepared.services.lacks_value(project, service, key) else { return };
+                lack
             }
             (None, None) => {
                 let vars = project.vars.keys().map(String::as_str);
@@ -255,7 +254,7 @@ impl<'a> Names<'a> {
                 continue;
             }
             let message = format!("`secrets` names `{}`, which is not a variable", name.value);
-            let help = if std::env::var_os(&name.value).is_some() {
+            let help = if project.environment.get(name).is_some() {
                 Some(format!("for the environment variable, write `env.{}`", name.value))
             } else {
                 nearest(name, &known).map(|it| format!("did you mean `{it}`?"))

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use uat_lang::check::Masker;
-use uat_lang::recipe::Check;
+use uat_lang::recipe::{Case, Check};
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
-use uat_plugin_api::{Context, Description};
+use uat_plugin_api::{Context, Description, capability};
 use uat_record::Phase;
 
 use super::Plan;
@@ -15,7 +15,8 @@ use super::files::NamedFiles;
 use super::kinds::Kind;
 use super::lint::Linter;
 use super::names::Names;
-use crate::plugin::{CallError, Catalog, Connection};
+use super::services::Services;
+use crate::plugin::{CallError, Catalog, Connection, own_kinds};
 use crate::project::{Project, Ready};
 use crate::scope::{AppContext, Scope};
 
@@ -35,6 +36,7 @@ pub struct Prepared {
     pub masker: Arc<Masker>,
     pub(crate) kinds: IndexMap<Arc<str>, Kind>,
     pub(crate) files: NamedFiles,
+    pub(crate) services: Services,
 }
 
 impl Prepared {
@@ -59,7 +61,7 @@ impl Prepared {
         masker: Arc<Masker>,
         found: &mut Diagnostics,
     ) -> Result<Arc<Self>, Diagnostics> {
-        if let Some(error) = project.undetected.clone() {
+        for error in project.undetected.iter().chain(&project.environment.missing).cloned() {
             let severity = if depth == Depth::Machine { error.severity } else { Severity::Warning };
             found.push(Diagnostic { severity, ..error });
         }
@@ -73,6 +75,7 @@ impl Prepared {
             masker,
             kinds: IndexMap::new(),
             files: NamedFiles::new(project),
+            services: Services::default(),
         };
 
         let ready = project.processes().filter_map(|it| {
@@ -119,6 +122,12 @@ impl Prepared {
         self.kinds.get(kind).map(|it| &it.plugin.description)
     }
 
+    /// Whether the case needs its app to itself under `--jobs`.
+    pub(crate) fn is_exclusive(&self, case: &Case) -> bool {
+        let mut plugins = case.checks().filter_map(|check| self.description_of(&check.kind));
+        plugins.any(|it| it.can(capability::EXCLUSIVE))
+    }
+
     /// What a verifier is told, when attachments go to `artifacts`.
     pub(crate) fn context(&self, scope: &Scope, artifacts: &Path) -> Context {
         let mut context = Context::default();
@@ -137,11 +146,12 @@ impl Prepared {
         found: &mut Diagnostics,
     ) {
         let catalog = Catalog::discover(&self.project, found);
+        self.services = Services::resolve(&catalog, scope, found);
         let mut broken = Vec::new();
         for check in checks {
             let name = &check.kind.value;
             if !self.kinds.contains_key(name) && !broken.contains(name) {
-                match Kind::resolve(check, &catalog, scope, found) {
+                match Kind::resolve(check, &catalog, &self.services, scope, found) {
                     Some(kind) => drop(self.kinds.insert(name.clone(), kind)),
                     // An unknown kind is reported wherever it stands; a broken table only once.
                     None if self.project.verifiers.iter().any(|it| it.kind.value == **name) => {
@@ -152,6 +162,12 @@ impl Prepared {
             }
             if let Some(kind) = self.kinds.get(name) {
                 kind.parameters.check(check.kind_name(), &check.params, &check.kind.origin, found);
+                if check.has_blank_text && !kind.plugin.description.can(capability::EMPTY_TEXT) {
+                    found.push(Diagnostic::error("this check has no `text`").at(&check.origin));
+                }
+                if let Some(own) = own_kinds::name_of(&kind.plugin.home) {
+                    found.keep(self.services.check_own_kind(&self.project, own, check));
+                }
             }
             self.files.load(check, &self.project, found);
         }
@@ -176,6 +192,7 @@ impl Prepared {
             scope.context.set_url(written.or(Some("http://127.0.0.1".to_owned())));
         }
         let context = self.context(scope, scope.context.workdir());
+        self.services.validate(scope, &context, depth, found);
         for (name, kind) in self.kinds.iter().filter(|(_, kind)| !kind.is_a_recipes_own) {
             found.keep(kind.validate(name, scope, &context, depth));
         }

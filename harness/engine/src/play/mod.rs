@@ -1,9 +1,11 @@
 //! Makes checks and gives verdicts. A [`Checker`] makes one check, and a [`Player`] plays one case.
 
+mod alone;
 mod attempt;
 mod before;
 mod checker;
 mod player;
+mod residents;
 mod snapshot;
 mod verdict;
 mod verifiers;
@@ -11,6 +13,7 @@ mod walk;
 
 pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, why_it_failed};
+pub(crate) use residents::session_key;
 pub use snapshot::Snapshot;
 pub use verdict::{Rules, Testimony};
 pub use verifiers::Sessions;

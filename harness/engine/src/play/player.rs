@@ -108,6 +108,7 @@ impl Player {
             && !case.control
             && case.has_scenario()
             && case.verify.iter().any(|it| !it.is_manual());
+        self.checker.begin_case(case, scope, progress);
         let befores = look_before(&mut self.checker, case, scope, proving, progress);
 
         let on_failure = if progress.is_teardown { OnFailure::GoOn } else { OnFailure::Stop };
@@ -121,6 +122,7 @@ impl Player {
         } else if !derailed {
             self.verify(case, &befores, scope, progress);
         }
+        self.checker.end_case(scope, progress);
         // A draft's requests hold on any app that answers.
         if case.is_drafted() && case.is_bare_scenario() {
             progress.judged = false;

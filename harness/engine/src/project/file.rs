@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use uat_lang::recipe::file::{CheckFile, Checks, Texts, Values, VerifierFile};
 use uat_lang::source::{At, Entries, OneOrMany, TextOr};
 
+use super::env_file::EnvFileList;
 use super::requirements::RequirementsFile;
 
 /// How uat starts and checks a project. Relative paths and commands start from this file's folder.
@@ -19,6 +20,8 @@ pub struct ProjectFile {
     pub exclude: OneOrMany<String>,
     /// Variables to mask in all output.
     pub secrets: Texts,
+    /// Dotenv files. Later ones win, the real environment wins over them, and `env` over all.
+    pub env_file: EnvFileList,
     /// Values for `{{name}}` placeholders.
     pub vars: Values,
     /// The app under test.
@@ -55,7 +58,7 @@ pub struct ProjectFile {
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(rename = "Process", deny_unknown_fields)]
+#[schemars(rename = "Process", transform = super::service::close_unless_used)]
 pub struct ProcessFile {
     /// A shell line, run once before anything starts.
     pub build: Option<At<String>>,
@@ -77,6 +80,14 @@ pub struct ProcessFile {
     pub stop_grace: Option<At<String>>,
     /// Give each job of `--jobs` its own app, services, ports and work folder.
     pub per_job: At<bool>,
+    /// Start each story, and each recipe's steps, from the data as its setups left it.
+    pub reset: At<bool>,
+    /// For a service: one that a plugin offers, such as "postgres". Other keys are its settings.
+    #[serde(rename = "use")]
+    pub offer: Option<At<String>>,
+    #[serde(rename = "*")]
+    #[schemars(skip)]
+    pub settings: Values,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]

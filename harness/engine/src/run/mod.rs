@@ -4,10 +4,12 @@ mod autosave;
 mod drive;
 mod execute;
 mod job;
+mod resets;
 mod round;
 mod saves;
 mod schedule;
 mod session;
+pub mod up;
 mod watch;
 
 pub use drive::drive;

@@ -17,6 +17,7 @@ use crate::project::Project;
 pub use context::AppContext;
 pub use locals::{Obstacle, Saved};
 pub use lookup::Framed;
+pub(crate) use context::is_port;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;
 

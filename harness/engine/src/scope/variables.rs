@@ -24,7 +24,8 @@ pub(crate) enum Builtin<'a> {
     Today,
     Uuid,
     Random(Random),
-    ServicePort(&'a str),
+    /// A service's name, and one of its values.
+    Service(&'a str, &'a str),
     Env(&'a str),
 }
 
@@ -53,7 +54,9 @@ impl<'a> Builtin<'a> {
             _ => match name.split_once('.')? {
                 ("random", what) => Self::Random(Random::parse(what)?),
                 ("env", variable) => Self::Env(variable),
-                ("services", rest) => Self::ServicePort(rest.strip_suffix(".port")?),
+                ("services", rest) => {
+                    rest.split_once('.').map(|(name, key)| Self::Service(name, key))?
+                }
                 _ => return None,
             },
         })
@@ -167,6 +170,7 @@ impl Scope {
         for (name, value) in std::env::vars_os() {
             masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
         }
+        project.environment.learn_secrets(masker);
         // Asking for a port would choose one, and no port is a secret.
         let lookup = Portless(self);
         for (name, var) in &project.vars {
@@ -220,7 +224,7 @@ impl Scope {
                 template.names().into_iter().any(|it| self.needs_a_port(it))
             }
             Some(Var::Given(_)) => false,
-            None => matches!(Builtin::parse(name), Some(Builtin::Port | Builtin::ServicePort(_))),
+            None => matches!(Builtin::parse(name), Some(Builtin::Port | Builtin::Service(..))),
         }
     }
 
@@ -255,7 +259,7 @@ impl Scope {
         let context = &self.context;
         Some(match builtin {
             Builtin::Port => context.port(&context.project.app.name)?.into(),
-            Builtin::ServicePort(service) => context.port(service)?.into(),
+            Builtin::Service(service, key) => context.service_value(service, key)?,
             Builtin::Url => self.url()?.trim_end_matches('/').into(),
             Builtin::Workdir => context.workdir().to_string_lossy().into(),
             Builtin::Now => format!("{:.3}", self.moment.now).into(),
@@ -264,7 +268,7 @@ impl Scope {
             Builtin::Uuid => {
                 self.moment.uuid.get_or_init(|| uuid::Uuid::new_v4().to_string()).as_str().into()
             }
-            Builtin::Env(variable) => std::env::var(variable).ok()?.into(),
+            Builtin::Env(variable) => context.project.environment.get(variable)?.into(),
         })
     }
 }
