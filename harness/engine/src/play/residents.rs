@@ -119,7 +119,7 @@ fn known_checks(case: &Case, kind: &str, scope: &Scope) -> Vec<Call> {
     let scenario = case.scenario.iter().map(|it| (it, Phase::Scenario));
     let all = scenario.chain(case.verify.iter().map(|it| (it, Phase::Verify)));
     let calls = all.filter(|(it, _)| &**it.kind == kind).filter_map(|(check, phase)| {
-        let call = Call::of(check, phase, None, &|name| scope.get_under(&check.frames, name));
+        let call = Call::of(check, phase, None, &scope.under(&check.frames));
         Some(Call { timeout_ms: millis(check.timeout), ..call.ok()? })
     });
     calls.collect()
