@@ -149,7 +149,12 @@ impl Scope {
     pub(super) fn declares(&self, name: &str) -> bool {
         self.captures.contains_key(name)
             || self.context.project.vars.contains_key(name)
-            || Builtin::parse(name).is_some()
+            || Builtin::parse(name).is_some_and(|it| match it {
+                Builtin::Service(service, _) => {
+                    self.context.project.file.services.0.iter().any(|(it, _)| it.value == service)
+                }
+                _ => true,
+            })
     }
 
     /// Whether uat.toml's `secrets` names the variable.
@@ -224,7 +229,10 @@ impl Scope {
                 template.names().into_iter().any(|it| self.needs_a_port(it))
             }
             Some(Var::Given(_)) => false,
-            None => matches!(Builtin::parse(name), Some(Builtin::Port | Builtin::Service(..))),
+            None => match Builtin::parse(name) {
+                Some(Builtin::Service(_, key)) => super::is_port(key),
+                builtin => matches!(builtin, Some(Builtin::Port)),
+            },
         }
     }
 

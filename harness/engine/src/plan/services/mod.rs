@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
-use uat_lang::check::{Template, Unbound, did_you_mean};
+use uat_lang::check::{Template, did_you_mean};
 use uat_lang::source::{Diagnostic, Diagnostics, Located};
 use uat_plugin_api::service::{Offer, Service};
 use uat_plugin_api::{Context, ErrorKind, capability};
@@ -60,9 +60,9 @@ impl Offered {
     pub fn service(&self, name: &str, folder: &Path, scope: &Scope) -> Result<Service, String> {
         let mut settings = Map::new();
         for (key, value) in &self.usage.settings {
-            let value = value.render(&|name| scope.get(name)).map_err(|Unbound { name }| {
-                format!("{}: `{name}` has no value yet", key.origin.place())
-            })?;
+            let value = value
+                .render(scope)
+                .map_err(|unbound| format!("{}: {unbound}", key.origin.place()))?;
             scope.context.masker.add_setting(key, &value);
             settings.insert(key.value.clone(), value);
         }
