@@ -101,3 +101,11 @@ fn a_snapshot_cannot_land_on_a_file_that_is_not_one() {
         sandbox.uat(&UPDATE).exits(2).says(why).says("recipes/r.toml:6");
     }
 }
+
+#[test]
+fn a_known_bug_does_not_become_the_snapshot() {
+    let keys = format!("known_bug = 'wrong total'\n{}", reading("total", "stdout snapshot t.txt"));
+    let sandbox = recipe(&step("s", &keys)).file("total", "wrong").file("t.txt", "right");
+    sandbox.uat(&UPDATE).has_outcomes(&["r/s skip KNOWN_BUG"]);
+    assert_eq!(sandbox.read("t.txt"), "right");
+}

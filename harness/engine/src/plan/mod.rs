@@ -2,6 +2,7 @@
 //! that can be checked about them: kinds, parameters, variables and tools.
 
 mod absent;
+mod braces;
 mod files;
 mod kinds;
 mod lint;

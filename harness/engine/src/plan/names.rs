@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use uat_lang::check::{did_you_mean, nearest};
-use uat_lang::recipe::{Block, Case, Check, Frame, Repeat, Section, free_in, sections};
+use uat_lang::recipe::{Block, Case, Check, Frame, Repeat, Section, sections};
 use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
 use super::templates::place_of;
@@ -15,8 +15,12 @@ use crate::scope::Builtin;
 
 /// What is known at one point of a run.
 #[derive(Clone, Default)]
-struct Known<'a> {
-    captures: HashSet<&'a str>,
+pub(super) struct Known<'a> {
+    pub captures: HashSet<&'a str>,
+    /// What the recipe's steps that are not selected would capture.
+    pub unselected: Arc<HashSet<&'a str>>,
+    /// Every capture and variable of the recipe.
+    pub elsewhere: Arc<HashSet<&'a str>>,
     has_url: bool,
     /// An `if` may leave this out, so it may need an environment variable that is not set.
     conditional: bool,
@@ -37,7 +41,7 @@ impl<'a> Names<'a> {
         let mut base = Known { has_url: project.has_url(), ..Known::default() };
         for process in project.processes() {
             for text in process.texts() {
-                text.names().for_each(|name| self.name(name, &text.origin, &base));
+                self.texts(&[], [&text.value], &text.origin, &base);
             }
             if let Ready::Check(check) = &process.ready {
                 self.one_check(check, &mut base.clone());
@@ -45,17 +49,24 @@ impl<'a> Names<'a> {
         }
         let used = project.usages.iter().filter(|(name, _)| project.starts_service(name));
         for (key, value) in used.flat_map(|(_, it)| &it.settings) {
-            value.names().into_iter().for_each(|name| self.name(name, &key.origin, &base));
+            self.texts(&[], value.templates(), &key.origin, &base);
         }
         self.cases(&project.setup, &mut base);
         for verifier in verifiers {
             for (key, value) in &verifier.settings {
-                value.names().into_iter().for_each(|name| self.name(name, &key.origin, &base));
+                self.texts(&[], value.templates(), &key.origin, &base);
             }
         }
         for group in &plan.groups {
             let mut known = base.clone();
             known.has_url |= group.recipe.fallback_url().is_some();
+            let recipe = &group.recipe;
+            let selected: HashSet<_> = group.steps.iter().map(|it| &it.info.id).collect();
+            let unselected = recipe.steps.iter().filter(|it| !selected.contains(&it.info.id));
+            known.unselected = Arc::new(captures(unselected).collect());
+            let vars = recipe.vars.iter().map(|(name, _)| name.as_str());
+            let all = captures(recipe.setup.iter().chain(recipe.cases()));
+            known.elsewhere = Arc::new(all.chain(vars).collect());
             self.vars(&group.recipe.vars, &[], &mut known);
             self.cases(&group.recipe.setup, &mut known);
             for story in &group.stories {
@@ -124,16 +135,16 @@ impl<'a> Names<'a> {
         self.vars(&block.vars, frames, known);
         known.conditional = was_conditional;
         if let Some(condition) = &block.condition {
-            self.names(frames, condition.names(), &condition.origin, known);
+            self.variables(frames, condition.names(), &condition.origin, known);
         }
         known.conditional = is_conditional;
         if let Some(Repeat::Each { list, variable }) = &block.repeat {
-            self.names(frames, list.names(), &list.origin, known);
+            self.variables(frames, list.names(), &list.origin, known);
             known.captures.insert(variable);
         }
         body(self, known);
         if let Some(Repeat::Until { condition, frames, .. }) = &block.repeat {
-            self.names(frames, condition.names(), &condition.origin, known);
+            self.variables(frames, condition.names(), &condition.origin, known);
         }
         known.conditional = was_conditional;
         for name in locals {
@@ -144,89 +155,82 @@ impl<'a> Names<'a> {
     fn vars(&mut self, vars: &'a Frame, frames: &[Frame], known: &mut Known<'a>) {
         for (name, value) in vars.iter() {
             if !matches!(self.project.vars.get(name), Some(Var::Given(_))) {
-                self.names(frames, value.names(), &value.origin, known);
+                self.texts(frames, value.templates(), &value.origin, known);
             }
             known.captures.insert(name);
         }
     }
 
     fn one_check(&mut self, check: &'a Check, known: &mut Known<'a>) {
-        for (name, origin) in check.names() {
-            self.names(&check.frames, vec![name], origin, known);
+        for (text, origin) in check.call_templates().chain(check.judging_templates()) {
+            self.texts(&check.frames, [text], origin, known);
         }
         for template in self.prepared.templates_of(check) {
             let Some(template) = self.found.keep(template) else { continue };
-            for name in template.names().collect::<HashSet<_>>() {
-                self.names(&check.frames, vec![name], &place_of(name, &template), known);
-            }
+            self.file(&check.frames, &template, &|name| place_of(name, &template), known);
         }
         for (key, value) in check.verifier.iter().flat_map(|it| &it.settings) {
-            self.names(&[], value.names(), &key.origin, known);
+            self.texts(&[], value.templates(), &key.origin, known);
         }
         known.captures.extend(check.captures.iter().map(|it| it.name.as_str()));
     }
 
-    fn names(&mut self, frames: &[Frame], names: Vec<&str>, origin: &Origin, known: &Known<'a>) {
-        for (name, origin) in free_in(frames, names, origin) {
-            let given = frames.iter().flat_map(|frame| frame.iter().map(|(key, _)| key.as_str()));
-            self.name_among(name, origin, known, given);
-        }
-    }
-
-    fn name(&mut self, name: &str, origin: &Origin, known: &Known<'a>) {
-        self.name_among(name, origin, known, std::iter::empty());
-    }
-
-    /// `given` are further names to suggest.
-    fn name_among<'b>(
-        &mut self,
-        name: &'b str,
-        origin: &Origin,
+    /// The names to suggest, with those of `given`.
+    pub(super) fn candidates<'b>(
+        &'b self,
         known: &'b Known<'a>,
+        given: impl Iterator<Item = &'b str>,
+    ) -> Vec<&'b str> {
+        let vars = self.project.vars.keys().map(String::as_str);
+        let mut all: Vec<_> =
+            given.chain(known.captures.iter().copied()).chain(vars).chain(Builtin::PLAIN).collect();
+        all.sort_unstable();
+        all
+    }
+
+    /// Checks a name that only the harness itself can provide.
+    pub(super) fn builtin<'b>(
+        &mut self,
+        name: &str,
+        origin: impl FnOnce() -> Origin,
+        known: &Known<'a>,
         given: impl Iterator<Item = &'b str>,
     ) {
         let project = self.project;
-        if known.captures.contains(name) {
-            return;
-        }
-        let (message, help) = match (project.vars.get(name), Builtin::parse(name)) {
-            (Some(Var::Declared(template)), _) => {
-                let mut names = template.names();
-                names.sort_unstable();
-                names.dedup();
-                return names
-                    .into_iter()
-                    .for_each(|inner| self.name(inner, &template.origin, known));
-            }
-            (None, Some(Builtin::Env(variable)))
-                if self.check_env && !known.conditional && project.environment.get(variable).is_none() =>
+        let (message, help) = match Builtin::parse(name) {
+            Some(Builtin::Env(variable))
+                if self.check_env
+                    && !known.conditional
+                    && project.environment.get(variable).is_none() =>
             {
                 (format!("the environment variable {variable} is not set"), None)
             }
-            (None, Some(Builtin::Url)) if self.check_env && !known.has_url => (
+            Some(Builtin::Url) if self.check_env && !known.has_url => (
                 "`url` has no value".to_owned(),
                 Some("set `[app] url` in uat.toml, or pass --url".to_owned()),
             ),
-            (None, Some(Builtin::Service(service, key))) => {
-                let Some(lack) = self.prepared.services.lacks_value(project, service, key) else { return };
+            Some(Builtin::Service(service, key)) => {
+                let Some(lack) = self.prepared.services.lacks_value(project, service, key) else {
+                    return;
+                };
                 lack
             }
-            (None, None) => {
-                let vars = project.vars.keys().map(String::as_str);
-                let mut candidates: Vec<_> = given
-                    .chain(known.captures.iter().copied())
-                    .chain(vars)
-                    .chain(Builtin::PLAIN)
-                    .collect();
-                candidates.sort_unstable();
-                let help = did_you_mean(name, candidates).unwrap_or_else(|| {
+            None => {
+                let given: Vec<_> = given.collect();
+                let candidates = self.candidates(known, given.iter().copied());
+                let difference = name.rsplit_once('-').filter(|(left, right)| {
+                    candidates.contains(left) && right.starts_with(|c: char| c.is_ascii_digit())
+                });
+                let spaced = difference
+                    .map(|(left, right)| format!("to subtract, write {{{{{left} - {right}}}}}"));
+                let help = spaced.or_else(|| did_you_mean(name, candidates)).unwrap_or_else(|| {
                     "set it under [vars] or with --var, or capture it in an earlier check that is selected; \\{{ keeps the braces as text".into()
                 });
                 (format!("unknown variable `{name}`"), Some(help))
             }
             _ => return,
         };
-        self.found.push(Diagnostic::error(message).at(origin).maybe_help(help));
+        self.found.push(Diagnostic::error(message).at(&origin()).maybe_help(help));
     }
 
     /// A misspelt name in `secrets` would leave the real one unmasked.

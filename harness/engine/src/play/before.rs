@@ -86,9 +86,9 @@ impl Look {
             Ok(CheckOutcome { status, record, answer, .. }) => {
                 self.failed |= status != CheckStatus::Held && answer.is_some();
                 self.unobserved |= answer.is_none();
-                let unknown =
-                    check.names().find(|(name, _)| scope.get_under(&check.frames, name).is_none());
-                self.lacking = self.lacking.take().or(unknown.map(|(name, _)| name.to_owned()));
+                let lookup = scope.under(&check.frames);
+                let unknown = check.judging_templates().find_map(|(it, _)| it.check(&lookup).err());
+                self.lacking = self.lacking.take().or(unknown.map(|it| it.name));
                 progress.checks.push(record);
                 self.answers[at] = answer;
                 status == CheckStatus::Held

@@ -75,13 +75,21 @@ pub struct Checker {
     folder: PathBuf,
     /// Hears of each check that is made.
     pub listener: Option<CheckListener>,
+    /// The case is known to see wrong values, so `--update-snapshots` takes none of them.
+    pub(super) keeps_snapshots: bool,
 }
 
 impl Checker {
     /// Attachments go under `folder`.
     pub fn new(prepared: &Arc<Prepared>, folder: &Path) -> Self {
         let verifiers = Verifiers::new(prepared.clone(), folder.join(ARTIFACTS));
-        Self { prepared: prepared.clone(), verifiers, folder: folder.to_owned(), listener: None }
+        Self {
+            prepared: prepared.clone(),
+            verifiers,
+            folder: folder.to_owned(),
+            listener: None,
+            keeps_snapshots: false,
+        }
     }
 
     /// Goes on under another preparation of the same project. The open verifiers stay open.
@@ -175,7 +183,9 @@ impl Checker {
             None => (attempt(check.timeout)?, None),
         };
         let mut notes = Vec::new();
-        last = expectations.with_snapshots_updated(last, &mut notes)?;
+        if !self.keeps_snapshots {
+            last = expectations.with_snapshots_updated(last, &mut notes)?;
+        }
         if let Some(holds) = holds
             && last.held()
         {

@@ -54,6 +54,7 @@ impl Player {
     /// Plays a case from where the verifiers are now.
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
         let is_teardown = case.info.kind == CaseKind::Teardown;
+        self.checker.keeps_snapshots = case.known_bug.is_some();
         let mut progress = CaseProgress { is_teardown, ..CaseProgress::default() };
         let (saved, entered) = match &case.block {
             Some(block) => enter(block, &[&case.scenario, &case.verify], scope),
@@ -81,6 +82,9 @@ impl Player {
             }
         };
         scope.restore(saved);
+        if derailed {
+            scope.miss_captures_of([case]);
+        }
         let ids = [case.info.id.as_str(), case.family.as_str()];
         let terms = Terms {
             info: &case.info,

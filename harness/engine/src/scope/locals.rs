@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use uat_lang::check::Unbound;
-use uat_lang::recipe::Frame;
+use uat_lang::recipe::{Case, Frame};
 use uat_lang::source::Origin;
 use uat_record::Reason;
 
@@ -106,6 +106,17 @@ impl Scope {
     pub fn leave_out(&mut self, name: &str) {
         if !self.captures.contains_key(name) && self.get(name).is_none() {
             self.captures.insert(name.to_owned(), Slot::LeftOut);
+        }
+    }
+
+    /// Notes that the captures of these cases did not happen, where nothing else has their names.
+    /// Braces that open with one are then not taken for text.
+    pub fn miss_captures_of<'a>(&mut self, cases: impl IntoIterator<Item = &'a Case>) {
+        let checks = cases.into_iter().flat_map(Case::checks);
+        for capturing in checks.flat_map(|it| it.captures_beyond(0)) {
+            if !self.declares(&capturing.name) {
+                self.capture(&capturing.name, None);
+            }
         }
     }
 

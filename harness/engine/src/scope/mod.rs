@@ -15,9 +15,9 @@ use uat_lang::source::Diagnostic;
 use crate::project::Project;
 
 pub use context::AppContext;
+pub(crate) use context::is_port;
 pub use locals::{Obstacle, Saved};
 pub use lookup::Framed;
-pub(crate) use context::is_port;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;
 

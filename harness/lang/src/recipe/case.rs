@@ -8,7 +8,9 @@ use uat_record::{CaseId, CaseInfo, CaseKind};
 use super::check::{condition, frame};
 use super::expand::check_vars;
 use super::file::{Checks, LineFile, Rows, StepFile, StoryFile, Values};
-use super::{Block, Case, Format, Inputs, Line, Script, Surroundings, fill_from, flow, rows};
+use super::{
+    Block, Case, Format, Inputs, Line, Script, Surroundings, draws, fill_from, flow, rows,
+};
 use crate::check::{Expectation, Template};
 use crate::source::{At, Diagnostic, Reporter, TextOr};
 
@@ -122,18 +124,21 @@ impl Maker<'_> {
             return cases.push(Arc::new(case));
         };
         for (index, row) in rows::read(each, self.inputs, self.reporter).iter().enumerate() {
+            let title = fill_from(std::slice::from_ref(row), &Template::parse(&case.info.title));
+            let (row, drawn) = &draws::split(row, 0);
+            let vars = drawn.iter().chain(block.vars.iter()).cloned().collect();
             let frames = std::slice::from_ref(row);
             if let Err(error) = check_vars(&block.vars, frames) {
                 self.reporter.push(error);
             }
             let info = CaseInfo {
                 id: CaseId::new(&format!("{}[{}]", case.family, index + 1)),
-                title: fill_from(frames, &Template::parse(&case.info.title)),
+                title,
                 ..CaseInfo::clone(&case.info)
             };
             let case = Case {
                 info: Arc::new(info),
-                block: Block { frames: frames.to_vec(), ..block.clone() }.if_needed(),
+                block: Block { frames: frames.to_vec(), vars, ..block.clone() }.if_needed(),
                 scenario: self.around.expand(scenario.clone(), Some(row), self.reporter),
                 verify: self.around.expand(verify.clone(), Some(row), self.reporter),
                 ..case.clone()

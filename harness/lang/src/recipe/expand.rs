@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use super::check::Entry;
 use super::flow_use::{FlowUse, Rounds};
-use super::{Block, Capturing, Check, Flows, Frame, Rename, Repeat, VerifierConfig, free_in};
+use super::{
+    Block, Capturing, Check, Flows, Frame, Rename, Repeat, VerifierConfig, draws, free_in,
+};
 use crate::check::{JsonTemplate, Template, did_you_mean, keeping_braces, known};
 use crate::source::{Diagnostic, Located, Reporter};
 
@@ -109,10 +111,14 @@ impl Expansion<'_> {
         self.blocks.extend(block.if_needed());
         for item in items {
             self.frames.extend(item.map(|it| Frame::from([("item".to_owned(), it)])));
-            self.frames.push(with.clone());
+            let (with, drawn) = draws::split(with, self.path.len());
+            let inner_blocks = self.blocks.len();
+            self.blocks.extend(self.block(drawn).if_needed());
+            self.frames.push(with);
             check_vars(&used.vars, &self.frames)?;
             entries.iter().try_for_each(|entry| self.add(entry.clone(), home))?;
             self.frames.truncate(outer_frames);
+            self.blocks.truncate(inner_blocks);
         }
         self.add_renames(used, first)?;
         self.blocks.truncate(outer_blocks);

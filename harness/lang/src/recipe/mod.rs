@@ -3,6 +3,7 @@
 mod block;
 mod case;
 mod check;
+mod draws;
 mod expand;
 pub mod file;
 mod flow;

@@ -12,8 +12,7 @@ pub(super) fn env_of(process: &Process, scope: &Scope) -> Result<Vec<(String, St
 
 /// Text with each value as it is. A password in a URL is learned on the way.
 pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
-    let filled =
-        text.text(scope).map_err(|unbound| unfilled(text, unbound))?;
+    let filled = text.text(scope).map_err(|unbound| unfilled(text, unbound))?;
     scope.context.masker.add_url_passwords(&filled.as_str().into());
     Ok(filled)
 }
@@ -21,8 +20,7 @@ pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
 /// A shell line in which each value stays one word.
 pub(super) fn line(text: &Text, scope: &Scope) -> Result<ShellLine, String> {
     plain(text, scope)?;
-    let parts =
-        text.parts(scope).map_err(|unbound| unfilled(text, unbound))?;
+    let parts = text.parts(scope).map_err(|unbound| unfilled(text, unbound))?;
     ShellLine::new(&parts).map_err(|error| format!("{}: {error}", text.origin.place()))
 }
 

@@ -343,7 +343,7 @@ impl<'a> Judge<'a> {
         let of_one_value = match &self.test.operator {
             Operator::Contains(_) | Operator::Includes(_) | Operator::Snapshot(_) => false,
             Operator::Is(property) => !property.is_of_lists(),
-            _ => miss.cause == Cause::Mistake && !miss.seen.contains(", in which "),
+            _ => miss.cause == Cause::Mistake && miss.shows_data,
         };
         if !of_one_value {
             return miss;

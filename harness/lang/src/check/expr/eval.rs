@@ -203,7 +203,10 @@ impl Filled<'_> {
         place: Place,
         onward: Option<usize>,
     ) -> Reading<'a> {
-        let from = || onward.map(|index| self.show_until(self.expr.leaves[index].0.start));
+        let from = || {
+            let shown = self.show_until(self.expr.leaves[onward?].0.start);
+            Some(if shown.contains("}}") { shown } else { shown.replace("{{", "") })
+        };
         match path.find(within) {
             Found::One(value) => Ok(Datum::One(Cow::Borrowed(value))),
             Found::List { lacking: Some(lack), .. } if place.strictness == Strictness::Fails => {
