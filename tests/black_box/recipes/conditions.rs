@@ -85,7 +85,8 @@ fn skip_manual_does_not_pass_a_verify_of_which_only_a_persons_part_is_left() {
 fn a_misspelt_condition_is_refused() {
     for (condition, message) in [
         ("{{stgae}} == 'prod'", "did you mean `stage`?"),
-        ("stage == 'prod'", "{{stage}}"),
+        ("{{stage}} == prod", "unknown variable `prod`"),
+        ("'stage' == 'prod'", "names no variable"),
         ("{{stage}} = 'prod'", "=="),
         ("{{stage}}", "recipes/r.toml:6:"),
     ] {

@@ -76,3 +76,12 @@ fn a_bug_that_shows_only_in_some_rounds_is_flaky() {
         .uat(&["run", "--repeat", "2"])
         .has_outcomes(&["BUG fail FLAKY"]);
 }
+
+#[test]
+fn an_app_that_dies_of_a_known_bug_fails_the_run() {
+    let kills = does("kill $(cat pid); false");
+    let cases = [story("OK", &does("true")), buggy(&kills)].concat();
+    let sandbox = crate::lifecycle::rig::app("echo $$ >pid; exec unruly listen hang", "");
+    let sandbox = sandbox.file("recipes/r.toml", format!("id = 'r'\ntitle = 'R'\n{cases}"));
+    sandbox.uat(&["run"]).exits(3).says("APP_EXITED");
+}

@@ -8,6 +8,7 @@ use super::browsers::test_in_each_browser;
 use super::in_browser;
 
 test_in_each_browser!(a_requirement_is_verified_only_if_all_its_stories_were_played_whole);
+test_in_each_browser!(a_known_bug_or_a_false_condition_verifies_no_requirement);
 
 const REQUIREMENTS: &str = "# Requirements
 - FR-001: One story passes
@@ -97,4 +98,28 @@ fn a_requirement_is_verified_only_if_all_its_stories_were_played_whole(browser: 
     assert!(unread[1].contains("does not know all of the project's stories"), "{unread:?}");
     assert_eq!(unread[5], "FR-004 PASSED IN THIS RUN (✓ US-005)");
     assert_eq!(no_app[0], "0 of 6 verified · 5 not tried · 1 excluded · 1 unknown");
+}
+
+fn a_known_bug_or_a_false_condition_verifies_no_requirement(browser: &str) {
+    let buggy = "known_bug = 'It fails'\nverify = { kind = 'command', text = 'false' }";
+    let elsewhere = format!("if = \"{{{{workdir}}}} == 'elsewhere'\"\n{HOLDS}");
+    let stories = [
+        (1, "FR-001", HOLDS),
+        (2, "FR-001", buggy),
+        (3, "FR-002", &elsewhere),
+        (4, "FR-003", HOLDS),
+        (5, "FR-003", &elsewhere),
+    ];
+    let project = Sandbox::new()
+        .file("docs/requirements.md", REQUIREMENTS)
+        .file("recipes/a.toml", recipe("a", &stories));
+    let page = project.uat(&["run"]).exits(0).out.join("report.html");
+    let views = in_browser(browser, "read_requirements.mjs", &[page]);
+    let [view]: [Vec<String>; 1] = serde_json::from_str(&views).unwrap();
+    for (line, status) in
+        view[1..].iter().zip(["FR-001 FAILED", "FR-002 NOT TRIED", "FR-003 PARTLY"])
+    {
+        assert!(line.starts_with(status), "{view:?}");
+    }
+    assert!(view[0].starts_with("0 of 6 verified"), "{view:?}");
 }

@@ -34,7 +34,7 @@ impl Obstacle {
                 (Reason::VerifierError, why)
             }
             Self::Unknown(name) => {
-                (Reason::VerifierError, format!("it needs `{name}`, which is no variable"))
+                (Reason::VerifierError, format!("it needs `{name}`, which has no value"))
             }
             Self::Failure(reason, why) => (reason, why),
         }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use uat_record::{CaseId, CaseInfo, CaseKind, CaseResult, Reason, Verdict};
+use uat_text::text::count;
 
 pub(super) use self::progress::CaseProgress;
 use crate::project::Waiver;
@@ -71,7 +72,13 @@ impl Terms<'_> {
             let why = "the verify held before the scenario, so it would pass on an app that does nothing (if that is meant, say `control = true`)";
             self.result(Some(Reason::Vacuous), why)
         } else if progress.for_a_person.is_empty() && (progress.judged || is_fixture) {
-            self.result(None, "every check held")
+            match progress.left_out {
+                0 => self.result(None, "every check held"),
+                some => self.result(
+                    None,
+                    format!("`if` left out {}, and none failed", count(some, "check")),
+                ),
+            }
         } else {
             self.unverifiable(&mut progress)
         };
