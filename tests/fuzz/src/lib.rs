@@ -57,6 +57,8 @@ pub fn sql(text: &str) {
 }
 
 pub fn source(text: &str) {
+    let table = source::csv::parse(text).unwrap_or_default();
+    assert!(table.rows.iter().all(|row| row.len() == table.columns.len()));
     for name in ["recipe.toml", "recipe.json"] {
         let mut found = match source::parse(&Source::new(Path::new(name), name, text.to_owned())) {
             Ok(tree) => {
