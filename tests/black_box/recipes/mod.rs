@@ -3,6 +3,7 @@
 mod bad_input;
 mod conditions;
 mod dependencies;
+mod expressions;
 mod includes;
 mod judging;
 mod known_bugs;
@@ -10,7 +11,9 @@ mod proving;
 mod reuse;
 mod rounds;
 mod saved_files;
+mod schemas;
 mod secrets;
+mod snapshots;
 mod spec2;
 mod templates;
 mod unobserved;

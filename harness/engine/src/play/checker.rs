@@ -163,6 +163,8 @@ impl Checker {
             Some(within) => poll(within, check.timeout, &mut attempt)?,
             None => (attempt(check.timeout)?, None),
         };
+        let mut notes = Vec::new();
+        last = expectations.with_snapshots_updated(last, &mut notes)?;
         if let Some(holds) = holds
             && last.held()
         {
@@ -174,7 +176,9 @@ impl Checker {
         }
         let mut record = expectations.record(&mut last, &call, &self.folder);
         (record.attempts, record.duration_ms) = (attempts, millis(started.elapsed()));
-        record.notes.extend(remark);
+        record
+            .notes
+            .extend(notes.into_iter().chain(remark.filter(|_| holds.is_some() || !last.held())));
         if check.verifier.is_some() {
             record.kind = check.kind_name().into();
         }
