@@ -124,7 +124,7 @@ fn a_capture_that_was_left_out_fails_what_needs_it_unless_it_had_a_value() {
 fn a_step_that_needs_the_capture_of_a_skipped_one_is_blocked() {
     let capture = shell("echo 1", "capture = { id = 'stdout' }");
     staged(&[
-        step("one", &format!("{IN_PROD}\nscenario = {capture}")),
+        step("one", &format!("{IN_PROD}\nvars.id = 0\nscenario = {capture}")),
         step("two", &does("echo {{id}}")),
     ])
     .uat(&["run"])

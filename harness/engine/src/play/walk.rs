@@ -53,12 +53,15 @@ pub(super) fn enter(
     body: &[&[Check]],
     scope: &mut Scope,
 ) -> (Saved, Result<bool, Obstacle>) {
-    let saved = scope.save(block.locals(body));
+    let (saved, untouched) = (scope.save(block.locals(body)), scope.save(block.locals(&[])));
     let filled = scope.fill(&block.vars, &block.frames);
     let wanted = block.condition.as_ref().map_or(Ok(true), |it| holds(it, &block.frames, scope));
     // A variable may well have no value just where the condition is false.
-    let entered = if wanted == Ok(false) { wanted } else { filled.and(wanted) };
-    (saved, entered)
+    if wanted == Ok(false) {
+        scope.restore(untouched);
+        return (Saved::default(), wanted);
+    }
+    (saved, filled.and(wanted))
 }
 
 fn holds(
