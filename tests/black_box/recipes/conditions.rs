@@ -85,7 +85,8 @@ fn skip_manual_does_not_pass_a_verify_of_which_only_a_persons_part_is_left() {
 fn a_misspelt_condition_is_refused() {
     for (condition, message) in [
         ("{{stgae}} == 'prod'", "did you mean `stage`?"),
-        ("stage == 'prod'", "{{stage}}"),
+        ("{{stage}} == prod", "unknown variable `prod`"),
+        ("'stage' == 'prod'", "names no variable"),
         ("{{stage}} = 'prod'", "=="),
         ("{{stage}}", "recipes/r.toml:6:"),
     ] {
@@ -123,7 +124,7 @@ fn a_capture_that_was_left_out_fails_what_needs_it_unless_it_had_a_value() {
 fn a_step_that_needs_the_capture_of_a_skipped_one_is_blocked() {
     let capture = shell("echo 1", "capture = { id = 'stdout' }");
     staged(&[
-        step("one", &format!("{IN_PROD}\nscenario = {capture}")),
+        step("one", &format!("{IN_PROD}\nvars.id = 0\nscenario = {capture}")),
         step("two", &does("echo {{id}}")),
     ])
     .uat(&["run"])

@@ -130,7 +130,7 @@ impl<'a> Judge<'a> {
                 let was_matches = matches!(seen, Datum::Matches(_));
                 let seen = seen.joined();
                 let outcome = self.one(&seen, wanted.as_ref(), tolerance.as_ref());
-                outcome.map_err(|miss| if was_matches { self.hint_for_matches(miss) } else { miss })
+                outcome.map_err(|miss| if was_matches { self.hint_for_matches(miss, wanted.as_ref()) } else { miss })
             }
         };
         outcome.map_err(|miss| match (&self.values[0], &wanted) {
@@ -339,10 +339,12 @@ impl<'a> Judge<'a> {
         Miss { diff: diff::lines(&place, seen, wanted, fit, self.masker), ..miss }
     }
 
-    fn hint_for_matches(&self, miss: Miss) -> Miss {
+    /// Says so where a list of matches was taken for one value.
+    fn hint_for_matches(&self, miss: Miss, wanted: Option<&Datum>) -> Miss {
         let of_one_value = match &self.test.operator {
             Operator::Contains(_) | Operator::Includes(_) | Operator::Snapshot(_) => false,
-            Operator::Is(property) => !property.is_of_lists(),
+            Operator::Is(property) => !property.is_of_lists() && miss.shows_data,
+            Operator::Relation(..) if wanted.and_then(Datum::as_one).is_some_and(Value::is_array) => false,
             _ => miss.cause == Cause::Mistake && miss.shows_data,
         };
         if !of_one_value {

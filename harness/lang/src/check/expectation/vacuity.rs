@@ -22,7 +22,7 @@ pub(super) struct Claim<'a> {
 }
 
 const OF_A_LIST: &str = "this path gives a list of matches, even of none or one; \
-    write `exists`, or put `every` before it or `only` after it";
+    write `exists` or `not contains null`, or put `every` before it";
 const OF_A_LENGTH: &str = "a length is a whole number from 0; write `length > 0`, or `is array`";
 
 impl Claim<'_> {
