@@ -26,6 +26,8 @@ class Contender:
     connections: Callable[[], int] | None = None
     # A database file, each opening of which counts as a connection.
     database_file: Path | None = None
+    # The time that counts, by the run's own record, where that is not the whole process's.
+    seconds: Callable[[], float] | None = None
 
 
 @dataclass
@@ -72,7 +74,8 @@ def run(contender: Contender, instruments: Sequence[str | Path] = ()) -> tuple[f
     served, connections = count_served(), count_connections()
     stdout, stderr = contender.folder / "stdout", contender.folder / "stderr"
     # A proxy, or a CI system's variables, would change what the contenders do.
-    env = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
+    names = "PATH", "HOME", "TMPDIR", "XDG_CACHE_HOME"
+    env = {name: os.environ[name] for name in names if name in os.environ}
     with stdout.open("w") as out, stderr.open("w") as err:
         argv = [*instruments, *contender.argv]
         began = time.perf_counter()
@@ -87,4 +90,6 @@ def run(contender: Contender, instruments: Sequence[str | Path] = ()) -> tuple[f
     if served != due:
         raise Invalid(f"the server had {served} requests from {contender.name}, not {due}")
     contender.confirm(stdout.read_text())
+    if contender.seconds:
+        seconds = contender.seconds()
     return seconds, connections if contender.connections else None

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import databases
 import servers
 import tools
 import work
@@ -81,6 +82,11 @@ class Bench:
         (folder / "bench.hurl").write_text("".join(entries))
         argv: list[str | Path] = [tools.hurl(), "--no-output", "bench.hurl"]
         return Contender("Hurl", argv, folder, served=(self.nginx.requests, count))
+
+    def postgres_by_hand(self) -> Contender:
+        folder = self.new_folder("by-hand")
+        theirs = databases.until_ready(self.binary, folder, databases.POSTGRES_BY_HAND)
+        return replace(theirs, name="`initdb` and `postgres`")
 
     def http_run(self) -> Contender:
         return replace(self.uat_http(CASES), name="10,000 HTTP checks")
@@ -161,7 +167,27 @@ def jobs(bench: Bench) -> Row:
     return Row("40 stories of 250 ms, `--jobs 8`", eight, theirs, 1 / 7, runs=3)
 
 
+def ready(bench: Bench) -> Row:
+    ours = databases.until_ready(bench.binary, bench.new_folder("ready"), databases.OWN_POSTGRES)
+    return Row("A ready PostgreSQL, on a second run", ours, bench.postgres_by_hand(), 1 / 3)
+
+
+def reset(bench: Bench) -> Row:
+    ours = databases.one_reset(bench.binary, bench.new_folder("reset"))
+    return Row("A reset of 1,000 rows in 20 tables", ours, bench.postgres_by_hand(), 1 / 20)
+
+
+def chaos(bench: Bench) -> Row:
+    ours, theirs = (
+        databases.chaos(bench.binary, bench.new_folder("chaos"), reset) for reset in (True, False)
+    )
+    return Row(f"{databases.VARIATIONS} variations, with `reset`", ours, theirs, 1 / 10, runs=3)
+
+
 ROWS: dict[str, Callable[[Bench], Row]] = {
     row.__name__: row
-    for row in (http, tenfold, one, lifecycle, library, sqlite, redis, postgres, jobs)
+    for row in (
+        *(http, tenfold, one, lifecycle, library, sqlite, redis, postgres, jobs),
+        *(ready, reset, chaos),
+    )
 }

@@ -114,7 +114,7 @@ class Redis:
 
 class Postgres:
     def __init__(self, stack: ExitStack, folder: Path) -> None:
-        script, port, password = tools.ROOT / "tests/shop/bin/postgres", free_port(), "bench-only-1"
+        script, port, password = tools.ROOT / "tests/bench/postgres", free_port(), "bench-only-1"
         self.url = f"postgres://shop:{password}@127.0.0.1:{port}/postgres"
         self.log = folder / "log"
         # The server runs as another user when we are root.

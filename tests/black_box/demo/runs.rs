@@ -60,10 +60,9 @@ fn assert_no_secret(ran: &Ran) {
         "paperback-demo-1",
         "hardback-demo-2",
         "stockroom-demo-3",
-        "ledger-demo-4",
         // The customer's name and password in a Basic header.
         "Y3VzdG9tZXI6cGFwZXJiYWNrLWRlbW8tMQ",
-        // A session's token, which is a version 4 UUID without its hyphens.
+        // A session's token or PostgreSQL's password: a version 4 UUID without its hyphens.
         r"\b[0-9a-f]{12}4[0-9a-f]{19}\b",
     ];
     let secret = Regex::new(&secrets.join("|")).expect("the pattern is valid");
