@@ -12,7 +12,7 @@ import sign_up
 import tools
 from measure import Contender, Invalid
 
-TABLES, ROWS, STORIES, VARIATIONS = 20, 1000, 20, 80
+TABLES, ROWS, STORIES, VARIATIONS = 20, 1000, 20, 140
 
 OWN_POSTGRES = '[services.db]\nuse = "postgres"\n'
 SCRIPT = shlex.quote(str(tools.ROOT / "tests/bench/postgres"))

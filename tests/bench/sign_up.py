@@ -5,7 +5,7 @@ import os
 import sqlite3
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-FIELDS = ("name", "email", "city", "street", "phone", "note")
+FIELDS = ("name", *(f"answer{number}" for number in range(11)))
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -140,3 +140,14 @@ fn a_service_written_by_hand_can_ask_for_more_ports() {
     let text = "test $(cat ui) = {{services.s.ports.ui}} -a {{services.s.ports.ui}} != {{services.s.port}}";
     project(config).step(&[check("command", text, &["exit_code == 0"])]).uat(&["run"]).exits(0);
 }
+
+#[test]
+fn under_jobs_a_failure_reaches_the_case_that_caused_it_though_another_ends_first() {
+    let shell = |text: &str| check("command", text, &["exit_code == 0"]);
+    let cause =
+        [send("!stray", 0), shell("touch sent; until grep -q end_case ops; do sleep 0.01; done")];
+    let bystander = [shell("until test -e sent; do sleep 0.01; done")];
+    let project =
+        with_board("").file("recipes/r.toml", recipe("r", "", &[], &[&cause, &bystander]));
+    assert_eq!(project.uat(&["run", "--jobs", "2"]).exits(1).case("r-0")["verdict"], "fail");
+}

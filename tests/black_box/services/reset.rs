@@ -183,3 +183,11 @@ fn chaos_resets_in_place_of_restarts_unless_the_app_keeps_state_elsewhere() {
     assert_eq!(starts("reset = true"), 1);
     assert!(starts("reset = true\nenv.REMEMBERS = 1") > 3);
 }
+
+#[test]
+fn a_teardown_after_a_failed_setup_finds_what_that_setup_left() {
+    let keys = fixture("setup", &[add(4), total_is(0)]) + &fixture("teardown", &[total_is(4)]);
+    let recipe = recipe("r", &keys, &[&[add(1)]], &[&[add(2)]]);
+    let ran = on_sqlite().file("recipes/r.toml", recipe).uat(&["run"]).exits(1);
+    assert_eq!(ran.case("r/teardown")["verdict"], "pass");
+}

@@ -1,9 +1,11 @@
 //! The instance of a plugin that holds a service with `use`.
 
+use std::collections::HashMap;
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
 use uat_plugin_api::service::{Action, Offer, Program};
@@ -23,6 +25,8 @@ pub(super) struct Holder {
     pub folder: PathBuf,
     pub connection: SharedConnection,
     hears_of_cases: bool,
+    /// The cases that are being played, each with the failures that have come meanwhile.
+    under_way: Mutex<HashMap<String, Vec<String>>>,
 }
 
 impl Holder {
@@ -58,6 +62,7 @@ impl Holder {
             url: serving.url,
             program: serving.program.filter(|_| offer.program),
             hears_of_cases: offered.provider.plugin.description.can(capability::CASES),
+            under_way: Mutex::default(),
             offer,
             folder,
             connection,
@@ -89,15 +94,25 @@ impl Resident for Holder {
             return Ok(());
         }
         let case = case.to_owned();
+        self.under_way
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(case.clone(), Vec::new());
         self.connection.with(move |it| it.begin_case(&case, &checks))
     }
 
-    fn end_case(&self) -> Result<Vec<String>, CallError> {
-        if self.hears_of_cases {
-            self.connection.with(Connection::end_case)
-        } else {
-            Ok(Vec::new())
+    /// Nobody can tell which of the cases under way was the cause, so a failure goes to them all.
+    fn end_case(&self, case: &str) -> Result<Vec<String>, CallError> {
+        if !self.hears_of_cases {
+            return Ok(Vec::new());
         }
+        let mut under_way = self.under_way.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = under_way.remove(case).unwrap_or_default();
+        let failures = self.connection.with(Connection::end_case)?;
+        for others in under_way.values_mut() {
+            others.extend(failures.iter().cloned());
+        }
+        Ok([earlier, failures].concat())
     }
 }
 

@@ -98,7 +98,7 @@ impl Player {
             }
             self.make(check, Role { phase: Phase::Verify, before }, scope, false, &mut progress);
         }
-        self.checker.end_case(scope, &mut progress);
+        self.checker.end_case(case, scope, &mut progress);
         progress.held_already = held_already;
         // A draft's requests hold on any app that answers.
         if case.is_drafted() && case.is_bare_scenario() {

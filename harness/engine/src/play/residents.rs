@@ -83,9 +83,10 @@ impl Checker {
     }
 
     /// Fails the case for whatever a plugin holds against it.
-    pub(super) fn end_case(&mut self, scope: &Scope, progress: &mut CaseProgress) {
+    pub(super) fn end_case(&mut self, case: &Case, scope: &Scope, progress: &mut CaseProgress) {
         let residents = scope.context.residents().into_iter();
-        let of_residents = residents.map(|(name, it)| (name.into(), it.end_case()));
+        let of_residents =
+            residents.map(|(name, it)| (name.into(), it.end_case(case.info.id.as_str())));
         for (name, result) in self.verifiers.end_case().into_iter().chain(of_residents) {
             match result {
                 Ok(failures) => {

@@ -140,6 +140,10 @@ impl Sample {
             .flaw()
             .or_else(|| KeySchema::parameters(described.params_schema).flaw())
             .or_else(|| {
+                let mut schemas = described.services.into_iter().map(|it| it.settings_schema);
+                schemas.find_map(|it| KeySchema::service_settings(it).flaw())
+            })
+            .or_else(|| {
                 let texts = [described.implied, described.vetoes, described.default].concat();
                 description::expectations(&texts).err().map(|cause| format!("it {cause}"))
             });

@@ -12,6 +12,8 @@ use uat_lang::check::{JsonTemplate, NO_VARIABLES, did_you_mean, standing_in};
 use uat_lang::recipe::RESERVED_KEYS;
 use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
 
+use crate::project::PROCESS_KEYS;
+
 /// Stands for a placeholder, whose value is not known yet.
 const UNKNOWN: &str = "\u{0}unknown";
 
@@ -42,7 +44,7 @@ impl KeySchema {
     }
 
     pub fn service_settings(schema: Option<Value>) -> Self {
-        Self::new(schema, "setting", &["use", "env", "ready_timeout", "stop_grace"])
+        Self::new(schema, "setting", &PROCESS_KEYS)
     }
 
     fn new(schema: Option<Value>, noun: &'static str, neighbours: &'static [&'static str]) -> Self {

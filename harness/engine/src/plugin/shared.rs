@@ -24,7 +24,7 @@ pub trait Resident: Send + Sync {
     }
 
     /// What it holds against the case that is ending.
-    fn end_case(&self) -> Result<Vec<String>, CallError> {
+    fn end_case(&self, _case: &str) -> Result<Vec<String>, CallError> {
         Ok(Vec::new())
     }
 }

@@ -22,6 +22,7 @@ use uat_lang::check::{
 use uat_record::OWN_RECIPE;
 
 pub use process::{Process, Ready, Text};
+pub(crate) use service::PROCESS_KEYS;
 pub use service::Usage;
 pub use suite::Suite;
 pub use vars::{Var, Vars};

@@ -8,7 +8,7 @@ use uat_lang::source::{At, Located, Reporter};
 use super::file::{ProcessFile, ProjectFile};
 
 /// The keys that any `[app]` or `[services.NAME]` may have.
-const KEYS: [&str; 12] = [
+pub(crate) const PROCESS_KEYS: [&str; 12] = [
     "build",
     "prepare",
     "start",
@@ -71,8 +71,8 @@ impl ProjectFile {
         }
         let by_hand = services().filter(|it| it.offer.is_none()).chain([&self.app]);
         for (key, _) in by_hand.flat_map(|it| &it.settings.0) {
-            let all = || format!("the keys here are {}", KEYS.join(", "));
-            let help = did_you_mean(key, KEYS).unwrap_or_else(all);
+            let all = || format!("the keys here are {}", PROCESS_KEYS.join(", "));
+            let help = did_you_mean(key, PROCESS_KEYS).unwrap_or_else(all);
             reporter.error_with(key.span, format!("unknown key `{}`", key.value), Some(help));
         }
     }
@@ -81,5 +81,5 @@ impl ProjectFile {
 /// Has the JSON Schema of a process take other keys only beside `use`.
 pub(super) fn close_unless_used(schema: &mut Schema) {
     schema.insert("if".into(), json!({ "required": ["use"] }));
-    schema.insert("else".into(), json!({ "propertyNames": { "enum": KEYS } }));
+    schema.insert("else".into(), json!({ "propertyNames": { "enum": PROCESS_KEYS } }));
 }

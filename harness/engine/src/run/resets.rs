@@ -15,12 +15,14 @@ pub(super) struct DataSteps {
 
 /// The decisions for one app, which one job has to itself.
 ///
-/// A recipe with a setup, a teardown or a link stays on one app, and the job plays it to its end
-/// before it begins another such. So one slot serves for every recipe's setup, and one for its steps.
+/// A recipe with a setup, a teardown or a link has the app to itself from start to end.
+/// So one slot serves for every recipe's setup, and one for its steps.
 pub(super) struct Resets {
     groups: Vec<GroupData>,
     /// The leaders of the linked groups that have left data.
     left: HashSet<u32>,
+    /// The group whose steps are in their slot. Those of a later one may have been blocked.
+    steps_of: Option<usize>,
     /// The saved data that the app has now, if nothing has been played since.
     clean: Option<Slot>,
 }
@@ -45,7 +47,7 @@ impl Resets {
             has_teardown: group.recipe.teardown.is_some(),
             leader: leader.and_then(|it| it.try_into().ok()),
         });
-        Self { groups: groups.collect(), left: HashSet::new(), clean: None }
+        Self { groups: groups.collect(), left: HashSet::new(), steps_of: None, clean: None }
     }
 
     /// Notes that the app has just this saved data.
@@ -54,8 +56,8 @@ impl Resets {
     }
 
     /// Decides for a task that is about to be played.
-    pub fn around(&mut self, group: usize, work: Work) -> DataSteps {
-        let group = &self.groups[group];
+    pub fn around(&mut self, number: usize, work: Work) -> DataSteps {
+        let group = &self.groups[number];
         let inherited = group.leader.filter(|it| self.left.contains(it));
         let inherited = inherited.map_or(Slot::Project, Slot::Linked);
         // A teardown has the steps' captures, so it needs their data, whatever the stories did.
@@ -70,10 +72,15 @@ impl Resets {
             Work::Teardown if !group.has_teardown && group.leader.is_none() => {
                 return DataSteps::default();
             }
-            Work::Teardown => (keeps_steps.then_some(Slot::Steps), group.leader.map(Slot::Linked)),
+            Work::Teardown => (
+                (self.steps_of == Some(number)).then_some(Slot::Steps),
+                group.leader.map(Slot::Linked),
+            ),
         };
-        if let Some(Slot::Linked(leader)) = save {
-            self.left.insert(leader);
+        match save {
+            Some(Slot::Linked(leader)) => _ = self.left.insert(leader),
+            Some(Slot::Steps) => self.steps_of = Some(number),
+            _ => {}
         }
         let clean = std::mem::replace(&mut self.clean, save);
         DataSteps { restore: restore.filter(|it| Some(*it) != clean), save }

@@ -10,7 +10,7 @@ use uat_record::Reason;
 
 use super::Options;
 use super::job::Job;
-use super::schedule::{Schedule, Skip};
+use super::schedule::{Schedule, Sharing, Skip};
 use crate::host::AppSession;
 use crate::plan::{Plan, Prepared};
 use crate::play::Rules;
@@ -61,7 +61,13 @@ impl Round {
             recorder: recorder.clone(),
             apps: apps.to_vec(),
             deaths_told: apps.iter().map(|_| AtomicBool::new(false)).collect(),
-            schedule: Schedule::new(plan, &|case| prepared.is_exclusive(case)),
+            schedule: Schedule::new(
+                plan,
+                Sharing {
+                    is_exclusive: &|case| prepared.is_exclusive(case),
+                    resets: prepared.project.resets(),
+                },
+            ),
             is_their_last,
             skip: OnceLock::new(),
         })

@@ -158,6 +158,9 @@ impl LiveApp {
                 tell(did_not_pass(case, &result));
             }
         };
+        if let Err(problem) = self.app.start_the_stopped() {
+            tell(problem.message);
+        }
         if !interrupt::hurried()
             && let Some(case) = &self.teardown
         {

@@ -7,6 +7,15 @@ use uat_lang::recipe::Case;
 use super::Work;
 use crate::plan::Plan;
 
+/// What decides whether work can share an app.
+#[derive(Clone, Copy)]
+pub(in crate::run) struct Sharing<'a> {
+    /// Whether a case needs its app to itself.
+    pub is_exclusive: &'a dyn Fn(&Case) -> bool,
+    /// The data is reset, so other work must not come between the parts of a recipe that keeps state.
+    pub resets: bool,
+}
+
 /// Which of a group's work needs its app to itself.
 struct Needs {
     /// All of it, from the setup to the teardown, since one part sees what another caused.
@@ -30,15 +39,17 @@ pub(super) struct Exclusion {
 }
 
 impl Exclusion {
-    pub fn new(plan: &Plan, is_exclusive: &dyn Fn(&Case) -> bool) -> Self {
-        if !plan.cases().any(|it| is_exclusive(it)) {
+    pub fn new(plan: &Plan, Sharing { is_exclusive, resets }: Sharing<'_>) -> Self {
+        if !resets && !plan.cases().any(|it| is_exclusive(it)) {
             return Self::default();
         }
-        let needs = plan.groups.iter().map(|group| {
+        let needs = plan.groups.iter().zip(plan.clusters()).map(|(group, cluster)| {
             let mut fixtures = group.recipe.setup.iter().chain(&group.recipe.teardown).peekable();
             let steps = group.steps.iter().any(|it| is_exclusive(it));
             Needs {
-                whole: steps && fixtures.peek().is_some() || fixtures.any(|it| is_exclusive(it)),
+                whole: resets && cluster.is_some()
+                    || steps && fixtures.peek().is_some()
+                    || fixtures.any(|it| is_exclusive(it)),
                 steps,
                 stories: group.stories.iter().map(|it| is_exclusive(it)).collect(),
             }

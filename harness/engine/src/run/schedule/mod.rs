@@ -9,9 +9,9 @@ mod tests;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use uat_lang::recipe::Case;
 use uat_record::Reason;
 
+pub(super) use self::exclusion::Sharing;
 use self::queue::{Next, Queue};
 use crate::plan::Plan;
 use crate::play::Snapshot;
@@ -71,10 +71,9 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    /// `is_exclusive` says whether a case needs its app to itself.
-    pub fn new(plan: &Plan, is_exclusive: &dyn Fn(&Case) -> bool) -> Self {
+    pub fn new(plan: &Plan, sharing: Sharing<'_>) -> Self {
         let snapshots = plan.groups.iter().map(|_| Snapshots::default()).collect();
-        let state = State { queue: Queue::new(plan, is_exclusive), snapshots, waiting: 0 };
+        let state = State { queue: Queue::new(plan, sharing), snapshots, waiting: 0 };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 

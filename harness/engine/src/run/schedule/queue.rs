@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use uat_lang::recipe::Case;
-
-use super::exclusion::Exclusion;
+use super::exclusion::{Exclusion, Sharing};
 use super::{Skip, Work};
 use crate::plan::{Group, Plan, Wait};
 
@@ -76,14 +74,14 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub fn new(plan: &Plan, is_exclusive: &dyn Fn(&Case) -> bool) -> Self {
+    pub fn new(plan: &Plan, sharing: Sharing<'_>) -> Self {
         let groups = plan.groups.iter().zip(plan.waits()).zip(plan.clusters());
         let entries = groups.map(|((group, waits), cluster)| Entry::new(group, waits, cluster));
         Self {
             entries: entries.collect(),
             first_open: 0,
             owners: HashMap::new(),
-            exclusion: Exclusion::new(plan, is_exclusive),
+            exclusion: Exclusion::new(plan, sharing),
             abandoned: false,
         }
     }

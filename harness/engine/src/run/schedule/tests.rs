@@ -7,11 +7,13 @@ use uat_lang::recipe::{load_file, order};
 use uat_lang::source::Diagnostics;
 
 use super::queue::{Next, Queue};
-use super::{Skip, Work};
+use super::{Sharing, Skip, Work};
 use crate::plan::{Plan, Selection};
 use crate::project::Suite;
 
 const SETUP: &str = r#"setup = [{ kind = "command", text = "true" }]"#;
+const SHARING: Sharing<'_> =
+    Sharing { is_exclusive: &|case| case.checks().any(|it| &**it.kind == "log"), resets: false };
 const READS: &str = r#"witnesses = [{ id = "w", proof = "p", reads = ["step"] }]"#;
 const WRITES: &str = r#"witnesses = [{ id = "w", proof = "p", writes = ["step"] }]"#;
 
@@ -46,12 +48,7 @@ impl Jobs {
         order::sort(&mut suite.recipes, &mut found);
         let plan = Plan::new(&suite, &Selection::default(), &mut found);
         found.bail().unwrap();
-        Self {
-            queue: Queue::new(&plan, &|case| case.checks().any(|it| &**it.kind == "log")),
-            plan,
-            running: Vec::new(),
-            skipped: Vec::new(),
-        }
+        Self { queue: Queue::new(&plan, SHARING), plan, running: Vec::new(), skipped: Vec::new() }
     }
 
     /// What a job is given: the work's name, `wait` or `done`.
@@ -125,7 +122,7 @@ fn one_job_plays_recipe_after_recipe_in_the_plans_order() {
 
 #[test]
 fn the_plan_of_an_empty_shard_is_done_at_once() {
-    assert!(matches!(Queue::new(&Plan::default(), &|_| false).next(0, false), Next::Done));
+    assert!(matches!(Queue::new(&Plan::default(), SHARING).next(0, false), Next::Done));
 }
 
 #[test]
@@ -301,4 +298,14 @@ fn a_recipe_whose_setup_needs_the_app_to_itself_keeps_it_to_the_end() {
         jobs.end(work, false);
     }
     assert_eq!(jobs.take_all(0), ["b steps"]);
+}
+
+#[test]
+fn where_data_is_reset_nothing_comes_between_the_parts_of_a_recipe_that_keeps_state() {
+    let mut jobs = Jobs::new(&[("a", "", 0), ("b", SETUP, 0)]);
+    jobs.queue = Queue::new(&jobs.plan, Sharing { resets: true, ..SHARING });
+    assert_eq!([jobs.ask(0, false), jobs.ask(1, false)], ["a setup", "b setup"]);
+    jobs.end("a setup", false);
+    jobs.end("b setup", false);
+    jobs.play(1, &["b steps", "b teardown", "a steps"]);
 }

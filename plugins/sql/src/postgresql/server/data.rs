@@ -97,6 +97,13 @@ impl DatabaseData {
         }
     }
 
+    /// Whether the slot has any rows of it.
+    pub fn has(&self, slot: u32) -> bool {
+        self.slots
+            .get(&slot)
+            .is_some_and(|it| it.values().any(|it| matches!(**it, Content::Rows { .. })))
+    }
+
     pub fn save(&mut self, session: &mut Session, slot: u32) -> io::Result<()> {
         let relations = begin(session)?;
         let (mut known, mut script) = (HashMap::new(), Vec::new());

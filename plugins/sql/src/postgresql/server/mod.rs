@@ -168,9 +168,11 @@ impl Server {
         let deadline = Instant::now() + DATA_TIME;
         match action {
             Action::Probe => self.connect(MAINTENANCE, Instant::now() + PROBE_TIME).map(drop),
-            Action::Save(slot) => self.for_each_database(deadline, |data, it| data.save(it, slot)),
+            Action::Save(slot) => {
+                self.for_each_database(deadline, None, |data, it| data.save(it, slot))
+            }
             Action::Restore(slot) => {
-                self.for_each_database(deadline, |data, it| data.restore(it, slot))
+                self.for_each_database(deadline, Some(slot), |data, it| data.restore(it, slot))
             }
             _ => Err(Error::new(
                 uat_plugin_api::ErrorKind::Unsupported,
@@ -179,9 +181,11 @@ impl Server {
         }
     }
 
+    /// Every database that was saved in the slot `needed` must still be there.
     fn for_each_database(
         &mut self,
         deadline: Instant,
+        needed: Option<u32>,
         act: impl Fn(&mut DatabaseData, &mut Session) -> io::Result<()>,
     ) -> Result<(), Error> {
         let mut session = self.take_session(MAINTENANCE, deadline)?;
@@ -189,7 +193,16 @@ impl Server {
             "select datname from pg_catalog.pg_database where datallowconn and not datistemplate",
         )?;
         self.sessions.insert(MAINTENANCE.into(), session);
-        for name in names.into_iter().flatten() {
+        let names = names.concat();
+        let is_lost = |(name, data): &(&String, &DatabaseData)| {
+            !names.contains(name) && needed.is_some_and(|slot| data.has(slot))
+        };
+        if let Some((name, _)) = self.data.iter().find(is_lost) {
+            return Err(Error::other(format!(
+                "the database {name} has been dropped; reset restores only rows"
+            )));
+        }
+        for name in names {
             let mut session = self.take_session(&name, deadline)?;
             let data =
                 self.data.entry(name.clone()).or_insert_with(|| DatabaseData::new(&self.folder));

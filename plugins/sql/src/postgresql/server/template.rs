@@ -27,6 +27,8 @@ const INITDB: [&str; 5] =
 const LOCALES: [&str; 3] = ["C.UTF-8", "en_US.UTF-8", "C"];
 /// When a copy is thrown out, since its programs may be long gone.
 const LIFETIME: Duration = Duration::from_hours(30 * 24);
+/// The maps of free space and of visibility are a quarter of the files, and the server makes them again.
+const MAPS: [&str; 2] = ["_fsm", "_vm"];
 const WRITERS: usize = 4;
 
 /// The first line of a copy. The files' bytes follow, in order.
@@ -138,6 +140,7 @@ fn pack(folder: &Path, password: &str, copy: &Path) -> io::Result<()> {
             let entry = entry?;
             match (parent.join(entry.file_name()), entry.metadata()?) {
                 (path, it) if it.is_dir() => index.folders.push(path),
+                (path, _) if MAPS.iter().any(|it| path.to_string_lossy().ends_with(it)) => {}
                 (path, it) if it.is_file() => index.files.push((path, it.len())),
                 _ => return Err(io::ErrorKind::Unsupported.into()),
             }
@@ -177,9 +180,8 @@ fn unpack(copy: &Path, folder: &Path, owner: Option<(u32, u32)>) -> io::Result<S
         chown(&path, user, group)?;
     }
     let write = |files: &[(PathBuf, u64, u64)]| {
-        let mut bytes = Vec::new();
         files.iter().try_for_each(|(path, offset, length)| {
-            bytes.resize(usize::try_from(*length).map_err(io::Error::other)?, 0);
+            let mut bytes = vec![0; usize::try_from(*length).map_err(io::Error::other)?];
             copy.read_exact_at(&mut bytes, *offset)?;
             let mut file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
             file.write_all(&bytes)?;
