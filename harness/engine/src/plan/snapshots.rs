@@ -88,7 +88,8 @@ impl Snapshots {
             match written {
                 Ok(()) => entry.state = State::Written,
                 Err(why) => {
-                    troubles.push(format!("the snapshot {} was not written: {why}", name.display()));
+                    troubles
+                        .push(format!("the snapshot {} was not written: {why}", name.display()));
                 }
             }
         }

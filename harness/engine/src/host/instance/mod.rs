@@ -1,21 +1,21 @@
-//! The processes of one instance of the app and its services: built, started, watched and stopped.
+//! The processes of one instance of the app and its services: built and started.
 
 mod control;
 mod offered;
+mod processes;
 mod texts;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
-use uat_process::interrupt;
-use uat_record::{Problem, Reason, Stop};
+use uat_record::{Problem, Reason};
 
 use self::control::Control;
+use self::processes::{Processes, Started};
 pub(super) use self::texts::plain;
 use self::texts::{env_of, line};
-use super::holder::Holder;
 use super::log_view::LogView;
 use super::readiness::Readiness;
 use super::{Logs, Progress};
@@ -41,27 +41,11 @@ pub(super) struct AppInstance {
     folder: PathBuf,
 }
 
-#[derive(Default)]
-struct Processes {
-    /// In the order of uat.toml, and so with the app last.
-    started: Vec<Started>,
-    /// Of the services with `use`.
-    holders: Vec<Arc<Holder>>,
-    /// The names of those that a check has stopped.
-    paused: Vec<String>,
-}
-
 /// Whether a start runs the `prepare` line.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Prepare {
     Yes,
     No,
-}
-
-struct Started {
-    process: Process,
-    running: Running,
-    url: Option<String>,
 }
 
 enum StartError {
@@ -95,33 +79,8 @@ impl AppInstance {
         }))
     }
 
-    fn processes(&self) -> RwLockReadGuard<'_, Processes> {
-        self.processes.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn processes_mut(&self) -> RwLockWriteGuard<'_, Processes> {
-        self.processes.write().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn holders(&self) -> Vec<Arc<Holder>> {
-        self.processes().holders.clone()
-    }
-
-    fn holder(&self, name: &str) -> Option<Arc<Holder>> {
-        self.processes().holders.iter().find(|it| it.name == name).cloned()
-    }
-
     pub fn artifacts(&self) -> PathBuf {
         self.folder.join(ARTIFACTS)
-    }
-
-    fn note_started(&self, started: Started) {
-        let place = |it: &Started| {
-            self.context.project.processes().position(|other| other.name == it.process.name)
-        };
-        let all = &mut self.processes_mut().started;
-        all.push(started);
-        all.sort_by_key(place);
     }
 
     /// Runs the `build` lines. One instance does so for all.
@@ -159,43 +118,6 @@ impl AppInstance {
             Some((_, Some(problem))) => Err(problem),
             _ => self.bring_up(app, progress),
         }
-    }
-
-    /// Makes sure that [`Self::death`] knows of what has already happened. It asks each keeper.
-    pub fn catch_up(&self) {
-        self.processes().started.iter().for_each(|it| it.running.catch_up());
-    }
-
-    /// Whether the app or a service has work to do, or `None` if uat started neither.
-    pub fn is_busy(&self) -> Option<bool> {
-        let started = &self.processes().started;
-        (!started.is_empty()).then(|| started.iter().any(|it| it.running.is_busy()))
-    }
-
-    /// Says so if the app or a service has died, waiting up to `wait` for the app's death to show.
-    pub fn death(&self, wait: Duration) -> Option<Problem> {
-        let Processes { started, holders, .. } = &*self.processes();
-        let faulty = holders.iter().find_map(|it| Some((&it.name, it.connection.fault()?)));
-        // A signal ends a call with a fault too.
-        if let Some((name, fault)) = faulty.filter(|_| interrupt::signal().is_none()) {
-            let message = format!("the service {name} is gone: {}", fault.message);
-            return Some(Problem { reason: Reason::AppExited, message, log_tail: String::new() });
-        }
-        started.iter().enumerate().find_map(|(at, it)| {
-            let message =
-                it.running.exited(if at + 1 == started.len() { wait } else { Duration::ZERO })?;
-            Some(Problem { reason: Reason::AppExited, ..self.failure(&it.process, message) })
-        })
-    }
-
-    /// Stops the app, then the services in reverse. A problem says what could not be stopped.
-    pub fn stop(&self) -> Vec<(Stop, Option<Problem>)> {
-        let Processes { started, holders, .. } = std::mem::take(&mut *self.processes_mut());
-        let stops = started.iter().rev().map(Started::stop).collect();
-        for holder in holders {
-            self.context.set_resident(&holder.name, None);
-        }
-        stops
     }
 
     /// The variables of uat.toml, with the app's URL settled as far as it can be.
@@ -331,20 +253,6 @@ impl AppInstance {
 impl Drop for AppInstance {
     fn drop(&mut self) {
         self.stop();
-    }
-}
-
-impl Started {
-    fn stop(&self) -> (Stop, Option<Problem>) {
-        let (stop, failure) = self.running.stop(self.url.as_deref());
-        (
-            stop,
-            failure.map(|message| Problem {
-                reason: Reason::AppStopFailed,
-                message,
-                log_tail: String::new(),
-            }),
-        )
     }
 }
 
