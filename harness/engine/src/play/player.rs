@@ -126,7 +126,7 @@ impl Player {
         } else if !derailed {
             self.verify(case, &befores, scope, progress);
         }
-        self.checker.end_case(scope, progress);
+        self.checker.end_case(case, scope, progress);
         // A draft's requests hold on any app that answers.
         if case.is_drafted() && case.is_bare_scenario() {
             progress.judged = false;

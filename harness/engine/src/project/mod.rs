@@ -23,6 +23,7 @@ use uat_record::OWN_RECIPE;
 
 pub use env_file::Environment;
 pub use process::{Process, Ready, Text};
+pub(crate) use service::PROCESS_KEYS;
 pub use service::Usage;
 pub use suite::Suite;
 pub use uat_lang::recipe::{Backing, VerifierConfig};
