@@ -19,7 +19,8 @@ pub fn pay(shop: &Shop, buyer: &Account, id: i64, card: &str) -> Result<String> 
     let order = shop.database.transaction(true, |connection| {
         let order = orders::find_open(connection, buyer, id)?;
         let claim =
-            "insert into payments (order_id) values ($1) on conflict do nothing returning *";
+            "insert into payments (order_id) values ($1)
+                     on conflict do nothing returning order_id";
         let claimed = connection.first::<Value>(claim, &[Int(id)])?;
         claimed.map(|_| order).ok_or_else(|| Error::refusal(409, "The order is already paid"))
     })?;

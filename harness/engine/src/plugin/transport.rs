@@ -50,7 +50,11 @@ impl Transport {
     }
 
     /// In a process of its own, whatever the plugin.
-    pub(super) fn start_apart(home: &Home, root: &Path, env: Vec<(String, String)>) -> io::Result<Self> {
+    pub(super) fn start_apart(
+        home: &Home,
+        root: &Path,
+        env: Vec<(String, String)>,
+    ) -> io::Result<Self> {
         let worker = |how: &str, what: OsString| {
             vec![uat_process::own_exe().into(), WORKER.into(), how.into(), what]
         };

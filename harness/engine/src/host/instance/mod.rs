@@ -263,7 +263,8 @@ impl AppInstance {
         if is_app {
             url = url.or_else(|| self.context.project.overrides.url.clone());
         }
-        let env = self.context.project.environment.under(env_of(process, scope)?, &self.context.masker);
+        let env =
+            self.context.project.environment.under(env_of(process, scope)?, &self.context.masker);
         let start = process.start.as_ref().map(|it| line(it, scope)).transpose()?;
         let port = self.context.chosen_port(&process.name);
         let address = url.clone().or(port.map(|port| format!("localhost:{port}")));
