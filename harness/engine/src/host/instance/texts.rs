@@ -1,5 +1,7 @@
 //! Fills the placeholders in the lines, URLs and variables of a process.
 
+use uat_lang::check::Unbound;
+
 use crate::app::ShellLine;
 use crate::project::{Process, Text};
 use crate::scope::Scope;
@@ -10,8 +12,7 @@ pub(super) fn env_of(process: &Process, scope: &Scope) -> Result<Vec<(String, St
 
 /// Text with each value as it is. A password in a URL is learned on the way.
 pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
-    let filled =
-        text.text(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
+    let filled = text.text(scope).map_err(|unbound| unfilled(text, unbound))?;
     scope.context.masker.add_url_passwords(&filled.as_str().into());
     Ok(filled)
 }
@@ -19,16 +20,16 @@ pub(crate) fn plain(text: &Text, scope: &Scope) -> Result<String, String> {
 /// A shell line in which each value stays one word.
 pub(super) fn line(text: &Text, scope: &Scope) -> Result<ShellLine, String> {
     plain(text, scope)?;
-    let parts =
-        text.parts(&|name| scope.get(name)).map_err(|unbound| unfilled(text, &unbound.name))?;
+    let parts = text.parts(scope).map_err(|unbound| unfilled(text, unbound))?;
     ShellLine::new(&parts).map_err(|error| format!("{}: {error}", text.origin.place()))
 }
 
-fn unfilled(text: &Text, name: &str) -> String {
+fn unfilled(text: &Text, Unbound { name, cause }: Unbound) -> String {
     let before = if name.starts_with("services.") {
         "that service has started; services start in file order, after every `build`"
     } else {
         "the app is ready"
     };
-    format!("{}: `{name}` has no value before {before}", text.origin.place())
+    let cause = cause.unwrap_or_else(|| format!("`{name}` has no value before {before}"));
+    format!("{}: {cause}", text.origin.place())
 }

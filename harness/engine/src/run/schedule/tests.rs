@@ -275,3 +275,30 @@ fn abandoning_waits_for_a_teardown_under_way_and_does_not_repeat_it() {
     jobs.end("a teardown", false);
     assert_eq!(jobs.ask(0, true), "done");
 }
+
+const LOOKS: &str = r#"[[stories]]
+id = "US-100"
+text = "t"
+scenario = [{ kind = "log", text = "app" }]"#;
+
+#[test]
+fn a_story_that_needs_the_app_to_itself_runs_beside_nothing() {
+    let rounds = Jobs::new(&[("a", LOOKS, 1), ("b", "", 0)]).rounds(&[]);
+    assert!(rounds.contains(&"a story 0".to_owned()), "{rounds:?}");
+    assert!(rounds.contains(&"a steps, b steps".to_owned()), "{rounds:?}");
+}
+
+#[test]
+fn a_recipe_whose_setup_needs_the_app_to_itself_keeps_it_to_the_end() {
+    let setup = r#"setup = [{ kind = "log", text = "app" }]"#;
+    let mut jobs = Jobs::new(&[("a", setup, 2), ("b", "", 0)]);
+    assert_eq!(jobs.take_all(0), ["a setup"]);
+    assert_eq!(jobs.ask(1, false), "b setup");
+    jobs.end("a setup", false);
+    jobs.end("b setup", false);
+    for work in ["a steps", "a story 0", "a story 1", "a teardown"] {
+        assert_eq!(jobs.take_all(0), [work]);
+        jobs.end(work, false);
+    }
+    assert_eq!(jobs.take_all(0), ["b steps"]);
+}

@@ -179,7 +179,7 @@ impl ReadyApp<'_> {
         let mask = |address: String| context.masker.mask(&address).into_owned();
         let services = context.project.services.iter().map(|service| {
             let offered = context.service_value(&service.name, "url");
-            let written = || service.url.as_ref()?.text(&|name| self.scope.get(name)).ok();
+            let written = || service.url.as_ref()?.text(&self.scope).ok();
             let url = offered.and_then(|it| it.as_str().map(str::to_owned)).or_else(written);
             let port = || context.chosen_port(&service.name).map(|it| format!("localhost:{it}"));
             (service.name.clone(), url.or_else(port).map(mask))
