@@ -11,9 +11,12 @@ mod retry;
 mod selection;
 mod services;
 mod shard;
+mod snapshots;
 mod timings;
 
 pub(crate) use absent::Absent;
+pub use files::files_judged_by;
+pub(crate) use files::snapshot_names;
 pub use kinds::describe_program;
 pub use prepare::{Depth, Prepared};
 pub(crate) use selection::Wait;

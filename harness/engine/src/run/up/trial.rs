@@ -86,9 +86,9 @@ impl ReadyApp<'_> {
         let made = self.player.checker.make_alone(&check, phase, &mut self.scope);
         let CheckOutcome { status, mut record, answer, .. } =
             made.map_err(|Unbound { name, cause }| {
-            if let Some(cause) = cause {
-                return Diagnostic::error(cause);
-            }
+                if let Some(cause) = cause {
+                    return Diagnostic::error(cause);
+                }
                 let help = "set it under [vars] or with --var; \\{{ keeps the braces as text";
                 Diagnostic::error(format!("`{name}` has no value")).help(help)
             })?;
