@@ -56,6 +56,10 @@ fn close_checks(check: &mut Value) {
     let catalog = Catalog::default();
     let rule = |kind: &str| {
         let plugin = catalog.find(kind, Path::new("."))?.ok()?;
+        // A project may have a verifier of its own by such a name, with other keys.
+        if plugin.description.services.iter().any(|it| !it.program) {
+            return None;
+        }
         let parameters = plugin.description.params_schema.clone().unwrap_or_default();
         let mut keys = own.clone();
         for (key, schema) in parameters["properties"].as_object().into_iter().flatten() {

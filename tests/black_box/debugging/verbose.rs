@@ -30,7 +30,10 @@ fn a_token_is_hidden_even_before_a_later_check_makes_it_a_secret() {
     let steps = step("s", &format!("scenario = [{}]", checks.join(", ")));
     let ran = Sandbox::new()
         .file("recipes/r.toml", format!("id = 'r'\ntitle = 'R'\n{steps}"))
-        .file("in", r#"{"access_token": "tok-4711-abc", "user": "ann-7"}"#)
+        .file(
+            "in",
+            r#"{"access_token": "tok-4711-abc", "a": "eyJh.eyJ4711.c2ln", "user": "ann-7"}"#,
+        )
         .uat(&["run", "--verbose"])
         .exits(0)
         .says("ann-7");

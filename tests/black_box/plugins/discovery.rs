@@ -120,7 +120,7 @@ fn the_list_shows_name_version_promise_and_origin() {
         "kind": "frozen", "name": "frozen", "version": "1.0.0", "protocol": 1,
         "read_only": "enforced", "transport": "library", "origin": frozen_library(),
     });
-    assert_eq!(listed["plugins"][6], frozen);
+    assert!(listed["plugins"].as_array().unwrap().contains(&frozen), "{listed}");
 }
 
 #[test]

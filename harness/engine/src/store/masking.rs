@@ -61,13 +61,16 @@ pub fn mask_check(check: &mut CheckRecord, masker: &Masker) {
 }
 
 /// What is shown at once cannot be masked later, when a verifier flags the token that an earlier
-/// check got. So there a value is hidden on the word of its key alone.
+/// check got. So there a value is hidden on the word of its key, or for looking like a JWT.
 fn hide_likely_secrets(check: &mut CheckRecord) {
     let likely = Masker::default();
     for line in check.command.lines().chain(check.output.lines()) {
         for span in values_in_line(line, &[]) {
             likely.add_inferred(&line[span]);
         }
+        let words = line.split(|it: char| !it.is_ascii_alphanumeric() && !"._-".contains(it));
+        let is_jwt = |it: &&str| it.starts_with("eyJ") && it.matches('.').count() >= 2;
+        words.filter(is_jwt).for_each(|it| likely.add(it));
     }
     mask_check(check, &likely);
 }
