@@ -141,6 +141,7 @@ fn beside<T>(items: Vec<T>, origin: &Origin) -> impl Iterator<Item = (T, &Origin
 }
 
 /// An item of a list of checks, before flows are expanded.
+#[allow(clippy::large_enum_variant, reason = "nearly every entry is a check")]
 #[derive(Debug, Clone)]
 pub(super) enum Entry {
     Check(Check),
