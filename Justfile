@@ -31,7 +31,7 @@ fuzz *targets:
 ci:
     .ci/run
 
-# Make an archive in dist/ of the binary, the five libraries and the completions
+# Make an archive in dist/ of the binary, the libraries and the completions
 dist:
     scripts/dist
 

@@ -138,5 +138,5 @@ fn note(reason: Reason, text: &str, scope: &Scope, progress: &mut CaseProgress) 
     if progress.failure.is_some() || headline != text {
         progress.notes.push(text);
     }
-    progress.failure.get_or_insert((reason, headline));
+    progress.fail(reason, headline);
 }

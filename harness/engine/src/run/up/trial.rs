@@ -85,7 +85,10 @@ impl ReadyApp<'_> {
         let mark = log.mark();
         let made = self.player.checker.make_alone(&check, phase, &mut self.scope);
         let CheckOutcome { status, mut record, answer, .. } =
-            made.map_err(|Unbound { name }| {
+            made.map_err(|Unbound { name, cause }| {
+                if let Some(cause) = cause {
+                    return Diagnostic::error(cause);
+                }
                 let help = "set it under [vars] or with --var; \\{{ keeps the braces as text";
                 Diagnostic::error(format!("`{name}` has no value")).help(help)
             })?;
