@@ -2,6 +2,7 @@
 
 mod accept;
 mod chaos;
+mod cookbook;
 mod debugging;
 mod demo;
 mod detect;

@@ -59,14 +59,15 @@ pub fn sql(text: &str) {
 pub fn source(text: &str) {
     let table = source::csv::parse(text).unwrap_or_default();
     assert!(table.rows.iter().all(|row| row.len() == table.columns.len()));
-    for name in ["recipe.toml", "recipe.json"] {
-        let mut found = match source::parse(&Source::new(Path::new(name), name, text.to_owned())) {
-            Ok(tree) => {
-                let _: Value = tree.to_json();
-                Diagnostics::default()
-            }
-            Err(found) => found,
-        };
+    for name in ["recipe.toml", "recipe.json", "schema.yaml"] {
+        let mut found =
+            match source::parse_data(&Source::new(Path::new(name), name, text.to_owned())) {
+                Ok(tree) => {
+                    let _: Value = tree.to_json();
+                    Diagnostics::default()
+                }
+                Err(found) => found,
+            };
         found.mask(&Masker::default());
         assert!(found.into_sorted().iter().all(|it| !it.render(false).is_empty()));
     }

@@ -31,7 +31,7 @@ impl Checker {
         let mut progress = CaseProgress::default();
         self.begin_case(&case, scope, &mut progress);
         let mut made = self.make(check, Role { phase, before: Before::Unknown }, scope)?;
-        self.end_case(scope, &mut progress);
+        self.end_case(&case, scope, &mut progress);
         if let Some((reason, message)) = progress.failure {
             made.status = CheckStatus::Failed(reason);
             match made.record.error {

@@ -127,13 +127,11 @@ impl Job {
                 round.schedule.note(task, None, Some(skip));
                 true
             }
-            (Work::Teardown, Some(start), _) => {
-                recipe.teardown.as_ref().is_some_and(|case| {
-                    let mut start = start.clone();
-                    start.scope.miss_captures_of(recipe.steps.iter().map(AsRef::as_ref));
-                    self.play_from(case, &start)
-                })
-            }
+            (Work::Teardown, Some(start), _) => recipe.teardown.as_ref().is_some_and(|case| {
+                let mut start = start.clone();
+                start.scope.miss_captures_of(recipe.steps.iter().map(AsRef::as_ref));
+                self.play_from(case, &start)
+            }),
             (Work::Steps, Some(start), None) => self.steps(task, group, start),
             (Work::Story(at), Some(start), None) => {
                 let start =

@@ -130,7 +130,9 @@ impl<'a> Judge<'a> {
                 let was_matches = matches!(seen, Datum::Matches(_));
                 let seen = seen.joined();
                 let outcome = self.one(&seen, wanted.as_ref(), tolerance.as_ref());
-                outcome.map_err(|miss| if was_matches { self.hint_for_matches(miss, wanted.as_ref()) } else { miss })
+                outcome.map_err(|miss| {
+                    if was_matches { self.hint_for_matches(miss, wanted.as_ref()) } else { miss }
+                })
             }
         };
         outcome.map_err(|miss| match (&self.values[0], &wanted) {
@@ -344,7 +346,11 @@ impl<'a> Judge<'a> {
         let of_one_value = match &self.test.operator {
             Operator::Contains(_) | Operator::Includes(_) | Operator::Snapshot(_) => false,
             Operator::Is(property) => !property.is_of_lists() && miss.shows_data,
-            Operator::Relation(..) if wanted.and_then(Datum::as_one).is_some_and(Value::is_array) => false,
+            Operator::Relation(..)
+                if wanted.and_then(Datum::as_one).is_some_and(Value::is_array) =>
+            {
+                false
+            }
             _ => miss.cause == Cause::Mistake && miss.shows_data,
         };
         if !of_one_value {

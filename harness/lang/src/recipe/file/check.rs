@@ -15,7 +15,7 @@ pub struct CheckFile {
     pub kind: Option<At<String>>,
     /// The request, statement, shell line or code.
     pub text: Option<At<String>>,
-    /// Expectations: `PATH [length|number] [not] OPERATOR [VALUE]`.
+    /// Expectations: `[every|some] PATH [FUNCTION…] [not] OPERATOR [VALUE]`.
     #[serde(default)]
     pub expect: Texts,
     /// Variables to set from the observation. Beside `use`, new names for the flow's captures.
