@@ -5,7 +5,9 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use uat_engine::plan::Prepared;
 use uat_engine::project::Var;
-use uat_lang::check::{Expectation, JsonTemplate, NO_VARIABLES, Template, Unbound, Variables};
+use uat_lang::check::{
+    Expectation, JsonTemplate, Masker, NO_VARIABLES, Template, Unbound, Variables,
+};
 use uat_lang::recipe::{Case, Check, Frame, free_in};
 use uat_lang::source::Located;
 use uat_plugin_api::capability;
@@ -41,7 +43,7 @@ impl Step {
         let check = check.inside(&case.block);
         let project = &prepared.project;
         let is_secret = |name: &str| project.file.secrets.0.iter().any(|it| it.value == name);
-        let given = flatten(&check.frames);
+        let given = flatten(&check.frames, &prepared.masker);
         // A secret is known by its name, and a name that is kept must not hide another's meaning.
         let can_inline = |name: &str, value: &Value| {
             !is_secret(name) && !template(value).names().iter().any(|it| given.contains_key(*it))
@@ -60,7 +62,7 @@ impl Step {
                 .filter(|value| value.is_object() && can_inline(name, value)),
             _ => None,
         };
-        let lookup = Inlined(inlined);
+        let lookup = Inlined(inlined, &prepared.masker);
         let params = (check.params.iter())
             .map(|(key, value)| (key.value.clone(), value.render(&lookup).unwrap_or_default()));
         let params = params.collect();
@@ -153,12 +155,16 @@ fn template(value: &Value) -> JsonTemplate {
     JsonTemplate::parse(&marked::json_source(value))
 }
 
-/// Marked values. They may stand in place of a name, but nothing can be worked out from a mark.
-struct Inlined<F>(F);
+/// Marked values. They may stand in place of a name, but nothing can be worked out from a mark, and
+/// nothing may be from a secret, which a finding's recipe would then spell out.
+struct Inlined<'a, F>(F, &'a Masker);
 
-impl<F: Fn(&str) -> Option<Value>> Variables for Inlined<F> {
+impl<F: Fn(&str) -> Option<Value>> Variables for Inlined<'_, F> {
     fn get(&self, name: &str) -> Result<Value, Unbound> {
-        let is_plain = |value: &Value| !value.to_string().contains(marked::OPEN);
+        let is_plain = |value: &Value| {
+            let text = value.to_string();
+            !text.contains(marked::OPEN) && self.1.mask(&text) == text
+        };
         self.0(name).filter(is_plain).ok_or_else(|| Unbound::new(name))
     }
 
@@ -168,11 +174,11 @@ impl<F: Fn(&str) -> Option<Value>> Variables for Inlined<F> {
 }
 
 /// One frame that gives each name what the nested ones would.
-fn flatten(frames: &[Frame]) -> Map<String, Value> {
+fn flatten(frames: &[Frame], masker: &Masker) -> Map<String, Value> {
     let mut given = Map::new();
     for frame in frames {
         let outer = given.clone();
-        let lookup = Inlined(|name: &str| outer.get(name).cloned());
+        let lookup = Inlined(|name: &str| outer.get(name).cloned(), masker);
         for (name, value) in frame.iter() {
             given.insert(name.clone(), value.render(&lookup).unwrap_or_default());
         }

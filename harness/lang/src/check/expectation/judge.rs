@@ -1,39 +1,35 @@
 //! Works out both sides of a test, and says whether it holds.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 
 use super::operator::{Operator, Text};
 use super::test::{Quantifier, Test};
 use super::vacuity::Claim;
-use crate::check::compare::{self, Mistake, Relation, a_type};
-use crate::check::diff::{self, Fit};
-use crate::check::expr::{Datum, Expr, Filled, Sign, Strictness, is_within};
+use crate::check::compare::Relation;
+use crate::check::expr::{Datum, Expr, Filled, Sign, Strictness};
 use crate::check::judgement::{Cause, unknown_field};
-use crate::check::pattern::Pattern;
-use crate::check::{Files, Lookup, Masker, Miss, Observed, Unbound, schemas};
+use crate::check::{Files, Lookup, Masker, Miss, Observed, Unbound};
 
 pub(super) struct Judge<'a> {
     pub test: &'a Test,
     pub now: Option<Observed<'a>>,
     pub subject: Filled<'a>,
     /// The operator's value, and the tolerance of `near`.
-    values: [Option<Side<'a>>; 2],
+    pub values: [Option<Side<'a>>; 2],
     /// A quoted value as text, a regular expression, or the name of a file.
-    text: Option<String>,
-    files: &'a dyn Files,
-    masker: Option<&'a Masker>,
+    pub text: Option<String>,
+    pub files: &'a dyn Files,
+    pub masker: Option<&'a Masker>,
 }
 
-struct Side<'a> {
-    filled: Filled<'a>,
+pub(super) struct Side<'a> {
+    pub filled: Filled<'a>,
     /// Whether it reads the observation, and so is not known beforehand.
-    observes: bool,
+    pub observes: bool,
 }
 
 /// Whether it holds, and what shows that it does not. That, or an error, ends a sentence about the value.
-type Answer = Result<(bool, Option<String>), String>;
+pub(super) type Answer = Result<(bool, Option<String>), String>;
 
 impl<'a> Judge<'a> {
     pub fn new(
@@ -214,133 +210,6 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// Judges one value: the subject, or one of its items.
-    fn one(
-        &self,
-        seen: &Datum,
-        wanted: Option<&Datum>,
-        tolerance: Option<&Datum>,
-    ) -> Result<(), Miss> {
-        let on_text = seen.as_one().is_some_and(Value::is_string);
-        let text = self
-            .text
-            .as_deref()
-            .filter(|_| on_text || !matches!(self.test.operator, Operator::Contains(_)));
-        let value = text
-            .map(|it| Cow::Owned(it.into()))
-            .or(wanted.and_then(Datum::as_one).map(Cow::Borrowed));
-        let value = value.as_deref();
-        let answer = match (&self.test.operator, wanted, tolerance, seen.as_one()) {
-            (Operator::Relation(relation, _), Some(wanted), ..) => {
-                relates(seen, *relation, wanted).map(|it| (it, None))
-            }
-            (Operator::Near(_), Some(wanted), Some(tolerance), _) => {
-                let answer = is_within(seen, wanted, tolerance);
-                answer.map(|(holds, gap)| (holds, Some(format!("which is {} from it", gap.show()))))
-            }
-            (Operator::Exists, ..) => Ok((true, None)),
-            (Operator::Is(property), .., Some(seen)) => property.test(seen).map_err(str::to_owned),
-            (Operator::Schema(file), .., Some(seen)) => self.schema(file, seen)?,
-            (Operator::Snapshot(_), .., Some(seen)) => return self.snapshot(seen),
-            (.., Some(seen)) if let Some(value) = value => {
-                self.against(seen, value).map(|it| (it, None)).map_err(|it| it.to_string())
-            }
-            _ => Err(format!("which `{}` cannot judge", self.test.operator_name)),
-        };
-        self.conclude(answer, seen).map_err(|miss| self.detailed(miss, seen.as_one(), value))?;
-        let both_empty = [seen.as_one(), value]
-            .iter()
-            .all(|it| it.and_then(Value::as_array).is_some_and(Vec::is_empty));
-        if both_empty
-            && self.values[0].as_ref().is_some_and(|it| it.observes)
-            && self.test.expressions().any(Expr::has_plural_path)
-        {
-            return Err(Miss::of_nothing("an empty list on each side, which shows nothing".into()));
-        }
-        self.able_to_fail(value, on_text)
-    }
-
-    fn against(&self, seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
-        let texts = || match (seen, wanted) {
-            (Value::String(seen), Value::String(wanted)) => Ok((seen.as_str(), wanted.as_str())),
-            (Value::String(_), _) => Err(Mistake::Type(a_type(wanted))),
-            _ => Err(Mistake::Other("which is not a string")),
-        };
-        match &self.test.operator {
-            Operator::Contains(_) => compare::contains(seen, wanted),
-            Operator::StartsWith(_) => texts().map(|(text, start)| text.starts_with(start)),
-            Operator::EndsWith(_) => texts().map(|(text, end)| text.ends_with(end)),
-            Operator::Matches(Pattern { cache, .. }) | Operator::MatchesValue(_, cache) => {
-                let invalid = Mistake::Other("but the regular expression is invalid");
-                let (text, source) = texts()?;
-                Ok(cache.compile(source).map_err(|_| invalid)?.is_match(text))
-            }
-            Operator::In(_) => compare::is_in(seen, wanted),
-            Operator::Includes(_) => compare::includes(seen, wanted),
-            _ => Err(Mistake::Other("which was not judged")),
-        }
-    }
-
-    fn schema(&self, file: &str, seen: &Value) -> Result<Answer, Miss> {
-        Ok(match self.files.schema(file).map(|schema| schema.validator.validate(seen)) {
-            Some(Err(violation)) if !self.test.negated => {
-                let place = violation.instance_path().to_string();
-                let name = place.rsplit('/').find(|name| name.starts_with(char::is_alphabetic));
-                let miss = Miss::of_data(format!("a mismatch: {}", schemas::explain(&violation)));
-                return Err(Miss { focus: name.map(str::to_owned), cause: Cause::NotSo, ..miss });
-            }
-            Some(outcome) => Ok((outcome.is_ok(), None)),
-            None => Err("but the schema was not loaded".into()),
-        })
-    }
-
-    fn snapshot(&self, seen: &Value) -> Result<(), Miss> {
-        let file = self.text.as_deref().unwrap_or_default();
-        let stored = self.files.snapshot(file);
-        let wanted = stored
-            .as_ref()
-            .map_err(|why| format!("but {why}"))
-            .and_then(|it| it.wanted(file, seen));
-        let answer = match &wanted {
-            // A text is not read as a time here: a file holds it to the letter.
-            Ok(wanted) if seen.is_string() && wanted.is_string() => Ok(seen == &**wanted),
-            Ok(wanted) => compare::equal(seen, wanted).map_err(|it| it.to_string()),
-            Err(why) => Err(why.clone()),
-        };
-        let answer = answer.map(|holds| (holds, Some("which differs from the file".to_owned())));
-        self.conclude(answer, &Datum::One(Cow::Borrowed(seen))).map_err(|miss| Miss {
-            snapshot: Some((file.to_owned(), seen.clone()).into()),
-            ..self.detailed(miss, Some(seen), wanted.as_deref().ok())
-        })
-    }
-
-    /// Adds where to look.
-    fn detailed(&self, miss: Miss, seen: Option<&Value>, wanted: Option<&Value>) -> Miss {
-        let Some((seen, wanted)) = seen.zip(wanted) else { return miss };
-        let fit = match (&self.test.operator, self.test.negated) {
-            // The place to look at is where the unwanted text is.
-            (Operator::Contains(_), true) if let Some(text) = wanted.as_str() => {
-                return Miss { focus: text.lines().next().map(str::to_owned), ..miss };
-            }
-            _ if self.test.quantifier.is_some() => return miss,
-            (Operator::Relation(Relation::Equal, _) | Operator::Snapshot(_), false) => Fit::Whole,
-            (Operator::Includes(_), false) => Fit::Part,
-            _ => return miss,
-        };
-        self.values
-            .iter()
-            .flatten()
-            .filter(|it| !it.observes)
-            .for_each(|it| it.filled.publish(wanted));
-        let subject = &self.test.subject;
-        let place = if subject.is_bare() && !subject.gives_matches() {
-            self.subject.show()
-        } else {
-            "$".into()
-        };
-        Miss { diff: diff::lines(&place, seen, wanted, fit, self.masker), ..miss }
-    }
-
     /// Says so where a list of matches was taken for one value.
     fn hint_for_matches(&self, miss: Miss, wanted: Option<&Datum>) -> Miss {
         let of_one_value = match &self.test.operator {
@@ -360,7 +229,7 @@ impl<'a> Judge<'a> {
         Miss { seen: format!("{}; {help}", miss.seen), ..miss }
     }
 
-    fn able_to_fail(&self, wanted: Option<&Value>, on_text: bool) -> Result<(), Miss> {
+    pub fn able_to_fail(&self, wanted: Option<&Value>, on_text: bool) -> Result<(), Miss> {
         let claim = Claim { test: self.test, wanted, on_text, files: self.files };
         // A condition shows nothing about the app in any case.
         match self.now.and_then(|_| claim.why_it_cannot_fail()) {
@@ -369,7 +238,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn conclude(&self, answer: Answer, seen: &Datum) -> Result<(), Miss> {
+    pub fn conclude(&self, answer: Answer, seen: &Datum) -> Result<(), Miss> {
         let (cause, remark) = match answer {
             Ok((holds, _)) if holds != self.test.negated => return Ok(()),
             Ok((_, remark)) => (Cause::NotSo, remark),
@@ -385,7 +254,7 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn relates(seen: &Datum, relation: Relation, wanted: &Datum) -> Result<bool, String> {
+pub(super) fn relates(seen: &Datum, relation: Relation, wanted: &Datum) -> Result<bool, String> {
     match (seen.as_one(), wanted.as_one()) {
         (Some(seen), Some(wanted)) => relation.holds(seen, wanted).map_err(|it| it.to_string()),
         _ => seen.order(wanted).map(|order| relation.accepts(order)),

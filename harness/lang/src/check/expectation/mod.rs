@@ -6,6 +6,7 @@ mod operator;
 mod quantified;
 mod test;
 mod vacuity;
+mod value;
 
 use serde_json::Value;
 
