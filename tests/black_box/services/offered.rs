@@ -151,3 +151,19 @@ fn under_jobs_a_failure_reaches_the_case_that_caused_it_though_another_ends_firs
         with_board("").file("recipes/r.toml", recipe("r", "", &[], &[&cause, &bystander]));
     assert_eq!(project.uat(&["run", "--jobs", "2"]).exits(1).case("r-0")["verdict"], "fail");
 }
+
+#[test]
+fn a_recipes_own_instance_hears_of_no_other_recipes_cases() {
+    let own = "[verifiers.mine]\nplugin = 'notes'";
+    let other = [check("command", "true", &["exit_code == 0"])];
+    let project = project(PLUGIN)
+        .file("notes.py", include_str!("notes.py"))
+        .file("recipes/a.toml", recipe("a", own, &[&[check("mine", "x", &["lines == []"])]], &[]))
+        .file("recipes/b.toml", recipe("b", "", &[&other], &[]));
+    project.uat(&["run"]).exits(0);
+    let ops = project.read("ops");
+    assert_eq!(
+        ops.lines().filter(|it| it.contains("_case")).collect::<Vec<_>>(),
+        ["begin_case x", "end_case"]
+    );
+}

@@ -65,13 +65,24 @@ impl Checker {
             if !kind.plugin.description.can(capability::CASES) {
                 continue;
             }
+            let is_used = case.checks().any(|it| it.kind.value == *name);
+            if kind.is_a_recipes_own && !is_used {
+                continue;
+            }
             let checks = known_checks(case, name, scope);
             if let Some(resident) = &kind.resident {
                 for_residents.entry(resident).or_default().extend(checks);
-            } else if let Err(error) = self.verifiers.begin_case(name, scope, id, &checks)
-                && case.checks().any(|it| it.kind.value == *name)
-            {
-                note_error(&format!("`{name}` could not begin the case"), &error, scope, progress);
+            } else if let Err(error) = self.verifiers.begin_case(name, scope, id, &checks) {
+                if is_used {
+                    note_error(
+                        &format!("`{name}` could not begin the case"),
+                        &error,
+                        scope,
+                        progress,
+                    );
+                } else {
+                    self.verifiers.report_later(name, &error);
+                }
             }
         }
         for (name, resident) in scope.context.residents() {

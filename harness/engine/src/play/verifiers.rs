@@ -198,7 +198,12 @@ impl Verifiers {
         let hears = |kind: &str| {
             self.prepared.description_of(kind).is_some_and(|it| it.can(capability::CASES))
         };
-        let mut kinds: Vec<_> = self.open.keys().filter(|it| hears(it)).cloned().collect();
+        let mut kinds: Vec<_> = self
+            .open
+            .iter()
+            .filter(|(kind, it)| !it.stale && hears(kind))
+            .map(|(kind, _)| kind.clone())
+            .collect();
         kinds.sort();
         kinds
             .into_iter()
