@@ -1,4 +1,4 @@
-"""The API that docs/cookbook.md is written against. With BROKEN set, each of its answers is a little wrong."""
+"""The API of docs/cookbook.md. With BROKEN set, each of its answers is a little wrong."""
 
 import base64
 import datetime
@@ -23,7 +23,10 @@ KEY = os.environ["KEY"].encode()
 db = sqlite3.connect(os.environ["DATABASE"], isolation_level=None)
 db.row_factory = sqlite3.Row
 db.execute("create table books (id integer primary key, title, author, price)")
-db.execute("insert into books values (1, 'Dune', 'Herbert', 12.5), (2, 'Ulysses', 'Joyce', 9.1), (3, 'Walden', 'Thoreau', 20)")
+db.executemany(
+    "insert into books values (null, ?, ?, ?)",
+    [("Dune", "Herbert", 12.5), ("Ulysses", "Joyce", 9.1), ("Walden", "Thoreau", 20)],
+)
 if BROKEN:
     db.execute("update books set price = 0, author = null where id = 1")
 tokens, notes, emails, job = {}, [], set(), {"looks": 0}
@@ -39,7 +42,10 @@ def sign(body):
 
 def token(user):
     claims = {"sub": user, "exp": int(time.time()) + (60 if BROKEN else 3600)}
-    parts = [base64.urlsafe_b64encode(json.dumps(it).encode()).rstrip(b"=").decode() for it in ({"alg": "none"}, claims, user)]
+    parts = [
+        base64.urlsafe_b64encode(json.dumps(it).encode()).rstrip(b"=").decode()
+        for it in ({"alg": "none"}, claims, user)
+    ]
     tokens[".".join(parts)] = "guest" if BROKEN else user
     return ".".join(parts)
 
@@ -52,10 +58,18 @@ def get(path, query, user):
             return 200, books("id = ?", 2 if BROKEN else int(number))[0]
         case ["pages"]:
             items = books("id > ? limit 2", int(query["after"]))
-            return 200, {"items": items, "next": items[-1]["id"] if books("id > ?", items[-1]["id"]) else None}
+            return 200, {
+                "items": items,
+                "next": items[-1]["id"] if books("id > ?", items[-1]["id"]) else None,
+            }
         case ["cart"]:
             lines = [{"price": 10.1}, {"price": 20.2}]
-            return 200, {"id": str(uuid.uuid4()), "lines": lines, "total": 10.1 + 20.2 if BROKEN else 30.3, "tax": 2.12}
+            return 200, {
+                "id": str(uuid.uuid4()),
+                "lines": lines,
+                "total": 10.1 + 20.2 if BROKEN else 30.3,
+                "tax": 2.12,
+            }
         case ["me"]:
             return 200, {"user": user}
         case ["notes", number]:
@@ -74,10 +88,14 @@ def post(path, body, user, headers):
                 return 422, {}
             for _ in range(2 if BROKEN else 1):
                 title = book["title"].replace('"', "") if BROKEN else book["title"]
-                number = db.execute("insert into books values (null, ?, 'Anon', 5)", [title]).lastrowid
+                number = db.execute(
+                    "insert into books values (null, ?, 'Anon', 5)", [title]
+                ).lastrowid
             return 201, books("id = ?", number)[0]
         case ["loans"]:
-            due = datetime.date.fromisoformat(json.loads(body)["from"]) + datetime.timedelta(13 if BROKEN else 14)
+            due = datetime.date.fromisoformat(json.loads(body)["from"]) + datetime.timedelta(
+                13 if BROKEN else 14
+            )
             return 201, {"due": due.isoformat(), "label": due.strftime("%d/%m/%Y")}
         case ["login"]:
             return 200, {"token": token(json.loads(body)["user"])}
@@ -92,9 +110,14 @@ def post(path, body, user, headers):
             return (200 if headers["X-Signature"] == f"sha256={sign(body)}" or BROKEN else 401), {}
         case ["announce"]:
             event = b'{"type": "new"}'
-            signed = {"X-Signature": sign(b"" if BROKEN else event), "Content-Type": "application/json"}
+            signed = {
+                "X-Signature": sign(b"" if BROKEN else event),
+                "Content-Type": "application/json",
+            }
             opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            opener.open(urllib.request.Request(os.environ["HOOKS"] + "/events", event, signed)).close()
+            opener.open(
+                urllib.request.Request(os.environ["HOOKS"] + "/events", event, signed)
+            ).close()
             return 200, {}
         case ["jobs"]:
             job["looks"] = 0
@@ -105,9 +128,17 @@ def post(path, body, user, headers):
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
         url = urllib.parse.urlsplit(self.path)
-        path, user = url.path.split("/")[1:], tokens.get(self.headers.get("Authorization", "").removeprefix("Bearer "))
+        path, user = (
+            url.path.split("/")[1:],
+            tokens.get(self.headers.get("Authorization", "").removeprefix("Bearer ")),
+        )
         if self.command == "POST":
-            status, value = post(path, self.rfile.read(int(self.headers.get("Content-Length", 0))), user, self.headers)
+            status, value = post(
+                path,
+                self.rfile.read(int(self.headers.get("Content-Length", 0))),
+                user,
+                self.headers,
+            )
         else:
             status, value = get(path, dict(urllib.parse.parse_qsl(url.query)), user)
         body = json.dumps(value).encode()
