@@ -1,5 +1,6 @@
 //! What a verifier is told about the run.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,10 @@ pub struct Context {
     pub artifacts: PathBuf,
     /// The largest observation that the harness accepts, in bytes of JSON.
     pub observation_limit: usize,
+    /// Where the [services](crate::service) listen that `uat` has started so far. What the user's
+    /// shell says about reaching other servers does not apply to these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub services: Vec<SocketAddr>,
 }
 
 impl Default for Context {
@@ -31,6 +36,7 @@ impl Default for Context {
             workdir: std::env::temp_dir(),
             artifacts: std::env::temp_dir(),
             observation_limit: 64 << 20,
+            services: Vec::new(),
         }
     }
 }

@@ -7,7 +7,7 @@
 //! |---|---|---|
 //! | The server is | threads of the instance that `serve` made | a [`Program`], which `uat` runs and stops |
 //! | Checks of its kind go to | that instance, from every job | ordinary instances, with its URL as the setting `url` |
-//! | [`Action`]s | `Stop`, `Start` | `Probe` |
+//! | [`Action`]s | `Stop`, `Start`, `Recall` | `Probe` |
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
@@ -47,6 +47,9 @@ pub struct Offer {
     /// Whether it takes [`Action::Save`] and [`Action::Restore`].
     #[serde(default)]
     pub restores: bool,
+    /// Whether it takes [`Action::Recall`].
+    #[serde(default)]
+    pub recalls: bool,
 }
 
 impl Offer {
@@ -60,6 +63,7 @@ impl Offer {
             ports: Vec::new(),
             schemes: Vec::new(),
             restores: false,
+            recalls: false,
         }
     }
 
@@ -93,6 +97,14 @@ impl Offer {
     #[must_use]
     pub fn restores(mut self) -> Self {
         self.restores = true;
+        self
+    }
+
+    /// Says that it can show what arrived before a reset. Otherwise its checks err in a teardown
+    /// that follows one.
+    #[must_use]
+    pub fn recalls(mut self) -> Self {
+        self.recalls = true;
         self
     }
 }
@@ -205,4 +217,7 @@ pub enum Action {
     Save(u32),
     /// Put the data back as it was saved under this number, while the app stays connected.
     Restore(u32),
+    /// Until the next reset, have checks see all that has arrived since the reset of this number.
+    /// The first is 1, and 0 is the start. If some of that is no longer kept, checks must err.
+    Recall(u32),
 }

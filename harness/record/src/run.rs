@@ -198,6 +198,7 @@ impl RunRecord {
         let cases = if !failed && (passed || empty_shard) { Exit::Passed } else { Exit::Failed };
         let problems = self.problems.iter().map(|problem| match problem.reason {
             Reason::RunIncomplete => Exit::Harness,
+            Reason::AfterLastCase => Exit::Failed,
             _ => Exit::App,
         });
         problems.chain(self.signal.map(Exit::Signal)).fold(cases, Exit::max)

@@ -93,6 +93,7 @@ pub fn add_harness_cases(record: &mut RunRecord) {
             Reason::AppStartupFailed => ("app-starts", "The app starts"),
             Reason::AppExited => ("app-stays-up", "The app stays up"),
             Reason::AppStopFailed => ("app-stops", "The app stops"),
+            Reason::AfterLastCase => ("after-last-case", "Nothing goes wrong after the last case"),
             _ => ("run-finishes", "The run finishes"),
         };
         let info = CaseInfo {

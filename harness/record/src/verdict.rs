@@ -49,6 +49,8 @@ pub enum Reason {
     KnownBug,
     /// It has `known_bug`, and passed.
     Fixed,
+    /// A service saw something go wrong, such as a stray request, when no case was left to fail.
+    AfterLastCase,
 }
 
 impl Reason {
@@ -82,6 +84,7 @@ impl Reason {
                     | Self::Flaky
                     | Self::Excluded
                     | Self::Fixed
+                    | Self::AfterLastCase
             )
     }
 }

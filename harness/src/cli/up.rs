@@ -53,16 +53,19 @@ impl Up {
 
 fn announce(addresses: &Addresses, json: bool) {
     let (workdir, logs) = (addresses.workdir.to_string_lossy(), addresses.logs.to_string_lossy());
+    let env_file = addresses.env_file.as_ref().map(|it| it.to_string_lossy());
     if json {
         let Addresses { url, services, .. } = addresses;
-        output::print_json(
-            &json!({ "ok": true, "url": url, "services": services, "workdir": workdir, "logs": logs }),
-        );
+        output::print_json(&json!({
+            "ok": true, "url": url, "services": services, "env_file": env_file,
+            "workdir": workdir, "logs": logs,
+        }));
     } else {
         let app = addresses.url.iter().map(|url| ("app", url.as_str()));
         let services = addresses.services.iter();
         let services = services.map(|(name, it)| (&**name, it.as_deref().unwrap_or("(running)")));
-        let rows = app.chain(services).chain([("workdir", &*workdir), ("logs", &*logs)]);
+        let env = env_file.as_deref().map(|path| ("env", path));
+        let rows = app.chain(services).chain(env).chain([("workdir", &*workdir), ("logs", &*logs)]);
         let rows = rows.map(|(name, address)| [name.to_owned(), address.to_owned()]);
         output::print(&style::plain(&table::aligned(rows)));
     }

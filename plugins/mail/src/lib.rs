@@ -26,7 +26,7 @@ impl Verifier for Mail {
 
     fn describe() -> Description {
         Description::new("mail", env!("CARGO_PKG_VERSION"))
-            .offers(Offer::inside::<Empty>("mail"))
+            .offers(Offer::inside::<Empty>("mail").recalls())
             .enforces_read_only()
             .default_expectation("count > 0")
             .observes(&["count", "messages"])
@@ -61,12 +61,14 @@ impl Verifier for Mail {
     }
 
     fn reset(&mut self, _: &Context, _: Option<Value>) -> Result<(), Error> {
-        self.mailbox.empty();
+        self.mailbox.reset();
         Ok(())
     }
 
     fn control(&mut self, action: Action) -> Result<(), Error> {
-        self.server.control(action)
+        let Action::Recall(reset) = action else { return self.server.control(action) };
+        self.mailbox.recall(reset);
+        Ok(())
     }
 }
 

@@ -21,9 +21,13 @@ pub struct Mailbox {
 }
 
 impl Mailbox {
-    pub fn empty(&self) {
-        *lock(&self.inbox) = Inbox::default();
+    pub fn reset(&self) {
+        lock(&self.inbox).reset();
         lock(&self.refusal).take();
+    }
+
+    pub fn recall(&self, reset: u32) {
+        lock(&self.inbox).recall(reset);
     }
 
     /// `data` is absent if the message was too large to hold.

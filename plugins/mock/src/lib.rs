@@ -41,7 +41,7 @@ impl Verifier for Mock {
 
     fn describe() -> Description {
         Description::new("mock", env!("CARGO_PKG_VERSION"))
-            .offers(Offer::inside::<Settings>("mock"))
+            .offers(Offer::inside::<Settings>("mock").recalls())
             .enforces_read_only()
             .default_expectation("count > 0")
             .observes(&["count", "requests"])
@@ -102,7 +102,9 @@ impl Verifier for Mock {
     }
 
     fn control(&mut self, action: Action) -> Result<(), Error> {
-        self.server.control(action)
+        let Action::Recall(reset) = action else { return self.server.control(action) };
+        self.state.recall(reset);
+        Ok(())
     }
 }
 

@@ -37,10 +37,15 @@ impl State {
         Self { name: name.to_owned(), routes, changing: Mutex::default() }
     }
 
-    /// Forgets the requests. A fault stays until a case has been failed for it.
+    /// Puts the requests out of sight. A fault stays until a case has been failed for it.
     pub fn begin(&self, replaced: Vec<Route>) {
         let mut changing = lock(&self.changing);
-        (changing.replaced, changing.inbox) = (replaced, Inbox::default());
+        changing.replaced = replaced;
+        changing.inbox.reset();
+    }
+
+    pub fn recall(&self, reset: u32) {
+        lock(&self.changing).inbox.recall(reset);
     }
 
     pub fn replace(&self, route: Route) {

@@ -103,7 +103,9 @@ impl Verifier for Sql {
 
     fn serve(service: &Service, context: &Context) -> Result<(Self, Serving), Error> {
         let (server, serving) = Server::new(service, &context.root)?;
-        let instance = Self::open(Settings { url: Some(serving.url.clone()) }, context)?;
+        let mut context = context.clone();
+        context.services.push(service.address());
+        let instance = Self::open(Settings { url: Some(serving.url.clone()) }, &context)?;
         Ok((Self { server: Some(server), ..instance }, serving))
     }
 
@@ -113,7 +115,7 @@ impl Verifier for Sql {
 
     fn probe(url: &str, context: &Context) -> Result<(), Error> {
         match Url::parse(Some(url))? {
-            Url::Postgres(url, driver) => Postgres::new(url, driver, &context.root)?.probe(),
+            Url::Postgres(url, driver) => Postgres::new(url, driver, context)?.probe(),
             _ => Err(Error::invalid("it is not the URL of a server")),
         }
     }
@@ -150,7 +152,7 @@ impl Sql {
 fn database(settings: &Settings, context: &Context) -> Result<Box<dyn Database>, Error> {
     let root = &context.root;
     let location = match Url::parse(settings.url.as_deref())? {
-        Url::Postgres(url, driver) => return Ok(Box::new(Postgres::new(url, driver, root)?)),
+        Url::Postgres(url, driver) => return Ok(Box::new(Postgres::new(url, driver, context)?)),
         Url::Sqlite(url, driver) => Location::of_sqlite_url(url, driver, root)?,
         Url::File(url) => Location::of_file_url(url, root)?,
     };

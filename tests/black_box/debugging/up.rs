@@ -127,3 +127,39 @@ fn tries_reach_its_services_and_a_request_that_the_mock_cannot_answer_fails_one(
     project.uat(&["try", "service", "start app"]).exits(0);
     project.uat(&["try", "http", "GET /page"]).exits(0);
 }
+
+#[test]
+fn a_check_is_repeated_no_more_once_its_caller_has_gone() {
+    let project = project();
+    let _live = up(&project, &[]);
+    for (key, end) in [("within", "false"), ("holds", "true")] {
+        project.write(key, "");
+        let (text, set) = (format!("echo >> {key}; {end}"), format!("{key}=10m"));
+        let mut gone = project.command(&["try", "command", &text, "--set", &set]).spawn().unwrap();
+        wait_until("it repeats", || project.read(key).lines().count() > 2);
+        gone.kill().unwrap();
+        gone.wait().unwrap();
+        let mut next = project.command(&["try", "http", "GET /page"]).spawn().unwrap();
+        wait_until("the next is answered", || next.try_wait().unwrap().is_some());
+        assert!(next.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_services_password_is_only_in_a_private_file_that_goes_with_the_work_folder() {
+    let service = "\n[services.cache]\nuse = 'redis'\npassword = \"it's $4711 x\"";
+    let project = app("unruly listen hang", service);
+    let live = up(&project, &["--json"]);
+    let shown: serde_json::Value = serde_json::from_str(&project.read("uat.out")).unwrap();
+    assert!(shown["services"]["cache"].as_str().unwrap().contains("[REDACTED]"));
+    let file = Path::new(shown["env_file"].as_str().unwrap());
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    let ping =
+        r#". "$0"; REDISCLI_AUTH=$CACHE_PASSWORD redis-cli -h $CACHE_HOST -p $CACHE_PORT ping"#;
+    let pinged = std::process::Command::new("sh").args(["-c", ping]).arg(file).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&pinged.stdout), "PONG\n");
+
+    live.signal(Signal::INT);
+    assert!(!live.finish().exits(130).to_string().contains("$4711"));
+    assert!(!file.exists());
+}

@@ -251,3 +251,38 @@ fn order_and_trace_mask_what_they_quote() {
         assert_hidden(&project.uat(command).exits(0).says("[REDACTED]"), &["Zq7kWx9v"]);
     }
 }
+
+#[test]
+fn a_recipes_secrets_are_masked_though_no_selected_case_uses_them() {
+    let own = |word: &str| {
+        format!(
+            "vars.pin = 'pin-{word}'\nvars.key = 'key-{word}-5555'\n\
+             [verifiers.own]\nplugin = 'http'\nauth.bearer = '{{{{key}}}}'\n"
+        )
+    };
+    let unplayed = story("other", &format!("vars.pin = 'pin-story'\n{}", does("true")));
+    let sandbox = recipe(&(own("here") + &story("shows", &does("cat data; false"))))
+        .file("recipes/s.toml", format!("id = 's'\ntitle = 'S'\n{}{unplayed}", own("there")))
+        .file("uat.toml", "secrets = ['pin']")
+        .file("data", "seen: pin-here key-here-5555 pin-there key-there-5555 pin-story");
+    let secrets = ["pin-here", "key-here", "pin-there", "key-there", "pin-story"];
+    for args in [&["run", "--focus", "shows"][..], &["run", "recipes/r.toml"]] {
+        assert_hidden(&sandbox.uat(args).exits(1).says("seen: [REDACTED]"), &secrets);
+    }
+    let tried = sandbox.uat(&["try", "command", "cat data"]).exits(0).says("seen: [REDACTED]");
+    assert_hidden(&tried, &secrets);
+}
+
+#[test]
+fn an_unused_verifiers_secret_is_masked_once_a_setup_has_captured_it() {
+    let setup = |name: &str| {
+        let keys = format!("capture.{name} = 'stdout'");
+        format!("setup = {}\n", shell(&format!("printf {name}-%s 5555"), &keys))
+    };
+    let body = setup("inner")
+        + "[verifiers.a]\nplugin = 'http'\nauth.bearer = '{{inner}}'\n"
+        + "[verifiers.b]\nplugin = 'http'\nauth.bearer = '{{outer}}'\n"
+        + &story("shows", &does("echo seen: {{inner}} {{outer}}; false"));
+    let ran = recipe(&body).file("uat.toml", setup("outer")).uat(&["run"]).exits(1);
+    assert_hidden(&ran.says("seen: [REDACTED]"), &["inner-5555", "outer-5555"]);
+}

@@ -144,3 +144,19 @@ url = 'postgres://ann@127.0.0.1:{{services.db.port}}/shop?sslmode=disable'";
     let project = project(config).file("server.py", server);
     project.step(&[check("command", "cat refusals", &["stdout == '4'"])]).uat(&["run"]).exits(0);
 }
+
+#[test]
+fn the_shells_pg_variables_do_not_apply_to_the_server_that_uat_started() {
+    let sql = "select current_setting('search_path') || current_setting('TimeZone')";
+    let checks = ["db", "own"].map(|kind| check(kind, sql, &["value contains 'publicUTC'"]));
+    let own = "[verifiers.own]\nplugin = 'sql'\nurl = '{{services.db.url}}'\n";
+    let variables = [
+        ("PGSSLMODE", "require"),
+        ("PGOPTIONS", "-c search_path=other"),
+        ("PGTZ", "Asia/Tokyo"),
+        ("PGSERVICE", "no-such-service"),
+    ];
+    let project = project(&format!("[app]\nreset = true\n{POSTGRES}{own}")).step(&checks);
+    let project = variables.into_iter().fold(project, |it, (name, value)| it.env(name, value));
+    project.uat(&["run"]).exits(0);
+}

@@ -167,3 +167,18 @@ fn a_recipes_own_instance_hears_of_no_other_recipes_cases() {
         ["begin_case x", "end_case"]
     );
 }
+
+#[test]
+fn a_teardown_cannot_check_a_service_that_has_forgotten_its_recipe() {
+    let (sends, teardown) = ([send("one", 0)], fixture("teardown", &[has("[]")]));
+    let project = with_board("").file("recipes/r.toml", recipe("r", &teardown, &[], &[&sends]));
+    let ran = project.uat(&["run"]).exits(1).says("board has forgotten what came in earlier cases");
+    assert_eq!(ran.case("r/teardown")["reason"], "VERIFIER_ERROR");
+
+    let seen = fixture("teardown", &[has("['one']")]);
+    project.write("recipes/r.toml", recipe("r", &seen, &[&sends], &[]));
+    project.uat(&["run"]).exits(0);
+
+    project.write("uat.toml", teardown + &project.read("uat.toml"));
+    assert_eq!(project.uat(&["run"]).exits(1).case("uat/teardown")["reason"], "VERIFIER_ERROR");
+}

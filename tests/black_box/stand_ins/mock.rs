@@ -58,3 +58,37 @@ fn lint_refuses_a_bad_route_a_bad_text_and_an_answer_in_a_verify() {
     let no_service = verifying("{ kind = 'mock' }").file("uat.toml", "");
     no_service.uat(&["run"]).exits(2).says("use = \"mock\"");
 }
+
+#[test]
+fn a_known_bug_does_not_excuse_a_request_that_no_route_answers() {
+    let stray = call("GET /rates", "expect = 'status == 501'");
+    let buggy = |id, checks: &str| story(id, &format!("known_bug = 'b'\nscenario = [{checks}]"));
+    let cases = [
+        buggy("A", &stray),
+        buggy("B", &format!("{stray}, {}", charge(200))),
+        buggy("C", &charge(200)),
+    ];
+    let ran = project(&cases).uat(&["run"]).exits(1);
+    let ran = ran.has_outcomes(&["A fail EXPECTATION", "B fail EXPECTATION", "C skip KNOWN_BUG"]);
+    assert!(ran.case("B")["rationale"].as_str().unwrap().contains("answers GET /rates"));
+}
+
+#[test]
+fn a_request_that_no_route_answers_after_the_last_case_fails_the_run() {
+    let parting = |request: &str| {
+        let stop = format!(
+            "python3 -c \"import http.client as h; c = h.HTTPConnection('127.0.0.1', {{{{services.pay.port}}}}); \
+             c.request({request}); c.getresponse()\""
+        );
+        let worker = format!(
+            "[services.worker]\nstart = 'exec sleep 600'\nstop_grace = '1s'\nstop = {stop:?}"
+        );
+        project(&[story("A", &format!("scenario = {}", charge(201)))])
+            .file("uat.toml", format!("{SERVICES}{worker}"))
+    };
+    parting("'POST', '/charges'").uat(&["run"]).exits(0);
+    let stray = parting("'GET', '/bye'");
+    let ran = stray.uat(&["run"]).exits(1).says("no route of the mock `pay` answers GET /bye");
+    let ran = ran.has_outcomes(&["A pass", "uat/after-last-case fail AFTER_LAST_CASE"]);
+    assert!(ran.read("junit.xml").contains("<failure type=\"AFTER_LAST_CASE\""));
+}

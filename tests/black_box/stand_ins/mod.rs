@@ -2,6 +2,7 @@
 
 mod mail;
 mod mock;
+mod teardowns;
 
 use uat_tests::Sandbox;
 

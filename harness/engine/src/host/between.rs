@@ -1,11 +1,13 @@
 //! What is done to the app between recipes and stories.
 
-use std::sync::{Arc, PoisonError};
+use std::collections::HashMap;
+use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
 use uat_record::{Problem, Reason};
 
+use super::outlook::Outlook;
 use super::{AppSession, Slot};
 use crate::play::{Sessions, session_key};
 use crate::plugin::own_kinds;
@@ -42,6 +44,29 @@ impl AppSession {
         let under_way =
             self.recipe_under_way.lock().unwrap_or_else(PoisonError::into_inner).clone();
         if under_way.as_ref() == Some(recipe) { Ok(()) } else { self.begin(Some(recipe), sessions) }
+    }
+
+    /// Begins a recipe that has a teardown, and notes from where that is to see.
+    pub fn begin_with_teardown(
+        &self,
+        recipe: &Arc<str>,
+        sessions: &Sessions,
+    ) -> Result<(), Problem> {
+        self.begin(Some(recipe), sessions)?;
+        self.recipe_outlooks().insert(recipe.clone(), Outlook::of(&self.instance));
+        Ok(())
+    }
+
+    /// Goes on to a recipe's teardown, whose checks see all that has happened since the recipe began.
+    pub fn go_on_to_teardown(&self, recipe: &Arc<str>, sessions: &Sessions) -> Result<(), Problem> {
+        let went_on = self.go_on(recipe, sessions);
+        let outlook = self.recipe_outlooks().remove(recipe);
+        outlook.as_ref().unwrap_or(&self.first_outlook).restore(&self.instance);
+        went_on
+    }
+
+    fn recipe_outlooks(&self) -> MutexGuard<'_, HashMap<Arc<str>, Outlook>> {
+        self.recipe_outlooks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Stops what the setup that left `sessions` had stopped.

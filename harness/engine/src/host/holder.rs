@@ -5,11 +5,12 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 use uat_plugin_api::service::{Action, Offer, Program};
-use uat_plugin_api::{Context, capability};
+use uat_plugin_api::{Context, ErrorKind, capability};
 
 use crate::plan::{HOST, Offered};
 use crate::plugin::{Answer, Call, CallError, Connection, Resident, SharedConnection};
@@ -27,6 +28,18 @@ pub(super) struct Holder {
     hears_of_cases: bool,
     /// The cases that are being played, each with the failures that have come meanwhile.
     under_way: Mutex<HashMap<String, Vec<String>>>,
+    has_begun_a_case: AtomicBool,
+    view: Mutex<View>,
+}
+
+/// How far back the checks of a server inside the plugin see.
+#[derive(Default)]
+struct View {
+    resets: u32,
+    /// The number of the reset from which they are to see.
+    from: u32,
+    /// Why they cannot.
+    obstacle: Option<CallError>,
 }
 
 impl Holder {
@@ -63,6 +76,8 @@ impl Holder {
             program: serving.program.filter(|_| offer.program),
             hears_of_cases: offered.provider.plugin.description.can(capability::CASES),
             under_way: Mutex::default(),
+            has_begun_a_case: AtomicBool::new(false),
+            view: Mutex::default(),
             offer,
             folder,
             connection,
@@ -75,12 +90,53 @@ impl Holder {
 
     /// Tells a server inside the plugin that a recipe or story begins.
     pub fn reset(&self, context: Context, session: Option<Value>) -> Result<(), CallError> {
+        let mut view = self.view();
+        let resets = view.resets.saturating_add(1);
+        *view = View { resets, from: resets, obstacle: None };
         self.connection.with(move |it| it.reset(&context, session.as_ref()))
+    }
+
+    fn view(&self) -> MutexGuard<'_, View> {
+        self.view.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The number of the reset from which the checks see.
+    pub fn shown_from(&self) -> u32 {
+        self.view().from
+    }
+
+    /// Has the checks see all since the reset of this number, or else err, until the next.
+    pub fn show_from(&self, reset: u32) {
+        let mut view = self.view();
+        if std::mem::replace(&mut view.from, reset) == reset {
+            return;
+        }
+        view.obstacle = if self.offer.recalls {
+            self.control(Action::Recall(reset)).err()
+        } else {
+            let message = format!(
+                "the service {} has forgotten what came in earlier cases, so a teardown cannot check it: move this check to a step or a story",
+                self.name
+            );
+            (reset < view.resets).then(|| CallError::new(ErrorKind::Unsupported, message))
+        };
+    }
+
+    /// What has gone wrong since the last case ended. Nothing if no case was played, as in chaos.
+    pub fn late_failures(&self) -> Vec<String> {
+        if !self.has_begun_a_case.load(Ordering::SeqCst) || self.connection.fault().is_some() {
+            return Vec::new();
+        }
+        let failures = self.connection.with(Connection::end_case);
+        failures.unwrap_or_else(|error| vec![format!("it could not be asked: {}", error.message)])
     }
 }
 
 impl Resident for Holder {
     fn observe(&self, call: &Call) -> Result<Answer, CallError> {
+        if let Some(obstacle) = &self.view().obstacle {
+            return Err(obstacle.clone());
+        }
         let call = call.clone();
         self.connection.with(move |it| it.observe(&call))
     }
@@ -93,6 +149,7 @@ impl Resident for Holder {
         if !self.hears_of_cases {
             return Ok(());
         }
+        self.has_begun_a_case.store(true, Ordering::SeqCst);
         let case = case.to_owned();
         self.under_way
             .lock()

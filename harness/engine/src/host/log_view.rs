@@ -45,6 +45,15 @@ impl LogView {
             processes.map(|it| (it.name.clone(), self.logs.of(it).mark())).collect();
     }
 
+    /// Where in each log the checks begin to see.
+    pub fn shown_from(&self) -> HashMap<String, u64> {
+        self.marks().begun.clone()
+    }
+
+    pub fn show_from(&self, places: &HashMap<String, u64>) {
+        self.marks().begun.clone_from(places);
+    }
+
     /// While the result lives, shows only what the process writes from now on.
     pub fn starting<'a>(&'a self, process: &'a Process) -> Starting<'a> {
         self.marks().starting.insert(process.name.clone(), self.logs.of(process).mark());

@@ -4,8 +4,10 @@ mod between;
 mod data;
 mod holder;
 mod instance;
+mod late;
 mod log_view;
 mod logs;
+mod outlook;
 mod readiness;
 mod session;
 

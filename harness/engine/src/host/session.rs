@@ -1,5 +1,6 @@
 //! The one way to drive an app: start, setup, checks, restart, teardown, stop.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use uat_record::{CaseId, CaseInfo, Problem, Stop};
 use super::between::stopped_key;
 use super::data::Data;
 use super::instance::AppInstance;
+use super::outlook::Outlook;
 use super::{Logs, Progress};
 use crate::plan::Prepared;
 use crate::play::{Checker, Player, Rules, Snapshot};
@@ -33,6 +35,10 @@ pub struct AppSession {
     pub(super) data: Data,
     /// The recipe whose setup or steps were the last to begin here.
     pub(super) recipe_under_way: Mutex<Option<Arc<str>>>,
+    /// From before anything was started.
+    pub(super) first_outlook: Outlook,
+    /// From the beginning of each recipe whose teardown is still to come.
+    pub(super) recipe_outlooks: Mutex<HashMap<Arc<str>, Outlook>>,
     prepared: Arc<Prepared>,
     /// For attachments and logs.
     folder: PathBuf,
@@ -58,10 +64,14 @@ impl AppSession {
     /// Starts nothing yet. Which of a run's instances it is, `logs` says.
     pub fn new(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Self> {
         let project = &prepared.project;
+        let number = logs.instance();
+        let instance = AppInstance::new(prepared, logs, folder)?;
         Ok(Self {
-            setup: fixture_for(project.setup.as_ref(), logs.instance()),
-            teardown: fixture_for(project.teardown.as_ref(), logs.instance()),
-            instance: AppInstance::new(prepared, logs, folder)?,
+            setup: fixture_for(project.setup.as_ref(), number),
+            teardown: fixture_for(project.teardown.as_ref(), number),
+            first_outlook: Outlook::of(&instance),
+            recipe_outlooks: Mutex::default(),
+            instance,
             data: Data::default(),
             recipe_under_way: Mutex::default(),
             prepared: prepared.clone(),
@@ -142,11 +152,16 @@ impl AppSession {
     }
 
     /// Has `play` play uat.toml's teardown, if the setup has begun. The setup is then due again.
+    ///
+    /// Its checks see all that has happened since the app was first started.
     pub fn tear_down(&self, play: impl FnOnce(&Arc<Case>, &Snapshot)) {
         let state = self.state();
         let is_owed = self.setup_cell().take().is_some();
         if is_owed && let Some(case) = &self.teardown {
+            let outlook = Outlook::of(&self.instance);
+            self.first_outlook.restore(&self.instance);
             play(case, &state);
+            outlook.restore(&self.instance);
         }
     }
 

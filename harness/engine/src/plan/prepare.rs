@@ -1,5 +1,6 @@
 //! Everything that can be checked, and got ready, before the app starts.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use super::names::Names;
 use super::services::Services;
 use crate::plugin::{CallError, Catalog, Connection, own_kinds};
 use crate::project::{Project, Ready};
-use crate::scope::{AppContext, Scope};
+use crate::scope::{AppContext, RecipeSecrets, Scope};
 
 /// How far preparing goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +38,7 @@ pub struct Prepared {
     pub(crate) kinds: IndexMap<Arc<str>, Kind>,
     pub(crate) files: NamedFiles,
     pub(crate) services: Services,
+    pub(crate) recipe_secrets: RecipeSecrets,
 }
 
 impl Prepared {
@@ -70,12 +72,22 @@ impl Prepared {
         let scope = Scope::new(&context);
         scope.learn_secrets();
         scope.learn_secrets_of(project.setup.iter().chain(plan.cases()).chain(&project.teardown));
+        let mut recipe_secrets = RecipeSecrets::of(&plan.loaded);
+        if depth == Depth::Machine {
+            recipe_secrets.add_the_rest(project);
+        }
+        recipe_secrets.teach(&scope);
+        let planned: HashSet<_> = plan.cases().map(Arc::as_ptr).collect();
+        let recipes = recipe_secrets.recipes().iter();
+        let all = recipes.flat_map(|it| it.setup.iter().chain(it.cases()).chain(&it.teardown));
+        scope.learn_secrets_of(all.filter(|it| !planned.contains(&Arc::as_ptr(it))));
         let mut prepared = Self {
             project: project.clone(),
             masker,
             kinds: IndexMap::new(),
             files: NamedFiles::new(project),
             services: Services::default(),
+            recipe_secrets,
         };
 
         let ready = project.processes().filter_map(|it| {
@@ -135,6 +147,7 @@ impl Prepared {
         context.root.clone_from(&self.project.root);
         scope.context.workdir().clone_into(&mut context.workdir);
         artifacts.clone_into(&mut context.artifacts);
+        context.services = scope.context.service_addresses();
         context.observation_limit = self.project.observation_limit();
         context
     }

@@ -9,21 +9,16 @@ use uat_lang::recipe::Check;
 use uat_plugin_api::ErrorKind;
 use uat_process::interrupt;
 use uat_record::{CheckRecord, Phase, Reason, millis};
-use uat_text::show_duration;
 
 use super::Sessions;
 use super::attempt::{Attempt, Expectations};
+use super::repeat::{hold, poll};
 use super::verifiers::Verifiers;
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
 use crate::store::CheckListener;
 use crate::store::folder::ARTIFACTS;
-
-const FIRST_PAUSE: Duration = Duration::from_millis(10);
-const LONGEST_PAUSE: Duration = Duration::from_millis(200);
-/// The least time that a call gets near the end of `within`.
-const LAST_CHANCE: Duration = Duration::from_secs(1);
 
 /// The part that a check plays.
 #[derive(Debug, Clone, Copy)]
@@ -77,6 +72,8 @@ pub struct Checker {
     pub listener: Option<CheckListener>,
     /// The case is known to see wrong values, so `--update-snapshots` takes none of them.
     pub(super) keeps_snapshots: bool,
+    /// Says whether whoever wanted the check has gone, so that it is repeated no more.
+    pub(crate) is_abandoned: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Checker {
@@ -89,6 +86,7 @@ impl Checker {
             folder: folder.to_owned(),
             listener: None,
             keeps_snapshots: false,
+            is_abandoned: None,
         }
     }
 
@@ -175,11 +173,13 @@ impl Checker {
             expectations.judge(ready.and_then(|()| self.verifiers.observe(&check.kind, &call)))
         };
 
+        let is_abandoned = || self.is_abandoned.as_ref().is_some_and(|it| it());
+        let sleep = |pause| interrupt::sleep(pause) || is_abandoned();
         let started = Instant::now();
         let (within, holds) =
             if role.phase == Phase::Before { (None, None) } else { (check.within, check.holds) };
         let (mut last, mut remark) = match within {
-            Some(within) => poll(within, check.timeout, &mut attempt)?,
+            Some(within) => poll(within, check.timeout, &sleep, &mut attempt)?,
             None => (attempt(check.timeout)?, None),
         };
         let mut notes = Vec::new();
@@ -189,7 +189,7 @@ impl Checker {
         if let Some(holds) = holds
             && last.held()
         {
-            (last, remark) = hold(holds, check.timeout, last, &mut attempt)?;
+            (last, remark) = hold(holds, check.timeout, last, &sleep, &mut attempt)?;
         }
         // No verdict rests on a look beforehand, and a crash must not go unseen.
         if let (Phase::Before, Err(error)) = (role.phase, &last.result) {
@@ -212,82 +212,5 @@ impl Checker {
             error,
         };
         Ok((last, made))
-    }
-}
-
-type Repeated = Result<(Attempt, Option<String>), Unbound>;
-
-/// Attempts until one holds, or the time is up.
-fn poll(
-    within: Duration,
-    timeout: Duration,
-    attempt: &mut dyn FnMut(Duration) -> Result<Attempt, Unbound>,
-) -> Repeated {
-    let deadline = Instant::now() + within;
-    let left = || deadline.saturating_duration_since(Instant::now());
-    let mut pause = FIRST_PAUSE;
-    let mut last = attempt(timeout.min(within.max(LAST_CHANCE)))?;
-    while !last.held()
-        && !left().is_zero()
-        && may_pass_later(&last)
-        && !interrupt::sleep(pause.min(left()))
-    {
-        pause = (pause * 2).min(LONGEST_PAUSE);
-        let next = attempt(timeout.min(left().max(LAST_CHANCE)))?;
-        // What was last seen says more than a call that the deadline cut short.
-        let cut_short = left().is_zero()
-            && next.result.as_ref().is_err_and(|it| it.kind == ErrorKind::Timeout && !it.fatal);
-        if !(cut_short && last.result.is_ok()) {
-            last = next;
-        }
-    }
-    let remark = (!last.held() && left().is_zero())
-        .then(|| format!("it did not hold within {}", show_duration(within)));
-    Ok((last, remark))
-}
-
-fn may_pass_later(attempt: &Attempt) -> bool {
-    !attempt.result.as_ref().is_err_and(|error| {
-        error.fatal
-            || matches!(
-                error.kind,
-                ErrorKind::ReadOnly
-                    | ErrorKind::Invalid
-                    | ErrorKind::Unsupported
-                    | ErrorKind::OutOfBounds
-            )
-    })
-}
-
-/// Attempts until one fails, or one that began after the time was up holds.
-fn hold(
-    holds: Duration,
-    timeout: Duration,
-    mut last: Attempt,
-    attempt: &mut dyn FnMut(Duration) -> Result<Attempt, Unbound>,
-) -> Repeated {
-    let started = Instant::now();
-    let pause = (holds / 20).clamp(FIRST_PAUSE, LONGEST_PAUSE / 2);
-    loop {
-        if interrupt::sleep(pause.min(holds.saturating_sub(started.elapsed()))) {
-            last.result = Err(CallError::new(
-                ErrorKind::Other,
-                "interrupted before it had held for long enough",
-            ));
-            return Ok((last, None));
-        }
-        let elapsed = started.elapsed();
-        last = attempt(timeout)?;
-        if !last.held() {
-            let remark = format!(
-                "it stopped holding after {} of {}",
-                show_duration(elapsed),
-                show_duration(holds)
-            );
-            return Ok((last, Some(remark)));
-        }
-        if elapsed >= holds {
-            return Ok((last, Some(format!("it held for {}", show_duration(holds)))));
-        }
     }
 }

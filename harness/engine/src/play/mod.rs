@@ -5,6 +5,7 @@ mod attempt;
 mod before;
 mod checker;
 mod player;
+mod repeat;
 mod residents;
 mod snapshot;
 mod verdict;
@@ -13,7 +14,7 @@ mod walk;
 
 pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, why_it_failed};
-pub(crate) use residents::session_key;
+pub(crate) use residents::{LONGEST_FAILURE, MOST_FAILURES, session_key};
 pub use snapshot::Snapshot;
 pub use verdict::{Rules, Testimony};
 pub use verifiers::Sessions;

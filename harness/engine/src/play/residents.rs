@@ -119,8 +119,8 @@ impl Checker {
 }
 
 /// How many of one plugin's failures a case keeps, and how many characters of each.
-const MOST_FAILURES: usize = 20;
-const LONGEST_FAILURE: usize = 600;
+pub(crate) const MOST_FAILURES: usize = 20;
+pub(crate) const LONGEST_FAILURE: usize = 600;
 
 /// The case's checks of one kind, less those that need a capture which is still to come.
 fn known_checks(case: &Case, kind: &str, scope: &Scope) -> Vec<Call> {
@@ -149,5 +149,5 @@ fn note(reason: Reason, text: &str, scope: &Scope, progress: &mut CaseProgress) 
     if progress.failure.is_some() || headline != text {
         progress.notes.push(text);
     }
-    progress.fail(reason, headline);
+    progress.fail_beyond_excuse(reason, headline);
 }

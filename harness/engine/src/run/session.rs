@@ -180,10 +180,14 @@ impl<'a> RunSession<'a> {
     }
 
     pub fn stop(&self, apps: &[Arc<AppSession>]) {
-        let stopped = side_by_side(apps, |it| it.stop());
-        for (stop, problem) in stopped.into_iter().flatten() {
-            self.recorder.emit(Event::ProcessStopped { stop });
-            if let Some(problem) = problem {
+        for (stopped, late_failure) in side_by_side(apps, |it| it.stop_and_ask()) {
+            for (stop, problem) in stopped {
+                self.recorder.emit(Event::ProcessStopped { stop });
+                if let Some(problem) = problem {
+                    self.recorder.problem(problem);
+                }
+            }
+            if let Some(problem) = late_failure {
                 self.recorder.problem(problem);
             }
         }

@@ -61,6 +61,9 @@ impl WatchSession {
         }
         if let Some(up) = &self.0 {
             session.play(&up.apps);
+            for problem in up.apps.iter().filter_map(|app| app.late_failure()) {
+                session.recorder.problem(problem);
+            }
         }
         Ok(session.finish())
     }

@@ -1,6 +1,7 @@
 //! Where one instance of the app lives: its ports, its work folder, its URL and its services.
 
 use std::collections::{BTreeMap, HashMap};
+use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,6 +13,7 @@ use uat_plugin_api::service;
 use uat_process::WorkFolder;
 
 use crate::app;
+use crate::plan::HOST;
 use crate::plugin::Resident;
 use crate::project::Project;
 
@@ -88,6 +90,19 @@ impl AppContext {
 
     pub(crate) fn set_service_values(&self, name: &str, values: BTreeMap<String, Value>) {
         self.values.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned(), values);
+    }
+
+    /// What a service with `use` has offered. Nothing for any other.
+    pub(crate) fn service_values(&self, name: &str) -> BTreeMap<String, Value> {
+        let values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
+        values.get(name).cloned().unwrap_or_default()
+    }
+
+    /// Where the services with `use` listen that have been started.
+    pub(crate) fn service_addresses(&self) -> Vec<SocketAddr> {
+        let values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
+        let started = self.project.services.iter().filter(|it| values.contains_key(&it.name));
+        started.filter_map(|it| Some((HOST, self.chosen_port(&it.name)?).into())).collect()
     }
 
     /// The folder for the files of services, which is made if need be. Others may pass through it.

@@ -4,6 +4,7 @@ mod context;
 mod locals;
 mod lookup;
 mod random;
+mod recipe_secrets;
 mod variables;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use context::AppContext;
 pub(crate) use context::is_port;
 pub use locals::{Obstacle, Saved};
 pub use lookup::Framed;
+pub(crate) use recipe_secrets::RecipeSecrets;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;
 

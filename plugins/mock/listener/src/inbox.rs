@@ -1,4 +1,6 @@
-//! What has arrived since a recipe or story began.
+//! What has arrived since a recipe or story began, and before that for a teardown.
+
+use std::collections::VecDeque;
 
 use serde::Serialize;
 use serde::ser::SerializeMap;
@@ -15,6 +17,21 @@ const KEY_BYTES: usize = 16 << 20;
 
 /// `K` is what a check selects by: a request's line, or a message's recipients.
 pub struct Inbox<K> {
+    /// Since the last reset.
+    current: Batch<K>,
+    /// Oldest first, and none that is empty. Together they are held to the limits of one.
+    earlier: VecDeque<Batch<K>>,
+    earlier_size: Size,
+    /// The number of the newest batch that had to make room.
+    forgotten: Option<u32>,
+    /// The number of the oldest batch that checks see.
+    shown_from: u32,
+}
+
+/// What arrived between two resets.
+struct Batch<K> {
+    /// That of the reset with which it began.
+    number: u32,
     arrivals: Vec<(K, Result<Box<RawValue>, String>)>,
     key_bytes: usize,
     content_bytes: usize,
@@ -22,15 +39,24 @@ pub struct Inbox<K> {
     lost: Option<String>,
 }
 
-impl<K> Default for Inbox<K> {
-    fn default() -> Self {
-        Self { arrivals: Vec::new(), key_bytes: 0, content_bytes: 0, lost: None }
-    }
+#[derive(Default)]
+struct Size {
+    arrivals: usize,
+    key_bytes: usize,
+    content_bytes: usize,
 }
 
-impl<K> Inbox<K> {
-    /// Keeps an arrival, whose content is given or else the reason why it could not be read.
-    pub fn add(&mut self, key: K, key_bytes: usize, content: Result<impl Serialize, String>) {
+impl<K> Batch<K> {
+    fn new(number: u32) -> Self {
+        Self { number, arrivals: Vec::new(), key_bytes: 0, content_bytes: 0, lost: None }
+    }
+
+    /// A loss alone counts as one.
+    fn count(&self) -> usize {
+        self.arrivals.len().max(self.lost.is_some().into())
+    }
+
+    fn add(&mut self, key: K, key_bytes: usize, content: Result<impl Serialize, String>) {
         if self.arrivals.len() == ARRIVALS || self.key_bytes + key_bytes > KEY_BYTES {
             return self.lose(&format!("more arrived than the {} that fit", self.arrivals.len()));
         }
@@ -46,13 +72,70 @@ impl<K> Inbox<K> {
         self.arrivals.push((key, content));
     }
 
-    /// Notes that something arrived and is unknown. No check can be made from then on.
-    pub fn lose(&mut self, why: &str) {
+    fn lose(&mut self, why: &str) {
         self.lost.get_or_insert_with(|| why.to_owned());
+    }
+}
+
+impl<K> Default for Inbox<K> {
+    fn default() -> Self {
+        Self {
+            current: Batch::new(0),
+            earlier: VecDeque::new(),
+            earlier_size: Size::default(),
+            forgotten: None,
+            shown_from: 0,
+        }
+    }
+}
+
+impl<K> Inbox<K> {
+    /// Keeps an arrival, whose content is given or else the reason why it could not be read.
+    pub fn add(&mut self, key: K, key_bytes: usize, content: Result<impl Serialize, String>) {
+        self.current.add(key, key_bytes, content);
+    }
+
+    /// Notes that something arrived and is unknown. No check that would see it can be made.
+    pub fn lose(&mut self, why: &str) {
+        self.current.lose(why);
+    }
+
+    /// Puts what has arrived out of sight.
+    pub fn reset(&mut self) {
+        self.shown_from = self.current.number.saturating_add(1);
+        let ended = std::mem::replace(&mut self.current, Batch::new(self.shown_from));
+        if ended.count() == 0 {
+            return;
+        }
+        let size = &mut self.earlier_size;
+        size.arrivals += ended.count();
+        size.key_bytes += ended.key_bytes;
+        size.content_bytes += ended.content_bytes;
+        self.earlier.push_back(ended);
+        while (size.arrivals > ARRIVALS
+            || size.key_bytes > KEY_BYTES
+            || size.content_bytes > CONTENT_BYTES)
+            && let Some(oldest) = self.earlier.pop_front()
+        {
+            size.arrivals -= oldest.count();
+            size.key_bytes -= oldest.key_bytes;
+            size.content_bytes -= oldest.content_bytes;
+            self.forgotten = Some(oldest.number);
+        }
+    }
+
+    /// Shows all that has arrived since the reset of this number, until the next.
+    pub fn recall(&mut self, reset: u32) {
+        self.shown_from = reset;
+    }
+
+    fn shown(&self) -> impl Iterator<Item = &Batch<K>> {
+        let first = self.earlier.partition_point(|it| it.number < self.shown_from);
+        self.earlier.range(first..).chain([&self.current])
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &K> {
-        self.arrivals.iter().map(|(key, _)| key)
+        self.shown().flat_map(|it| &it.arrivals).map(|(key, _)| key)
     }
 
     /// Observes `count`, and the selected arrivals under the name `list`. If the content of one was
@@ -63,11 +146,17 @@ impl<K> Inbox<K> {
         is_selected: impl Fn(&K) -> bool,
         mut evidence: Evidence,
     ) -> Result<Observation, Error> {
-        if let Some(why) = &self.lost {
+        if self.forgotten.is_some_and(|it| it >= self.shown_from) {
+            return Err(Error::other(format!(
+                "the {list} of earlier cases were too many to keep, so none can be judged here: check them in those cases"
+            )));
+        }
+        if let Some(why) = self.shown().find_map(|it| it.lost.as_ref()) {
             let message = format!("some {list} were not recorded, so none can be judged: {why}");
             return Err(Error::other(message));
         }
-        let selected: Vec<_> = self.arrivals.iter().filter(|(key, _)| is_selected(key)).collect();
+        let arrivals = self.shown().flat_map(|it| &it.arrivals);
+        let selected: Vec<_> = arrivals.filter(|(key, _)| is_selected(key)).collect();
         if let Some(why) = selected.iter().find_map(|(_, content)| content.as_ref().err()) {
             evidence.truncated.push(list.to_owned());
             evidence.notes.push(format!("some of the {list} were counted, but not kept: {why}"));
@@ -109,6 +198,39 @@ mod tests {
         let cut = observe(&inbox, 2).unwrap();
         assert_eq!(cut.as_json(), r#"{"count":1,"items":[]}"#);
         assert_eq!(cut.evidence.truncated, ["items"]);
+    }
+
+    #[test]
+    fn a_recall_shows_what_came_since_that_reset_until_the_next() {
+        let mut inbox = Inbox::default();
+        for content in ["start", "first", "second"] {
+            inbox.add(1, 1, Ok(content));
+            inbox.reset();
+        }
+        inbox.recall(1);
+        assert_eq!(
+            observe(&inbox, 1).unwrap().as_json(),
+            r#"{"count":2,"items":["first","second"]}"#
+        );
+        inbox.reset();
+        assert_eq!(observe(&inbox, 1).unwrap().json()["count"], 0);
+    }
+
+    #[test]
+    fn a_recall_of_what_was_lost_or_has_made_room_cannot_be_observed() {
+        let mut inbox = Inbox::default();
+        for _ in 0..2 {
+            inbox.add(1, KEY_BYTES, Ok(0));
+            inbox.reset();
+        }
+        inbox.recall(0);
+        assert!(observe(&inbox, 2).unwrap_err().message.contains("too many to keep"));
+        inbox.recall(1);
+        assert_eq!(observe(&inbox, 1).unwrap().json()["count"], 1);
+        inbox.lose("noise");
+        inbox.reset();
+        inbox.recall(2);
+        assert!(observe(&inbox, 2).unwrap_err().message.contains("noise"));
     }
 
     #[test]

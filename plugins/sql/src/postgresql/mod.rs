@@ -15,11 +15,10 @@ mod tls;
 mod wire;
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use postgres::error::SqlState;
-use uat_plugin_api::Error;
+use uat_plugin_api::{Context, Error};
 
 use self::address::Address;
 use self::session::{Outcome, Session, Transaction, needs_literals};
@@ -44,8 +43,8 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    pub fn new(url: &str, driver: Driver, root: &Path) -> Result<Self, Error> {
-        let address = Address::parse(url, driver, root)?;
+    pub fn new(url: &str, driver: Driver, context: &Context) -> Result<Self, Error> {
+        let address = Address::parse(url, driver, &context.root, &context.services)?;
         Ok(Self { address, reader: None, writer: None, used: false })
     }
 

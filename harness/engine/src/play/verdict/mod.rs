@@ -52,7 +52,7 @@ impl Terms<'_> {
                 (Some(bug), None) => {
                     self.result(Some(Reason::KnownBug), format!("{bug} ({rationale})"))
                 }
-                // A known bug excuses what was seen to be wrong, and not what could not be seen.
+                // A known bug excuses what the case's own checks saw to be wrong, and nothing else.
                 (Some(_), Some((reason, rationale))) => self.result(Some(reason), rationale),
                 (None, _) => self.result(Some(reason), rationale),
             }

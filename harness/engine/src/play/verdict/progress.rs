@@ -15,7 +15,7 @@ pub(in crate::play) struct CaseProgress {
     pub notes: Vec<String>,
     /// The first failure's reason and rationale.
     pub failure: Option<(Reason, String)>,
-    /// The first failure that is not an expectation's.
+    /// The first failure that is not a missed expectation of the case's own checks.
     pub error: Option<(Reason, String)>,
     /// The case's own condition, if it was false.
     pub unwanted: Option<String>,
@@ -39,9 +39,16 @@ pub(in crate::play) struct CaseProgress {
 
 impl CaseProgress {
     pub fn fail(&mut self, reason: Reason, rationale: String) {
-        if reason != Reason::Expectation && self.error.is_none() {
-            self.error = Some((reason, rationale.clone()));
+        if reason == Reason::Expectation {
+            self.failure.get_or_insert((reason, rationale));
+        } else {
+            self.fail_beyond_excuse(reason, rationale);
         }
+    }
+
+    /// A failure that `known_bug` does not cover.
+    pub fn fail_beyond_excuse(&mut self, reason: Reason, rationale: String) {
+        self.error.get_or_insert_with(|| (reason, rationale.clone()));
         self.failure.get_or_insert((reason, rationale));
     }
 

@@ -38,15 +38,16 @@ impl Job {
         }
         let (app, sessions) = (&self.app, &start.sessions);
         let recipe = &self.round.plan.groups[task.group].recipe;
-        let has_setup = recipe.setup.is_some();
+        let (has_setup, has_teardown) = (recipe.setup.is_some(), recipe.teardown.is_some());
         self.or_break_off(match task.work {
+            Work::Setup if has_teardown => app.begin_with_teardown(&recipe.id, sessions),
             Work::Setup if has_setup => app.begin(Some(&recipe.id), sessions),
-            Work::Steps if has_setup => {
+            Work::Steps if has_setup || has_teardown => {
                 app.go_on(&recipe.id, sessions).and_then(|()| app.stop_as_in(sessions))
             }
             Work::Steps => app.begin(Some(&recipe.id), sessions),
             Work::Story(_) => app.begin(None, sessions).and_then(|()| app.stop_as_in(sessions)),
-            Work::Teardown if recipe.teardown.is_some() => app.go_on(&recipe.id, sessions),
+            Work::Teardown if has_teardown => app.go_on_to_teardown(&recipe.id, sessions),
             Work::Setup | Work::Teardown => Ok(()),
         });
         steps.save

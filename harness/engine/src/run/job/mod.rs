@@ -47,6 +47,8 @@ impl Job {
         let is_fresh = app.after_setup().is_none();
         let base = app.set_up(|case, state| {
             let played = self.set_up(case, state);
+            // Any recipe's secrets may be made of what the setup captured.
+            round.prepared.recipe_secrets.teach(&state.scope);
             self.or_break_off(app.start_the_stopped());
             played
         });
@@ -76,11 +78,11 @@ impl Job {
             round.schedule.finish(&task, failed);
         }
         if round.is_their_last {
-            app.tear_down(|case, state| {
+            if round.prepared.project.teardown.is_some() {
                 // The teardown shows whatever stands in its way.
-                let _ = app.begin(None, &state.sessions);
-                self.play_from(case, state);
-            });
+                let _ = app.begin(None, &base.sessions);
+            }
+            app.tear_down(|case, state| _ = self.play_from(case, state));
         }
     }
 
@@ -118,6 +120,7 @@ impl Job {
                 let setup = recipe.setup.as_ref();
                 let skip =
                     setup.and_then(|it| self.set_up(it, &mut start).err()).map(Skip::blocked);
+                recipe.verifiers.iter().for_each(|it| start.scope.learn_secrets_in(it));
                 let failed = skip.is_some();
                 round.schedule.note(task, Some(start), skip);
                 failed
@@ -189,6 +192,9 @@ impl Job {
             }
             let Played { result, derailed } =
                 self.watch(step, |player| player.play(step, &mut scope));
+            if step.checks().any(|it| !it.captures.is_empty()) {
+                group.recipe.verifiers.iter().for_each(|it| scope.learn_secrets_in(it));
+            }
             failed |= self.report(result);
             if derailed && skip.is_none() {
                 let why = format!("the scenario of `{}` did not get to its end", step.info.id);

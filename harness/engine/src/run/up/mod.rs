@@ -1,5 +1,6 @@
 //! An app that is up for single checks: `uat up` and `uat try`.
 
+mod addresses;
 mod remote;
 mod trial;
 
@@ -7,12 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use indexmap::IndexMap;
-use serde::Serialize;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::{Rendezvous, interrupt};
 use uat_record::{CaseResult, Exit, Listener, Output, ReportFiles, RunRecord, Verdict};
 
+pub use self::addresses::Addresses;
 pub use self::remote::ask_running;
 pub use self::trial::{Trial, TrialRequest};
 use super::{Options, drive};
@@ -28,16 +28,6 @@ const POLL_INTERVAL: Duration = Duration::from_millis(20);
 /// How many folders of `uat try` stay, for their logs and attachments.
 const TRIALS_KEPT: usize = 5;
 
-/// Where things are, masked.
-#[derive(Debug, Serialize)]
-pub struct Addresses {
-    pub url: Option<String>,
-    pub services: IndexMap<String, Option<String>>,
-    pub workdir: PathBuf,
-    /// The folder of the logs.
-    pub logs: PathBuf,
-}
-
 /// The app, once it is ready and uat.toml's setup has passed. Its checks are like the steps of one
 /// recipe: they share captures and sessions.
 struct ReadyApp<'a> {
@@ -45,7 +35,7 @@ struct ReadyApp<'a> {
     prepared: Arc<Prepared>,
     player: &'a mut Player,
     scope: Scope,
-    folder: &'a Path,
+    recorder: &'a Recorder,
 }
 
 fn up_folder(project: &Project) -> PathBuf {
@@ -79,7 +69,13 @@ pub fn serve(
     let claim = Arc::new(rendezvous);
     let rendezvous = claim.clone();
     with_ready_app(prepared, up_folder(&prepared.project), listeners, move |ready| {
-        announce(&ready.addresses());
+        let env_file = ready.write_env_file().unwrap_or_else(|error| {
+            ready
+                .recorder
+                .progress(format!("The services' variables could not be written: {error}"));
+            None
+        });
+        announce(&ready.addresses(env_file));
         while interrupt::signal().is_none() && ready.app.known_death().is_none() {
             match rendezvous.caller() {
                 Some(caller) => remote::answer(&caller, ready),
@@ -150,6 +146,7 @@ fn with_ready_app(
         let mut player = app.player(Arc::default());
         let base = app.set_up(|case, state| {
             let result = player.set_up(case, state).result;
+            own.recipe_secrets.teach(&state.scope);
             let failure = (result.verdict != Verdict::Pass).then(|| did_not_pass(&result));
             recorder.case(result);
             failure.map_or(Ok(()), Err)
@@ -158,8 +155,8 @@ fn with_ready_app(
         let resume = || app.start_the_stopped().map_err(|it| recorder.problem(it)).is_ok();
         if base.failure.is_none() && resume() && interrupt::signal().is_none() {
             player.checker.begin(&base.state.sessions);
-            let (scope, folder) = (base.state.scope.for_recipe(None), &recorder.folder);
-            work(&mut ReadyApp { app, prepared: own, player: &mut player, scope, folder });
+            let scope = base.state.scope.for_recipe(None);
+            work(&mut ReadyApp { app, prepared: own, player: &mut player, scope, recorder });
         }
         if interrupt::signal().is_none()
             && let Some(problem) = app.death_after_last_check()
@@ -171,24 +168,4 @@ fn with_ready_app(
             recorder.case(player.play_from(case, state).result);
         });
     })
-}
-
-impl ReadyApp<'_> {
-    fn addresses(&self) -> Addresses {
-        let context = self.app.context();
-        let mask = |address: String| context.masker.mask(&address).into_owned();
-        let services = context.project.services.iter().map(|service| {
-            let offered = context.service_value(&service.name, "url");
-            let written = || service.url.as_ref()?.text(&self.scope).ok();
-            let url = offered.and_then(|it| it.as_str().map(str::to_owned)).or_else(written);
-            let port = || context.chosen_port(&service.name).map(|it| format!("localhost:{it}"));
-            (service.name.clone(), url.or_else(port).map(mask))
-        });
-        Addresses {
-            url: context.url().map(mask),
-            services: services.collect(),
-            workdir: context.workdir().to_owned(),
-            logs: self.folder.to_owned(),
-        }
-    }
 }

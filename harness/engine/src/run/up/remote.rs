@@ -56,14 +56,22 @@ pub fn ask_running(
     })))
 }
 
-/// A caller that has gone away needs no answer.
+/// A caller that has gone away needs no answer, and its check is not begun or repeated.
 pub(super) fn answer(caller: &UnixStream, ready: &mut ReadyApp<'_>) {
     let _ = caller.set_read_timeout(Some(PATIENCE));
     let _ = caller.set_write_timeout(Some(PATIENCE));
     let project = ready.prepared.project.clone();
     let anew = "stop it and start it again as you need it, or pass --url to go without it";
     let made = match receive::<Call>(caller).map(|call| (call.difference(&project), call)) {
-        Ok((None, call)) => ready.try_check(&call.request),
+        Ok(_) if has_gone(caller) => return,
+        Ok((None, call)) => {
+            let watched = caller.try_clone().ok();
+            ready.player.checker.is_abandoned =
+                Some(Box::new(move || watched.as_ref().is_some_and(has_gone)));
+            let made = ready.try_check(&call.request);
+            ready.player.checker.is_abandoned = None;
+            made
+        }
         Ok((Some(flag), _)) => {
             let message = format!("the running `uat up` was not started with this {flag}");
             Err(Diagnostic::error(message).help(anew).into())
@@ -83,6 +91,11 @@ pub(super) fn answer(caller: &UnixStream, ready: &mut ReadyApp<'_>) {
         trial.warnings.push(Diagnostic::warning(warning));
     }
     let _ = send(caller, &reply);
+}
+
+/// The caller has shut its own half, so only a write can tell. A space may stand before any JSON.
+fn has_gone(mut caller: &UnixStream) -> bool {
+    caller.write_all(b" ").is_err()
 }
 
 impl Call {

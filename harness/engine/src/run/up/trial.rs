@@ -95,7 +95,7 @@ impl ReadyApp<'_> {
         let ok = status == CheckStatus::Held;
         mask_check(&mut record, masker);
         for path in &mut record.attachments {
-            *path = self.folder.join(&path).display().to_string();
+            *path = self.recorder.folder.join(&path).display().to_string();
         }
         let may_hold_a_secret =
             !ok && check.captures.iter().any(|it| it.secret || self.scope.is_secret(&it.name));

@@ -7,6 +7,7 @@ mod files;
 mod parameters;
 mod url;
 
+use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
@@ -61,10 +62,19 @@ const TARGETS: [(&str, &[Target]); 6] = [
 ];
 
 impl Address {
-    /// `url` is what follows the scheme's colon.
-    pub fn parse(url: &str, driver: Driver, root: &Path) -> Result<Self, Error> {
+    /// `url` is what follows the scheme's colon. The environment does not apply to the servers in
+    /// `own`, which uat started.
+    pub fn parse(
+        url: &str,
+        driver: Driver,
+        root: &Path,
+        own: &[SocketAddr],
+    ) -> Result<Self, Error> {
         let mut url = Url::parse(url, driver)?;
-        url.parameters.fill_in(root)?;
+        let is_own = url.parameters.lead_to_one_of(own);
+        if !is_own {
+            url.parameters.fill_in(root)?;
+        }
         let parameters = &url.parameters;
 
         let mut endpoints = Endpoint::all(parameters)?;
@@ -92,7 +102,7 @@ impl Address {
             endpoints,
             targets: targets.unwrap_or(&[Target::Any]),
             connect_timeout,
-            startup: startup(&url, database),
+            startup: startup(&url, database, if is_own { &[] } else { &SETTINGS }),
             user,
             tls,
             demands,
@@ -109,12 +119,16 @@ fn user(parameters: &Parameters) -> Result<String, Error> {
     user.ok_or_else(|| Error::unavailable("name a user in the setting `url`, or set PGUSER"))
 }
 
-fn startup(url: &Url, database: &str) -> Vec<(&'static str, String)> {
+fn startup(
+    url: &Url,
+    database: &str,
+    settings: &[(&'static str, &str)],
+) -> Vec<(&'static str, String)> {
     let names = ["application_name", "fallback_application_name"];
     let name = names.into_iter().find_map(|key| url.parameters.get(key)).unwrap_or("uat");
     let mut startup = vec![("database", database.into()), ("application_name", name.into())];
     startup.extend(url.options().map(|options| ("options", options)));
-    for (setting, name) in SETTINGS {
+    for &(setting, name) in settings {
         let value = variable(name).filter(|value| !value.eq_ignore_ascii_case("default"));
         startup.extend(value.map(|value| (setting, value)));
     }

@@ -1,7 +1,8 @@
 //! libpq's connection parameters. Each comes from the URL, or else the service file, or else the
-//! environment.
+//! environment. A server that uat started has only its URL.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::path::Path;
 
 use uat_plugin_api::Error;
@@ -56,6 +57,16 @@ impl Parameters {
         let known = known(key);
         self.0.extend(known.map(|key| (key, (value.to_owned(), Source::Url))));
         known.is_some()
+    }
+
+    /// Whether the URL's one server is among these.
+    pub fn lead_to_one_of(&self, servers: &[SocketAddr]) -> bool {
+        let host = self.get("hostaddr").or_else(|| self.get("host"));
+        let port = self.get("port").and_then(|it| it.parse().ok());
+        servers.iter().any(|server| {
+            port == Some(server.port())
+                && host.is_some_and(|it| it == "localhost" || it.parse() == Ok(server.ip()))
+        })
     }
 
     /// Adds what the URL leaves out. A parameter that it sets to nothing is not left out.

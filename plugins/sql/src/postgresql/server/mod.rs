@@ -6,6 +6,7 @@ mod template;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -108,7 +109,7 @@ pub fn validate(service: &Service, root: &Path) -> Result<(), Error> {
 pub struct Server {
     /// The URL up to the database's name.
     origin: String,
-    host: String,
+    address: SocketAddr,
     database: String,
     folder: PathBuf,
     /// Kept only for the databases that are never dropped, since one would stand in the way.
@@ -155,7 +156,7 @@ impl Server {
             .program(program);
         let server = Self {
             origin,
-            host,
+            address: service.address(),
             database,
             folder,
             sessions: HashMap::new(),
@@ -228,11 +229,9 @@ impl Server {
     /// A session with this very server: whoever else has the port has another data folder.
     fn connect(&self, database: &str, deadline: Instant) -> Result<Session, Error> {
         let database = utf8_percent_encode(database, NON_ALPHANUMERIC);
-        // Each of these would otherwise come from the environment.
-        let fixed = "sslmode=disable&channel_binding=disable&target_session_attrs=any";
-        let url = format!("{}{database}?hostaddr={}&{fixed}", self.origin, self.host);
-        let address =
-            Address::parse(url.trim_start_matches("postgresql:"), Driver::Unnamed, &self.folder)?;
+        let url = format!("{}{database}?sslmode=disable", self.origin);
+        let url = url.trim_start_matches("postgresql:");
+        let address = Address::parse(url, Driver::Unnamed, &self.folder, &[self.address])?;
         let mut session = connect::connect(&address, deadline)?;
         let found = session.command("show data_directory").map_err(Error::unavailable)?;
         if found != [[text(&self.folder.join(template::DATA))?]] {
