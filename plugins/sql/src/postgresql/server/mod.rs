@@ -95,13 +95,26 @@ impl Settings {
 
 pub fn offer() -> Offer {
     Offer::program::<Settings>("postgres")
-        .values(&["user", "password", "database"])
+        .values(&["user", "password", "database", "socket"])
         .probes(&["postgres", "postgresql"])
         .restores()
 }
 
 pub fn validate(service: &Service, root: &Path) -> Result<(), Error> {
     Installation::find(Settings::of(service)?.bin.as_deref(), root).map(drop)
+}
+
+/// The server's setting for a socket in `folder`, or for none if the path would be too long.
+///
+/// The socket also gets the name that goes with port 5432, for an app that cannot be told a port.
+fn socket_folder(folder: &Path, port: u16) -> Result<String, Error> {
+    const LONGEST_PATH: usize = 103;
+    let (name, usual) = (format!(".s.PGSQL.{port}"), folder.join(".s.PGSQL.5432"));
+    if folder.join(&name).as_os_str().len() > LONGEST_PATH {
+        return Ok(String::new());
+    }
+    std::os::unix::fs::symlink(name, usual)?;
+    Ok(format!("\"{}\"", text(folder)?.replace('"', "\"\"")))
 }
 
 /// A server that this instance made. It is the only one that it ever saves or restores.
@@ -136,7 +149,7 @@ impl Server {
         let place = [
             format!("listen_addresses={host}"),
             format!("port={port}"),
-            "unix_socket_directories=".into(),
+            format!("unix_socket_directories={}", socket_folder(&folder, port)?),
         ];
         for parameter in DEFAULTS.map(String::from).into_iter().chain(own).chain(place) {
             argv.extend(["-c".into(), parameter]);
@@ -152,6 +165,7 @@ impl Server {
             .value("user", user)
             .value("password", password)
             .value("database", database.as_str())
+            .value("socket", text(&folder)?)
             .program(program);
         let server = Self {
             origin,
