@@ -31,9 +31,13 @@ impl Init {
         })?;
         let mut next = "Next: uat run";
         match detection {
-            Some(Ok(app)) => {
-                let line = app.help.unwrap_or(app.start);
-                output::print(&plain(&format!("Found `{line}`, from {}", app.source)));
+            Some(Ok(survey)) => {
+                for finding in survey.findings() {
+                    output::print(&plain(&format!("Found {finding}")));
+                }
+                for note in &survey.world.notes {
+                    output::print(&plain(&format!("Note: {note}")));
+                }
             }
             Some(Err(tried)) => {
                 output::diagnostics(Diagnostic::warning(tried.to_string()).into());

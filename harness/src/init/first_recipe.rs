@@ -1,13 +1,15 @@
 //! The recipe that `uat init` writes: the strictest check that the project's files justify.
 
-use uat_engine::project::detect::Detected;
 use uat_engine::project::{Process, Ready};
 use uat_lang::recipe::write::{Writer, literal};
 
-use super::route::{self, Promise};
+use super::route::Promise;
 use super::schema::Subject;
+use super::survey::Survey;
 
-/// The recipe's one step, which has one check.
+const TIGHTEN: Option<&str> = Some(r#"tighten this: "status == 200", "body contains '…'""#);
+
+/// A step of the recipe, which has one check.
 struct Step {
     title: String,
     kind: &'static str,
@@ -18,7 +20,7 @@ struct Step {
 }
 
 /// `name` is the recipe's path from the project's folder.
-pub fn text(process: &Process, app: Option<&Detected>, name: &str) -> String {
+pub fn text(process: &Process, survey: Option<&Survey>, name: &str) -> String {
     let schema = format!("{}{}", "../".repeat(name.matches('/').count()), Subject::Recipe.file());
     let step = match &process.ready {
         Ready::Check(check)
@@ -30,15 +32,21 @@ pub fn text(process: &Process, app: Option<&Detected>, name: &str) -> String {
         }
         _ => None,
     };
-    let step = step.unwrap_or_else(|| request(app));
+    let mut requests = survey.map(|it| it.requests.clone()).unwrap_or_default();
+    if requests.is_empty() {
+        requests.push(("/".to_owned(), Promise::None));
+    }
+    let steps = step.map_or_else(|| requests.iter().map(request).collect(), |it| vec![it]);
     let mut recipe = Writer::default();
     recipe.schema(&schema).comment("A first recipe. Add steps to it, or more files beside it.");
     recipe.gap().key("id", "smoke").key("title", "The app runs");
-    recipe.item(&["steps"]).key("id", "answers").key("title", step.title);
-    recipe.item(&["steps", "verify"]).key("kind", step.kind).key("text", step.text);
-    recipe.key("expect", step.expect);
-    if let Some(advice) = step.advice {
-        recipe.remark(advice);
+    for (id, step) in ["answers", "lists"].into_iter().zip(steps) {
+        recipe.item(&["steps"]).key("id", id).key("title", step.title);
+        recipe.item(&["steps", "verify"]).key("kind", step.kind).key("text", step.text);
+        recipe.key("expect", step.expect);
+        if let Some(advice) = step.advice {
+            recipe.remark(advice);
+        }
     }
     recipe.text()
 }
@@ -53,15 +61,14 @@ fn command(line: &str) -> Step {
     }
 }
 
-fn request(app: Option<&Detected>) -> Step {
-    let (path, promise) = app.and_then(route::best).unwrap_or(("/".to_owned(), Promise::None));
+fn request((path, promise): &(String, Promise)) -> Step {
     let (outcome, expect, advice): (_, &[_], _) = match promise {
         Promise::Succeeds => ("succeeds", &["status < 400"], None),
-        Promise::Exists => (
-            "is served",
-            &["status < 500", "status != 404"],
-            Some(r#"tighten this: "status == 200", "body contains '…'""#),
-        ),
+        // A framework answers 400 by itself to a host name that it does not allow.
+        Promise::TakesNoInput => {
+            ("is served", &["status < 500", "status != 404", "status != 400"], TIGHTEN)
+        }
+        Promise::Exists => ("is served", &["status < 500", "status != 404"], TIGHTEN),
         Promise::None => (
             "gets an answer that is no server error",
             &["status < 500"],

@@ -4,18 +4,21 @@ mod config;
 mod first_recipe;
 mod route;
 pub mod schema;
+mod survey;
+mod world;
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use uat_engine::project::detect::{self, Detected, Undetected};
+use uat_engine::project::detect::Undetected;
 use uat_engine::project::{CONFIG_NAME, Overrides, Project, Suite};
 use uat_lang::recipe::load_file;
 use uat_lang::source::{self, Diagnostics, Source, display_name};
 
 use self::schema::Subject;
+use self::survey::Survey;
 
 const RECIPES: &str = "recipes";
 /// For a project whose `recipes` folder is about something else.
@@ -25,7 +28,7 @@ const IGNORE_FILE: &str = ".gitignore";
 #[derive(Debug)]
 pub struct Done {
     /// Nothing if uat.toml was there already.
-    pub detection: Option<Result<Detected, Undetected>>,
+    pub detection: Option<Result<Survey, Undetected>>,
     pub files: Vec<(Change, String)>,
 }
 
@@ -46,7 +49,7 @@ pub enum InitError {
 
 /// `root` must be canonical.
 pub fn init(root: &Path) -> Result<Done, InitError> {
-    let detection = detect::detect(root).or_else(|tried| detect::guess(root).ok_or(tried));
+    let detection = Survey::of(root);
     let has_config = root.join(CONFIG_NAME).symlink_metadata().is_ok();
     let write = |name: &str, text: &str| {
         let change = create(&root.join(name), text).map_err(unwritable(name))?;
@@ -54,7 +57,7 @@ pub fn init(root: &Path) -> Result<Done, InitError> {
     };
 
     let own_folder = is_foreign(&root.join(RECIPES)).then_some(OTHER_RECIPES);
-    let mut files = vec![write(CONFIG_NAME, &config::text(detection.as_ref().ok(), own_folder))?];
+    let mut files = vec![write(CONFIG_NAME, &config::text(detection.as_ref(), own_folder))?];
     let overrides = Overrides { config: Some(root.join(CONFIG_NAME)), ..Overrides::default() };
     let project = Project::load(overrides, None).map_err(InitError::Config)?;
     let suite = Suite::load(&project, &[], &mut Diagnostics::default());

@@ -93,3 +93,74 @@ fn a_database_in_compose_is_started_before_the_app_and_is_not_taken_for_it() {
         ["start = docker compose up -d && npm start", "stop = docker compose down"]
     );
 }
+
+#[test]
+fn an_up_of_named_databases_is_not_taken_for_the_app() {
+    let file =
+        "services:\n  db: { image: 'mysql:8' }\n  app: { build: . }\n  maildev: { build: mail }";
+    let other = "services: { mailpit: { image: axllent/mailpit } }";
+    for (line, start) in [
+        ("docker compose up -d db mailpit", "docker compose up -d db mailpit"),
+        (
+            "docker compose up --wait-timeout 9 db maildev",
+            "docker compose up --wait-timeout 9 db maildev -d",
+        ),
+    ] {
+        let readme = format!("## Run\n```\n{line}\nnpm start\n```");
+        let files = [
+            ("README.md", readme.as_str()),
+            ("compose.yml", file),
+            ("compose.override.yml", other),
+            ("package.json", PACKAGE),
+        ];
+        assert_eq!(commands(&files)[0], format!("start = {start} && npm start"));
+    }
+}
+
+/// The port that the app is expected at, if compose is taken to start an app.
+fn port(files: &[(&str, &str)]) -> Option<String> {
+    commands(files)
+        .iter()
+        .find_map(|it| Some(it.strip_prefix("url = http://localhost:")?.to_owned()))
+}
+
+fn web(port: u16) -> String {
+    format!("services: {{ web: {{ image: shop, ports: ['{port}:80'] }} }}")
+}
+
+#[test]
+fn merge_keys_are_applied_in_lists_and_through_each_other() {
+    let file = "x-a: &a { ports: ['8001:80'] }\nx-b: &b { <<: *a }\nx-c: &c { ports: ['8002:80'], image: shop }\n\
+                x-db: &db { image: postgres, ports: ['5432:5432'] }\n\
+                services:\n  store: { <<: [*db] }\n  web: { <<: [*b, *c] }";
+    assert_eq!(port(&[("compose.yaml", file)]).unwrap(), "8001");
+}
+
+#[test]
+fn files_are_taken_in_the_order_of_compose_and_later_ones_win() {
+    let (first, second) = (web(8001), web(8002));
+    assert_eq!(
+        port(&[("docker-compose.yml", &first), ("docker-compose.yaml", &second)]).unwrap(),
+        "8001"
+    );
+    assert_eq!(
+        port(&[("compose.yml", &first), ("compose.override.yml", &second)]).unwrap(),
+        "8002"
+    );
+
+    let readme = "## Run\n```\ndocker compose -f base.yml -f dev.yml up\n```";
+    let files = [
+        ("README.md", readme),
+        ("base.yml", "services: { store: { image: redis }, web: { image: shop } }"),
+        ("dev.yml", "services: { store: { ports: ['6379:6379'] }, web: { ports: ['8003:80'] } }"),
+        ("compose.override.yml", &second),
+    ];
+    assert_eq!(port(&files).unwrap(), "8003");
+}
+
+#[test]
+fn postgrest_is_an_app_and_sql_server_is_not() {
+    let file = "services:\n  store: { image: 'mcr.microsoft.com/mssql/server:2022', ports: ['1433:1433'] }\n  \
+                api: { image: 'postgrest/postgrest:v12', ports: ['3000:3000'] }";
+    assert_eq!(port(&[("compose.yaml", file)]).unwrap(), "3000");
+}

@@ -2,6 +2,8 @@
 
 mod auto;
 mod compose;
+mod machine;
+mod monorepo;
 mod places;
 mod readme;
 
@@ -45,10 +47,23 @@ pub fn with_program(sandbox: Sandbox, name: &str, script: &str) -> Sandbox {
     sandbox.env("PATH", &path)
 }
 
+/// On a machine that seems to have every tool and a container engine. None of them works.
+pub fn equipped(files: &[(&str, &str)]) -> Sandbox {
+    let tools = ["bun", "pnpm", "yarn", "just", "make", "uv", "poetry", "docker"];
+    let sandbox = project(files).file(".engine", "");
+    let engine = format!("unix://{}", sandbox.path(".engine").display());
+    let stub = |sandbox, name| with_program(sandbox, name, "#!/bin/sh\nexit 1\n");
+    tools.into_iter().fold(sandbox, stub).env("DOCKER_HOST", &engine)
+}
+
 /// The commands that `uat init` writes for these files, as `key = line`, without quotes.
 #[track_caller]
-fn commands(files: &[(&str, &str)]) -> Vec<String> {
-    let sandbox = project(files);
+pub fn commands(files: &[(&str, &str)]) -> Vec<String> {
+    commands_in(&equipped(files))
+}
+
+#[track_caller]
+pub fn commands_in(sandbox: &Sandbox) -> Vec<String> {
     sandbox.uat(&["init"]).exits(0);
     let command = |line: &str| {
         let (key, value) = line.split("  #").next()?.split_once(" = ")?;

@@ -1,6 +1,6 @@
 //! Each place that is looked in, and their order.
 
-use super::{NODE_SERVER, PACKAGE, automatic, commands, project};
+use super::{NODE_SERVER, PACKAGE, automatic, commands, equipped};
 
 const LISTENS: &str = "fn main() { std::net::TcpListener::bind(\"127.0.0.1:0\"); }";
 const SHOP: &str = "[package]\nname = \"shop\"\n";
@@ -45,7 +45,7 @@ fn the_first_place_that_matches_is_taken_and_named() {
             ("src/main.rs", LISTENS),
             ("shop/__main__.py", ""),
         ]);
-        project(&files).uat(&["init"]).exits(0).says(said);
+        equipped(&files).uat(&["init"]).exits(0).says(&format!("Found {said}"));
     }
 }
 
@@ -101,6 +101,47 @@ fn start_comes_before_dev_and_is_built_if_it_serves_a_build() {
         commands(&[("package.json", package)]),
         ["build = npm run build", "start = npm start"]
     );
+}
+
+#[test]
+fn a_file_that_the_build_writes_is_built_first_even_if_it_is_there() {
+    let package = |start: &str, build: &str| {
+        format!(
+            r#"{{ "scripts": {{ "start": "npm run go", "go": "{start}", "build": "{build}" }} }}"#
+        )
+    };
+    let nothing = ("notes", "");
+    for (file, build, sign) in [
+        (
+            "lib/index.js",
+            "tsc",
+            ("tsconfig.json", "{ // ours\n\"compilerOptions\": { \"outDir\": \"./lib\" } }"),
+        ),
+        ("lib/index.js", "babel src -d lib", nothing),
+        ("lib/index.js", "gulp", (".gitignore", "/lib/\n")),
+        (".next/standalone/server.js", "next build", nothing),
+    ] {
+        let package = package(&format!("node {file}"), build);
+        let found = commands(&[("package.json", &package), (file, ""), sign]);
+        assert_eq!(found, ["build = npm run build", "start = npm start"], "{build}");
+    }
+    let by_hand = package("node lib/index.js", "sass style.scss public/style.css");
+    assert_eq!(
+        commands(&[("package.json", &by_hand), ("lib/index.js", "")]),
+        ["start = npm start"]
+    );
+}
+
+#[test]
+fn stale_output_does_not_pass() {
+    let package =
+        r#"{ "scripts": { "start": "node lib/index.js", "build": "cp src/index.js lib" } }"#;
+    let broken = NODE_SERVER.replace("200", "400");
+    let files =
+        [("package.json", package), ("lib/index.js", NODE_SERVER), ("src/index.js", &broken)];
+    automatic("ready = { kind = \"http\", text = \"GET /x\", expect = \"status == 404\" }", &files)
+        .uat(&["run"])
+        .exits(1);
 }
 
 #[test]

@@ -2,5 +2,9 @@
 
 mod completions;
 mod files;
+mod migrations;
 mod projects;
+mod routes;
 mod schema;
+mod services;
+mod variables;

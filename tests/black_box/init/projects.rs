@@ -48,6 +48,9 @@ fn rust(main: &str) -> Sandbox {
 fn a_node_server_that_reads_port_passes_on_its_health_route() {
     let sandbox = project(&[("package.json", PACKAGE), ("server.js", NODE_SERVER)]);
     assert!(passes(&sandbox).read("transcript.md").contains("GET /health succeeds"));
+    let (config, ready) = (sandbox.read("uat.toml"), "\nready = \"/health\"");
+    assert!(config.contains(ready), "{config}");
+    sandbox.write("uat.toml", config.replace(ready, ""));
     sandbox.write("server.js", NODE_SERVER.replace("/health", "/moved"));
     fails(&sandbox);
 }
@@ -132,7 +135,8 @@ fn the_first_recipe_takes_a_frameworks_route_unless_it_may_have_a_prefix() {
         ("let a = r.route(\"/users\", get(users));\nr.nest(\"/api\", a)", "GET /"),
         ("router.get('/health', f)\n// app.get('/old', f)", "GET /"),
     ] {
-        let sandbox = project(&[("package.json", PACKAGE), ("server.js", code)]);
+        let file = if code.starts_with('@') { "server.py" } else { "server.js" };
+        let sandbox = project(&[("package.json", PACKAGE), (file, code)]);
         sandbox.uat(&["init"]).exits(0);
         let recipe = sandbox.read("recipes/smoke.toml");
         assert!(recipe.contains(&format!("text = \"{request}\"")), "{code}\n{recipe}");

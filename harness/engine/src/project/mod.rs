@@ -21,7 +21,7 @@ use uat_lang::check::{
 };
 use uat_record::OWN_RECIPE;
 
-pub use env_file::Environment;
+pub use env_file::{Environment, dotenv_values};
 pub use process::{Process, Ready, Text};
 pub(crate) use service::PROCESS_KEYS;
 pub use service::Usage;

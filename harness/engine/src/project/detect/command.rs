@@ -77,7 +77,12 @@ impl Command {
 
     /// The value that follows one of these options.
     pub fn option(&self, names: &[&str]) -> Option<&str> {
-        self.words.iter().enumerate().find_map(|(at, word)| match word.split_once('=') {
+        self.options(names).next()
+    }
+
+    /// The same for an option that may be given several times.
+    pub fn options<'a>(&'a self, names: &[&str]) -> impl Iterator<Item = &'a str> {
+        self.words.iter().enumerate().filter_map(move |(at, word)| match word.split_once('=') {
             Some((name, value)) => names.contains(&name).then_some(value),
             None => names.contains(&word.as_str()).then(|| self.word(at + 1)),
         })

@@ -6,7 +6,7 @@ use uat_lang::source::display_name;
 use uat_shell::quote;
 
 use super::command::{self, Command};
-use super::{Detected, cargo, compose, node, python, tasks};
+use super::{Backing, Detected, WithoutCompose, cargo, compose, node, python, tasks};
 
 /// What comes before a start command.
 #[derive(Debug, Clone)]
@@ -22,8 +22,8 @@ pub struct Steps {
     environments: Vec<PathBuf>,
     build: Vec<String>,
     prepare: Vec<String>,
-    /// A `docker compose up -d` of what the app needs.
-    pub services: Option<Command>,
+    /// A `docker compose up` of what the app needs, and what that is.
+    pub services: Option<(Command, Vec<Backing>)>,
 }
 
 impl Steps {
@@ -179,6 +179,7 @@ pub fn detected(steps: &Steps, line: &str, source: String) -> Detected {
             python::complete(command, &mut app);
         }
     }
+    needs.extend(node::deep_build(folder, line));
     if let [only] = own.as_slice() {
         let help = || node::help(folder, only).or_else(|| script_help(folder, only));
         app.help = app.help.take().or_else(help);
@@ -199,15 +200,16 @@ pub fn detected(steps: &Steps, line: &str, source: String) -> Detected {
     app.build = joined(&build);
     (app.start, app.help) = (here(line), app.help.as_deref().map(here));
     app.stop = app.stop.as_deref().map(here);
-    match &steps.services {
-        // In the start line, so that the stop line always follows it.
-        Some(services) => {
-            let before = [std::slice::from_ref(&services.text), &steps.prepare].concat();
-            app.start = format!("{} && {}", joined(&before).unwrap_or_default(), app.start);
-            app.stop = compose::invocation(services).map(|it| format!("{it} down"));
-            app.ready_timeout = Some(compose::READY_TIMEOUT);
-        }
-        None => app.prepare = joined(&steps.prepare),
+    app.prepare = joined(&steps.prepare);
+    // In the start line, so that the stop line always follows it.
+    if let Some((services, starts)) = &steps.services {
+        let line = compose::detached(services);
+        let before = [std::slice::from_ref(&line), &steps.prepare].concat();
+        let alone = WithoutCompose { app: app.clone(), line, starts: starts.clone() };
+        app.without_compose = Some(Box::new(alone));
+        app.start = format!("{} && {}", joined(&before).unwrap_or_default(), app.start);
+        app.stop = compose::invocation(services).map(|it| format!("{it} down"));
+        (app.prepare, app.ready_timeout) = (None, Some(compose::READY_TIMEOUT));
     }
     app
 }

@@ -1,17 +1,26 @@
 //! Works out how a project is started from its own files. It only reads: nothing is run.
 
+mod backing;
 mod cargo;
+mod choice;
 mod command;
 mod complete;
-mod compose;
+pub mod compose;
+mod dependencies;
+mod machine;
+pub mod migrations;
 mod node;
+mod output;
+mod packages;
 mod python;
 mod readme;
 mod role;
+mod scripts;
 pub mod sources;
 mod tasks;
 #[cfg(test)]
 mod tests;
+pub mod yaml;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -20,6 +29,11 @@ use uat_lang::source::read_text;
 
 use self::command::Command;
 use self::role::Purpose;
+
+pub use self::backing::Backing;
+pub use self::choice::{Choice, choose};
+pub use self::dependencies::Dependencies;
+pub use self::machine::has_container_engine;
 
 /// How to run an app. Shell lines are plain text, without placeholders.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -43,6 +57,31 @@ pub struct Detected {
     pub paths: Vec<String>,
     /// Commands of the README before the start command that will not be run.
     pub left_out: Vec<String>,
+    /// Whether compose runs the app itself, out of reach of `env` and of `uat`'s services.
+    pub is_in_container: bool,
+    /// If `start` opens with a `compose up` of what the app needs: the same app without that.
+    pub without_compose: Option<Box<WithoutCompose>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct WithoutCompose {
+    pub app: Detected,
+    /// The line that is left out, and what it starts.
+    pub line: String,
+    pub starts: Vec<Backing>,
+}
+
+impl Detected {
+    /// Whether its start lays a dotenv file over the variables that it is given.
+    pub fn overrides_variables(&self, root: &Path) -> bool {
+        scripts::calls(root, &self.start).iter().any(|it| match it.command.program() {
+            "env-cmd" => !it.command.has("--no-override"),
+            "dotenv" | "dotenvx" => {
+                ["-o", "--override", "--overload"].iter().any(|o| it.command.has(o))
+            }
+            _ => false,
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,13 +128,6 @@ pub fn detect(root: &Path) -> Result<Detected, Undetected> {
     Err(Undetected(tried))
 }
 
-/// Weaker signs than [`detect`] takes, for a result that a person reads before it is run.
-pub fn guess(root: &Path) -> Option<Detected> {
-    readme::other_section(root)
-        .or_else(|| node::entry_file(root))
-        .or_else(|| python::entry_file(root))
-}
-
 /// Whether `text` is a shell line that starts an app: not prose, and not an install, a test, a
 /// request or anything destructive. A prompt or backticks around it are fine.
 pub fn is_start_command(text: &str) -> bool {
@@ -118,6 +150,12 @@ fn bare(text: &str) -> &str {
     let text = text.trim();
     let text = text.strip_prefix('`').and_then(|it| it.strip_suffix('`')).unwrap_or(text);
     command::after_prompt(text).unwrap_or(text)
+}
+
+/// `folder` and those above it, up to the top of its repository.
+fn repository(folder: &Path) -> impl Iterator<Item = &Path> {
+    let top = folder.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
+    folder.ancestors().take(top + 1)
 }
 
 /// The name and text of the first of `names` that `folder` holds, in any letter case.

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use serde_json::Value;
+use uat_lang::source::display_name;
 use uat_shell::quote;
 
 use super::command::{self, Command};
 use super::complete::{around, unless_there};
-use super::{Detected, Detection, read_data, sources};
+use super::{Detected, Detection, machine, output, read_data, repository, scripts, sources};
 
 const LOCKFILES: [(&str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm"),
@@ -57,12 +58,17 @@ pub fn entry_file(root: &Path) -> Option<Detected> {
 /// The lockfile of a workspace lies at its top, so the search goes up to the repository's.
 fn manager(folder: &Path, package: &Value) -> &'static str {
     let locked = |folder: &Path| LOCKFILES.iter().find(|(file, _)| folder.join(file).exists());
-    let top = folder.ancestors().position(|it| it.join(".git").exists()).unwrap_or(0);
     let declared = package["packageManager"].as_str().unwrap_or_default();
-    let known = folder.ancestors().take(top + 1).find_map(locked);
+    let known = repository(folder).find_map(locked);
     known
         .or_else(|| LOCKFILES.iter().find(|(_, it)| declared.starts_with(it)))
         .map_or("npm", |it| it.1)
+}
+
+/// The folder's package manager, or npm on a machine that lacks it.
+pub fn manager_here(folder: &Path) -> &'static str {
+    let own = manager(folder, &package(folder).unwrap_or_default());
+    if machine::has_program(own) { own } else { "npm" }
 }
 
 fn bin(package: &Value) -> Option<&str> {
@@ -99,10 +105,26 @@ pub fn body(folder: &Path, command: &Command) -> Vec<Command> {
 pub fn has_dependencies(folder: &Path) -> bool {
     let package = package(folder).unwrap_or_default();
     let lists = |key: &str| package[key].as_object().is_some_and(|it| !it.is_empty());
-    lists("dependencies")
-        || lists("devDependencies")
-        || !package["workspaces"].is_null()
+    lists("dependencies") || lists("devDependencies") || is_workspace(folder)
+}
+
+pub fn is_workspace(folder: &Path) -> bool {
+    !package(folder).unwrap_or_default()["workspaces"].is_null()
         || folder.join("pnpm-workspace.yaml").exists()
+}
+
+/// The build of the file that `line` comes to run, through any scripts and workspaces.
+pub fn deep_build(folder: &Path, line: &str) -> Option<String> {
+    let calls = scripts::calls(folder, line);
+    let last = calls.last().filter(|it| output::is_run_by(&it.folder, &it.command))?;
+    if calls.iter().any(|it| !it.is_final && it.command.has("build")) {
+        return None;
+    }
+    let build = format!("{} run build", manager(&last.folder, &package(&last.folder).ok()?));
+    if last.folder == folder {
+        return Some(build);
+    }
+    Some(format!("cd {} && {build}", quote(&display_name(&last.folder, folder))))
 }
 
 /// The install and the build that `command` needs first.

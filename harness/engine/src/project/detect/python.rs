@@ -10,7 +10,7 @@ use uat_shell::quote;
 use super::command::{self, Command};
 use super::complete::around;
 use super::role::Purpose;
-use super::{Detected, Detection, read_data, read_first, readme, sources};
+use super::{Detected, Detection, machine, read_data, read_first, readme, repository, sources};
 
 const REQUIREMENTS: &str = "docs/requirements.md";
 
@@ -25,6 +25,10 @@ const PROGRAMS: [&str; 9] = [
     "alembic",
     "streamlit",
 ];
+
+/// A lockfile, and what runs a command in the environment that is made from it.
+const RUNNERS: [(&str, &str); 3] =
+    [("uv.lock", "uv run "), ("poetry.lock", "poetry run "), ("Pipfile.lock", "pipenv run ")];
 
 /// `python -m MODULE` as the README or the requirements write it. A module is never guessed.
 pub fn named_module(root: &Path) -> Detection {
@@ -69,6 +73,9 @@ pub fn entry_file(root: &Path) -> Option<Detected> {
     static APP: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^(\w+)(?:: *\w+)? *= *(?:fastapi\.)?FastAPI\(").expect("it is valid")
     });
+    static MADE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^(app|application)(?:: *\w+)? *= *\w+\(").expect("it is valid")
+    });
     let files = [
         "manage.py",
         "app.py",
@@ -86,7 +93,10 @@ pub fn entry_file(root: &Path) -> Option<Detected> {
         let module = file.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".");
         let line = if file == "manage.py" && text.contains("django") {
             "python3 manage.py runserver --noreload \"127.0.0.1:$PORT\"".to_owned()
-        } else if let Some(app) = APP.captures(&text) {
+        } else if let Some(app) = APP
+            .captures(&text)
+            .or_else(|| MADE.captures(&text).filter(|_| text.contains("FastAPI(")))
+        {
             format!("python3 -m uvicorn {module}:{}", &app[1])
         } else if text.contains("Flask(")
             || text.contains("create_app(") && !text.contains("__main__")
@@ -97,9 +107,8 @@ pub fn entry_file(root: &Path) -> Option<Detected> {
         } else {
             return None;
         };
-        let runner = [("uv.lock", "uv run "), ("poetry.lock", "poetry run ")]
-            .into_iter()
-            .find(|(lockfile, _)| root.join(lockfile).exists() && environment(root).is_none());
+        let is_locked = |lockfile| repository(root).any(|it| it.join(lockfile).exists());
+        let runner = RUNNERS.iter().find(|it| is_locked(it.0) && environment(root).is_none());
         Some(around(root, &format!("{}{line}", runner.map_or("", |it| it.1)), file.to_owned()))
     });
     serving.or_else(|| console_script(root))
@@ -133,6 +142,11 @@ pub fn environment(folder: &Path) -> Option<PathBuf> {
     [".venv", "venv"].iter().map(|it| folder.join(it).join("bin/activate")).find(|it| it.is_file())
 }
 
+/// The `uv run ` or the like that `line` uses.
+pub fn runner_of(line: &str) -> Option<&'static str> {
+    RUNNERS.iter().map(|it| it.1).find(|it| line.contains(it))
+}
+
 /// Whether it depends on which Python environment is active.
 pub fn is_python(command: &Command) -> bool {
     PROGRAMS.contains(&command.program())
@@ -142,10 +156,7 @@ pub fn is_python(command: &Command) -> bool {
 
 /// The command with `python3` for `python`, on a machine that has only that.
 pub fn with_interpreter(command: &Command) -> String {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    if command.word(0) == "python"
-        && !std::env::split_paths(&path).any(|it| it.join("python").is_file())
-    {
+    if command.word(0) == "python" && !machine::has_program("python") {
         command.text.replacen("python ", "python3 ", 1)
     } else {
         command.text.clone()

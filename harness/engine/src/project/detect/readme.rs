@@ -9,7 +9,7 @@ use regex::Regex;
 use super::command::{self, Command};
 use super::complete::{self, Steps};
 use super::role::Purpose;
-use super::{Detected, Detection, compose, node, read_first, sources};
+use super::{Detected, Detection, compose, node, output, read_first, sources};
 
 pub const NAMES: [&str; 4] = ["README.md", "README.markdown", "README", "README.txt"];
 
@@ -178,6 +178,7 @@ impl Walk<'_> {
     /// Notes what `command` contributes, and gives its role if it could be the start command.
     fn take(&mut self, command: &Command) -> Option<Purpose> {
         let (role, text) = (Purpose::of(command), command.text.clone());
+        let backing = compose::only_backing(&self.steps.folder, command);
         match (role, command.program()) {
             (_, "git" | "gh") if command.has("clone") => {
                 let target = command.operands().last().map(|it| it.trim_end_matches('/'));
@@ -190,8 +191,8 @@ impl Walk<'_> {
             (Purpose::Context, "source" | ".") => self.steps.activate(command.word(1)),
             (Purpose::Build, _) if self.steps.add_build(command) => {}
             (Purpose::Migrate, _) => self.steps.add_prepare(&text),
-            (Purpose::Serve, _) if compose::starts_only_services(&self.steps.folder, command) => {
-                self.steps.services = Some(command.clone());
+            (Purpose::Serve, _) if backing.is_some() => {
+                self.steps.services = backing.map(|it| (command.clone(), it));
             }
             (Purpose::Serve | Purpose::Run, _) if self.is_runnable(command, role) => {
                 return Some(role);
@@ -222,7 +223,9 @@ impl Walk<'_> {
     fn is_runnable(&self, command: &Command, role: Purpose) -> bool {
         let folder = &self.steps.folder;
         let is_made = |path: &Path| {
-            self.steps.builds_something() || path.iter().any(|it| it == "target" || it == "dist")
+            self.steps.builds_something()
+                || output::is_run_by(folder, command)
+                || path.iter().any(|it| it == "target" || it == "dist")
         };
         let script = complete::script(folder, command);
         let is_foreign_module = role == Purpose::Run && command.has("-m") && script.is_none();

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use uat_lang::source::read_text;
 
-const EXTENSIONS: [&str; 7] = ["js", "mjs", "cjs", "ts", "mts", "py", "rs"];
+const EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "ts", "mts", "py", "rs", "prisma"];
 const NOT_THE_APP: [&str; 13] = [
     "node_modules",
     "target",
@@ -22,15 +22,20 @@ const NOT_THE_APP: [&str; 13] = [
     "benches",
     "docs",
 ];
-const MOST_FILES: usize = 500;
+const MOST_FILES: usize = 2000;
 const LARGEST_FILE: u64 = 512 << 10;
 
-/// The text of the source file `path`, or of those under it, without tests and dependencies.
-pub fn texts(path: &Path) -> impl Iterator<Item = String> {
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+/// `path` and what is under it, without tests, dependencies and what git ignores.
+pub fn walk(path: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
     let walk = ignore::WalkBuilder::new(path)
         .parents(false)
         .git_global(false)
-        .max_depth(Some(6))
+        .max_depth(Some(depth))
         .max_filesize(Some(LARGEST_FILE))
         .sort_by_file_name(Ord::cmp)
         .filter_entry(|entry| {
@@ -40,11 +45,20 @@ pub fn texts(path: &Path) -> impl Iterator<Item = String> {
             !is_test && !NOT_THE_APP.contains(&&*name)
         })
         .build();
+    walk.flatten().map(ignore::DirEntry::into_path)
+}
+
+/// The source file `path`, or those under it.
+pub fn files(path: &Path) -> impl Iterator<Item = SourceFile> {
     let is_source = |path: &PathBuf| {
         path.is_file() && path.extension().is_some_and(|it| EXTENSIONS.iter().any(|ext| it == *ext))
     };
-    let files = walk.flatten().map(ignore::DirEntry::into_path).filter(is_source);
-    files.take(MOST_FILES).filter_map(|path| read_text(&path).ok())
+    let files = walk(path, 6).filter(is_source).take(MOST_FILES);
+    files.filter_map(|path| Some(SourceFile { text: read_text(&path).ok()?, path }))
+}
+
+fn texts(path: &Path) -> impl Iterator<Item = String> {
+    files(path).map(|it| it.text)
 }
 
 /// Whether the code at `path` listens on a port, or uses a web framework.

@@ -1,4 +1,4 @@
-//! Start targets in a Makefile or a Justfile, and a Procfile's `web` process.
+//! Start targets in a Makefile or a Justfile, and a Procfile's processes.
 
 use std::path::Path;
 
@@ -25,11 +25,16 @@ fn start_target(root: &Path, program: &str, names: &[&str]) -> Detection {
 }
 
 pub fn procfile(root: &Path) -> Detection {
-    let (file, text) = read_first(root, &["Procfile"])?;
-    let web = text.lines().find_map(|it| it.strip_prefix("web")?.trim_start().strip_prefix(':'));
-    let line = web.map(str::trim).filter(|it| !it.is_empty());
-    let line = line.ok_or_else(|| format!("{file}: no `web` process"))?;
-    Ok(around(root, line, format!("the `web` process of {file}")))
+    let (file, _) = read_first(root, &["Procfile"])?;
+    let line = process(root, "web").ok_or_else(|| format!("{file}: no `web` process"))?;
+    Ok(around(root, &line, format!("the `web` process of {file}")))
+}
+
+/// The line of one of a Procfile's processes.
+pub fn process(folder: &Path, name: &str) -> Option<String> {
+    let (_, text) = read_first(folder, &["Procfile"]).ok()?;
+    let line = text.lines().find_map(|it| it.strip_prefix(name)?.trim_start().strip_prefix(':'))?;
+    Some(line.trim().to_owned()).filter(|it| !it.is_empty())
 }
 
 /// The commands of the target that `command` runs.

@@ -102,6 +102,14 @@ impl Environment {
     }
 }
 
+/// The variables of one file, whatever the real environment has. The error quotes no value.
+pub fn dotenv_values(path: &Path) -> Result<Vec<(String, String)>, String> {
+    let text = source::read_text(path).map_err(|error| error.to_string())?;
+    let assignments = parse::assignments(&text)
+        .map_err(|mistake| format!("at line {}, {}", mistake.line, mistake.message))?;
+    Ok(evaluate(&assignments, &|_| None, &mut |_, _| {}).into_iter().collect())
+}
+
 fn real(name: &str) -> Option<String> {
     std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
 }
