@@ -21,7 +21,7 @@ impl Survey {
         let choice = detect::choose(root)?;
         let code: Vec<_> = sources::files(&choice.app.home).collect();
         let mut world = World::around(root, choice, &code);
-        let document = openapi::find(root, &world.app.home, &code);
+        let document = openapi::find(root, &world.app.home, &code, &mut world.notes);
         let routes = route::all(&world.app, &code, &world.variables, document.as_ref());
 
         let mut requests: Vec<_> = route::best(&world.app, &routes).into_iter().collect();

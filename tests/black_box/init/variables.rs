@@ -114,6 +114,8 @@ fn what_cannot_be_worked_out_is_named_in_the_output_and_in_a_comment() {
             [PROCFILE, (".env.example", "A=1\nfill this in")],
             ".env.example is left out of `env_file`: at line 2",
         ),
+        ([PROCFILE, ("compose.yml", "services: [")], "could not be read: compose.yml: "),
+        ([PROCFILE, ("openapi.json", "{")], "openapi.json could not be read"),
         ([PG, overriding], "lays its .env over the variables"),
         ([PROCFILE, ("a.js", "")], "passes even on a 404"),
     ] {

@@ -19,7 +19,12 @@ pub struct Document {
     pub routes: Vec<Route>,
 }
 
-pub fn find(root: &Path, home: &Path, code: &[SourceFile]) -> Option<Document> {
+pub fn find(
+    root: &Path,
+    home: &Path,
+    code: &[SourceFile],
+    notes: &mut Vec<String>,
+) -> Option<Document> {
     let is_named = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         ["openapi", "swagger", "api", "spec"].iter().any(|it| name.contains(it))
@@ -28,21 +33,33 @@ pub fn find(root: &Path, home: &Path, code: &[SourceFile]) -> Option<Document> {
     let folders = [home, root]
         .into_iter()
         .flat_map(|it| [it.to_owned()].into_iter().chain(FOLDERS.map(|name| it.join(name))));
-    let mut files = folders.flat_map(|it| sources::walk(&it, 3)).filter(|it| is_named(it));
-    let read = files.find_map(|path| {
-        let document: Value = match path.extension() {
-            Some(extension) if extension == "json" => {
-                serde_json::from_str(&read_text(&path).ok()?).ok()?
+    let mut files =
+        folders.flat_map(|it| sources::walk(&it, 3)).filter(|it| it.is_file() && is_named(it));
+    let found = files.find_map(|path| {
+        let document = read(&path).filter(|it| it.get("openapi").or(it.get("swagger")).is_some());
+        let Some(document) = document else {
+            let note =
+                format!("{} could not be read as an OpenAPI document.", display_name(&path, root));
+            let claims_to_be =
+                path.file_stem().is_some_and(|it| it == "openapi" || it == "swagger");
+            if claims_to_be && !notes.contains(&note) {
+                notes.push(note);
             }
-            _ => yaml::read(&path).ok()?,
+            return None;
         };
-        document.get("openapi").or(document.get("swagger"))?;
         Some(Document { place: display_name(&path, root), routes: routes(&document) })
     });
-    read.or_else(|| {
+    found.or_else(|| {
         let path = python::served_document(code)?;
         Some(Document { place: format!("{{{{url}}}}{path}"), routes: vec![Route::open(path)] })
     })
+}
+
+fn read(path: &Path) -> Option<Value> {
+    if path.extension().is_some_and(|it| it == "json") {
+        return serde_json::from_str(&read_text(path).ok()?).ok();
+    }
+    yaml::read(path).ok()
 }
 
 fn routes(document: &Value) -> Vec<Route> {

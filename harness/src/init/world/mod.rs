@@ -54,8 +54,14 @@ impl World {
         if this.app.is_in_container || this.app.help.is_some() {
             return this;
         }
-        let compose = compose::services(&this.app.home);
-        let compose = if compose.is_empty() { compose::services(root) } else { compose };
+        let compose = match compose::services(&this.app.home) {
+            Ok(none) if none.is_empty() => compose::services(root),
+            own => own,
+        };
+        let compose = compose.unwrap_or_else(|cause| {
+            this.notes.push(format!("The compose file could not be read: {cause}."));
+            Vec::new()
+        });
         this.read_variables(root, code, &compose);
         let dependencies = Dependencies::of(&this.app.home);
         let needs = needs::find(&dependencies, code, &compose, &this.variables);

@@ -39,8 +39,8 @@ pub(super) fn file(root: &Path) -> Detection {
 }
 
 /// Every service that `docker compose` knows in `folder`.
-pub fn services(folder: &Path) -> Vec<Service> {
-    file::services(&file::usual(folder)).unwrap_or_default()
+pub fn services(folder: &Path) -> Result<Vec<Service>, String> {
+    file::services(&file::usual(folder))
 }
 
 /// The part of a `compose up` command before `up`, with its options.
