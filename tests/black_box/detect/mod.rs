@@ -70,7 +70,8 @@ pub fn commands_in(sandbox: &Sandbox) -> Vec<String> {
         let value =
             value.trim_start_matches("{ kind = \"command\", text = ").trim_end_matches(" }");
         let is_command = ["build", "prepare", "start", "stop", "url", "ready"].contains(&key);
-        is_command.then(|| format!("{key} = {}", &value[1..value.len() - 1]))
+        let is_path = key == "ready" && value.starts_with("\"/");
+        (is_command && !is_path).then(|| format!("{key} = {}", &value[1..value.len() - 1]))
     };
     sandbox.read("uat.toml").lines().filter_map(command).collect()
 }

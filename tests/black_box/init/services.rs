@@ -48,9 +48,10 @@ fn an_app_on_postgres_gets_a_server_and_its_tables_and_fails_without_them() {
 }
 
 #[test]
-fn the_first_recipe_fails_on_a_server_that_refuses_every_request() {
+fn the_first_recipe_fails_if_the_home_page_is_a_bad_request() {
     let server = "app = { get() {} };\napp.get('/', () => 'up');\n\
-                  require('http').createServer((_, res) => res.writeHead(400).end()).listen(0, '127.0.0.1');";
+                  require('http').createServer((req, res) => \
+                  res.writeHead(req.url === '/' ? 400 : 404).end()).listen(0, '127.0.0.1');";
     let sandbox = project(&[("server.js", server)]);
     sandbox.uat(&["init"]).exits(0);
     sandbox.uat(&["run"]).exits(1).has_outcomes(&["smoke/answers fail EXPECTATION"]);
