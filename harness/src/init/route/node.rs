@@ -40,7 +40,7 @@ pub fn routes(code: &[SourceFile]) -> Vec<Route> {
             match (&call[2], path, &arguments[..]) {
                 ("get", Some(path), [_, _, ..]) => all.routes.push((own, route(path))),
                 ("route", Some(path), [_]) if next.starts_with(".get(") => {
-                    all.routes.push((own, route(path)))
+                    all.routes.push((own, route(path)));
                 }
                 ("use" | "route", Some(_), [_, .., inner]) | ("use", None, [inner]) => {
                     let inner = router(code, file, inner);

@@ -117,28 +117,28 @@ impl World {
         let is_sqlite = code.iter().any(|it| needs::prisma_provider(it) == Some("sqlite"));
         let has_postgres = !is_sqlite && needs.iter().any(|it| it.backing == Backing::Postgres);
         for Need { backing, sign } in needs {
-            let is_database =
+            let holds_tables =
                 matches!(backing, Backing::Postgres | Backing::Other("MySQL" | "SQL Server"));
             let Some(offer) = OFFERS.into_iter().find(|it| it.backing == *backing) else {
                 self.notes.push(format!(
                     "The app may need {backing} ({sign}), which uat init does not set up. \
                      Add it under [services], or run it yourself."
                 ));
-                database = database.or(is_database.then_some(Database::Unknown));
+                database = database.or(holds_tables.then_some(Database::Unknown));
                 continue;
             };
             let Some(wiring) =
-                offer.wire(&self.variables, dependencies, is_database && has_postgres)
+                offer.wire(&self.variables, dependencies, holds_tables && has_postgres)
             else {
                 let Offer { name, usage, .. } = offer;
                 self.notes.push(format!(
                     "The app may need {backing} ({sign}), but no variable for its address was found. \
                      Add [services.{name}] with use = \"{usage}\", and pass it in `env`."
                 ));
-                database = database.or(is_database.then_some(Database::Unknown));
+                database = database.or(holds_tables.then_some(Database::Unknown));
                 continue;
             };
-            if is_database {
+            if holds_tables {
                 database = Some(if wiring.is_read { Database::Safe } else { Database::Unknown });
             }
             self.services.push((offer, sign.clone()));
