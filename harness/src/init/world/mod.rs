@@ -145,14 +145,17 @@ impl World {
             self.env.extend(wiring.env);
         }
         self.services.sort_by_key(|it| OFFERS.iter().position(|offer| *offer == it.0));
-        let sqlite = self.sqlite(code, is_sqlite, database.is_none());
-        sqlite.filter(|_| !self.starts(Backing::Postgres)).or(database).unwrap_or(Database::Unknown)
+        let in_file = self.sqlite(code, is_sqlite, database.is_none());
+        in_file
+            .filter(|_| !self.starts(Backing::Postgres))
+            .or(database)
+            .unwrap_or(Database::Unknown)
     }
 
     /// Keeps the data of an app on SQLite in the work folder, if a variable can say so.
     fn sqlite(&mut self, code: &[SourceFile], is_prisma: bool, is_only: bool) -> Option<Database> {
         let is_python = |it: &&SourceFile| it.path.extension().is_some_and(|it| it == "py");
-        let in_python = code.iter().filter(is_python).any(|it| it.text.contains("sqlite"));
+        let names_sqlite = code.iter().filter(is_python).any(|it| it.text.contains("sqlite"));
         let mut urls = self
             .variables
             .iter()
@@ -161,7 +164,7 @@ impl World {
         let scheme = match url.value().split_once("://") {
             _ if is_prisma => "file:".to_owned(),
             Some((scheme, _)) => format!("{scheme}:///"),
-            None if in_python => "sqlite:///".to_owned(),
+            None if names_sqlite => "sqlite:///".to_owned(),
             None => return None,
         };
         self.env.push((url.name.clone(), format!("{scheme}{{{{workdir}}}}/app.db")));
