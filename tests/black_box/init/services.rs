@@ -21,9 +21,9 @@ app.listen(process.env.PORT);";
 /// `connection` is the JavaScript for psql's connection string.
 fn shop(connection: &str) -> Sandbox {
     let package = r#"{ "scripts": { "start": "node app.js", "migrate": "node migrate.js" }, "dependencies": { "pg": "8" } }"#;
-    let psql = Postgres::program("psql");
+    let psql = serde_json::json!(Postgres::program("psql"));
     let db = format!(
-        "module.exports = (sql) => require('child_process').execFileSync({psql:?}, [{connection}, '-wtc', sql]);"
+        "module.exports = (sql) => require('child_process').execFileSync({psql}, [{connection}, '-wtc', sql]);"
     );
     project(&[
         ("package.json", package),
