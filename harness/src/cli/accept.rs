@@ -73,6 +73,7 @@ impl Accept {
         let plan = sign_off_plan.plan(&project, &suite);
         let prepared = Prepared::new(&project, &plan, &[], Depth::Machine, &mut found)?;
         let testimony = human::passes(&project, &plan, &mut found);
+        found.bail()?;
         output::diagnostics(found);
 
         let options = Options {

@@ -112,3 +112,28 @@ fn an_import_with_new_ticks_does_not_open_it_to_a_check_with_no_before() {
     uat(&project, "page import notes export.json").exits(0);
     uat(&project, "triage notes --verify").exits(1).says(FAILURE);
 }
+
+#[test]
+fn a_comparison_whose_before_was_lost_cannot_be_confirmed_and_has_to_be_done_again() {
+    let mut recipe = recipe(INCREASED);
+    recipe["steps"][1]["expect"] = super::step("save", "ab")["expect"].clone();
+    let project = project(&recipe);
+    let server = Server::start(&project, "notes");
+    Tab::open(&project, &server).pass(&["save/a"]);
+    server.stop();
+
+    let server = Server::start(&project, "notes");
+    let mut tab = reopen(&project, &server);
+    tab.pass(&["save/b"]);
+    assert_eq!(tab.outcome("save"), ["broken", "uncompared"]);
+    assert_eq!(tab.press("confirm", "save", true), 409);
+    uat(&project, "gate notes").exits(1).says("do the step again");
+    uat(&project, "run").exits(1);
+
+    tab.set("save/a", "state", Value::Null);
+    tab.set("save/b", "state", Value::Null);
+    project.write(COUNT, "1");
+    tab.pass(&["save/a", "save/b"]);
+    uat(&project, "gate notes").exits(0);
+    server.stop();
+}

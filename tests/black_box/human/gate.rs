@@ -158,7 +158,7 @@ fn a_file_that_cannot_be_read_stops_the_gate_and_is_kept() {
     assert!(project.read("out/gate.xml").contains(r#"tests="1" failures="0" errors="1""#));
     uat(&project, "triage notes").exits(2).says("torn.json:1");
     uat(&project, "page serve notes").exits(2).says("torn.json:1");
-    uat(&project, "run").exits(1).says("torn.json:1");
+    uat(&project, "run").exits(2).says("torn.json:1");
     assert_eq!(project.read(&torn), "{\"schema\": ");
     assert_eq!(json_of(&uat(&project, "gate unknown --json").exits(4))["status"], "error");
 }

@@ -44,6 +44,41 @@ fn testers_who_take_turns_are_not_in_doubt() {
 }
 
 #[test]
+fn a_tester_who_may_try_a_write_again_puts_another_s_in_doubt() {
+    // The last is refuted, since nothing is stored by then.
+    for state in ["blocked", "failed", "passed"] {
+        let project = project(&recipe(INCREASED));
+        let server = Server::start(&project, "notes");
+        let mut run = blank_run(&project);
+        run["finishedAt"] = json!(null);
+        let mut ada = Tab::of(&server, run);
+        ada.set("save/a", "state", state);
+        let mut bo = second_tester(&project, &server);
+        project.write(COUNT, "1");
+        if state == "passed" {
+            ada.press("check", "save", false);
+        }
+        bo.pass(&["look/a", "look/b", "save/a"]);
+        assert_eq!(bo.outcome("save"), ["doubtful", "otherRun"], "{state}");
+        uat(&project, "gate notes").exits(1);
+        server.stop();
+    }
+}
+
+#[test]
+fn a_run_that_was_finished_with_its_write_blocked_puts_no_later_one_in_doubt() {
+    let project = project(&recipe(INCREASED));
+    let server = Server::start(&project, "notes");
+    let mut ada = Tab::open(&project, &server);
+    ada.set("save/a", "state", "blocked");
+    let mut bo = second_tester(&project, &server);
+    project.write(COUNT, "1");
+    bo.pass(&["save/a"]);
+    assert_eq!(bo.outcome("save"), ["verified"]);
+    server.stop();
+}
+
+#[test]
 fn a_blocked_step_is_not_checked_until_it_is_done() {
     let project = project(&recipe(INCREASED));
     let server = Server::start(&project, "notes");

@@ -3,7 +3,7 @@
 use serde_json::json;
 use uat_tests::Sandbox;
 
-use super::{COUNT, blank_run, confirm_save, line, put, uat};
+use super::{COUNT, RESULTS, TRIAGE, blank_run, confirm_save, line, put, uat};
 
 const HEAD: &str = "id = 'notes'\ntitle = 'T'\n";
 const HOLDS: &str = "{ kind = 'command', text = 'true' }";
@@ -109,4 +109,55 @@ fn a_failed_line_fails_a_sign_off_even_if_its_step_covers_no_criterion() {
         .file(".scrum/backlog.json", json!({ "items": [item] }).to_string());
     let ran = uat(&project, "accept --mode demo").exits(1).says("Ada failed it");
     assert!(!ran.stdout.contains("[[waivers]]"), "{ran}");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_refused_since_it_may_hide_a_failure() {
+    let more = format!("scenario = {HOLDS}\nstories = [{{ ref = 'pbi-001', criteria = ['1'] }}]");
+    let item = json!({
+        "id": "pbi-001", "title": "T", "status": "done", "sprint_id": "sprint-001",
+        "acceptance_criteria": ["one"],
+    });
+    for (file, text) in [(TRIAGE, "<<<<<<< HEAD"), (&format!("{RESULTS}/stray.json"), "{}")] {
+        let project = answered(&asking("look", &more), &[("look/a", "failed")])
+            .file(".scrum/config.json", r#"{ "po_mode": "agent" }"#)
+            .file(".scrum/sprint.json", r#"{ "id": "sprint-001" }"#)
+            .file(".scrum/backlog.json", json!({ "items": [item] }).to_string())
+            .file(file, text);
+        for command in ["run", "run --skip-manual", "accept --mode demo"] {
+            uat(&project, command).exits(2).says(file);
+        }
+        assert!(!project.path(".scrum/po").exists());
+    }
+}
+
+#[test]
+fn a_failure_stands_in_a_new_revision_for_as_long_as_its_line_does() {
+    let steps = asking("look", &format!("scenario = {HOLDS}"));
+    let project = answered(&steps, &[]);
+    let mut run = blank_run(&project);
+    *line(&mut run, "look/a") = json!({ "state": "failed", "text": "It is so" });
+    put(&project, &run);
+    let revisions = [
+        ("title = 'T'", "title = 'New'", 1),
+        ("'It is so'", "['First this', 'It is <b>so</b>']", 1),
+        ("id = 'look'", "id = 'see'", 1),
+        ("It is so", "It is otherwise", 0),
+    ];
+    for (old, new, exit) in revisions {
+        project.write("recipes/notes.toml", format!("{HEAD}{steps}").replace(old, new));
+        let ran = uat(&project, "run").exits(exit).says("did not answer this revision");
+        assert_eq!(ran.stdout.contains("Ada failed it"), exit == 1, "{ran}");
+    }
+}
+
+#[test]
+fn a_refuted_write_and_a_failed_line_without_its_text_stand_in_a_new_revision() {
+    let verify = "writes = true\nverify = { kind = 'command', text = 'cat count', expect = 'stdout number == 1' }";
+    let steps = asking("look", "") + &asking("save", verify);
+    let project = answered(&steps, &[("look/a", "failed"), ("save/a", "passed")]);
+    uat(&project, "triage notes --verify").exits(1);
+    project.write(COUNT, "1");
+    project.write("recipes/notes.toml", format!("{HEAD}estimate = '1 min'\n{steps}"));
+    uat(&project, "run --skip-manual").exits(1).says("Ada failed it").says("write check failed");
 }

@@ -178,7 +178,7 @@ fn a_restart_does_not_take_the_state_after_a_step_for_its_before() {
         tab.pass(&["save/a"]);
     });
     let server = Server::start(&project, "notes");
-    assert_eq!(Tab::open(&project, &server).outcome("save"), ["doubtful", "noBefore"]);
+    assert_eq!(Tab::open(&project, &server).outcome("save"), ["broken", "uncompared"]);
     uat(&project, "gate notes").exits(1);
     server.stop();
 }

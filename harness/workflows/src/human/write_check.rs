@@ -59,6 +59,8 @@ pub enum Doubt {
     OtherWrites,
     OtherRun,
     NoBefore,
+    /// An expectation compares with a "before" that was missed. Nobody can confirm that.
+    Uncompared,
     FreshData,
     Unjudged,
 }
@@ -71,6 +73,7 @@ impl Doubt {
             Self::OtherWrites => "another step may have made the change",
             Self::OtherRun => "another run may have made the change",
             Self::NoBefore => "the state before the step was not observed",
+            Self::Uncompared => "it has no \"before\" to compare with; do the step again",
             Self::FreshData => "the app was started on new data, not on the tester's",
             Self::Unjudged => "the verify has a part that only a person can judge",
         }
@@ -185,6 +188,9 @@ impl Inspection {
                         .map_or(&[][..], |it| &it.volatile);
                     compared.push((differs(old, new, volatile), old.status == CheckStatus::Held));
                 }
+                None if check.needs_before() && baseline.is_some() => {
+                    doubts.push(Doubt::Uncompared);
+                }
                 None if check.needs_before() || baseline.is_some() && step.case.writes => {
                     doubts.push(Doubt::NoBefore);
                 }
@@ -214,11 +220,15 @@ impl Inspection {
             (true, ..) => InspectionResult::Broken,
             (_, true, _) => InspectionResult::Refuted,
             (.., true) => InspectionResult::Verified,
+            _ if doubts.contains(&Doubt::Uncompared) => InspectionResult::Broken,
             _ => InspectionResult::Doubtful,
         };
         let open = matches!(outcome, InspectionResult::Refuted | InspectionResult::Doubtful);
         if open && must_change && compared.iter().all(|(changed, _)| !changed) {
             doubts.push(Doubt::Unchanged);
+        }
+        if doubts.contains(&Doubt::Uncompared) {
+            doubts.retain(|doubt| *doubt != Doubt::NoBefore);
         }
         doubts.sort_by_key(|doubt| *doubt as u8);
         doubts.dedup();
@@ -284,7 +294,7 @@ impl Inspection {
                 judged().flat_map(|it| it.missed.clone()).collect::<Vec<_>>().join("; ")
             }
             (InspectionResult::Broken, None) => {
-                let error = judged().find_map(|it| it.error.as_deref()).unwrap_or_default();
+                let error = judged().find_map(|it| it.error.as_deref()).unwrap_or(&doubts);
                 format!("the verify could not be made: {}", text::head(error, 300))
             }
         }

@@ -61,6 +61,7 @@ function findings(step, check) {
   const warnings = doubts.map((doubt) => words.doubts[doubt]).filter(Boolean);
   const asks = !standing && (outcome === "doubtful" || by !== null);
   const failed = standing !== null || outcome === "refuted" || outcome === "broken";
+  const mustRedo = outcome === "broken" && doubts.includes("uncompared");
   /** @type {(label: string, right: boolean) => HTMLElement} */
   const reply = (label, right) => {
     const made = button("", label, () => askAboutCheck("confirm", step, right));
@@ -75,7 +76,7 @@ function findings(step, check) {
   return element(
     "div",
     "",
-    failed && !unrecorded && element("p", "", standing ? words.stillFailedHelp : words.refutedHelp),
+    failed && !unrecorded && !mustRedo && element("p", "", standing ? words.stillFailedHelp : words.refutedHelp),
     ...warnings.map((text) => element("p", "warning", text)),
     ...readings.map((reading) => comparison(reading)),
     technical(check),
@@ -85,7 +86,7 @@ function findings(step, check) {
       "actions",
       asks && reply(words.yes, true),
       asks && reply(words.no, false),
-      (outcome !== "verified" || unrecorded !== null) && again,
+      (outcome !== "verified" || unrecorded !== null) && !mustRedo && again,
       failed && redo,
     ),
   );

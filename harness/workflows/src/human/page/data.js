@@ -73,7 +73,10 @@ import { byId } from "../../../../report/src/html/dom.js";
  */
 
 /** @typedef {"verified" | "refuted" | "doubtful" | "broken"} Outcome */
-/** @typedef {"unchanged" | "heldBefore" | "otherWrites" | "otherRun" | "noBefore" | "freshData" | "unjudged"} Doubt */
+/**
+ * @typedef {"unchanged" | "heldBefore" | "otherWrites" | "otherRun" | "noBefore" | "uncompared"
+ *   | "freshData" | "unjudged"} Doubt
+ */
 
 /**
  * @typedef {object} Inspection

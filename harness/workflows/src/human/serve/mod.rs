@@ -75,7 +75,7 @@ pub fn serve(
         }
         for id in due {
             let Some(run) = api.run(&id) else { continue };
-            let rivals = open_runs.rivals_of(&run, sheet);
+            let rivals = open_runs.rivals_of(&run, sheet, api.store.triage().ok().as_ref());
             let run_checks =
                 watches.entry(id).or_insert_with(|| RunChecks::begin(live, &api, &run, rivals));
             run_checks.catch_up(live, &api, &run, rivals);

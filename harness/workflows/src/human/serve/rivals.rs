@@ -2,17 +2,24 @@
 
 use std::collections::HashMap;
 
-use crate::human::{Sheet, Step, TesterRun};
+use crate::human::triage::Triage;
+use crate::human::{LineState, Sheet, Step, TesterRun};
 
 /// By run, for those that were opened since the page has been served.
 #[derive(Default)]
-pub struct OpenRuns(HashMap<String, Writes>);
+pub struct OpenRuns(HashMap<String, OpenRun>);
 
+struct OpenRun {
+    run: TesterRun,
+    writes: Writes,
+    /// How often they have changed.
+    changes: usize,
+}
+
+#[derive(PartialEq)]
 struct Writes {
     /// The ticks of each writing step.
     stamps: Vec<String>,
-    /// How often they have changed.
-    changes: usize,
     /// Whether the tester may be doing a writing step now.
     pending: bool,
 }
@@ -26,20 +33,38 @@ pub struct Rivals {
 
 impl OpenRuns {
     /// Takes note of the run as it is now, and tells of the others.
-    pub fn rivals_of(&mut self, run: &TesterRun, sheet: &Sheet) -> Rivals {
-        let writing = || sheet.steps.iter().filter(|it| it.case.writes);
-        let stamps: Vec<_> = writing().map(|it| run.stamp(&it.id)).collect();
-        let left_out = |step: &Step| step.case.optional && run.finished_at().is_some();
-        let pending = writing().any(|it| run.states(it).contains(&None) && !left_out(it));
-        let known = self.0.get(run.id());
-        let changes = known.map_or(0, |it| it.changes + usize::from(it.stamps != stamps));
-        self.0.insert(run.id().to_owned(), Writes { stamps, changes, pending });
+    pub fn rivals_of(&mut self, run: &TesterRun, sheet: &Sheet, triage: Option<&Triage>) -> Rivals {
+        let writes = Writes::of(run, sheet, triage);
+        let opened = || OpenRun { run: run.clone(), writes, changes: 0 };
+        self.0.entry(run.id().to_owned()).or_insert_with(opened).run.clone_from(run);
+        // Another run's check may have come in since that run was last looked at.
+        for open in self.0.values_mut() {
+            let writes = Writes::of(&open.run, sheet, triage);
+            open.changes += usize::from(writes != open.writes);
+            open.writes = writes;
+        }
 
-        let others = || self.0.iter().filter(|(id, _)| *id != run.id()).map(|(_, it)| it);
+        let others = || self.0.values().filter(|it| it.run.id() != run.id());
         Rivals {
             changes: others().map(|it| it.changes).sum(),
-            pending: others().any(|it| it.pending),
+            pending: others().any(|it| it.writes.pending),
         }
+    }
+}
+
+impl Writes {
+    fn of(run: &TesterRun, sheet: &Sheet, triage: Option<&Triage>) -> Self {
+        let writing = || sheet.steps.iter().filter(|it| it.case.writes);
+        let is_pending = |step: &Step| {
+            if run.finished_at().is_some() {
+                return run.states(step).contains(&None) && !step.case.optional;
+            }
+            // A tester tries again first, and only then changes an answer or asks for a new check.
+            run.step_state(&step.id) != Some(LineState::Passed)
+                || triage.is_none_or(|it| it.failed_check(run, &step.id).is_some())
+        };
+        let stamps = writing().map(|it| run.stamp(&it.id)).collect();
+        Self { stamps, pending: writing().any(is_pending) }
     }
 }
 
