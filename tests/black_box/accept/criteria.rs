@@ -95,6 +95,23 @@ fn waiver_of_a_criterion_covers_a_manual_step_but_never_a_failed_one() {
 }
 
 #[test]
+fn every_earlier_transcript_of_an_item_leads_to_the_latest() {
+    let sandbox = project("").file(&format!("{FOLDER}/pbi-001-review.md"), "Notes");
+    sandbox.uat(&DEMO).exits(0);
+    sandbox.uat(&DEMO).exits(0);
+    sandbox.write("recipes/r.toml", recipe("r", &[step("a", 1, "'1'", FAILS)]));
+    sandbox.uat(&DEMO).exits(1);
+    let read = |name: &str| sandbox.read(&format!("{FOLDER}/pbi-001{name}.md"));
+    for earlier in ["", "-r2"].map(read) {
+        let (notice, rest) = earlier.split_once("\n\n").unwrap();
+        assert_holds(notice, &["Superseded", "(pbi-001-r3.md)", "**fail**"]);
+        assert!(rest.starts_with("# Demo"), "{rest}");
+    }
+    assert!(read("-r3").starts_with("# Demo"));
+    assert_eq!(read("-review"), "Notes");
+}
+
+#[test]
 fn expired_waiver_waives_nothing() {
     let sandbox = project(&(waiver("pbi-001/ac-2") + "expires = 2001-01-01"))
         .file(".scrum/backlog.json", backlog(&[item(1, "done", &["A", "B"])]));

@@ -207,3 +207,43 @@ fn kiros_criteria_may_be_numbered_in_full_or_pasted_from_a_web_page() {
     assert_eq!(each(&found, "id"), ["REQ-1.1", "REQ-1.2", "REQ-2.1"]);
     assert_eq!(each(&found, "text"), ["Boils water", "Fries", "Plates"]);
 }
+
+#[test]
+fn text_after_a_tag_may_begin_with_a_small_letter_but_a_sentence_defines_nothing() {
+    let trace = traced(
+        &with_document(
+            "- **[MUST]** FR-1 refunds work\n- Should: FR-2 it pays\n- P1 FR-3 iPhones too\n\n\
+             [MUST] FR-4 one\n[MAY] FR-5 two\n\n| # | Text |\n|---|---|\n| 1 | FR-6 it sells |\n\n\
+             ### Requirement FR-7 it ships\n\nRequirement FR-8 is met.\n\n[MUST] FR-9 and FR-1 wait.\n",
+        ),
+        &[],
+    );
+    let ids: Vec<_> = (1..=7).map(|it| format!("FR-{it}")).collect();
+    assert_eq!(each(&trace["requirements"], "id"), ids);
+    assert_eq!(trace["requirements"][0]["text"], "refunds work");
+    assert_eq!(each(&trace["warnings"], "message").len(), 2);
+}
+
+#[test]
+fn every_section_of_release_criteria_is_read_once() {
+    let vision = "# Vision and release criteria\n\n- Release criteria\n  - MVP\n\n\
+        ## Release criteria (MVP)\n\n- One\n\n### Release criteria of the API\n\n- Two\n\n\
+        ## Release criteria (GA)\n\n- Three\n\n## Later\n\n**Release criteria (v2)**\n\n- Four\n\n\
+        ## Release criteria (v3)\n\n| No | Text |\n|---|---|\n| 1 | Five |\n";
+    let trace = traced(&with_document("FR1: One\n").file("docs/product/vision.md", vision), &[]);
+    assert_eq!(each(&trace["release_criteria"], "text"), ["One", "Two", "Three", "Four"]);
+    assert!(each(&trace["warnings"], "message")[0].contains("in a table"));
+}
+
+#[test]
+fn colour_codes_and_characters_of_no_width_hide_nothing() {
+    let sandbox = with_document(
+        "\x1b[1m### Requirement 1\x1b[0m\n\n\x1b[32m1.\x1b[0m Boils\n\u{200b}2. Fries\n\n\
+         - \x1b[1;31mFR-1\x1b[0m: Sells\n- See FR-9\n",
+    )
+    .file("docs/product/vision.md", "## Release criteria\n\n\x1b[32m1. One\n\x1b[0m2. Two\n");
+    let trace = traced(&sandbox, &[]);
+    assert_eq!(each(&trace["requirements"], "text"), ["Boils", "Fries", "Sells"]);
+    assert_eq!(each(&trace["release_criteria"], "text"), ["One", "Two"]);
+    sandbox.uat(&["trace"]).says("docs/requirements.md:7:1");
+}

@@ -72,6 +72,22 @@ fn section_without_ids_is_told_at_its_outermost_heading() {
 }
 
 #[test]
+fn non_functional_section_of_headings_or_of_pointers_has_no_ids() {
+    let (first, title) = ("- FR-1: Sells\n\n", "## Non-functional\n\n");
+    let whole = ["nothing under \"Non-functional\""];
+    let pointer = "FR-1 and the rest must be fast.\n\n";
+    for body in ["### Pages load in 2 s\n### Passwords are hashed\n", pointer, "FR-1 is fast.\n"] {
+        assert_warnings(&format!("{first}{title}{body}"), &whole);
+    }
+    assert_warnings(&format!("{title}{pointer}## Features\n\n{first}"), &whole);
+    let part = format!("{first}{title}### NFR-1: Quick\n### Passwords are hashed\n");
+    assert_warnings(&part, &["nothing under \"Passwords are hashed\""]);
+    for body in ["- FR-2: Quick\n", "### Speed\n\nNone.\n", ""] {
+        assert_warnings(&format!("{first}{title}{body}"), &[]);
+    }
+}
+
+#[test]
 fn deferred_requirement_needs_no_story_and_is_shown_with_its_reason() {
     let sandbox = project("[requirements.deferred]\nFR-002 = 'Due in May'\nFR-020 = 'A typo'")
         .file("docs/requirements.md", "- FR-001: A page\n- FR-002: Refunds\n");

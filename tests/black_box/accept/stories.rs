@@ -61,14 +61,17 @@ fn nothing_is_written_outside_the_product_owners_folder_the_locks_and_the_run() 
 }
 
 #[test]
-fn second_attempt_leaves_the_first_as_it_was() {
+fn second_attempt_leaves_the_first_as_it_was_but_for_a_link() {
     let sandbox = project("").file("recipes/stories.toml", recipe("s", &[story(1, FAILS)]));
     sandbox.uat(&UAT).exits(1);
     let files = || [TRANSCRIPT, ".scrum/po/uat-sprint-001.app.log"].map(|it| sandbox.read(it));
     let first = files();
     sandbox.write("recipes/stories.toml", recipe("s", &[story(1, HOLDS)]));
     assert_report(&sandbox.uat(&UAT).exits(0), "uat", "US-001:pass:dec-0002");
-    assert_eq!(files(), first);
+    let [transcript, log] = files();
+    let (notice, rest) = transcript.split_once("\n\n").unwrap();
+    assert_holds(notice, &["Superseded", "(uat-sprint-001-r2.md)", "**pass**"]);
+    assert_eq!([rest, &log], first);
     assert_eq!(decisions(&sandbox)[1]["evidence"][0], ".scrum/po/uat-sprint-001-r2.md#us-001");
     assert_holds(&sandbox.read(".scrum/po/uat-sprint-001-r2.md"), &["(uat-sprint-001-r2.app.log)"]);
     let inventory = sandbox.read(".scrum/po/uat-stories-sprint-001-r2.md");

@@ -82,6 +82,20 @@ impl Document {
         Ok(Self { source, blocks, has_id, definitions })
     }
 
+    /// Whether the block only speaks of functional requirements, and is not where one is defined.
+    pub fn only_refers(&self, block: &Block) -> bool {
+        let text = block.text();
+        let refers = |id: String| {
+            let definition = self.definitions.get(&id.to_ascii_uppercase());
+            let is_here = |it: &Definition| {
+                it.form != Form::Recap && it.origin.span == block.range.clone().into()
+            };
+            id::is_functional(&id) == Some(true) && !definition.is_some_and(is_here)
+        };
+        let mut ids = id::mentioned(&text).peekable();
+        ids.peek().is_some() && ids.all(refers)
+    }
+
     /// Whether it only lists ids, as a traceability matrix does.
     pub fn is_recap(&self) -> bool {
         self.definitions.values().all(|it| it.form == Form::Recap)

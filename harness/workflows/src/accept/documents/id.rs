@@ -57,6 +57,28 @@ pub fn labelled(line: &str) -> Option<(String, &str)> {
     split(&LABELLED, line)
 }
 
+/// Whether the id of a [`labelled`] line follows a tag, which no sentence would begin with:
+/// `[MUST]`, `P1`, `Should:`.
+pub fn is_tagged(line: &str) -> bool {
+    static TAGGED: LazyLock<Regex> = LazyLock::new(|| {
+        let tag = format!(r"\[ [^\]]+ \] | \( [^)]+ \) | [A-Z] [A-Z0-9]+ \s | {LABEL} \s* [-–—:|]");
+        compiled(&format!(
+            "^ {DECORATION} (?: {LABEL} {DECORATION} )*? (?: {tag} ) {DECORATION} {ID}"
+        ))
+    });
+    TAGGED.is_match(line)
+}
+
+/// Whether what follows an id goes on to other ids, or to other things: `and FR-2`, `and the rest`.
+pub fn goes_on_listing(rest: &str) -> bool {
+    let mut words = rest.split_whitespace();
+    match words.next() {
+        Some("and" | "or" | "&") => true,
+        Some("to" | "through") => words.next().is_some_and(|it| opening(it).is_some()),
+        first => first.is_some_and(|it| it.starts_with(',')),
+    }
+}
+
 /// Whether `text` has nothing but labels, as a cell with a row's number or priority does.
 pub fn is_only_labels(text: &str) -> bool {
     static LABELS: LazyLock<Regex> =

@@ -13,7 +13,7 @@ const SEPARATORS: [char; 6] = [':', '：', '-', '–', '—', '|'];
 /// How an id is placed. Of two definitions of one id, that with the greater form counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Form {
-    /// In a table of contents or of traceability.
+    /// In a table of contents or of traceability, or first of several that a sentence is about.
     Recap,
     /// After a label, a title or other cells.
     Inside,
@@ -65,7 +65,7 @@ fn in_row(cells: &[String], id_columns: &[usize]) -> Option<Defined> {
             Some((id, rest)) if column == 0 => (id, rest, Form::Opening),
             opening => {
                 let found = opening.or_else(|| id::labelled(cell));
-                let (id, rest) = found.filter(|(_, rest)| reads_as_definition(rest))?;
+                let (id, rest) = found.filter(|(_, rest)| !id::goes_on_listing(rest))?;
                 (id, rest, Form::Inside)
             }
         };
@@ -89,10 +89,17 @@ fn in_lines(block: &Block) -> Vec<Defined> {
                 || rest.starts_with(SEPARATORS)
                 || !defined.is_empty() && rest.starts_with(char::is_uppercase)
         };
-        let labelled =
-            || id::labelled(line).filter(|it| is_definition(it) && reads_as_definition(it.1));
+        let labelled = || {
+            let found = id::labelled(line).filter(|(_, rest)| !id::goes_on_listing(rest))?;
+            let is_tagged = id::is_tagged(line) && (number == 0 || !defined.is_empty());
+            // "Requirement FR-2 is met" only speaks of one.
+            let is_sentence =
+                !block.is_heading() && found.1.trim_start().starts_with(char::is_lowercase);
+            (is_tagged || is_definition(&found) && !is_sentence).then_some(found)
+        };
         if let Some((id, rest)) = id::opening(line).filter(is_definition) {
-            defined.push(Defined { id, text: rest.to_owned(), form: Form::Opening });
+            let form = if id::goes_on_listing(rest) { Form::Recap } else { Form::Opening };
+            defined.push(Defined { id, text: rest.to_owned(), form });
         } else if let Some((id, rest)) = labelled() {
             defined.push(Defined { id, text: rest.to_owned(), form: Form::Inside });
         } else if let Some((title, id, rest)) = id::after_title(line)
@@ -104,9 +111,4 @@ fn in_lines(block: &Block) -> Vec<Defined> {
         }
     }
     defined.into_iter().map(|it| Defined::new(it.id, &it.text, it.form)).collect()
-}
-
-/// Whether what follows an id is its text, and not the rest of a sentence or a list of ids.
-fn reads_as_definition(rest: &str) -> bool {
-    !rest.trim_start().starts_with(|c: char| c.is_lowercase() || c == ',')
 }

@@ -76,7 +76,12 @@ fn number(markdown: &str, block: &Block) -> Option<u64> {
     if block.shape != Shape::Item(1) {
         return None;
     }
-    markdown[block.range.clone()].trim_start().split(['.', ')']).next()?.parse().ok()
+    outline::visible(&markdown[block.range.clone()])
+        .trim_start()
+        .split(['.', ')'])
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// The criteria of a block whose lines begin with their requirement's number too: `2.1 WHEN …`.

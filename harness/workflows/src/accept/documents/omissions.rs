@@ -60,7 +60,15 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
         } else if !(TITLES.contains(&&*title) || at < non_functional && block.is_heading()) {
             continue;
         }
-        if !has_id[section.clone()].contains(&true) && blocks[section.clone()].iter().any(has_text)
+        let is_non_functional = at < non_functional;
+        let is_traced =
+            |at: usize| has_id[at] && !(is_non_functional && document.only_refers(&blocks[at]));
+        let is_bare_part = is_non_functional
+            && !says_non_functional(block)
+            && section.is_empty()
+            && block.is_heading();
+        if !section.clone().any(is_traced)
+            && (is_bare_part || section.clone().any(|at| has_text(blocks, at)))
         {
             let message =
                 format!("nothing under \"{}\" has an id, so it is not traced", block.text());
@@ -72,6 +80,8 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
     warnings
 }
 
-fn has_text(block: &Block) -> bool {
-    !block.is_heading() && !matches!(block.title().as_deref(), Some("none" | "n a"))
+/// A heading with nothing under it may be the requirement itself.
+fn has_text(blocks: &[Block], at: usize) -> bool {
+    let is_title = blocks[at].is_heading() && !outline::under(blocks, at).is_empty();
+    !is_title && !matches!(blocks[at].title().as_deref(), Some("none" | "n a"))
 }

@@ -1,5 +1,6 @@
 //! Markdown as a flat list of blocks of plain text, without code fences and comments.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
@@ -76,7 +77,32 @@ pub fn words(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Colour codes, and characters of no width. Before `1.` or `###`, they would undo the mark.
+static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\x1b\[[0-?]*[@-~]|[\u{200b}\u{200e}\u{200f}\u{2060}\u{feff}]")
+        .expect("the pattern is valid")
+});
+
+pub fn visible(text: &str) -> Cow<'_, str> {
+    INVISIBLE.replace_all(text, "")
+}
+
 pub fn blocks(markdown: &str) -> Vec<Block> {
+    // Where something was taken out of the visible text, and how many bytes up to there.
+    let (mut gaps, mut taken) = (vec![(0, 0)], 0);
+    for found in INVISIBLE.find_iter(markdown) {
+        taken += found.len();
+        gaps.push((found.end() - taken, taken));
+    }
+    let as_written = |at: usize| at + gaps[gaps.partition_point(|gap| gap.0 <= at) - 1].1;
+    let mut blocks = read(&visible(markdown));
+    for Block { range, .. } in &mut blocks {
+        *range = as_written(range.start)..as_written(range.end);
+    }
+    blocks
+}
+
+fn read(markdown: &str) -> Vec<Block> {
     // After `1.` or `###`, a no-break space would undo the mark. Two plain ones keep the offsets.
     let markdown = &markdown.replace('\u{a0}', "  ");
     let mut reader = Reader::default();

@@ -1,5 +1,6 @@
 //! Reads the release criteria from the product's vision.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use uat_engine::project::Project;
@@ -13,15 +14,15 @@ const FALLBACK: &str = "brief.md";
 #[derive(Debug, Default)]
 pub struct ReleaseCriteria {
     pub list: Vec<Located<String>>,
-    /// Why there are none, although there is a vision or a brief.
+    /// Why there are none, or why some are missing, although there is a vision or a brief.
     pub warning: Option<Diagnostic>,
 }
 
 /// What the sections of some name hold.
-enum Listing {
-    List(Vec<Located<String>>),
-    Table(Diagnostic),
-    Nothing,
+struct Listing {
+    list: Vec<Located<String>>,
+    /// The complaint about one that has a table in place of a list.
+    table: Option<Diagnostic>,
 }
 
 impl ReleaseCriteria {
@@ -39,9 +40,11 @@ impl ReleaseCriteria {
             let source = Source::read(&path, &project.root)?;
             let blocks = outline::blocks(&source.text);
             match listing(&source, &blocks, names_release_criteria) {
-                Listing::List(list) => return Ok(Self { list, warning: None }),
-                Listing::Table(error) => return Err(error),
-                Listing::Nothing => documents.push((source, blocks)),
+                Listing { list, table } if !list.is_empty() => {
+                    return Ok(Self { list, warning: table.map(as_warning) });
+                }
+                Listing { table: Some(error), .. } => return Err(error),
+                Listing { table: None, .. } => documents.push((source, blocks)),
             }
         }
         let mut warning = documents.first().map(|(source, _)| {
@@ -51,16 +54,18 @@ impl ReleaseCriteria {
             ))
         });
         for (source, blocks) in &documents {
-            match listing(source, blocks, names_success_metrics) {
-                Listing::List(list) => return Ok(Self { list, warning: None }),
-                Listing::Table(error) => {
-                    warning = Some(Diagnostic { severity: Severity::Warning, ..error });
-                }
-                Listing::Nothing => {}
+            let Listing { list, table } = listing(source, blocks, names_success_metrics);
+            if !list.is_empty() {
+                return Ok(Self { list, warning: table.map(as_warning) });
             }
+            warning = table.map(as_warning).or(warning);
         }
         Ok(Self { list: Vec::new(), warning })
     }
+}
+
+fn as_warning(error: Diagnostic) -> Diagnostic {
+    Diagnostic { severity: Severity::Warning, ..error }
 }
 
 fn names_release_criteria(block: &Block) -> bool {
@@ -81,21 +86,31 @@ fn listing(source: &Arc<Source>, blocks: &[Block], is_title: fn(&Block) -> bool)
     // A title such as "Vision and release criteria" gives way to the section itself, and a line
     // that only serves as a heading to a real one.
     titles.sort_by_key(|at| (!blocks[*at].is_heading(), blocks[*at].shape == Shape::Heading(1)));
-    for at in &titles {
-        let list = items(source, blocks, *at);
-        if !list.is_empty() {
-            return Listing::List(list);
+    let (mut list, mut table) = (Vec::new(), None);
+    let mut read = Vec::<Range<usize>>::new();
+    for at in titles {
+        let section = outline::under(blocks, at);
+        let overlaps = read.iter().any(|it| it.start < section.end && at < it.end);
+        // Beside a heading, such an item is its entry in a table of contents.
+        let is_entry = matches!(blocks[at].shape, Shape::Item(_))
+            && read.first().is_some_and(|it| blocks[it.start].is_heading());
+        if overlaps || is_entry {
+            continue;
+        }
+        let items = items(source, blocks, at);
+        if items.is_empty() {
+            let mut below = blocks[section].iter().take_while(|it| !it.is_heading());
+            table = table.or(below.find(|it| it.shape == Shape::Row));
+        } else {
+            list.extend(items);
+            read.push(at..section.end);
         }
     }
-    let mut below = titles.iter().flat_map(|at| {
-        blocks[outline::under(blocks, *at)].iter().take_while(|it| !it.is_heading())
-    });
-    below.find(|it| it.shape == Shape::Row).map_or(Listing::Nothing, |row| {
+    let table = table.map(|row| {
         let message = "the release criteria are in a table, where they would not be traced";
-        Listing::Table(
-            Diagnostic::error(message).at(&row.origin(source)).help("write them as a list"),
-        )
-    })
+        Diagnostic::error(message).at(&row.origin(source)).help("write them as a list")
+    });
+    Listing { list, table }
 }
 
 /// The outermost items under the block at `title`.

@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fs, iter};
 
 use uat_engine::project::Project;
 use uat_lang::check::Masker;
 use uat_lang::check::{NO_VARIABLES, keeping_braces};
-use uat_lang::source::{Diagnostic, Diagnostics, Origin, Source, display_name, read_text};
+use uat_lang::source::{Diagnostic, Diagnostics, Origin, Source};
 use uat_record::Verdict;
 use uat_report::transcript::item;
 use uat_text::markdown::{code, inline, link, strict};
-use uat_text::write_atomically;
 
 use super::{Entry, EvidencePaths, Unwritten};
 use crate::accept::documents::outline::{self, Shape};
@@ -20,9 +19,6 @@ use crate::accept::ruling::{Ruling, overall};
 use crate::accept::scrum::{PO, Remark};
 use crate::accept::trace::{Story, story_number};
 use crate::accept::{Scrum, Trace};
-
-/// How the first line of an inventory begins once there is a later one.
-const SUPERSEDED: &str = "> **Superseded.**";
 
 fn stem(scrum: &Scrum) -> String {
     format!("uat-stories-{}", scrum.sprint)
@@ -98,14 +94,10 @@ pub struct Inventory<'a> {
 }
 
 impl Inventory<'_> {
-    /// Writes it, and makes the earlier ones lead to it. Gives the file's name.
+    /// Writes it. Gives the file's name.
     pub fn write(&self, attempt: &EvidencePaths<'_>) -> Result<String, Unwritten> {
-        let mut earlier =
-            inventories(self.scrum).map_err(|source| Unwritten { path: PO.to_owned(), source })?;
-        // An empty one is another process's, which is about to write it.
-        earlier.retain(|it| it.metadata().is_ok_and(|it| it.len() > 0));
         let result = overall(self.entries.iter().map(|it| it.ruling.verdict));
-        let name = attempt.write(&stem(self.scrum), |out| {
+        attempt.write(&stem(self.scrum), result, |out| {
             writeln!(out, "# The stories of {}\n", self.scrum.sprint)?;
             item(out, "result", &result.to_string())?;
             item(out, "requirements", &self.trace.requirements.files)?;
@@ -118,14 +110,7 @@ impl Inventory<'_> {
             writeln!(out, "\n## Appendix")?;
             self.write_matrix(out)?;
             self.write_exceptions(out)
-        })?;
-        for path in earlier {
-            supersede(&path, file_name(&name), result).map_err(|source| Unwritten {
-                path: display_name(&path, &self.scrum.root),
-                source,
-            })?;
-        }
-        Ok(name)
+        })
     }
 
     fn write_story(&self, story: &Story, entry: &Entry, out: &mut dyn Write) -> io::Result<()> {
@@ -216,21 +201,4 @@ impl Inventory<'_> {
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or_default()
-}
-
-/// Puts a link to the `latest` inventory at the head of an earlier one, in place of any older link.
-fn supersede(path: &Path, latest: &str, result: Verdict) -> io::Result<()> {
-    let text = read_text(path)?;
-    let own = match text.split_once("\n\n") {
-        Some((notice, rest)) if notice.starts_with(SUPERSEDED) && !notice.contains('\n') => rest,
-        _ => &text,
-    };
-    let latest = link(latest, latest);
-    write_atomically(path, |out| {
-        write!(
-            out,
-            "{SUPERSEDED} The latest attempt is {latest}, and its result is **{result}**. "
-        )?;
-        write!(out, "The verdicts below are out of date.\n\n{own}")
-    })
 }

@@ -1,5 +1,5 @@
 //! The files that a sign-off leaves under `.scrum/po/`. A later attempt never replaces one, but
-//! puts a link to its inventory at the head of the earlier ones.
+//! puts a link to its own at the head of each earlier transcript and inventory.
 
 pub mod inventory;
 mod transcript;
@@ -11,10 +11,16 @@ use std::path::{Path, PathBuf};
 pub use transcript::{Entry, Transcript};
 
 use uat_engine::store::Finished;
+use uat_lang::source::read_text;
+use uat_record::Verdict;
+use uat_text::markdown::link;
 use uat_text::write_atomically;
 
 use super::scrum::PO;
 use super::{Mode, SignOffPlan};
+
+/// How the first line of a file begins once there is a later one.
+const SUPERSEDED: &str = "> **Superseded.**";
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot write {path}: {source}")]
@@ -67,15 +73,36 @@ impl<'a> EvidencePaths<'a> {
         &self.logs[0]
     }
 
-    /// Writes `stem.md`, or `stem-r2.md` and so on if that exists. Gives its name.
+    /// Writes `stem.md`, or `stem-r2.md` and so on if that exists, and makes the earlier ones lead
+    /// to it. Gives its name.
     pub fn write(
         &self,
         stem: &str,
+        result: Verdict,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<String, Unwritten> {
+        let earlier = self.attempts_at(stem).map_err(|it| self.unwritten("", it))?;
         let name = format!("{stem}{}.md", self.claim(stem, ".md")?);
         write_atomically(&self.path(&name), write).map_err(|it| self.unwritten(&name, it))?;
+        for old in earlier {
+            supersede(&self.path(&old), &name, result).map_err(|it| self.unwritten(&old, it))?;
+        }
         Ok(format!("{}/{name}", self.folder))
+    }
+
+    /// The names of `stem.md`, `stem-r2.md` and so on.
+    fn attempts_at(&self, stem: &str) -> io::Result<Vec<String>> {
+        let is_retry = |it: &str| it.strip_prefix("-r").is_some_and(|it| it.parse::<u64>().is_ok());
+        let is_attempt = |name: &String| {
+            let suffix = name.strip_prefix(stem).and_then(|it| it.strip_suffix(".md"));
+            suffix.is_some_and(|it| it.is_empty() || is_retry(it))
+        };
+        // An empty one is another process's, which is about to write it.
+        let is_written =
+            |name: &String| self.path(name).metadata().is_ok_and(|it| it.is_file() && it.len() > 0);
+        let files = fs::read_dir(self.path(""))?.flatten();
+        let names = files.filter_map(|it| it.file_name().into_string().ok());
+        Ok(names.filter(is_attempt).filter(is_written).collect())
     }
 
     /// Creates the first free file of `stem`, `stem-r2`, …, so that no other process can take it.
@@ -112,4 +139,21 @@ impl<'a> EvidencePaths<'a> {
     fn unwritten(&self, name: &str, source: io::Error) -> Unwritten {
         Unwritten { path: format!("{}/{name}", self.folder), source }
     }
+}
+
+/// Puts a link to the `latest` attempt at the head of an earlier one, in place of any older link.
+fn supersede(path: &Path, latest: &str, result: Verdict) -> io::Result<()> {
+    let text = read_text(path)?;
+    let own = match text.split_once("\n\n") {
+        Some((notice, rest)) if notice.starts_with(SUPERSEDED) && !notice.contains('\n') => rest,
+        _ => &text,
+    };
+    let latest = link(latest, latest);
+    write_atomically(path, |out| {
+        write!(
+            out,
+            "{SUPERSEDED} The latest attempt is {latest}, and its result is **{result}**. "
+        )?;
+        write!(out, "The verdicts below are out of date.\n\n{own}")
+    })
 }

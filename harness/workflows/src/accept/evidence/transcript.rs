@@ -38,7 +38,7 @@ impl Transcript<'_> {
             keep_attachments(&mut case, attempt).map(|()| case)
         });
         let cases: Vec<_> = cases.collect::<Result<_, _>>()?;
-        attempt.write(&self.stem, |out| {
+        attempt.write(&self.stem, self.result(), |out| {
             writeln!(out, "# {}\n", inline(&masker.mask(&self.title)))?;
             self.write_head(attempt, masker, out)?;
             for (entry, case) in self.entries.iter().zip(&cases) {
@@ -55,6 +55,10 @@ impl Transcript<'_> {
         })
     }
 
+    fn result(&self) -> Verdict {
+        overall(self.entries.iter().map(|it| it.ruling.verdict))
+    }
+
     fn write_head(
         &self,
         attempt: &EvidencePaths<'_>,
@@ -62,8 +66,7 @@ impl Transcript<'_> {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let record = &attempt.run.record;
-        let verdicts = self.entries.iter().map(|it| it.ruling.verdict);
-        item(out, "result", &overall(verdicts).to_string())?;
+        item(out, "result", &self.result().to_string())?;
         if self.entries.is_empty() {
             item(out, "note", "there are no acceptance criteria, so nothing was verified")?;
         }
