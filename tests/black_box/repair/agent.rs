@@ -26,6 +26,25 @@ fn so_it_does_in_discovery() {
 }
 
 #[test]
+fn so_it_does_if_it_writes_files_of_its_own_as_it_starts() {
+    let script = "echo session | tee -a .history >>agent.log; echo API key not valid; exit 1";
+    for turn in ["red-UAT-001", "green-UAT-001"] {
+        let rig = Rig::new("").cases(&["double"]).file(".history", "").on(turn, script).committed();
+        rig.run(&[]).exits(2).says("the agent cannot work");
+        assert_eq!(rig.turns().matches(turn).count(), 2);
+        assert!(rig.case(0)["retryCount"].is_null());
+        rig.is_clean();
+    }
+}
+
+#[test]
+fn an_agent_that_fails_after_changing_the_app_has_made_an_attempt() {
+    let rig = Rig::new("case_attempts = 1").cases(&["double"]);
+    let rig = rig.on("green-UAT-001", "fix double; exit 1").committed();
+    rig.run(&[]).exits(1).says("given up after attempt 1");
+}
+
+#[test]
 fn an_agent_that_fails_after_using_a_tool_has_made_an_attempt() {
     let script = format!(r#"echo '{{"type":"tool_use","tool_name":"read_file"}}'; {BAD_KEY}"#);
     let rig = Rig::new("case_attempts = 3").cases(&["negate"]).on("red-UAT-001", &script);

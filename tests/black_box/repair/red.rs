@@ -170,6 +170,27 @@ fn a_test_that_passes_without_the_app_is_sent_back() {
 }
 
 #[test]
+fn neither_the_setup_s_capture_nor_an_earlier_recipe_makes_a_test_reach_the_app() {
+    let setup =
+        format!("{WEB_APP}\n[[setup]]\nkind = 'http'\ntext = 'GET /5'\nsecret.ten = 'body'");
+    let echo = recipe("negate", 10).replace("sh calc.sh negate 5", "echo {{ten}}");
+    let rig = Rig::new(&setup)
+        .web_app("2")
+        .cases(&["sound"])
+        .file("recipes/web.toml", OVER_HTTP)
+        .prepared("sound", &recipe("negate", -10).replace("negate 5", "negate {{ten}}"))
+        .prepared("echo", &echo)
+        .prepared("after", &format!("after = ['web']\n{echo}"))
+        .on("red-UAT-001.1", "write_test echo")
+        .on("red-UAT-001.2", "write_test after")
+        .committed();
+    rig.run(&[]).exits(0).says("already working");
+    for turn in ["red-UAT-001.2", "red-UAT-001.3"] {
+        rig.was_told(turn, "the test never reaches the app");
+    }
+}
+
+#[test]
 fn an_app_that_is_installed_elsewhere_can_do_without_that_check() {
     let installed = recipe("negate", -5).replace("sh calc.sh negate 5", "expr 0 - 5");
     let rig = Rig::new("check_reach = false").cases(&["expr"]).prepared("expr", &installed);

@@ -99,3 +99,22 @@ fn recipes_that_cannot_be_played_stop_the_loop_before_a_fix() {
     rig.run(&[]).exits(2).says("a regression would go unseen").says("UAT_TEST_UNSET");
     assert_eq!(rig.turns(), "red-UAT-001");
 }
+
+#[test]
+fn a_recipe_is_played_whatever_it_shares_with_a_test_of_the_plan() {
+    let old = recipe("negate", -5).replace("@CASE@", "old");
+    let shared = [
+        ("recipes/old.toml", old.replace("'five'", "'UAT-001'")),
+        ("recipes/old.toml", format!("tags = ['UAT-001']\n{old}")),
+        ("recipes/old.toml", format!("after = ['UAT-001']\n{old}")),
+        ("recipes/UAT-002.toml", old),
+    ];
+    for (file, text) in shared {
+        let rig = Rig::new("regression = false")
+            .cases(&["double", "negate"])
+            .file(file, &text)
+            .on("green-UAT-001.1", BREAK_NEGATE)
+            .committed();
+        rig.run(&["--focus", "UAT-001"]).exits(0).says("regression: old/");
+    }
+}

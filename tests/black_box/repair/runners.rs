@@ -127,6 +127,52 @@ fn a_pytest_file_that_passes_without_the_app_is_sent_back() {
 }
 
 #[test]
+fn a_conftest_that_imports_the_app_counts_only_for_a_test_that_uses_it() {
+    let conftest = "import calc, pytest\n@pytest.fixture\ndef add():\n    return calc.double\n";
+    let using = "def test_it(add):\n    assert add(2) == 4\n    assert add(5) == 7\n";
+    let alone = PYTEST.replace("from calc import double", "double = lambda n: n * 2");
+    let rig = writing(Rig::new("").planned(&["tests/test_calc.py"]), &[&alone, using]);
+    let rig = with_pytest(rig.file("tests/conftest.py", conftest));
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
+}
+
+#[test]
+fn a_python_import_counts_only_if_it_leads_to_the_apps_code() {
+    let alone = PYTEST.replace("from calc import double", "import json\ndouble = lambda n: n * 2");
+    let rig = Rig::new("").planned(&["tests/test_calc.py"]);
+    let rig = writing(rig, &[&alone, &PYTEST.replace("calc", "money")])
+        .file("lib/utils/json.py", "")
+        .file("lib/money.py", "def double(n):\n    return n * 2\n");
+    let rig = with_pytest(rig);
+    let mut command = rig.repo.command(&["loop"]);
+    let output = command.env("PYTHONPATH", rig.repo.path("lib")).output().unwrap();
+    rig.repo.ran(&output).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
+}
+
+#[test]
+fn a_scripts_import_counts_only_if_it_leads_to_the_apps_code() {
+    let test = |double: &str| {
+        format!(
+            "const {{ test, expect }} = require('@playwright/test');\nconst double = {double};
+            test('doubles', () => {{\n expect(double(2)).toBe(4);\n expect(double(5)).toBe(10);\n}});"
+        )
+    };
+    let tests = [test("(n) => n * 2 * require('path').sep.length"), test("require('money')")];
+    let rig = writing(Rig::new("").planned(&["tests/money.spec.js"]), &[&tests[0], &tests[1]])
+        .file(".gitignore", "node_modules")
+        .file("package.json", "{}")
+        .file("src/utils/path.js", "")
+        .file("packages/cash/index.js", "module.exports = (n) => n * 2;");
+    symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
+    rig.sh("mkdir -p tests/node_modules && ln -s ../../packages/cash tests/node_modules/money");
+    let rig = rig.committed();
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
+}
+
+#[test]
 fn a_test_whose_last_request_kills_the_app_has_found_a_bug() {
     let rig = Rig::new(&format!("regression = false\n{WEB_APP}")).web_app("3");
     let rig = writing(rig.planned(&["tests/test_web.py"]), &[&asking("/last", "hello")])

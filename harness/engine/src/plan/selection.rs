@@ -134,6 +134,13 @@ impl Plan {
         self.groups.retain(|_| kept.next() == Some(true));
     }
 
+    /// Leaves the `unwanted` recipes out, even where others come after them.
+    pub fn bypass(&mut self, unwanted: impl Fn(&Recipe) -> bool) {
+        self.groups.retain(|it| !unwanted(&it.recipe));
+        let played: HashSet<_> = self.groups.iter().map(|it| &it.recipe.id).collect();
+        self.bypassed = self.loaded.iter().filter(|it| !played.contains(&it.id)).cloned().collect();
+    }
+
     /// For each group, the earlier ones that it follows or shares a written witness with.
     pub fn waits(&self) -> Vec<Vec<Wait>> {
         let mut places = HashMap::<&str, usize>::new();

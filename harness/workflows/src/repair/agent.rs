@@ -12,7 +12,7 @@ use super::feed::Feed;
 use super::halt::{About, Halt, Result};
 use super::lines::Lines;
 use super::session::LoopSession;
-use super::workspace::{Attempt, Repo};
+use super::workspace::{Attempt, Change, Repo};
 use super::{AttemptFailure, files};
 
 /// How many of its last lines explain why an agent failed.
@@ -25,6 +25,8 @@ pub struct Turn<'a> {
     pub subject: &'a str,
     pub phase: &'a str,
     pub prompt: &'a str,
+    /// The file that the turn is to write. None for a fix, which may be anywhere.
+    pub file: Option<&'a Path>,
     pub env: Vec<(&'static str, String)>,
     pub timeout: Duration,
 }
@@ -52,18 +54,30 @@ pub fn await_earlier_agent(repo: &Repo) {
     {}
 }
 
+/// A new or a hidden file may be the agent's own history or log, which it writes as it starts.
+fn may_be_a_fix(change: &Change) -> bool {
+    let is_hidden = change.path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
+    !change.is_new_file() && !is_hidden
+}
+
 impl LoopSession {
     /// Returns why the turn failed, if the agent did not end well.
     ///
     /// An agent that fails before it does anything, as with a bad key, says nothing about the case.
     /// It is run once more, and then the loop halts.
     pub fn run_agent(&self, attempt: &Attempt, turn: &Turn<'_>) -> Result<Option<AttemptFailure>> {
-        let state = || attempt.snapshot().map(|tree| (tree, std::fs::read(&self.state.plan).ok()));
-        let (before, mut is_second) = (state()?, false);
+        let read = || turn.file.and_then(|it| std::fs::read(it).ok());
+        let (tree, text, mut is_second) = (attempt.snapshot()?, read(), false);
+        let has_worked = || -> Result<bool> {
+            if turn.file.is_some() {
+                return Ok(read() != text);
+            }
+            Ok(self.repo.changes(&tree, &attempt.snapshot()?)?.iter().any(may_be_a_fix))
+        };
         loop {
             let AttemptFailure { reason, output } = match self.run_once(turn)? {
                 Ended::Well => return Ok(None),
-                Ended::Idle(failure) if state()? == before => failure,
+                Ended::Idle(failure) if !has_worked()? => failure,
                 Ended::Idle(failure) | Ended::Failed(failure) => return Ok(Some(failure)),
             };
             if is_second {

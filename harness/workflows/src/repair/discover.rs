@@ -71,8 +71,9 @@ impl LoopSession {
             let prompt = &self.prompts.render(template, values)?;
             let (env, timeout) =
                 (vec![("UAT_URL", url.to_owned())], self.settings.discovery_timeout);
-            let agent_failure = self
-                .run_agent(attempt, &Turn { subject: STAGE, phase: STAGE, prompt, env, timeout })?;
+            let file = Some(&*self.state.plan);
+            let turn = Turn { subject: STAGE, phase: STAGE, prompt, file, env, timeout };
+            let agent_failure = self.run_agent(attempt, &turn)?;
             // A valid plan is worth having even if the agent then ran out of time.
             let AttemptFailure { reason, output } =
                 match Plan::read(&self.state.plan, root, &mut Diagnostics::default()) {

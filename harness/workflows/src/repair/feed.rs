@@ -35,7 +35,7 @@ enum Activity {
 /// The output of one turn. All that it gives is masked.
 pub struct Feed<'a> {
     masker: &'a Masker,
-    /// What has been said since the last tool call.
+    /// What has been said, and not shown yet.
     speech: Vec<String>,
     speech_bytes: usize,
     /// The speech came in chunks of one message.
@@ -73,7 +73,9 @@ impl<'a> Feed<'a> {
                 Activity::Trouble(message) => shown.push(self.line(&format!("Error: {message}"))),
                 Activity::Tool(call) => {
                     self.used_a_tool = true;
-                    shown.extend(self.flush());
+                    if !self.masker.may_end_within_a_secret(&self.speech.concat()) {
+                        shown.extend(self.flush());
+                    }
                     shown.push(self.line(&call));
                 }
                 Activity::End(error) => {
@@ -212,6 +214,21 @@ mod tests {
             let say = |content| json!({"type": "message", "content": content, "delta": delta});
             let events = [say(&words[..at]), json!({"type": "tool_result"}), say(&words[at..])];
             assert_eq!(shown(&mut Feed::new(&masker), &events), ["It is [REDACTED]."]);
+        }
+    }
+
+    #[test]
+    fn speech_that_may_end_within_a_secret_waits_until_after_a_tool_call() {
+        let masker = Masker::default();
+        masker.add("hunter2 a/key");
+        let call = json!({"type": "tool_use", "name": "ls", "input": {"path": "."}});
+        for (words, delta) in [("So hunter2 a/key.", true), ("So hunter2%20a%2Fkey.", false)] {
+            let say = |content| json!({"type": "message", "content": content, "delta": delta});
+            for at in 4..words.len() - 1 {
+                let events = [say(&words[..at]), call.clone(), say(&words[at..]), call.clone()];
+                let shown = shown(&mut Feed::new(&masker), &events);
+                assert_eq!(shown, ["ls: .", "So [REDACTED].", "ls: ."], "{at} of {words}");
+            }
         }
     }
 

@@ -8,6 +8,7 @@ mod feed;
 mod files;
 mod green;
 mod halt;
+mod imports;
 mod lines;
 mod lock;
 mod plan;

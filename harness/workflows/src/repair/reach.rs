@@ -5,35 +5,27 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 
-use regex::Regex;
-use uat_engine::project::{Overrides, Project, Ready};
+use serde_json::Value;
+use uat_engine::project::{Overrides, Project, Ready, Var};
 use uat_lang::source::read_text;
 
 use super::halt::{About, Result};
 use super::plan::Case;
 use super::runner::Runner;
-use super::session::LoopSession;
+use super::session::{LoopSession, no_app};
 use super::test_host::TestHost;
 use super::workspace::Tree;
-use super::{files, source};
+use super::{files, imports};
 
 /// The folders that the runners are installed in.
 const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
 
-/// The name of a package that Python or JavaScript imports.
-static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(
-        r#"(?m)^\s*(?:from|import)\s+(\w+)|(?:from\s*|require\(|import\()['"](?:@[\w.-]+/)?([\w-]+)"#,
-    )
-});
-static RUST_WAY_OUT: LazyLock<Regex> =
-    LazyLock::new(|| source::regex(r"\b(?:Command|TcpStream)\b"));
-/// The first name of a path, unless it is a type's.
-static RUST_PATH: LazyLock<Regex> = LazyLock::new(|| source::regex(r"[^:.\w]([a-z_]\w*)::\s*[^<]"));
+/// How the names begin of the settings without which no script is compiled, sound or not.
+const COMPILERS: [&str; 5] = ["tsconfig.", "jsconfig.", "babel.config.", ".babelrc", ".swcrc"];
 
 impl LoopSession {
     /// Whether the case's test, which passes on `tree`, passes without the app too.
@@ -45,7 +37,7 @@ impl LoopSession {
         let (runner, text) = (Runner::of(&file), read_text(&file).unwrap_or_default());
         if runner == Some(Runner::Cargo) {
             // Another folder would mean building every dependency again.
-            return Ok(stays_within_std(&text));
+            return Ok(imports::stays_within_std(&text));
         }
         let own = self.path_of(case);
         let all = self.repo.changes(&self.repo.empty_tree()?, tree)?.into_iter().map(|it| it.path);
@@ -53,12 +45,9 @@ impl LoopSession {
         let (kept, app): (Vec<_>, Vec<_>) = all.partition(|path| {
             *path == own
                 || self.protected.serves_tests(path)
+                || configures_a_compiler(path)
                 || named.contains(&self.repo.top.join(path))
         });
-        // An editable install or a workspace's link would lead back to the real code.
-        if runner != Some(Runner::Recipe) && imports_any(&text, &app) {
-            return Ok(false);
-        }
 
         let temp = std::env::temp_dir();
         let scratch = tempfile::tempdir().about(&temp)?;
@@ -72,10 +61,59 @@ impl LoopSession {
                 std::os::unix::fs::symlink(real, &link).about(&link)?;
             }
         }
+        // An editable install or a workspace's link would lead back to the real code.
+        let places = match runner {
+            Some(Runner::Recipe) => Vec::new(),
+            Some(Runner::Pytest) => imports::of_python(&text, &top.join(&own), &self.test_host)?,
+            _ => imports::of_script(&text, &file),
+        };
+        let mut places = places.iter().filter_map(|it| it.canonicalize().ok());
+        if places.any(|place| app.iter().any(|it| self.repo.top.join(it).starts_with(&place))) {
+            return Ok(false);
+        }
+
+        let is_recipe = runner == Some(Runner::Recipe);
+        let captured = if is_recipe { self.captured_by_setup()? } else { Vec::new() };
         let address = DeadEnd::open().about(Path::new("a loopback port"))?;
-        let project = self.project_without_app(&top, &address)?;
+        let mut project = self.project_without_app(&top, &address)?;
+        let given = captured.iter().map(|(name, value)| (name.clone(), Var::Given(value.clone())));
+        project.vars.extend(given);
         let host = TestHost::new(Arc::new(project), self.settings.timeout)?;
-        Ok(host.test_run(tree, &case.test_file)?.passed())
+        for (_, value) in &captured {
+            host.masker().add_value(value);
+        }
+        if is_recipe {
+            return host.passes_alone(&host.root().join(&case.test_file));
+        }
+        if host.test_run(tree, &case.test_file)?.passed() {
+            return Ok(true);
+        }
+        // A conftest.py that imports the app fails every test, whatever the test does.
+        let conftests: Vec<_> = kept.iter().filter(|it| it.ends_with("conftest.py")).collect();
+        if runner != Some(Runner::Pytest) || conftests.is_empty() {
+            return Ok(false);
+        }
+        for path in conftests {
+            files::write(&top.join(path), "")?;
+        }
+        let file = host.root().join(&case.test_file);
+        Ok(host.run_external(Runner::Pytest, &file)?.passed())
+    }
+
+    /// What uat.toml's setup hands to a recipe. One that fails for want of it has not shown that
+    /// it needs the app.
+    fn captured_by_setup(&self) -> Result<Vec<(String, Value)>> {
+        let checks = self.test_host.project.setup.iter().flat_map(|it| it.checks());
+        let names: Vec<_> = checks.flat_map(|it| it.captures_beyond(0)).collect();
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let captured = self.test_host.with_app(|app| {
+            let scope = app.state().scope;
+            let names = names.iter().map(|it| it.name.as_str());
+            Ok(names.filter_map(|name| Some((name.to_owned(), scope.get(name)?))).collect())
+        })?;
+        captured.map_err(|it| no_app(&it))
     }
 
     fn project_without_app(&self, top: &Path, address: &DeadEnd) -> Result<Project> {
@@ -94,20 +132,9 @@ impl LoopSession {
     }
 }
 
-/// Whether a test imports a package that is named like a folder or a file of the app.
-fn imports_any(text: &str, app: &[PathBuf]) -> bool {
-    let mut names = IMPORT.captures_iter(text).filter_map(|it| it.get(1).or(it.get(2)));
-    names.any(|name| {
-        let mut parts = app.iter().flat_map(|it| it.iter());
-        parts.any(|part| Path::new(part).file_stem().is_some_and(|it| it == name.as_str()))
-    })
-}
-
-/// Whether a Rust test uses no other crate or module, no program and no connection.
-fn stays_within_std(text: &str) -> bool {
-    let code = source::without_prose(text, false);
-    let mut roots = RUST_PATH.captures_iter(&code);
-    !RUST_WAY_OUT.is_match(&code) && roots.all(|it| matches!(&it[1], "std" | "core" | "alloc"))
+fn configures_a_compiler(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    COMPILERS.iter().any(|it| name.starts_with(it))
 }
 
 /// A port that closes every connection. It is held, so that no other server can take it.
@@ -133,29 +160,5 @@ impl Drop for DeadEnd {
         self.is_over.store(true, Ordering::Release);
         // Wakes the thread.
         let _ = TcpStream::connect(self.address);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_rust_test_reaches_the_app_through_a_crate_a_program_or_a_connection() {
-        assert!(stays_within_std("use std::fmt; fn a() { String::from(\"calc::b\"); } // calc::c"));
-        assert!(stays_within_std("fn a() { b.parse::<u8>(); }"));
-        for text in ["use calc::double;", "use std::process::Command;", "fn a() { ureq::get(b); }"]
-        {
-            assert!(!stays_within_std(text), "{text}");
-        }
-    }
-
-    #[test]
-    fn an_import_of_the_apps_own_package_is_recognised() {
-        let app = ["src/shop/basket.py", "packages/money/index.js"].map(PathBuf::from);
-        for text in ["from shop.basket import total", "import { add } from '@acme/money'"] {
-            assert!(imports_any(text, &app), "{text}");
-        }
-        assert!(!imports_any("import json\nconst { test } = require('vitest')", &app));
     }
 }

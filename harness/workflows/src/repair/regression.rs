@@ -61,6 +61,10 @@ pub enum Harm {
     AlreadyFailing(AttemptFailure),
 }
 
+fn has_test(case: &Case) -> bool {
+    case.phase == LoopPhase::Green || case.is_said_to_pass()
+}
+
 impl LoopSession {
     /// Runs everything on the attempt's base, ahead of a fix for `case`.
     pub fn baseline(&self, attempt: &Attempt, case: &Case) -> Result<Baseline> {
@@ -147,7 +151,9 @@ impl LoopSession {
     }
 
     fn other_recipes(&self) -> Result<Option<RunRecord>> {
-        let files = self.all_cases().into_iter().map(|it| self.test_host.root().join(it.test_file));
+        // A case that has no test yet may name one of the project's recipes, to add to it.
+        let tested = self.all_cases().into_iter().filter(has_test);
+        let files = tested.map(|it| self.test_host.root().join(it.test_file));
         self.test_host.run_other_recipes(&files.collect::<Vec<PathBuf>>())
     }
 
@@ -161,7 +167,7 @@ impl LoopSession {
             let earlier = case.before_test.as_ref().map(|it| self.repo.tree_of(it)).transpose()?;
             let earlier = match earlier.flatten() {
                 Some(earlier) => earlier,
-                None if case.phase == LoopPhase::Red && !case.is_said_to_pass() => continue,
+                None if !has_test(case) => continue,
                 None => self.repo.empty_tree()?,
             };
             let file = self.path_of(case);

@@ -152,7 +152,8 @@ impl TestHost {
         })
     }
 
-    fn with_app<T>(
+    /// As [`Self::beside_app`], with all of the app's session.
+    pub fn with_app<T>(
         &self,
         work: impl FnOnce(&AppSession) -> Result<T>,
     ) -> Result<Result<T, TestRun>> {

@@ -111,7 +111,9 @@ impl LoopSession {
         let mut env = vec![("UAT_CASE", case.id.clone()), ("UAT_TEST_FILE", file)];
         env.extend(url.map(|it| ("UAT_URL", it.to_owned())));
         let (subject, timeout) = (&case.id, self.settings.timeout);
-        self.run_agent(attempt, &Turn { subject, phase, prompt, env, timeout })
+        let test = root.join(&case.test_file);
+        let file = (case.phase == LoopPhase::Red).then_some(&*test);
+        self.run_agent(attempt, &Turn { subject, phase, prompt, file, env, timeout })
     }
 
     /// Takes back what the agent did outside the working tree's files. Returns why its turn failed,

@@ -64,7 +64,7 @@ impl Index {
         while let Some(cut) = cuts.next() {
             let after = cut + CUT.len();
             let next = cuts.peek().copied().unwrap_or(text.len());
-            spans.extend(self.piece_before(text, previous.unwrap_or(0)..cut));
+            spans.extend(self.piece_before(text, previous.unwrap_or(0)..cut, is_long_enough));
             spans.extend(self.piece_after(text, after..next));
             spans.extend(
                 previous.map(|start| start..cut).filter(|all| self.is_inner(&text[all.clone()])),
@@ -101,13 +101,24 @@ impl Index {
         }
     }
 
+    /// Whether `text` ends with the start of a form, however short.
+    pub fn begins_at_end_of(&self, text: &[u8]) -> bool {
+        self.piece_before(text, 0..text.len(), |_| true).is_some()
+    }
+
     /// The start of a form at the end of `within`, where the cut may also have split an escape.
-    fn piece_before(&self, text: &[u8], within: Range<usize>) -> Option<Range<usize>> {
+    fn piece_before(
+        &self,
+        text: &[u8],
+        within: Range<usize>,
+        counts: fn(&[u8]) -> bool,
+    ) -> Option<Range<usize>> {
         let tail = within.start.max(within.end.saturating_sub(6))..within.end;
         let escape = tail.rev().find(|&at| matches!(text[at], b'%' | b'\\' | b'&'));
         let start_of_piece = |end: usize| {
-            (within.start.max(end.saturating_sub(self.longest))..end)
-                .find(|&start| begins_one(&self.forms, &text[start..end]))
+            (within.start.max(end.saturating_sub(self.longest))..end).find(|&start| {
+                begins_one(&self.forms, &text[start..end]) && counts(&text[start..end])
+            })
         };
         let start = std::iter::once(within.end).chain(escape).filter_map(start_of_piece).min()?;
         Some(start..within.end)
@@ -117,8 +128,9 @@ impl Index {
     fn piece_after(&self, text: &[u8], within: Range<usize>) -> Option<Range<usize>> {
         let end = within.end.min(within.start + self.longest);
         let backwards: Vec<u8> = text[within.start..end].iter().rev().copied().collect();
-        let skip =
-            (0..backwards.len()).find(|&skip| begins_one(&self.reversed, &backwards[skip..]))?;
+        let skip = (0..backwards.len()).find(|&skip| {
+            begins_one(&self.reversed, &backwards[skip..]) && is_long_enough(&backwards[skip..])
+        })?;
         Some(within.start..end - skip)
     }
 
@@ -133,7 +145,7 @@ impl Index {
 
 fn begins_one(forms: &Forms, piece: &[u8]) -> bool {
     let mut from_piece = forms.range::<[u8], _>((Included(piece), Unbounded));
-    from_piece.next().is_some_and(|form| form.starts_with(piece)) && is_long_enough(piece)
+    from_piece.next().is_some_and(|form| form.starts_with(piece))
 }
 
 fn is_long_enough(piece: &[u8]) -> bool {

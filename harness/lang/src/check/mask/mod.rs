@@ -161,6 +161,16 @@ impl Masker {
         known.everywhere.longest().max(in_place) * GROWTH
     }
 
+    /// Whether what follows `text` in a stream could complete a secret that begins in it.
+    pub fn may_end_within_a_secret(&self, text: &str) -> bool {
+        let known = self.read();
+        let begins_one = |text: &[u8]| {
+            known.everywhere.begins_at_end_of(text) || known.in_place.begins_at_end_of(text)
+        };
+        begins_one(text.as_bytes())
+            || escapes::unescaped_views(text.as_bytes()).any(|view| begins_one(&view.text))
+    }
+
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
         match self.mask_bytes(text.as_bytes()) {
             Cow::Borrowed(_) => Cow::Borrowed(text),

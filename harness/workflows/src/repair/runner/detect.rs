@@ -119,6 +119,14 @@ pub(super) fn pytest(folder: &Path) -> Vec<String> {
     vec![python, "-m".to_owned(), "pytest".to_owned()]
 }
 
+/// The Python that runs pytest, or else the one on the path.
+pub fn python(folder: &Path) -> String {
+    match &pytest(folder)[..] {
+        [python, _, ..] => python.clone(),
+        _ => "python3".to_owned(),
+    }
+}
+
 /// The shell line that a project's files suggest for running its tests, and the lines behind it.
 pub fn usual_command(root: &Path) -> Option<(String, Vec<String>)> {
     let has = |name: &str| root.join(name).exists();

@@ -59,6 +59,16 @@ impl TestHost {
         Ok(TestRun { output: describe(&record), checks, tests: plan.cases().count(), ..test_run })
     }
 
+    /// Whether a recipe passes when those that it comes `after` are not played.
+    pub(in crate::repair) fn passes_alone(&self, file: &Path) -> Result<bool> {
+        let mut found = Diagnostics::default();
+        let suite = Suite::load(&self.project, &[file.to_owned()], &mut found);
+        let mut plan = Plan::new(&suite, &Selection::default(), &mut found);
+        plan.bypass(|it| suite.drawn_in.contains(&it.id));
+        let played = self.play(&plan, Rules::default(), found)?;
+        Ok(played.is_ok_and(|(record, _)| record.exit() == Exit::Passed))
+    }
+
     /// Plays the project's recipes but for those in `except`. None if there are none to play.
     pub(in crate::repair) fn run_other_recipes(
         &self,
@@ -66,13 +76,12 @@ impl TestHost {
     ) -> Result<Option<RunRecord>> {
         let mut found = Diagnostics::default();
         let suite = Suite::load(&self.project, &[], &mut found);
-        let left_out = suite.recipes.iter().filter(|it| except.contains(&it.origin.source.path));
         let selection = Selection {
-            exclude: left_out.map(|it| it.id.to_string()).collect(),
             usually_excluded: self.project.file.exclude.0.clone(),
             ..Selection::default()
         };
-        let plan = Plan::new(&suite, &selection, &mut found);
+        let mut plan = Plan::new(&suite, &selection, &mut found);
+        plan.bypass(|it| except.contains(&it.origin.source.path));
         let rules = Rules { skip_manual: true, ..Rules::default() };
         if plan.groups.is_empty() {
             return Ok(None);
