@@ -117,13 +117,13 @@ fn the_mail_example_passes_its_tests_its_check_and_its_recipe() {
 }
 
 #[test]
-fn the_five_verifiers_work_as_libraries_side_by_side() {
+fn the_first_party_verifiers_work_as_libraries_side_by_side() {
     let paths = std::env::join_paths(first_party_libraries()).unwrap();
     let sandbox = Sandbox::new().env("UAT_PLUGIN_PATH", paths.to_str().unwrap());
     copy_in(&sandbox, "tests/install/project");
     symlink(workspace().join("node_modules"), sandbox.path("node_modules")).unwrap();
     let listed = sandbox.uat(&["plugin", "list"]).exits(0);
-    assert_eq!(listed.stdout.matches("/examples/libuat_").count(), 5, "{listed}");
+    assert_eq!(listed.stdout.matches("/examples/libuat_").count(), 7, "{listed}");
     assert!(!listed.stdout.contains("built in"), "{listed}");
     assert_eq!(sandbox.uat(&["run"]).exits(0).outcomes().len(), 5);
 }

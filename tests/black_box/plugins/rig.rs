@@ -62,12 +62,12 @@ pub fn faulty_program() -> String {
     workspace().join("tests/fixtures/faulty.py").display().to_string()
 }
 
-/// The five first-party verifiers as libraries.
-pub fn first_party_libraries() -> [PathBuf; 5] {
+/// The first-party verifiers as libraries.
+pub fn first_party_libraries() -> [PathBuf; 7] {
     static BUILT: LazyLock<String> =
         LazyLock::new(|| cargo(workspace(), &["build", "--quiet", "--workspace", "--examples"]));
     LazyLock::force(&BUILT);
-    ["http", "sql", "command", "redis", "playwright_bridge"]
+    ["http", "sql", "command", "redis", "playwright_bridge", "mock", "mail"]
         .map(|name| target_dir().join(format!("debug/examples/libuat_{name}_plugin{DLL_SUFFIX}")))
 }
 

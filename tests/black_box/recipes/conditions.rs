@@ -153,3 +153,25 @@ fn a_flows_condition_is_judged_once_and_a_comparison_may_hang_on_the_scenario() 
     );
     staged(&[flow, story("S", &keys)]).file("n", "1").uat(&["run"]).exits(0);
 }
+
+#[test]
+fn a_comparison_shows_nothing_if_the_whole_scenario_was_left_out() {
+    let verify = shell("echo 1", r#"expect = "stdout unchanged""#);
+    let keys = format!("scenario = {}\nverify = {verify}", in_prod("true"));
+    let ran = staged(&[step("s", &keys)]).uat(&["run"]).says("its whole scenario");
+    ran.has_outcomes(&["r/s fail UNVERIFIABLE"]);
+}
+
+#[test]
+fn until_is_not_met_by_a_value_from_before_the_flow() {
+    let capture = r#"capture = { next = "json" }"#;
+    let page = shell("echo null", &format!("{capture}, {IN_PROD}"));
+    let flow = format!("flows.page = [{}, {page}]\n", shell("true", ""));
+    let keys = format!(
+        "scenario = {}\nverify = {{ use = 'page', until = '{{{{next}}}} == null', max = 2 }}",
+        shell("echo null", capture)
+    );
+    let sandbox = staged(&[flow, step("s", &keys)]);
+    sandbox.uat(&["run"]).exits(1).says("did not hold after 2 rounds");
+    sandbox.uat(&["run", "--var", "stage=prod"]).exits(0);
+}

@@ -132,3 +132,45 @@ fn what_is_made_from_a_secret_is_in_no_report() {
     assert!(!all.to_lowercase().contains("open-sesame"), "{all}");
     assert!(all.contains("echo [REDACTED] [REDACTED]"), "{all}");
 }
+
+#[test]
+fn a_claim_is_masked_when_its_token_becomes_a_secret_in_the_same_check() {
+    let token = "eyJhbGciOiJub25lIn0.eyJzdWIiOiJhbm5hYmVsIiwiaWQiOjd9.c2ln";
+    let secret = r#"secret = { token = "stdout trim" }"#;
+    let first = shell("cat token", &format!(r#"capture = {{ sub = "stdout jwt.sub" }}, {secret}"#));
+    let failing = shell("cat token", &format!(r#"expect = "stdout jwt.sub == 'x'", {secret}"#));
+    for scenario in [format!("[{first}, {}]", shell("echo {{sub}}; false", "")), failing] {
+        let sandbox = recipe(&step("s", &format!("scenario = {scenario}"))).file("token", token);
+        let ran = sandbox.uat(&["run"]).exits(1);
+        assert!(!format!("{ran}{}", ran.read("run.json")).contains("annabel"), "{ran}");
+    }
+}
+
+#[test]
+fn braces_that_are_filled_for_one_row_or_by_a_later_variable_are_never_text() {
+    for keys in ["each = [{ n = 1 }, { m = 2 }]", "vars = { m = '{{n + 1}}', n = 1 }"] {
+        let sandbox = recipe(&step("s", &format!("{keys}\n{}", does("echo {{n + 1}}"))));
+        sandbox.uat(&["run"]).exits(2).says("unknown variable `n`");
+    }
+    let forgotten = recipe(&step("s", &does("echo '{{user upper}} {{item[0]}}'"))).uat(&["lint"]);
+    forgotten.says("`user` is no variable").says("`item` is no variable");
+}
+
+#[test]
+fn a_comparison_with_before_cannot_look_at_something_random() {
+    let changed = |line| shell(line, r#"expect = "stdout changed""#);
+    let run = |keys: String| {
+        let flow = changed("echo {{k}}");
+        recipe(&format!("flows.f = {flow}\n{}", step("s", &format!("{}\n{keys}", does("true")))))
+            .file("uat.toml", "vars.fresh = '{{random.int}}'")
+            .uat(&["run"])
+    };
+    for verify in [
+        changed("echo {{random.text}}"),
+        changed("echo {{fresh}}"),
+        "{ use = 'f', with = { k = '{{random.text}}' } }".to_owned(),
+    ] {
+        run(format!("verify = {verify}")).exits(2).says("is new each time");
+    }
+    run("vars.k = '{{random.text}}'\nverify = { use = 'f' }".into()).exits(1);
+}

@@ -85,3 +85,12 @@ fn an_app_that_dies_of_a_known_bug_fails_the_run() {
     let sandbox = sandbox.file("recipes/r.toml", format!("id = 'r'\ntitle = 'R'\n{cases}"));
     sandbox.uat(&["run"]).exits(3).says("APP_EXITED");
 }
+
+#[test]
+fn a_value_that_cannot_be_worked_out_and_a_missing_snapshot_are_no_bug() {
+    for (expect, why) in [("exit_code == 1 / 0", "by zero"), ("stdout snapshot a.txt", "no a.txt")]
+    {
+        let check = shell("true", &format!("expect = {expect:?}"));
+        recipe(&buggy(&format!("verify = {check}"))).uat(&["run"]).exits(2).says(why);
+    }
+}

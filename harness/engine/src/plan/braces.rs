@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexMap;
 use uat_lang::check::{Template, nearest};
 use uat_lang::recipe::Frame;
-use uat_lang::source::{Diagnostic, Origin};
+use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
 use super::names::{Known, Names};
 use crate::project::Var;
@@ -14,6 +15,29 @@ const SILENCE: &str = "\\{{ keeps the braces as text";
 
 /// The variables whose definitions have been followed, each under so many frames.
 type Followed<'t> = HashSet<(Option<usize>, &'t str)>;
+
+/// For the braces at each place, and the name that they open with: whether they were ever filled, and
+/// whether they were ever text.
+#[derive(Default)]
+pub(super) struct Outcomes(IndexMap<(String, String), (Origin, bool, bool)>);
+
+impl Outcomes {
+    fn note(&mut self, origin: Origin, opening: &str, is_filled: bool) {
+        let key = (origin.place().to_string(), opening.to_owned());
+        let (_, filled, text) = self.0.entry(key).or_insert((origin, false, false));
+        *if is_filled { filled } else { text } = true;
+    }
+
+    /// Braces that one row or one use of a flow fills are meant to be filled by all.
+    pub fn refuse_mixed(&self, found: &mut Diagnostics) {
+        for ((_, name), (origin, ..)) in self.0.iter().filter(|(_, it)| it.1 && it.2) {
+            let help = "some rows or uses of a flow give it, and others do not";
+            found.push(
+                Diagnostic::error(format!("unknown variable `{name}`")).at(origin).help(help),
+            );
+        }
+    }
+}
 
 impl<'a> Names<'a> {
     /// Checks the placeholders of texts that stand at `origin`, under `frames`.
@@ -72,9 +96,18 @@ impl<'a> Names<'a> {
             }
         }
         for placeholder in text.placeholders() {
+            if let Some((opening, _)) = placeholder.text_unless() {
+                self.outcomes.note(
+                    place(opening),
+                    opening,
+                    self.is_in_scope(frames, opening, known),
+                );
+            }
             match placeholder.text_unless() {
                 Some((opening, text)) if !self.is_in_scope(frames, opening, known) => {
-                    if let Some(help) = self.likely_meaning(frames, opening, known) {
+                    let is_ours = placeholder.calls_a_function() || opening == "item";
+                    let unknown = is_ours.then(|| format!("`{opening}` is no variable here"));
+                    if let Some(help) = self.likely_meaning(frames, opening, known).or(unknown) {
                         self.stays_text(
                             &format!("{{{{{}}}}}", placeholder.inside()),
                             &help,
@@ -134,10 +167,11 @@ impl<'a> Names<'a> {
     }
 
     /// A capture of a step that is not selected counts, so that its braces are not sent in its place.
-    fn is_in_scope(&self, frames: &[Frame], name: &str, known: &Known<'a>) -> bool {
+    pub(super) fn is_in_scope(&self, frames: &[Frame], name: &str, known: &Known<'a>) -> bool {
         given_in(frames).any(|it| it == name)
             || known.captures.contains(name)
             || known.unselected.contains(name)
+            || known.coming.contains(&name)
             || self.project.vars.contains_key(name)
             || Builtin::parse(name).is_some()
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use uat_lang::check::{NO_VARIABLES, keeping_braces, unknown_field};
+use uat_lang::check::{NO_VARIABLES, Variables, keeping_braces, unknown_field};
 use uat_lang::recipe::Check;
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{ErrorKind, capability};
@@ -38,7 +38,15 @@ impl<'a> Linter<'a> {
                 found.push(warning.at(&expectation.origin).help(why));
             }
         }
-        for name in snapshot_names(check).filter(|_| self.depth == Depth::Lint) {
+        for expectation in &check.expect {
+            if let Some(why) = expectation.why_it_cannot_hold() {
+                let warning =
+                    Diagnostic::warning(format!("this holds on no data: its value is {why}"));
+                found.push(warning.at(&expectation.origin));
+            }
+        }
+        // A run tells of a missing one with the case, and may be about to write it.
+        for name in snapshot_names(check).filter(|_| self.depth != Depth::Machine) {
             if let Err(why) = self.prepared.files.snapshots.get(&name) {
                 found.push(Diagnostic::warning(why).at(&check.origin));
             }
@@ -67,7 +75,11 @@ impl<'a> Linter<'a> {
                     Diagnostic::error(format!(
                         "`{field}` is not a value, nor a field that this verifier observes"
                     ))
-                    .help(format!("put text in quotes: '{field}'"))
+                    .help(if self.scope.under(&check.frames).has(field) {
+ format!("a variable stands in braces: {{{{{field}}}}}")
+ } else {
+ format!("put text in quotes: '{field}', or a variable in braces: {{{{{field}}}}}")
+ })
                 } else {
                     error
                 };

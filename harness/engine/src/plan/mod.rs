@@ -3,6 +3,7 @@
 
 mod absent;
 mod braces;
+mod draws;
 mod files;
 mod kinds;
 mod lint;

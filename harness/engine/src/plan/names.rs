@@ -8,6 +8,7 @@ use uat_lang::check::{did_you_mean, nearest};
 use uat_lang::recipe::{Block, Case, Check, Frame, Repeat, Section, sections};
 use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
+use super::braces::Outcomes;
 use super::templates::place_of;
 use super::{Plan, Prepared};
 use crate::project::{Project, Ready, Var, VerifierConfig};
@@ -19,6 +20,8 @@ pub(super) struct Known<'a> {
     pub captures: HashSet<&'a str>,
     /// What the recipe's steps that are not selected would capture.
     pub unselected: Arc<HashSet<&'a str>>,
+    /// The names of the `vars` that are being filled.
+    pub coming: Vec<&'a str>,
     /// Every capture and variable of the recipe.
     pub elsewhere: Arc<HashSet<&'a str>>,
     has_url: bool,
@@ -32,6 +35,7 @@ pub(crate) struct Names<'a> {
     /// Whether the environment is the one that the run will have.
     pub check_env: bool,
     pub found: &'a mut Diagnostics,
+    pub outcomes: Outcomes,
 }
 
 impl<'a> Names<'a> {
@@ -81,6 +85,7 @@ impl<'a> Names<'a> {
             self.cases(&group.recipe.teardown, &mut known);
         }
         self.cases(&project.teardown, &mut base);
+        self.outcomes.refuse_mixed(self.found);
         self.secrets(plan);
     }
 
@@ -153,18 +158,22 @@ impl<'a> Names<'a> {
     }
 
     fn vars(&mut self, vars: &'a Frame, frames: &[Frame], known: &mut Known<'a>) {
+        let outer = known.coming.len();
+        known.coming.extend(vars.iter().map(|(name, _)| name.as_str()));
         for (name, value) in vars.iter() {
             if !matches!(self.project.vars.get(name), Some(Var::Given(_))) {
                 self.texts(frames, value.templates(), &value.origin, known);
             }
             known.captures.insert(name);
         }
+        known.coming.truncate(outer);
     }
 
     fn one_check(&mut self, check: &'a Check, known: &mut Known<'a>) {
         for (text, origin) in check.call_templates().chain(check.judging_templates()) {
             self.texts(&check.frames, [text], origin, known);
         }
+        self.refuse_draws(check, known);
         for template in self.prepared.templates_of(check) {
             let Some(template) = self.found.keep(template) else { continue };
             self.file(&check.frames, &template, &|name| place_of(name, &template), known);

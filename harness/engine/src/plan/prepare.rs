@@ -11,6 +11,7 @@ use uat_plugin_api::{Context, Description, capability};
 use uat_record::Phase;
 
 use super::Plan;
+use super::braces::Outcomes;
 use super::files::NamedFiles;
 use super::kinds::Kind;
 use super::lint::Linter;
@@ -86,8 +87,14 @@ impl Prepared {
         prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
         let kinds = prepared.kinds.values().filter(|kind| !kind.is_a_recipes_own);
         let configs = kinds.filter_map(|kind| kind.config.as_ref());
-        Names { project, prepared: &prepared, check_env: depth == Depth::Machine, found }
-            .check(plan, configs);
+        Names {
+            project,
+            prepared: &prepared,
+            check_env: depth == Depth::Machine,
+            found,
+            outcomes: Outcomes::default(),
+        }
+        .check(plan, configs);
         if depth != Depth::Files && !found.has_errors() {
             prepared.validate(plan, &scope, depth, found);
             prepared.refuse_false_bugs(plan, &scope, found);

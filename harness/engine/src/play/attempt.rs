@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use uat_lang::check::{Expectation, Masker, Miss, Observed, Unbound, clip, excerpt};
+use uat_lang::check::{Expectation, Masker, Miss, Observed, Unbound, clip, clip_seen, excerpt};
 use uat_lang::recipe::{Capturing, Check};
 use uat_lang::source::Origin;
 use uat_plugin_api::{ErrorKind, Evidence, capability};
@@ -116,6 +116,17 @@ impl<'a> Expectations<'a> {
                 Before::Itself => Some(now),
                 Before::Unknown | Before::LeftOut => None,
             };
+            // First, so that what the rest of the check makes from a secret is known to be one.
+            let mut secrets = Vec::new();
+            for capturing in self.check.captures.iter().filter(|it| is_secret(it)) {
+                let taken = capturing.capture.take(now, &lookup)?;
+                match &taken {
+                    Ok(value) => masker.add_value(value),
+                    Err(_) => withhold = true,
+                }
+                secrets.push(taken);
+            }
+            let mut secrets = secrets.into_iter();
             let mut vetoed = Vec::new();
             for veto in &self.vetoes {
                 if veto.sees_the_unwanted(now, &lookup)? {
@@ -136,13 +147,8 @@ impl<'a> Expectations<'a> {
             }
             let as_expected = missed.is_empty();
             for capturing in &self.check.captures {
-                let (secret, taken) = (is_secret(capturing), capturing.capture.take(now, &lookup)?);
-                withhold |= secret && taken.is_err();
-                match taken {
-                    Ok(value) if secret => {
-                        masker.add_value(&value);
-                        captured.push(value);
-                    }
+                let secret = is_secret(capturing).then(|| secrets.next()).flatten();
+                match secret.map_or_else(|| capturing.capture.take(now, &lookup), Ok)? {
                     Ok(value) => captured.push(value),
                     // Beside a failed expectation, a capture that finds nothing is no news.
                     Err(_) if !as_expected => {}
@@ -214,7 +220,7 @@ impl<'a> Expectations<'a> {
             seen: if attempt.withhold && miss.shows_data {
                 WITHHELD.to_owned()
             } else {
-                shown(&miss.seen, VALUE_LIMIT)
+                clip_seen(&masker.mask(&miss.seen), VALUE_LIMIT)
             },
             diff: if attempt.withhold { String::new() } else { miss.diff.join("\n") },
             quote: origin.quote(),

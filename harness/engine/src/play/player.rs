@@ -116,10 +116,15 @@ impl Player {
         let befores = look_before(&mut self.checker, case, scope, proving, progress);
 
         let on_failure = if progress.is_teardown { OnFailure::GoOn } else { OnFailure::Stop };
+        let mut acted = false;
         let ended = walk(&case.scenario, on_failure, scope, &mut |turn, scope| {
             let Some((at, rounds)) = progress.follow(turn) else { return true };
+            acted = true;
             self.make(&case.scenario[at], Role::SCENARIO, rounds, scope, progress)
         });
+        progress.scenario_left_out = case.has_scenario()
+            && !acted
+            && (case.writes || case.verify.iter().any(Check::needs_before));
         let derailed = !ended && !progress.is_teardown;
         if matches!(self.rules.testimony.get(&case.family), Some(Testimony::Verified(_))) {
             self.rest_on_write_check(case, scope, progress);

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 use uat_lang::check::{Condition, JsonTemplate};
-use uat_lang::recipe::{Block, Check, Frame, Repeat, Section, sections};
+use uat_lang::recipe::{Block, Check, Frame, Repeat, Section, free_in, sections};
 use uat_lang::source::Located;
 use uat_record::Reason;
 
@@ -44,7 +44,8 @@ pub fn walk(
     scope: &mut Scope,
     visit: &mut dyn FnMut(Turn<'_>, &mut Scope) -> bool,
 ) -> bool {
-    Walk { checks, on_failure, scope, visit, rounds: Vec::new() }.list(0..checks.len(), 0)
+    Walk { checks, on_failure, scope, visit, rounds: Vec::new(), made: Vec::new() }
+        .list(0..checks.len(), 0)
 }
 
 /// Sets a block's variables, and judges its condition. [`Scope::restore`] ends the block.
@@ -78,6 +79,8 @@ struct Walk<'a> {
     scope: &'a mut Scope,
     visit: &'a mut dyn FnMut(Turn<'_>, &mut Scope) -> bool,
     rounds: Vec<String>,
+    /// The checks that have been due, inside repeated flows.
+    made: Vec<usize>,
 }
 
 impl Walk<'_> {
@@ -86,6 +89,7 @@ impl Walk<'_> {
         for section in sections(self.checks, range, depth) {
             held &= match section {
                 Section::Check(at) => {
+                    self.made.extend((!self.rounds.is_empty()).then_some(at));
                     (self.visit)(Turn::Due { at, rounds: &self.rounds }, self.scope)
                 }
                 Section::Block(block, body) => self.block(block, body, depth + 1),
@@ -175,11 +179,16 @@ impl Walk<'_> {
         body: &Range<usize>,
         depth: usize,
     ) -> Result<bool, Obstacle> {
+        let names = free_in(frames, condition.names(), &condition.origin);
         for number in 1..=max {
+            let first = self.made.len();
             if !self.round(format!("round {number}"), body, depth) {
                 return Ok(false);
             }
-            if holds(condition, frames, self.scope)? {
+            // A value from before the round, whose check `if` left out, shows nothing of this one.
+            let mut made = self.made[first..].iter().map(|at| &self.checks[*at]);
+            let is_fresh = made.any(|check| names.iter().any(|(name, _)| check.captures(name)));
+            if is_fresh && holds(condition, frames, self.scope)? {
                 return Ok(true);
             }
         }

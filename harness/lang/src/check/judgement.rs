@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::compare::type_name;
-use super::{Schema, Snapshot, SyntaxError, did_you_mean};
+use super::{Schema, Snapshot, SyntaxError, clip, did_you_mean};
 
 /// A verifier's observation.
 #[derive(Debug, Clone, Copy)]
@@ -116,6 +116,17 @@ impl Miss {
 /// A value with its type, such as `"0" (string)`.
 pub(super) fn describe(value: &Value) -> String {
     if value.is_null() { "null".to_owned() } else { format!("{value} ({})", type_name(value)) }
+}
+
+/// Shortens what was seen, and keeps what is said after a long value that [`describe`] gave.
+pub fn clip_seen(seen: &str, max_chars: usize) -> String {
+    let after = |name| [',', ';'].map(|mark| seen.find(&format!(" ({name}){mark} ")));
+    match ["string", "array", "object", "number"].into_iter().flat_map(after).flatten().min() {
+        Some(end) if end > max_chars / 2 && seen.len() > max_chars => {
+            [clip(&seen[..end], max_chars / 2), clip(&seen[end..], max_chars / 2)].concat()
+        }
+        _ => clip(seen, max_chars).into_owned(),
+    }
 }
 
 /// What is seen of a field whose source could not be read.

@@ -121,6 +121,11 @@ impl Placeholder {
         }
     }
 
+    /// Whether it has a function, as other languages' braces hardly would.
+    pub fn calls_a_function(&self) -> bool {
+        matches!(&self.form, Form::IfInScope(both) if both.0.function_count() > 0)
+    }
+
     /// The text that the braces are, if they are not to be filled from `lookup`.
     pub(super) fn as_text(&self, lookup: Lookup) -> Option<&Template> {
         let (opening, text) = self.text_unless()?;

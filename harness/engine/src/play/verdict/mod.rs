@@ -63,11 +63,12 @@ impl Terms<'_> {
             self.result(Some(Reason::Condition), format!("`{condition}` does not hold"))
         } else if let Some(name) = &progress.lacking {
             self.result(Some(Reason::Blocked), format!("it needs `{name}`, which was not captured"))
-        } else if progress.verify_left_out {
-            self.unexcused(
-                "`if` left out its whole verify; to skip the case, put the `if` on the case".into(),
-                &mut progress,
-            )
+        } else if progress.verify_left_out || progress.scenario_left_out {
+            let part = if progress.verify_left_out { "verify" } else { "scenario" };
+            let gap = format!(
+                "`if` left out its whole {part}; to skip the case, put the `if` on the case"
+            );
+            self.unexcused(gap, &mut progress)
         } else if progress.held_already {
             let why = "the verify held before the scenario, so it would pass on an app that does nothing (if that is meant, say `control = true`)";
             self.result(Some(Reason::Vacuous), why)

@@ -23,6 +23,8 @@ pub(in crate::play) struct CaseProgress {
     pub left_out: usize,
     /// Those were all that its verify had to show.
     pub verify_left_out: bool,
+    /// Those were all of a scenario whose effect the verify is about.
+    pub scenario_left_out: bool,
     /// A capture that a check needed and did not get.
     pub lacking: Option<String>,
     /// The parts that only a person can confirm.

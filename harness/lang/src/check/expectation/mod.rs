@@ -15,7 +15,7 @@ use self::judge::Judge;
 use self::operator::Operator;
 use self::test::Test;
 use super::compare::{self, Relation};
-use super::expr::{Expr, Over};
+use super::expr::{Expr, Over, Strictness};
 use super::judgement::describe_unread;
 use super::path::Path;
 use super::{
@@ -160,6 +160,15 @@ impl Expectation {
         let on_text = self.test.quantifier.is_some() || !self.test.subject.gives_matches();
         vacuity::Claim { test: &self.test, wanted: wanted.as_ref(), on_text, files }
             .why_it_cannot_fail()
+    }
+
+    /// What is wrong with a value that needs neither the observation nor a variable, such as `1 / 0`.
+    pub fn why_it_cannot_hold(&self) -> Option<String> {
+        let is_fixed =
+            |it: &&Expr| !it.is_bare() && it.paths().next().is_none() && it.names().is_empty();
+        self.test.values().filter(is_fixed).find_map(|value| {
+            Some(value.fill(NO_VARIABLES).ok()?.read(None, Strictness::Fails).err()?.miss.seen)
+        })
     }
 
     /// Where the expectation's field is absent for a reason, that reason is what was seen.

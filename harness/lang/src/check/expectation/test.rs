@@ -4,7 +4,7 @@ use super::operator::Operator;
 use crate::check::cursor::Cursor;
 use crate::check::expr::{Expr, Function, Over, Strictness};
 use crate::check::placeholder::is_name_char;
-use crate::check::{SyntaxError, Template};
+use crate::check::{SyntaxError, Template, nearest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quantifier {
@@ -27,7 +27,8 @@ impl Test {
     pub fn parse(source: &str, over: Over) -> Result<Self, SyntaxError> {
         let mut cursor = Cursor::new(source);
         let Some(quantifier) = quantifier(&mut cursor) else {
-            return Self::read(cursor, None, over);
+            return Self::read(cursor, None, over)
+                .map_err(|it| other_quantifier(source, over).unwrap_or(it));
         };
         // A field may be called `every` or `some`.
         Self::read(cursor, Some(quantifier), over)
@@ -137,6 +138,20 @@ fn quantifier(cursor: &mut Cursor) -> Option<Quantifier> {
     let next = ahead.clone().take_while(|c| is_name_char(c) || "[.".contains(c));
     let is_a_field = ["length", "number", "not"].contains(&next) || next.starts_with(['[', '.']);
     (is_apart && !is_a_field).then(|| *cursor = ahead).map(|()| quantifier)
+}
+
+/// The error for a first word that stands where `every` or `some` would.
+fn other_quantifier(source: &str, over: Over) -> Option<SyntaxError> {
+    let (word, rest) = source.split_once(char::is_whitespace)?;
+    let meant = match word {
+        "all" | "each" => "every".to_owned(),
+        "any" => "some".to_owned(),
+        _ => nearest(word, ["every", "some"])?,
+    };
+    Test::read(Cursor::new(rest), Some(Quantifier::Every), over).ok()?;
+    Some(
+        SyntaxError::new(format!("unknown word `{word}`")).help(format!("did you mean `{meant}`?")),
+    )
 }
 
 fn trailing_text(cursor: &Cursor, operator: &Operator) -> SyntaxError {

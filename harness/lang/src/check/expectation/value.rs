@@ -8,7 +8,7 @@ use super::judge::{Answer, Judge, relates};
 use super::operator::Operator;
 use crate::check::compare::{self, Mistake, Relation, a_type};
 use crate::check::diff::{self, Fit};
-use crate::check::expr::{Datum, Expr, is_within};
+use crate::check::expr::{Datum, is_within};
 use crate::check::judgement::Cause;
 use crate::check::pattern::Pattern;
 use crate::check::{Miss, schemas};
@@ -52,8 +52,9 @@ impl Judge<'_> {
             .iter()
             .all(|it| it.and_then(Value::as_array).is_some_and(Vec::is_empty));
         if both_empty
-            && self.values[0].as_ref().is_some_and(|it| it.observes)
-            && self.test.expressions().any(Expr::has_plural_path)
+            && !self.test.is_plain()
+            && self.test.values().any(|it| it.as_literal().is_none())
+            && self.test.expressions().any(|it| it.has_plural_path() || it.has_list_function())
         {
             return Err(Miss::of_nothing("an empty list on each side, which shows nothing".into()));
         }

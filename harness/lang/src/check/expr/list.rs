@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Datum, Function, arithmetic};
+use super::{Datum, Function, arithmetic, time};
 use crate::check::compare::{self, identity};
 use crate::check::number;
 
@@ -70,6 +70,11 @@ pub(in crate::check) fn sort_order(items: &[Cow<Value>]) -> Result<Order, &'stat
     }
     let texts: Option<Vec<&str>> = items.iter().map(|item| item.as_str()).collect();
     let mut texts = texts.ok_or("which is not all numbers, all times or all text")?;
+    if texts.iter().filter(|text| time::looks_like_one(text)).nth(1).is_some() {
+        return Err(
+            "whose times are not all of one form that has an order (`time` reads HTTP dates)",
+        );
+    }
     texts.sort_unstable();
     // "10" comes before "9" as text, and nobody can tell which was meant.
     let numbers: Option<Vec<_>> = texts.iter().map(|text| number::read(text)).collect();

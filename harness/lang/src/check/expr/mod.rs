@@ -36,6 +36,7 @@ pub(super) struct Expr {
     root: Node,
     /// All that has placeholders or is looked up, and where it stands. Nodes hold indexes into this.
     leaves: Box<[(Range<usize>, Leaf)]>,
+    functions: u8,
 }
 
 #[derive(Debug, Clone)]
@@ -142,6 +143,10 @@ impl Expr {
                 .any(|step| matches!(step, Step::Call(it, _) if !it.goes_item_by_item())),
             _ => true,
         }
+    }
+
+    pub fn function_count(&self) -> u8 {
+        self.functions
     }
 
     /// Whether it has no function and no arithmetic.

@@ -18,11 +18,15 @@ use crate::check::placeholder::is_name_char;
 use crate::check::variables::leading_variable;
 use crate::check::{SyntaxError, clip, duration, operand};
 
+/// Encoding again and again makes text grow by a third each time.
+const MAX_FUNCTIONS: u8 = 24;
+
 struct Parser<'c, 'a> {
     cursor: &'c mut Cursor<'a>,
     over: Over,
     start: usize,
     leaves: Vec<(Range<usize>, Leaf)>,
+    functions: u8,
     /// The expression is a subject, and nothing of it has been read yet.
     wants_path: bool,
 }
@@ -41,16 +45,32 @@ impl Expr {
     fn read(cursor: &mut Cursor, over: Over, wants_path: bool) -> Result<Self, SyntaxError> {
         cursor.skip_space();
         let start = cursor.offset();
-        let mut parser = Parser { cursor, over, start, leaves: Vec::new(), wants_path };
+        let mut parser =
+            Parser { cursor, over, start, leaves: Vec::new(), functions: 0, wants_path };
         let root = parser.sum()?;
-        Ok(Self { source: parser.cursor.since(start).into(), root, leaves: parser.leaves.into() })
+        Ok(Self {
+            source: parser.cursor.since(start).into(),
+            root,
+            leaves: parser.leaves.into(),
+            functions: parser.functions,
+        })
     }
 
     /// The error for text that follows the expression where `wanted` should.
     pub fn stray_text(&self, cursor: &Cursor, wanted: &str) -> SyntaxError {
         let rest = cursor.rest().trim_start();
         let word = &rest[..rest.find(|c| !is_name_char(c)).unwrap_or(rest.len())];
-        if word.starts_with(char::is_alphabetic)
+        let amount = self
+            .source
+            .rsplit(' ')
+            .next()
+            .filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
+        if let Some(amount) = amount.filter(|it| duration::read(&format!("{it}{word}")).is_ok()) {
+            let help = format!("a duration has no space here: `{amount}{word}`");
+            return cursor.expected(wanted).help(help);
+        }
+        if word.len() > 2
+            && word.starts_with(char::is_alphabetic)
             && let Some(meant) = Function::nearest(word)
         {
             return SyntaxError::new(format!("unknown function `{}`", clip(word, 40)))
@@ -63,7 +83,15 @@ impl Expr {
                 let operand = rest[1..].split("}}").next().unwrap_or_default().trim();
                 format!("put a space on each side: `{source} {sign} {}`", clip(operand, 40))
             }
-            Some('|') => format!("a function follows with no bar, as in `{source} upper`"),
+            Some('|') => {
+                let word = rest[1..].trim_start().split(|c| !is_name_char(c)).next();
+                match word.and_then(Function::nearest) {
+                    Some(function) => {
+                        format!("a function follows with no bar: `{source} {function}`")
+                    }
+                    None => format!("a function follows with no bar; {}", Function::listing()),
+                }
+            }
             Some('(') => "a function follows its value, as in `json.prices sum`".to_owned(),
             _ if word.starts_with(char::is_alphabetic) && wanted == "`}}`" => Function::listing(),
             _ => return error,
@@ -103,6 +131,12 @@ impl Parser<'_, '_> {
             ahead.skip_space();
             let Some(function) = Function::named(ahead.word()) else { break };
             *self.cursor = ahead;
+            self.functions += 1;
+            if self.functions > MAX_FUNCTIONS {
+                return Err(SyntaxError::new(format!(
+                    "this has more than {MAX_FUNCTIONS} functions"
+                )));
+            }
             steps.push(Step::Call(function, self.argument(function)?));
         }
         Ok(if steps.is_empty() { first } else { Node::Chain(first.into(), steps) })
@@ -182,6 +216,13 @@ impl Parser<'_, '_> {
         {
             self.cursor.skip(word.len());
             return time::signed(duration).map(Node::Duration).map_err(SyntaxError::new);
+        }
+        let unit = word.trim_start_matches(|c: char| c.is_ascii_digit());
+        if unit != word
+            && ["w", "week", "weeks", "mo", "month", "months", "y", "year", "years"].contains(&unit)
+        {
+            let help = "the longest unit is a day: a week is `7d`";
+            return Err(SyntaxError::new(format!("`{word}` is not a duration")).help(help));
         }
         let value = operand::value(self.cursor)?;
         Ok(Node::Leaf(self.leaf(start, Leaf::Value(value))))

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Function, time};
 
-/// Encoding again and again makes text grow without end.
+/// Encoding makes text grow.
 const LONGEST: usize = 256 << 20;
 
 /// All but RFC 3986's unreserved characters.

@@ -1,5 +1,6 @@
 //! Times as text: reading them, moving them, and writing them in the form that they came in.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::civil::{self, DateTime};
@@ -8,6 +9,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::{Pieces, PiecesOffset};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
+use regex::Regex;
 use serde_json::Value;
 
 use super::arithmetic;
@@ -100,6 +102,15 @@ fn http_date(text: &str) -> Option<Timestamp> {
     let in_utc = |form: &&str| Offset::UTC.to_timestamp(DateTime::strptime(form, text).ok()?).ok();
     let current = rfc2822::DateTimeParser::new().parse_timestamp(text).ok();
     current.or_else(|| older.iter().find_map(in_utc))
+}
+
+/// Whether text opens as a date does, in any common form.
+pub(super) fn looks_like_one(text: &str) -> bool {
+    static DATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let forms = r"\d{4}-\d\d-\d\d([T ]\d|$)|\d\d?[-/.]\d\d?[-/.]\d{4}\b|(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? (\d\d?[ -][A-Z][a-z]{2}|[A-Z][a-z]{2} +\d)";
+        Regex::new(&format!("^(?:{forms})")).ok()
+    });
+    DATE.as_ref().is_some_and(|it| it.is_match(text))
 }
 
 /// Whole Unix seconds, rounded down.

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{assert_fail, assert_hold, assert_neither, judge, seen, whole};
+use crate::check::clip_seen;
 
 fn books() -> Value {
     json!({ "json": [
@@ -98,6 +99,30 @@ fn order_and_uniqueness_need_items() {
     assert_neither(&json!({ "v": ["10", "9"] }), "v", &["is ascending"]);
     assert_neither(&json!({ "v": null }), "v", &["is empty", "is uuid"]);
     assert_fail(&books(), &["json[*].id sort is ascending", "json distinct is unique"]);
+}
+
+#[test]
+fn times_are_never_ordered_as_text() {
+    for times in [
+        ["Fri, 02 Jan 2026 00:00:00 GMT", "Thu, 01 Jan 2026 00:00:00 GMT"],
+        ["2026-01-01T11:00:00+05:00", "2026-01-02"],
+        ["01/02/2026", "02/01/2026"],
+    ] {
+        assert_neither(&json!({ "v": times }), "v", &["is ascending", "is descending"]);
+    }
+}
+
+#[test]
+fn two_lists_that_were_made_from_empty_ones_show_nothing() {
+    let lists = json!({ "a": [], "b": [] });
+    assert_fail(&lists, &["a == a sort", "a sort == b sort", "a[*].id == b"]);
+    assert_hold(&lists, &["a == b", "a sort == []"]);
+}
+
+#[test]
+fn the_reason_outlasts_a_long_value() {
+    let long = json!({ "v": (0..1000).chain([7]).collect::<Vec<_>>() });
+    assert!(clip_seen(&seen("v is unique", &long), 600).ends_with("are both 7"));
 }
 
 #[test]
