@@ -174,3 +174,10 @@ fn a_comparison_with_before_cannot_look_at_something_random() {
     }
     run("vars.k = '{{random.text}}'\nverify = { use = 'f' }".into()).exits(1);
 }
+
+#[test]
+fn a_secret_that_is_captured_in_another_spelling_is_masked_in_both() {
+    let check = shell("cat key", r#"secret = { key = "stdout upper" }"#);
+    let sandbox = recipe(&step("s", &format!("scenario = {check}"))).file("key", "open-sesame");
+    assert!(!sandbox.uat(&["run"]).exits(0).read("run.json").contains("sesame"));
+}

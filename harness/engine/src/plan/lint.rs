@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use uat_lang::check::{NO_VARIABLES, Variables, keeping_braces, unknown_field};
-use uat_lang::recipe::Check;
+use uat_lang::recipe::{Case, Check};
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{ErrorKind, capability};
-use uat_record::Phase;
+use uat_record::{CaseKind, Phase};
 
 use super::{Depth, Prepared, snapshot_names};
 use crate::plugin::{Call, Connection};
@@ -53,6 +53,24 @@ impl<'a> Linter<'a> {
         }
         if self.depth == Depth::Lint || phase == Phase::Scenario && check.repeats() {
             self.ask_verifier(check, phase, found);
+        }
+    }
+
+    /// A verifier that listens case by case has forgotten the earlier ones when a teardown comes.
+    pub fn case(&self, case: &Case, found: &mut Diagnostics) {
+        let judging = case.checks().filter(|it| !it.expect.is_empty());
+        for check in judging.filter(|_| case.info.kind == CaseKind::Teardown) {
+            let kind = self.prepared.kinds.get(&check.kind.value);
+            if kind.is_some_and(|it| {
+                it.resident.is_none() && it.plugin.description.can(capability::CASES)
+            }) {
+                let message = format!(
+                    "in a teardown, `{}` sees only what happens during the teardown",
+                    check.kind_name()
+                );
+                let help = "to judge what a step or a story did, put the check in its verify";
+                found.push(Diagnostic::warning(message).at(&check.origin).help(help));
+            }
         }
     }
 

@@ -79,8 +79,7 @@ impl Prepared {
         }
         recipe_secrets.teach(&scope);
         let planned: HashSet<_> = plan.cases().map(Arc::as_ptr).collect();
-        let recipes = recipe_secrets.recipes().iter();
-        let all = recipes.flat_map(|it| it.setup.iter().chain(it.cases()).chain(&it.teardown));
+        let all = recipe_secrets.cases();
         scope.learn_secrets_of(all.filter(|it| !planned.contains(&Arc::as_ptr(it))));
         let mut prepared = Self {
             project: project.clone(),
@@ -112,6 +111,7 @@ impl Prepared {
             prepared.refuse_false_bugs(plan, &scope, found);
             let mut linter = Linter::new(&prepared, &scope, depth);
             for case in cases() {
+                linter.case(case, found);
                 case.scenario.iter().for_each(|it| linter.check(it, Phase::Scenario, found));
                 case.verify.iter().for_each(|it| linter.check(it, Phase::Verify, found));
             }

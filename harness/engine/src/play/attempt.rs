@@ -124,6 +124,11 @@ impl<'a> Expectations<'a> {
                     Ok(value) => masker.add_value(value),
                     Err(_) => withhold = true,
                 }
+                capturing
+                    .capture
+                    .other_spelling(now, &lookup)
+                    .iter()
+                    .for_each(|it| masker.add_value(it));
                 secrets.push(taken);
             }
             let mut secrets = secrets.into_iter();

@@ -23,7 +23,7 @@ pub(crate) use recipe_secrets::RecipeSecrets;
 pub(crate) use variables::Builtin;
 pub use variables::Scope;
 
-/// A masker that knows every secret that the project and these cases have without starting anything.
+/// A masker that knows every secret that the project, its recipes and these cases have without starting anything.
 pub fn project_masker<'a>(
     project: &Arc<Project>,
     cases: impl IntoIterator<Item = &'a Arc<Case>>,
@@ -34,5 +34,9 @@ pub fn project_masker<'a>(
     let scope = Scope::new(&context);
     scope.learn_secrets();
     scope.learn_secrets_of(cases);
+    let mut recipes = RecipeSecrets::of(&[]);
+    recipes.add_the_rest(project);
+    recipes.teach(&scope);
+    scope.learn_secrets_of(recipes.cases());
     Ok(masker)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use uat_lang::recipe::{Recipe, load_file};
+use uat_lang::recipe::{Case, Recipe, load_file};
 use uat_lang::source::Diagnostics;
 
 use super::Scope;
@@ -28,8 +28,8 @@ impl RecipeSecrets {
         }
     }
 
-    pub fn recipes(&self) -> &[Arc<Recipe>] {
-        &self.0
+    pub fn cases(&self) -> impl Iterator<Item = &Arc<Case>> {
+        self.0.iter().flat_map(|it| it.setup.iter().chain(it.cases()).chain(&it.teardown))
     }
 
     /// Teaches the masker those that can be worked out from `scope`.

@@ -56,6 +56,16 @@ impl Capture {
         self.templates().into_iter().flat_map(Template::names).collect()
     }
 
+    /// For a secret: the text that it is only another spelling of, as `token` is of `token upper`.
+    pub fn other_spelling(&self, observed: Observed, lookup: Lookup) -> Option<Value> {
+        let respellings =
+            [Function::Lower, Function::Upper, Function::UrlEncode, Function::Base64Encode];
+        let mut subject = self.subject.clone();
+        let last = std::iter::from_fn(|| subject.split_off_reading(&respellings)).last();
+        last.filter(|_| self.pattern.is_none())?;
+        subject.fill(lookup).ok()?.take(Some(observed)).ok()
+    }
+
     /// What is made from a secret is a secret from then on.
     pub fn take(&self, observed: Observed, lookup: Lookup) -> Result<Result<Value, Miss>, Unbound> {
         let subject = self.subject.fill(lookup)?;
