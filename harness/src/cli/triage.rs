@@ -96,7 +96,7 @@ impl Triage {
         found.bail()?;
         let (run, lack) = match &self.run {
             Some(id) => (runs.iter().find(|it| it.id() == id).cloned(), format!("run `{id}`")),
-            None => (store.finished()?.last().cloned(), "finished run".to_owned()),
+            None => (store.ordered_runs()?.last().cloned(), "finished run".to_owned()),
         };
         run.ok_or_else(|| {
             let ids = runs.iter().map(TesterRun::id).collect::<Vec<_>>().join(", ");

@@ -9,6 +9,7 @@ mod lint;
 mod screens;
 mod server;
 mod serving;
+mod standing;
 mod testers;
 mod testimony;
 mod write_checks;

@@ -1,10 +1,11 @@
-//! Judges the run that was finished last.
+//! Judges the run that was finished last, and the failures that stand in the others.
 
 use serde::Serialize;
 
+use super::objections::objections;
 use super::triage::{Class, Decision, FailedLine, Triage, WriteCheckState};
 use super::verify::is_checkable;
-use super::{FinishedRuns, LineState, Sheet, Step, TesterRun};
+use super::{LineState, Runs, Sheet, Step, TesterRun};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -76,12 +77,42 @@ impl GateResult {
 }
 
 /// The run that [`judge`] judges.
-pub fn judged_run(runs: &FinishedRuns, lenient: bool) -> Option<&TesterRun> {
+pub fn judged_run(runs: &Runs, lenient: bool) -> Option<&TesterRun> {
     if lenient { runs.latest_dated() } else { runs.last() }
 }
 
 /// With `lenient` it passes what BMAD+'s gate passes.
-pub fn judge(sheet: &Sheet, runs: &FinishedRuns, triage: &Triage, lenient: bool) -> GateResult {
+pub fn judge(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> GateResult {
+    let mut ruling = judge_last(sheet, runs, triage, lenient);
+    let judged = judged_run(runs, lenient).map(TesterRun::id);
+    for objection in objections(sheet, runs, triage) {
+        let run = objection.run.id();
+        if Some(run) == judged && ruling.status != GateStatus::Stale {
+            continue;
+        }
+        let finding =
+            |message| GateReason::new(Some(&objection.step.id), objection.letter(), message);
+        if let Some(decision) = objection.closed_by() {
+            ruling.tolerated.push(finding(format!("{objection}; closed as {decision}")));
+            continue;
+        }
+        let finding = finding(format!(
+            "{objection}; no run is known to have passed it since (uat triage {} --run {run})",
+            sheet.id()
+        ));
+        if !lenient {
+            ruling.reasons.push(finding);
+            if ruling.status != GateStatus::Stale {
+                ruling.status = GateStatus::Failed;
+            }
+        } else if ruling.status == GateStatus::Passed {
+            ruling.tolerated.push(finding);
+        }
+    }
+    ruling
+}
+
+fn judge_last(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> GateResult {
     let Some(run) = judged_run(runs, lenient) else {
         return GateResult::whole(GateStatus::Awaiting, ["nobody has finished a run".into()]);
     };

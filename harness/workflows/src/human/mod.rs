@@ -4,7 +4,6 @@
 //! the [`Triage`](triage::Triage), which holds decisions and write checks. [`gate`] judges both.
 
 mod fingerprint;
-mod finished;
 pub mod gate;
 pub mod gate_junit;
 pub mod import;
@@ -13,11 +12,13 @@ pub mod listing;
 mod live;
 pub mod markup;
 mod notes;
+mod objections;
 pub mod page;
 mod passes;
 mod reading;
 mod results;
 mod results_shape;
+mod runs;
 pub mod serve;
 mod sheet;
 mod store;
@@ -25,9 +26,9 @@ pub mod triage;
 pub mod verify;
 mod write_check;
 
-pub use finished::FinishedRuns;
 pub use live::{LiveApp, LiveError};
 pub use passes::passes;
 pub use results::{LineState, TesterRun};
+pub use runs::Runs;
 pub use sheet::{Sheet, Step};
 pub use store::Store;

@@ -30,10 +30,17 @@ impl std::fmt::Display for LineState {
     }
 }
 
-/// A document that has the format's shape.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+/// A document that has the format's shape, and the time of the file that it was read from.
+#[derive(Debug, Clone, Serialize)]
 #[serde(transparent)]
-pub struct TesterRun(Value);
+pub struct TesterRun(Value, #[serde(skip)] Option<Timestamp>);
+
+/// By the document alone, whenever it was saved.
+impl PartialEq for TesterRun {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
 
 /// One expectation, as the run has it.
 pub struct LineAnswer<'a> {
@@ -57,7 +64,16 @@ impl TesterRun {
         let mut reporter = Reporter::new(source);
         results_shape::check(&tree, id, &mut reporter);
         reporter.finish().bail()?;
-        Ok(Self(tree.to_json()))
+        Ok(Self(tree.to_json(), None))
+    }
+
+    #[must_use]
+    pub(super) fn with_saved_at(self, time: Option<Timestamp>) -> Self {
+        Self(self.0, time)
+    }
+
+    pub(super) fn saved_at(&self) -> Option<Timestamp> {
+        self.1
     }
 
     /// The same run with no answer yet.
@@ -69,7 +85,7 @@ impl TesterRun {
         let mut run = Value::Object(head.collect());
         (run["updatedAt"], run["finishedAt"]) = (run["startedAt"].clone(), Value::Null);
         (run["summary"], run["steps"]) = (json!({}), json!({}));
-        Self(run)
+        Self(run, None)
     }
 
     pub fn id(&self) -> &str {
@@ -109,6 +125,18 @@ impl TesterRun {
     pub fn touched_at(&self) -> Timestamp {
         let times = ["startedAt", "updatedAt", "finishedAt"].map(|key| self.time(key));
         times.into_iter().flatten().max().unwrap_or_default()
+    }
+
+    pub(super) fn answered_at(&self, answer: &LineAnswer<'_>) -> Option<Timestamp> {
+        let path = format!("steps/{}/expect/{}/state", answer.step, answer.letter);
+        self.0[EDITED_AT][path].as_str()?.parse().ok()
+    }
+
+    /// Whether the line was passed in the run that this one took over, and not looked at again.
+    pub(super) fn is_carried_pass(&self, answer: &LineAnswer<'_>) -> bool {
+        self.carried_from().is_some()
+            && answer.state == Some(LineState::Passed)
+            && self.answered_at(answer) == self.time("startedAt")
     }
 
     fn time(&self, key: &str) -> Option<Timestamp> {

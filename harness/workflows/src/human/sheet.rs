@@ -57,6 +57,11 @@ impl Sheet {
         self.steps.iter().find(|step| step.id == id)
     }
 
+    /// Whether `run` answered this very revision.
+    pub fn is_answered_by(&self, run: &TesterRun) -> bool {
+        run.fingerprint() == Some(&self.fingerprint) && self.reworded(run).is_none()
+    }
+
     /// A line that `run` answered in other words. A manual check may come from a flow in uat.toml,
     /// which the fingerprint does not cover.
     pub fn reworded(&self, run: &TesterRun) -> Option<String> {

@@ -10,7 +10,7 @@ use uat_lang::source::{self, Diagnostic, Diagnostics, Reporter, Source, display_
 use uat_text::write_atomically;
 
 use super::triage::{self, Triage};
-use super::{FinishedRuns, TesterRun};
+use super::{Runs, TesterRun};
 
 pub const PAGES: &str = "pages";
 pub const RESULTS: &str = "results";
@@ -80,11 +80,11 @@ impl Store {
     }
 
     /// A file that cannot be read might be the last of them, so it is an error.
-    pub fn finished(&self) -> Result<FinishedRuns, Diagnostics> {
+    pub fn ordered_runs(&self) -> Result<Runs, Diagnostics> {
         let mut found = Diagnostics::default();
         let runs = self.runs(&mut found);
         found.bail()?;
-        Ok(FinishedRuns::new(runs, jiff::Timestamp::now()))
+        Ok(Runs::new(runs, jiff::Timestamp::now()))
     }
 
     /// The run in the file of that name.
@@ -99,7 +99,9 @@ impl Store {
     }
 
     fn read_run(&self, path: &Path) -> Result<TesterRun, Diagnostics> {
-        TesterRun::parse(&Source::read(path, &self.root)?, &self.recipe)
+        let run = TesterRun::parse(&Source::read(path, &self.root)?, &self.recipe)?;
+        let modified = fs::metadata(path).and_then(|it| it.modified()).ok();
+        Ok(run.with_saved_at(modified.and_then(|it| it.try_into().ok())))
     }
 
     pub fn triage(&self) -> Result<Triage, Diagnostics> {

@@ -91,6 +91,16 @@ impl Decision {
 }
 
 impl FailedLine {
+    /// Whether the strict gate lets a failed line through on this decision.
+    pub fn closes_a_failure(&self) -> bool {
+        match (self.class, self.decision) {
+            (Class::Undecided, _) => false,
+            (_, Decision::AcceptRisk) => self.decider().is_some(),
+            (Class::Product, _) => false,
+            (_, decision) => !decision.leaves_open(),
+        }
+    }
+
     /// Who decided, if anyone is named.
     pub fn decider(&self) -> Option<&str> {
         self.decided_by.as_deref().map(str::trim).filter(|name| !name.is_empty())
