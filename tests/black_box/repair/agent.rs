@@ -85,3 +85,23 @@ fn the_teams_signs_are_in_every_prompt_and_a_broken_one_is_told_with_its_place()
         rig.was_told(turn, "\n- Count in cents (api)\n");
     }
 }
+
+#[test]
+fn an_agent_that_exits_well_with_nothing_done_stops_the_loop_too() {
+    for turn in ["red-UAT-001", "green-UAT-001"] {
+        let rig = Rig::new("").cases(&["double", "negate"]);
+        let rig = rig.on(turn, "echo API key not valid").committed();
+        rig.run(&[]).exits(2).says("the agent cannot work").says("API key not valid");
+        assert_eq!(rig.turns().matches(turn).count(), 2);
+        assert!(rig.case(0)["retryCount"].is_null());
+        rig.is_clean();
+    }
+}
+
+#[test]
+fn a_fix_that_only_adds_a_file_is_work() {
+    let rig = Rig::new("").cases(&["double"]).on("green-UAT-001", "echo 10 >.answer");
+    let rig = rig.file("calc.sh", "cat .answer || echo 7").committed();
+    rig.run(&[]).exits(0).says("1 bug found, 1 fixed");
+    assert_eq!(rig.turns(), "red-UAT-001 green-UAT-001");
+}

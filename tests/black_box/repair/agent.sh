@@ -23,6 +23,11 @@ fix() {
     printf '%s\n' "$mended" >calc.sh
 }
 
+# look: uses a tool, and changes nothing.
+look() {
+    echo '{"type":"tool_use","tool_name":"read_file"}'
+}
+
 # hold: says that the turn has got this far, and waits to be let go.
 hold() {
     echo $$ >"$SCRIPTS/held"

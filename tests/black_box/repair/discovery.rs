@@ -80,7 +80,7 @@ fn an_invalid_plan_goes_back_to_the_agent_with_its_mistakes() {
 
 #[test]
 fn a_discovery_that_fails_leaves_the_earlier_plan() {
-    let rig = explorer("case_attempts = 2").cases(&["negate"]).on("discover", "true").committed();
+    let rig = explorer("case_attempts = 2").cases(&["negate"]).on("discover", "look").committed();
     rig.run(&["--plan-only"]).exits(1).says("the agent wrote no plan");
     assert_eq!(rig.plan(), plan(&[TEST]));
 }
@@ -159,7 +159,7 @@ fn config_json_describes_the_app_and_the_limits_where_uat_toml_does_not() {
         .web_app("2")
         .file(".ralph/config.json", &config.to_string())
         .prepared("plan", &plan(&[TEST, "second.toml"]).to_string())
-        .on("red-UAT-001", "true")
+        .on("red-UAT-001", "look")
         .committed();
     rig.run(&["--yes"]).exits(1).says("given up after attempt 1").says("limit of attempts (1)");
     rig.was_told("discover.1", &format!("http://127.0.0.1:{port}"));

@@ -49,7 +49,7 @@ fn whatever_the_command_the_projects_recipes_that_passed_have_to_pass() {
 #[test]
 fn go_is_kept_from_replaying_a_cached_pass() {
     let rig = Rig::new("case_attempts = 1").cases(&["double"]).file("go.mod", "module calc");
-    let rig = rig.on("green-UAT-001", "true").committed();
+    let rig = rig.on("green-UAT-001", "look").committed();
     rig.run(&[]).exits(1);
     rig.was_told("green-UAT-001.1", "`go test -count=1 ./...`");
 
@@ -63,7 +63,7 @@ fn a_test_known_to_be_red_does_not_make_a_later_fix_a_regression() {
     let uat = uat_tests::binary("uat");
     let rig = Rig::new(&format!("regression = '{} run'\ncase_attempts = 1", uat.display()))
         .cases(&["negate", "square", "double"])
-        .on("green-UAT-002", "true")
+        .on("green-UAT-002", "look")
         .committed();
     rig.run(&[]).exits(1).says("2 of 3 cases passed; 2 bugs found, 1 fixed");
     assert_eq!(rig.case(2)["outcome"], "fixed");

@@ -145,7 +145,7 @@ fn a_case_that_was_not_reached_is_no_failure_and_the_hint_names_the_plan() {
 fn retry_takes_up_what_was_documented_or_given_up_where_it_was_left() {
     let rig = Rig::new("case_attempts = 1")
         .cases(&["double", "negate", "negate"])
-        .on("red-UAT-002.1", "true")
+        .on("red-UAT-002.1", "look")
         .committed();
     rig.run(&["--no-fix"]).exits(1).says("`uat loop --retry` takes up");
     rig.run(&["--retry", "--focus", "UAT-002"]).exits(0);

@@ -183,3 +183,27 @@ fn a_test_whose_last_request_kills_the_app_has_found_a_bug() {
     rig.was_told("green-UAT-001.1", "status 70");
     rig.was_told("green-UAT-001.2", "the test still fails");
 }
+
+#[test]
+fn a_setup_file_that_imports_the_app_counts_only_for_a_script_that_uses_it() {
+    let test = |ten: &str| {
+        format!(
+            "const {{ test, expect }} = require('@playwright/test');\nconst ten = {ten};
+            test('doubles', () => {{\n expect(ten).toBe('10');\n expect(ten + ten).toBe('1010');\n}});"
+        )
+    };
+    let setup = "const double = require('../src/double');
+        module.exports = () => { process.env.TEN = double(5); };";
+    let tests = [test("'10'"), test("process.env.TEN")];
+    let rig = writing(Rig::new("").planned(&["tests/ten.spec.js"]), &[&tests[0], &tests[1]])
+        .file(".gitignore", "node_modules")
+        .file("package.json", "{}")
+        .file("playwright.config.js", "module.exports = { globalSetup: './tests/boot' };")
+        .file("tests/boot.js", setup)
+        .file("src/double.js", "module.exports = (n) => n * 2;");
+    symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
+    let rig = rig.committed();
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
+    assert_eq!(rig.repo.read("tests/boot.js"), setup);
+}

@@ -34,6 +34,8 @@ pub struct Turn<'a> {
 /// How one run of the agent ended.
 enum Ended {
     Well,
+    /// It ended well, but was not seen to use a tool. This is its failure if it did no work either.
+    Quiet(AttemptFailure),
     Failed(AttemptFailure),
     /// It failed by itself, and was not seen to use a tool.
     Idle(AttemptFailure),
@@ -63,7 +65,7 @@ fn may_be_a_fix(change: &Change) -> bool {
 impl LoopSession {
     /// Returns why the turn failed, if the agent did not end well.
     ///
-    /// An agent that fails before it does anything, as with a bad key, says nothing about the case.
+    /// An agent that ends before it does anything, as with a bad key, says nothing about the case.
     /// It is run once more, and then the loop halts.
     pub fn run_agent(&self, attempt: &Attempt, turn: &Turn<'_>) -> Result<Option<AttemptFailure>> {
         let read = || turn.file.and_then(|it| std::fs::read(it).ok());
@@ -74,14 +76,26 @@ impl LoopSession {
             }
             Ok(self.repo.changes(&tree, &attempt.snapshot()?)?.iter().any(may_be_a_fix))
         };
+        // Ending well earns the benefit of the doubt: whatever there is to judge is judged.
+        let plan = std::fs::read(&self.state.plan).ok();
+        let left_something = || -> Result<bool> {
+            let changes = self.repo.changes(&tree, &attempt.snapshot()?)?;
+            Ok(read().is_some()
+                || std::fs::read(&self.state.plan).ok() != plan
+                || changes.iter().any(|it| turn.file.is_none() || may_be_a_fix(it)))
+        };
         loop {
             let AttemptFailure { reason, output } = match self.run_once(turn)? {
                 Ended::Well => return Ok(None),
+                Ended::Quiet(failure) if !left_something()? => failure,
+                Ended::Quiet(_) => return Ok(None),
                 Ended::Idle(failure) if !has_worked()? => failure,
                 Ended::Idle(failure) | Ended::Failed(failure) => return Ok(Some(failure)),
             };
             if is_second {
-                let message = format!("the agent cannot work: {reason}, twice\n{output}");
+                let message = format!(
+                    "the agent cannot work: {reason} before it did anything, twice\n{output}"
+                );
                 let help = format!("check its key and its quota; {}", self.options.resume_hint());
                 return Err(Halt::refusal(message.trim_end(), help));
             }
@@ -136,7 +150,10 @@ impl LoopSession {
                 format!("the agent ended with {ending}")
             }
             Completion::Ended(_) if feed.ended_in_error => "the agent reported an error".to_owned(),
-            Completion::Ended(_) => return Ok(Ended::Well),
+            Completion::Ended(_) if feed.used_a_tool => return Ok(Ended::Well),
+            Completion::Ended(_) => {
+                return Ok(Ended::Quiet(failure("the agent ended its turn".to_owned())));
+            }
             _ => {
                 let reason = format!("the agent was stopped after {}", show_duration(turn.timeout));
                 return Ok(Ended::Failed(failure(reason)));

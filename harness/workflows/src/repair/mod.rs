@@ -22,6 +22,7 @@ mod review;
 mod runner;
 mod session;
 mod settings;
+mod setup_files;
 mod signs;
 mod source;
 mod start;

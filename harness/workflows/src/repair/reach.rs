@@ -5,7 +5,7 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -19,7 +19,7 @@ use super::runner::Runner;
 use super::session::{LoopSession, no_app};
 use super::test_host::TestHost;
 use super::workspace::Tree;
-use super::{files, imports};
+use super::{files, imports, setup_files};
 
 /// The folders that the runners are installed in.
 const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
@@ -88,16 +88,40 @@ impl LoopSession {
         if host.test_run(tree, &case.test_file)?.passed() {
             return Ok(true);
         }
-        // A conftest.py that imports the app fails every test, whatever the test does.
-        let conftests: Vec<_> = kept.iter().filter(|it| it.ends_with("conftest.py")).collect();
-        if runner != Some(Runner::Pytest) || conftests.is_empty() {
+        // A setup file that imports the app fails every test, whatever the test does.
+        let Some(runner) = runner else { return Ok(false) };
+        let stand_ins = self.setup_stand_ins(runner, &kept);
+        if stand_ins.is_empty() {
             return Ok(false);
         }
-        for path in conftests {
-            files::write(&top.join(path), "")?;
+        for (path, text) in stand_ins {
+            files::write(&top.join(path), text)?;
         }
         let file = host.root().join(&case.test_file);
-        Ok(host.run_external(Runner::Pytest, &file)?.passed())
+        Ok(host.run_external(runner, &file)?.passed())
+    }
+
+    /// Each file that the runner loads before a test, with a text for it that does nothing.
+    fn setup_stand_ins(&self, runner: Runner, kept: &[PathBuf]) -> Vec<(PathBuf, &'static str)> {
+        if runner == Runner::Pytest {
+            let conftests = kept.iter().filter(|it| it.ends_with("conftest.py"));
+            return conftests.map(|it| (it.clone(), "")).collect();
+        }
+        let Ok(top) = self.repo.top.canonicalize() else { return Vec::new() };
+        let settings = kept.iter().filter(|it| setup_files::may_be_named_in(it));
+        let named = settings.map(|it| top.join(it)).flat_map(|file| {
+            let names = setup_files::named_in(&read_text(&file).unwrap_or_default());
+            names.into_iter().map(move |name| file.with_file_name(name))
+        });
+        let stand_in = |file: PathBuf| {
+            let file = file.canonicalize().ok()?;
+            let path = file.strip_prefix(&top).ok()?;
+            // The copy only links to what is installed, so a write there would reach the real file.
+            let is_installed = path.iter().any(|name| INSTALLED.iter().any(|it| name == *it));
+            let text = read_text(&file).ok()?;
+            (!is_installed).then(|| (path.to_owned(), setup_files::stand_in(&text)))
+        };
+        named.filter_map(stand_in).collect()
     }
 
     /// What uat.toml's setup hands to a recipe. One that fails for want of it has not shown that
