@@ -63,7 +63,7 @@ fn everywhere(project: &Sandbox, exit: i32) {
 fn a_pass_dated_a_few_minutes_ahead_hides_no_failure() {
     let (project, now) = (project(""), SystemTime::now());
     put(&project, &dated(first(&project, "failed"), now));
-    put(&project, &dated(later(&project, "passed"), now + Duration::from_secs(540)));
+    put(&project, &dated(later(&project, "passed"), now + Duration::from_mins(9)));
     everywhere(&project, 1);
     uat(&project, "gate notes --lenient").exits(0);
     std::fs::remove_file(project.path(&run_path(RUN))).unwrap();
@@ -73,7 +73,7 @@ fn a_pass_dated_a_few_minutes_ahead_hides_no_failure() {
 #[test]
 fn nor_does_it_once_that_date_has_come() {
     let project = project("");
-    let ago = |minutes: u64| SystemTime::now() - Duration::from_secs(minutes * 60);
+    let ago = |minutes: u64| SystemTime::now() - Duration::from_mins(minutes);
     put(&project, &dated(first(&project, "failed"), ago(8)));
     put(&project, &dated(later(&project, "passed"), ago(1)));
     everywhere(&project, 0);

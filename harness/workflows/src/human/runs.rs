@@ -11,8 +11,8 @@ const CLOCK_DRIFT: SignedDuration = SignedDuration::from_mins(10);
 const LOST_FILE_TIME: SignedDuration = SignedDuration::from_hours(24);
 
 pub struct Runs {
-    /// The finished ones, the latest date first.
-    runs: Vec<TesterRun>,
+    /// The latest date first.
+    finished: Vec<TesterRun>,
     unfinished: Vec<TesterRun>,
     /// How many of the finished ones are dated further ahead than a clock may drift.
     misdated: usize,
@@ -26,11 +26,11 @@ impl Runs {
         runs.sort_by_key(|run| std::cmp::Reverse((run.finished_at(), run.id().to_owned())));
         let is_ahead = |time: Timestamp| time.duration_since(now) > CLOCK_DRIFT;
         let misdated = runs.partition_point(|run| run.finished_at().is_some_and(is_ahead));
-        Self { runs, unfinished, misdated, now }
+        Self { finished: runs, unfinished, misdated, now }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &TesterRun> {
-        self.runs.iter().chain(&self.unfinished)
+        self.finished.iter().chain(&self.unfinished)
     }
 
     /// The answers of other finished runs that were surely given after `answer` of `run`.
@@ -41,7 +41,7 @@ impl Runs {
     ) -> impl Iterator<Item = (&'a TesterRun, LineAnswer<'a>)> + use<'a> {
         let given = run.answered_at(answer).unwrap_or_else(|| run.touched_at());
         let since = Some(given).max(run.finished_at());
-        let others = self.runs.iter().filter(move |it| it.id() != run.id());
+        let others = self.finished.iter().filter(move |it| it.id() != run.id());
         others.flat_map(move |other| {
             let end = self.believable_end(other);
             let is_later = move |it: &LineAnswer<'_>| {
@@ -55,7 +55,7 @@ impl Runs {
 
     /// The finished runs that took over the answers of `run`.
     pub(super) fn heirs(&self, run: &TesterRun) -> impl Iterator<Item = &TesterRun> {
-        let heirs = self.runs.iter().filter(|it| it.carried_from() == Some(run.id()));
+        let heirs = self.finished.iter().filter(|it| it.carried_from() == Some(run.id()));
         heirs.filter(|it| self.believable_end(it).is_some())
     }
 
@@ -69,17 +69,17 @@ impl Runs {
 
     /// The run that the gate judges: the last with a believable date, if any has one.
     pub fn last(&self) -> Option<&TesterRun> {
-        self.runs.get(self.misdated).or(self.runs.first())
+        self.finished.get(self.misdated).or(self.finished.first())
     }
 
     /// The run with the latest date, believable or not.
     pub fn latest_dated(&self) -> Option<&TesterRun> {
-        self.runs.first()
+        self.finished.first()
     }
 
     /// The runs that are dated in the future. Any of them may be the last, or none.
     pub fn misdated(&self) -> &[TesterRun] {
-        &self.runs[..self.misdated]
+        &self.finished[..self.misdated]
     }
 
     /// What is wrong with each of the misdated runs.

@@ -80,15 +80,15 @@ impl LoopSession {
         let plan = std::fs::read(&self.state.plan).ok();
         let left_something = || -> Result<bool> {
             let changes = self.repo.changes(&tree, &attempt.snapshot()?)?;
+            let is_gone = |change: &Change| !self.repo.top.join(&change.path).exists();
             Ok(read().is_some()
                 || std::fs::read(&self.state.plan).ok() != plan
-                || changes.iter().any(|it| turn.file.is_none() || may_be_a_fix(it)))
+                || changes.iter().any(|it| turn.file.is_none() || may_be_a_fix(it) || is_gone(it)))
         };
         loop {
             let AttemptFailure { reason, output } = match self.run_once(turn)? {
-                Ended::Well => return Ok(None),
                 Ended::Quiet(failure) if !left_something()? => failure,
-                Ended::Quiet(_) => return Ok(None),
+                Ended::Well | Ended::Quiet(_) => return Ok(None),
                 Ended::Idle(failure) if !has_worked()? => failure,
                 Ended::Idle(failure) | Ended::Failed(failure) => return Ok(Some(failure)),
             };
