@@ -7,6 +7,7 @@ mod completions;
 mod gate;
 mod guide;
 mod help;
+mod import;
 mod init;
 mod lint;
 mod list;
@@ -45,6 +46,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Init(init::Init),
+    Import(import::Import),
     Run(run::Run),
     Up(up::Up),
     Try(r#try::Try),
@@ -82,6 +84,7 @@ pub fn main() -> ExitCode {
 fn call(cli: Cli) -> CommandResult {
     match cli.command {
         Command::Init(command) => command.call(),
+        Command::Import(command) => command.call(),
         Command::Run(command) => command.call(),
         Command::Up(command) => command.call(),
         Command::Try(command) => command.call(),

@@ -35,7 +35,9 @@ pub use excerpt::{clip, excerpt};
 pub use expectation::{Condition, Expectation};
 pub use json_template::JsonTemplate;
 pub use judgement::{Files, Judgement, Miss, NO_FILES, Observed, clip_seen, unknown_field};
-pub use mask::{Masker, declared_names, declared_values, values_in_line};
+pub use mask::{
+    Masker, declared_names, declared_values, is_distinctive, says_secret, values_in_line,
+};
 pub(crate) use number::read as read_number;
 pub use placeholder::{Placeholder, Stray, is_variable_name};
 pub use schemas::Schema;

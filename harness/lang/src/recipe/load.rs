@@ -28,11 +28,21 @@ pub fn load_file(
     found: &mut Diagnostics,
 ) -> Option<Recipe> {
     let source = found.keep(Source::read(path, root))?;
-    let tree = found.keep(source::parse(&source))?;
+    load_source(&source, root, flows, found)
+}
+
+/// [`load_file`], for text that need not be on disk.
+pub fn load_source(
+    source: &Arc<Source>,
+    root: &Path,
+    flows: &Arc<Flows>,
+    found: &mut Diagnostics,
+) -> Option<Recipe> {
+    let tree = found.keep(source::parse(source))?;
     if is_only_flows(&tree) {
         return None;
     }
-    let mut reporter = Reporter::new(&source);
+    let mut reporter = Reporter::new(source);
     let recipe = read(tree, root, flows, &mut reporter);
     found.append(reporter.finish());
     recipe

@@ -24,6 +24,6 @@ pub use check::{Capturing, Check, Frame, MANUAL, RESERVED_KEYS, lone_check, vari
 pub use expand::{Surroundings, fill_from, fixed_text};
 pub use flow::Flows;
 pub use inputs::Inputs;
-pub use load::load_file;
+pub use load::{load_file, load_source};
 pub use model::{Case, DRAFT_TAG, Format, Line, Recipe, Script};
 pub use verifier::{Backing, VerifierConfig};

@@ -2,7 +2,7 @@
 
 /// Whether a credential is unlike any other text, so that it can be masked wherever it appears.
 /// One that is short, or reads like a word (`1234`, `postgres`, `customer`), is not.
-pub(super) fn is_distinctive(credential: &str) -> bool {
+pub fn is_distinctive(credential: &str) -> bool {
     let length = credential.trim().chars().count();
     let is_number = credential.bytes().all(|byte| byte.is_ascii_digit());
     length >= if is_number { 8 } else { 6 } && !reads_like_a_word(credential)

@@ -17,11 +17,11 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use memchr::memmem;
 use serde_json::Value;
 
-use self::distinctive::is_distinctive;
+pub use self::distinctive::is_distinctive;
 use self::index::Index;
 
 pub(super) use self::derived::Derivation;
-pub use self::settings::{declared_names, declared_values, values_in_line};
+pub use self::settings::{declared_names, declared_values, says_secret, values_in_line};
 
 const REDACTED: &[u8] = b"[REDACTED]";
 const MIN_FLAGGED_CHARS: usize = 8;

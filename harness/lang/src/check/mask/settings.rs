@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-fn says_secret(key: &str) -> bool {
+/// Whether the name of a header, a setting or a variable says that its value is a credential.
+pub fn says_secret(key: &str) -> bool {
     const ENDINGS: [&str; 10] = [
         "password",
         "passwd",

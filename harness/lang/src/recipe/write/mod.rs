@@ -57,6 +57,24 @@ impl Writer {
         self.line(pair(name, &value.into()))
     }
 
+    /// Like [`Self::key`], but a long list has an item a line, and text keeps its own lines.
+    pub fn wrapped(&mut self, name: &str, value: &Value) -> &mut Self {
+        let is_plain = |c: char| !c.is_control() || c == '\n' || c == '\t';
+        match value {
+            Value::Array(items) if !fits(name, value) => {
+                self.line(format!("{} = [", key(name)));
+                self.lines.extend(items.iter().map(|item| format!("  {},", inline(item))));
+                self.line("]".into())
+            }
+            Value::String(text)
+                if text.contains('\n') && text.chars().all(is_plain) && !text.contains("'''") =>
+            {
+                self.line(format!("{} = '''\n{text}'''", key(name)))
+            }
+            _ => self.line(pair(name, value)),
+        }
+    }
+
     /// A key for each field of an object.
     pub fn keys(&mut self, object: &Value) -> &mut Self {
         let fields = object.as_object().into_iter().flatten();
@@ -95,6 +113,11 @@ impl Writer {
 /// If it ends in a backslash, no placeholder can follow it directly.
 pub fn literal(text: &str) -> String {
     text.replace("{{", "\\{{")
+}
+
+/// Whether `name = value` is short enough to read in one line.
+pub fn fits(name: &str, value: &Value) -> bool {
+    pair(name, value).chars().count() <= 100
 }
 
 /// A value in one line.

@@ -48,11 +48,13 @@ proptest! {
     ) {
         let mut writer = Writer::default();
         writer.schema(&comment).comment(&comment).key("top", top.clone()).remark(&comment);
-        writer.table(&["tables", &name]).keys(&table);
+        writer.wrapped("wrapped", &top).table(&["tables", &name]).keys(&table);
         for item in &items {
             writer.gap().comment(&comment).item(&["arrays", &name]).keys(item);
         }
-        let expected = json!({ "top": top, "tables": { &name: table }, "arrays": { &name: items } });
+        let expected = json!({
+            "top": top, "wrapped": top, "tables": { &name: table }, "arrays": { &name: items },
+        });
         prop_assert_eq!(read(&writer), expected);
     }
 

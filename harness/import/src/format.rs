@@ -1,0 +1,34 @@
+//! Tells a file's format, and hands the file to its importer.
+
+use std::sync::Arc;
+
+use uat_lang::source::{self, Diagnostic, Diagnostics, Source};
+
+use crate::Context;
+use crate::draft::Recipe;
+
+const KNOWN: &str =
+    "uat reads .hurl, .http and .rest files, Postman collections and OpenAPI documents";
+
+pub fn read(source: &Arc<Source>, context: &Context) -> Result<Vec<Recipe>, Diagnostics> {
+    let extension = source.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match &*extension {
+        "json" | "yaml" | "yml" => document(source, context),
+        _ => Err(unknown(source)),
+    }
+}
+
+/// JSON and YAML say what they are by their keys.
+fn document(source: &Arc<Source>, _context: &Context) -> Result<Vec<Recipe>, Diagnostics> {
+    let tree = source::parse_data(source)?;
+    if tree.get("values").is_some() && tree.get("item").is_none() {
+        let error =
+            Diagnostic::error(format!("{} is an environment, with no requests", source.name));
+        return Err(error.help("pass it with --env, beside its collection").into());
+    }
+    Err(unknown(source))
+}
+
+fn unknown(source: &Source) -> Diagnostics {
+    Diagnostic::error(format!("cannot tell the format of {}", source.name)).help(KNOWN).into()
+}
