@@ -58,6 +58,8 @@ pub struct Request {
     pub method: String,
     pub target: String,
     pub headers: Pairs,
+    /// Headers that the verifier would add, and the original does not have.
+    pub without_headers: Vec<String>,
     pub query: Pairs,
     pub auth: Option<Auth>,
     pub body: Option<Body>,
@@ -116,6 +118,27 @@ pub struct Untranslated {
     pub assertions: usize,
     /// The variables that it would have set. No later case that uses one can pass.
     pub sets: Vec<String>,
+}
+
+impl Recipe {
+    /// Puts those of an environment's variables before `vars` that the recipe uses, each after those
+    /// that it uses itself.
+    pub fn add_used(&mut self, environment: &Map<String, Value>) {
+        fn add(name: &str, from: &mut Map<String, Value>, to: &mut Map<String, Value>, depth: u8) {
+            let Some(value) = from.shift_remove(name).filter(|_| depth < 64) else { return };
+            for inner in crate::text::variables_in(value.as_str().unwrap_or_default()) {
+                add(&inner, from, to, depth + 1);
+            }
+            to.insert(name.to_owned(), value);
+        }
+        let mut all = environment.clone();
+        all.extend(self.vars.clone());
+        let own = std::mem::take(&mut self.vars);
+        let used = self.cases.iter_mut().flat_map(Case::uses);
+        for name in own.keys().cloned().chain(used) {
+            add(&name, &mut all, &mut self.vars, 0);
+        }
+    }
 }
 
 impl Untranslated {

@@ -13,6 +13,7 @@ const KNOWN: &str =
 pub fn read(source: &Arc<Source>, context: &Context) -> Result<Vec<Recipe>, Diagnostics> {
     let extension = source.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match &*extension {
+        "hurl" => crate::hurl::read(source, context).map(|it| vec![it]),
         "json" | "yaml" | "yml" => document(source, context),
         _ => Err(unknown(source)),
     }

@@ -111,7 +111,11 @@ fn http(request: &Request, case: &Case) -> Table {
             check.insert(name.into(), value);
         }
     };
-    put("headers", fields(&headers));
+    let mut headers = fields(&headers);
+    for name in &request.without_headers {
+        headers[name] = json!([]);
+    }
+    put("headers", headers);
     match &request.auth {
         Some(Auth::Bearer(token)) => put("auth", json!({ "bearer": token })),
         Some(Auth::Basic { username, password }) => {

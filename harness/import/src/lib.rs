@@ -7,6 +7,7 @@
 
 pub mod draft;
 mod format;
+mod hurl;
 mod json_body;
 mod layout;
 mod lost;

@@ -42,6 +42,17 @@ pub fn title(name: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// A title from the first of these comments that has words, and the others.
+pub fn heading(mut comments: Vec<String>) -> (String, Vec<String>) {
+    comments.retain(|it| it.contains(char::is_alphanumeric));
+    if comments.is_empty() {
+        return (String::new(), comments);
+    }
+    let first = comments.remove(0);
+    let title = first.trim_matches(|c: char| " -=*#~_─".contains(c)).trim_end_matches([':', '.']);
+    (title.to_owned(), comments)
+}
+
 /// Hands out each name once, and numbers a repeat.
 #[derive(Debug)]
 pub struct Unique {

@@ -66,7 +66,8 @@ fn needs_pasting(target: &str, raw: &HashSet<String>) -> bool {
     target.match_indices("{{").filter(|(at, _)| *at > 0).any(|(at, _)| {
         let (before, rest) = target.split_at(at);
         let names = variables_in(rest.split_inclusive("}}").next().unwrap_or_default());
-        let in_host = !before.replacen("://", "", 1).contains(['/', '?']);
+        let is_login = rest.split('/').next().is_some_and(|it| it.contains('@'));
+        let in_host = !is_login && !before.replacen("://", "", 1).contains(['/', '?']);
         let is_a_pair = before.ends_with(['?', '&']);
         in_host || is_a_pair || names.iter().any(|it| raw.contains(it) || is_part_of_a_url(it))
     })

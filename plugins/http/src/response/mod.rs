@@ -15,7 +15,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use uat_plugin_api::{Error, Evidence, Observation};
 use ureq::http::header::{CONTENT_TYPE, SET_COOKIE};
 use ureq::http::response::Parts;
-use ureq::http::{HeaderMap, HeaderValue};
+use ureq::http::{HeaderMap, HeaderValue, Version};
 use url::Url;
 
 use crate::client::{Jar, Redirect};
@@ -118,7 +118,9 @@ impl Response {
         let base64 = text.is_none().then(|| BASE64_STANDARD.encode(&content.bytes));
         let observed = Observed {
             status: self.head.status.as_u16(),
+            version: if self.head.version == Version::HTTP_10 { "1.0" } else { "1.1" },
             headers: Some(by_name(headers)),
+            repeated: repeated(headers),
             body: text.as_deref(),
             body_base64: base64.as_deref(),
             json,
@@ -170,6 +172,16 @@ fn by_name(headers: &HeaderMap) -> BTreeMap<&str, Cow<'_, str>> {
             .or_insert_with(|| text_of(value));
     }
     joined
+}
+
+/// The values of each header that came more than once.
+fn repeated(headers: &HeaderMap) -> BTreeMap<&str, Vec<Cow<'_, str>>> {
+    if headers.len() == headers.keys_len() {
+        return BTreeMap::new();
+    }
+    let values = |name| headers.get_all(name).iter().map(text_of).collect::<Vec<_>>();
+    let all = headers.keys().map(|name| (name.as_str(), values(name)));
+    all.filter(|(_, values)| values.len() > 1).collect()
 }
 
 /// UTF-8 if it is that, else Latin-1, which HTTP once prescribed.

@@ -12,9 +12,11 @@ use uat_plugin_api::{Error, Observation};
 use crate::client::Redirect;
 
 /// Every name that [`Observed`] has.
-pub const FIELDS: [&str; 11] = [
+pub const FIELDS: [&str; 13] = [
     "status",
+    "version",
     "headers",
+    "repeated",
     "body",
     "body_base64",
     "json",
@@ -35,8 +37,11 @@ type Remover<T> = fn(&mut T) -> bool;
 #[derive(Serialize)]
 pub struct Observed<'a> {
     pub status: u16,
+    pub version: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub headers: Option<BTreeMap<&'a str, Cow<'a, str>>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub repeated: BTreeMap<&'a str, Vec<Cow<'a, str>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub body: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,9 +78,10 @@ impl Observed<'_> {
 
         self.body = self.body.and(Some(""));
         self.body_base64 = self.body_base64.and(Some(""));
-        let droppable: [(_, Remover<Self>); 6] = [
+        let droppable: [(_, Remover<Self>); 7] = [
             ("json", |fields| fields.json.take().is_some()),
             ("selected", |fields| fields.selected.take().is_some()),
+            ("repeated", |fields| !std::mem::take(&mut fields.repeated).is_empty()),
             ("headers", |fields| fields.headers.take().is_some()),
             ("cookies", |fields| fields.cookies.take().is_some()),
             ("redirects", |fields| fields.redirects.take().is_some()),
