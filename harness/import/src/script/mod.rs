@@ -1,7 +1,87 @@
-//! Other tools' test scripts, which are JavaScript.
+//! Other tools' test scripts, which are JavaScript. No script is run: each is followed with the
+//! response left open, and what it would assert becomes expectations.
 
+mod api;
+mod chai;
+mod claim;
+mod compare;
+mod conditions;
+mod evaluate;
+mod findings;
+mod left;
 mod lexer;
 mod parser;
+mod pattern;
 pub mod syntax;
+mod translator;
+mod value;
+mod variables;
 
-pub use parser::parse;
+use std::ops::Range;
+
+pub use self::left::variables_set;
+pub use self::parser::parse;
+use self::translator::Translator;
+pub use self::variables::{Scope, Variables};
+use crate::draft::{Capture, Why};
+
+/// When a script runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    BeforeRequest,
+    /// With whether sending the request again does no harm.
+    AfterResponse { can_repeat: bool },
+}
+
+/// A statement that is not translated.
+#[derive(Debug)]
+pub struct Left {
+    pub span: Range<usize>,
+    pub why: Why,
+    /// The recipe's variables that it would have set.
+    pub sets: Vec<String>,
+}
+
+/// Expectations that count only if `subject predicate` holds.
+#[derive(Debug)]
+pub struct Branch {
+    pub subject: String,
+    pub predicate: String,
+    pub expect: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Translation {
+    pub expect: Vec<String>,
+    pub branches: Vec<Branch>,
+    pub captures: Vec<Capture>,
+    /// Each with the number of its assertions.
+    pub left: Vec<(Left, usize)>,
+    /// How many of the others there are.
+    pub assertions: usize,
+    pub notes: Vec<String>,
+}
+
+pub fn translate(source: &str, moment: Moment, variables: &mut Variables) -> Translation {
+    let mut translator = Translator::new(source, variables);
+    if let Moment::AfterResponse { can_repeat } = moment {
+        (translator.has_response, translator.can_repeat) = (true, can_repeat);
+    }
+    translator.statements(&parse(source));
+    let Translator { always, branches, captures, left, notes, .. } = translator;
+    let branches = branches.iter().filter_map(|(test, findings)| {
+        let (test, expect) = (test.0.first()?, findings.lines(&always.asserted, &[]));
+        let subject = test.subject.text.clone();
+        (!expect.is_empty()).then(|| Branch { subject, predicate: test.predicate(), expect })
+    });
+    let branches: Vec<_> = branches.collect();
+    let captured = captures.iter().map(|it| &*it.subject).chain(branches.iter().map(|it| &*it.subject));
+    let expect = always.lines(&[], &captured.collect::<Vec<_>>());
+    let count = |it: Left| {
+        let assertions = left::assertions(&source[it.span.clone()]);
+        (it, assertions)
+    };
+    let left: Vec<_> = left.into_iter().map(count).collect();
+    let assertions = left::assertions(source).saturating_sub(left.iter().map(|it| it.1).sum());
+    Translation { expect, branches, captures, left, assertions, notes }
+}

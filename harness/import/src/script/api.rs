@@ -1,0 +1,132 @@
+//! The names that a script finds ready: Postman's, and some of JavaScript's own.
+
+use super::chai::Chain;
+use super::claim::Subject;
+use super::translator::Translator;
+use super::value::{Value, unknown};
+use super::variables::Scope;
+use crate::draft::Why;
+use crate::text;
+
+pub fn global(name: &str) -> Value {
+    match name {
+        "undefined" => Value::Undefined,
+        "null" => Value::Literal(serde_json::Value::Null),
+        "true" | "false" => Value::Literal((name == "true").into()),
+        _ => Value::Api(name.into()),
+    }
+}
+
+/// The part of the response that a name stands for.
+fn part_of_response(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "pm.response.code" | "responseCode.code" => "status",
+        "pm.response.responseTime" | "responseTime" => "duration_ms",
+        "responseBody" => "body",
+        _ => return None,
+    })
+}
+
+/// The scope that an object such as `pm.globals` holds.
+pub fn scope(object: &str) -> Option<Scope> {
+    Some(match object {
+        "pm.globals" | "Global" | "globals" => Scope::Global,
+        "pm.collectionVariables" => Scope::Collection,
+        "pm.environment" | "Environment" | "environment" => Scope::Environment,
+        "pm.variables" => Scope::Local,
+        _ => return None,
+    })
+}
+
+impl Translator<'_> {
+    fn response(&self, path: impl Into<String>) -> Result<Subject, Why> {
+        if self.has_response { Ok(Subject::path(path)) } else { Err("there is no response yet".into()) }
+    }
+
+    pub(super) fn api(&mut self, name: String) -> Result<Value, Why> {
+        match part_of_response(&name) {
+            Some(path) => self.response(path).map(Value::Subject),
+            None if name == "pm.response.to" => {
+                self.response("").map(|_| Chain::on(Value::Api("pm.response".into())))
+            }
+            None => Ok(Value::Api(name)),
+        }
+    }
+
+    pub(super) fn api_member(&mut self, object: &str, name: &str) -> Result<Value, Why> {
+        match (object, scope(object)) {
+            ("tests", _) => self.tests.get(name).cloned().map_or_else(unknown, |it| Ok(Value::Claim(it))),
+            ("globals" | "environment", Some(scope)) => self.variables.get(scope, name),
+            _ if object.len() > 100 => unknown(),
+            _ => self.api(format!("{object}.{name}")),
+        }
+    }
+
+    pub(super) fn api_call(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Why> {
+        let (object, method) = name.rsplit_once('.').unwrap_or_default();
+        if let Some(scope) = scope(object).filter(|_| object.starts_with("pm.")) {
+            return self.variables_call(scope, method, arguments);
+        }
+        let header = |name: &Value| self.response(text::header(name.as_str()?));
+        let cookie = |name: &Value| self.response(format!("cookies{}", text::member(name.as_str()?)));
+        Ok(match (name, arguments) {
+            ("pm.test", [_, Value::Function(test, scopes)]) if test.parameters.is_empty() => {
+                self.call_function(test, *scopes, &[])?;
+                Value::Undefined
+            }
+            ("pm.expect", [target, ..]) => Chain::on(target.clone()),
+            ("pm.response.json", []) => self.json()?,
+            ("JSON.parse", [Value::Subject(it)]) if it.text == "body" => self.json()?,
+            ("pm.response.text", []) => Value::Subject(self.response("body")?),
+            ("pm.response.headers.get" | "postman.getResponseHeader", [name]) => Value::Subject(header(name)?),
+            ("pm.response.headers.has", [name]) => Value::Claim(header(name)?.that("exists")),
+            ("pm.cookies.get", [name]) => Value::Subject(cookie(name)?),
+            ("pm.cookies.has", [name]) => Value::Claim(cookie(name)?.that("exists")),
+            ("Array.isArray", [it]) => Value::Claim(it.subject()?.that("is array")),
+            ("Number.isInteger", [it]) => Value::Claim(it.subject()?.that("is integer")),
+            ("Object.keys", [Value::Subject(it)]) if !it.is_each => Value::Subject(it.apply("keys")),
+            ("Number", [Value::Subject(it)]) if !it.is_each => Value::Subject(it.apply("number")),
+            ("Number" | "parseFloat", [Value::Variable(it) | Value::Unset(it)]) => {
+                Value::Variable(format!("{it} number"))
+            }
+            ("Date.now", []) => Value::Variable("(now epoch) * 1000".into()),
+            _ if object == "postman" => return self.older_call(method, arguments),
+            _ => return Err(format!("uat has nothing like this `{name}`")),
+        })
+    }
+
+    /// The script ends with an error if the body is no JSON.
+    fn json(&mut self) -> Result<Value, Why> {
+        let json = self.response("json")?;
+        self.needs(json.that("exists"));
+        Ok(Value::Subject(json))
+    }
+
+    fn variables_call(&mut self, scope: Scope, method: &str, arguments: &[Value]) -> Result<Value, Why> {
+        match (method, arguments) {
+            ("get", [name]) => return self.variables.get(scope, name.as_str()?),
+            ("replaceIn", [text]) if scope == Scope::Local => {
+                return self.variables.pieces(text.as_str()?).map(Value::text);
+            }
+            ("set", [name, value]) => self.set(scope, name.as_str()?, value, false)?,
+            ("unset", [name]) if self.is_unconditional() => self.variables.unset(scope, name.as_str()?),
+            _ => return Err(format!("uat has nothing like this `{method}`")),
+        }
+        Ok(Value::Undefined)
+    }
+
+    /// `postman.setEnvironmentVariable` and its like, which store any value as a string.
+    fn older_call(&mut self, method: &str, arguments: &[Value]) -> Result<Value, Why> {
+        let verb = ["get", "set", "clear"].into_iter().find_map(|verb| {
+            Some((verb, scope(method.strip_prefix(verb)?.strip_suffix("Variable")?)?))
+        });
+        match (verb, arguments) {
+            (Some(("set", scope)), [name, value]) => {
+                self.set(scope, name.as_str()?, value, true).map(|()| Value::Undefined)
+            }
+            (Some(("clear", scope)), _) => self.variables_call(scope, "unset", arguments),
+            (Some((verb, scope)), _) => self.variables_call(scope, verb, arguments),
+            (None, _) => Err(format!("uat has nothing like `postman.{method}`")),
+        }
+    }
+}

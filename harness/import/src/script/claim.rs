@@ -1,0 +1,151 @@
+//! What a script says about a response, in the words of an expectation.
+//!
+//! An expectation may fail where JavaScript would coerce a type or meet `undefined`. It must never
+//! hold where the script's assertion would not.
+
+use crate::draft::Why;
+use crate::text;
+
+/// A part of the response.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Subject {
+    /// A path, and perhaps functions.
+    pub text: String,
+    /// It has a function or a filter, so that it cannot simply be absent.
+    pub is_derived: bool,
+    /// It stands for each item of a list in turn.
+    pub is_each: bool,
+    /// The script wrote `… || {}`, so only its members can be judged.
+    pub has_default: bool,
+}
+
+impl Subject {
+    pub fn path(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// With more of a path, such as `[0]`.
+    pub fn and(&self, more: &str) -> Self {
+        Self { text: format!("{}{more}", self.text), has_default: false, ..self.clone() }
+    }
+
+    pub fn member(&self, name: &str) -> Self {
+        self.and(&text::member(name))
+    }
+
+    pub fn apply(&self, function: &str) -> Self {
+        Self { is_derived: true, ..self.and(&format!(" {function}")) }
+    }
+
+    pub fn is_count(&self) -> bool {
+        self.text.ends_with(" length")
+    }
+
+    /// It is the list of what a filter matches.
+    pub fn is_matches(&self) -> bool {
+        self.is_derived && self.text.ends_with(")]")
+    }
+
+    pub fn that(&self, test: impl Into<String>) -> Claim {
+        let (subject, test) = (self.clone(), test.into());
+        Claim(vec![Atom { subject, test, is_negated: false, is_exact: true }])
+    }
+
+    /// It is neither null nor absent.
+    pub fn has_a_value(&self) -> Claim {
+        let test = "== null".into();
+        Claim(vec![Atom { subject: self.clone(), test, is_negated: true, is_exact: false }])
+    }
+
+    pub fn is_truthy(&self) -> Claim {
+        if self.is_count() {
+            return self.that("> 0");
+        }
+        self.that("not in [null, false, 0, '']").stricter()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Atom {
+    pub subject: Subject,
+    /// An operator and its value.
+    pub test: String,
+    pub is_negated: bool,
+    /// The opposite expectation is as good as this one. It is not where ours asks for more.
+    is_exact: bool,
+}
+
+impl Atom {
+    /// All that follows the subject.
+    pub fn predicate(&self) -> String {
+        if !self.is_negated {
+            return self.test.clone();
+        }
+        let (operator, value) = self.test.split_once(' ').unwrap_or_default();
+        let opposite = match operator {
+            "==" => "!=",
+            "<" => ">=",
+            "<=" => ">",
+            ">" => "<=",
+            ">=" => "<",
+            _ => return format!("not {}", self.test),
+        };
+        format!("{opposite} {value}")
+    }
+
+    pub fn line(&self) -> String {
+        let every = if self.subject.is_each && !self.asks_for_absence() { "every " } else { "" };
+        format!("{every}{} {}", self.subject.text, self.predicate())
+    }
+
+    pub fn asks_for_absence(&self) -> bool {
+        self.is_negated && self.test == "exists"
+    }
+}
+
+/// All of these. With none it is simply true.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Claim(pub Vec<Atom>);
+
+impl Claim {
+    #[must_use]
+    pub fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    /// Marks one that asks for more than the script does.
+    #[must_use]
+    pub fn stricter(mut self) -> Self {
+        self.0.iter_mut().for_each(|it| it.is_exact = false);
+        self
+    }
+
+    pub fn negated(self) -> Result<Self, Why> {
+        match <[Atom; 1]>::try_from(self.0) {
+            Ok([atom]) if atom.is_exact && !(atom.subject.is_derived && atom.test == "exists") => {
+                Ok(Self(vec![Atom { is_negated: !atom.is_negated, ..atom }]))
+            }
+            _ => Err("no expectation says the opposite of this".into()),
+        }
+    }
+
+    pub fn negated_if(self, negate: bool) -> Result<Self, Why> {
+        if negate { self.negated() } else { Ok(self) }
+    }
+
+    /// `a == 1 || a == 2`, which is the only choice that an expectation can make.
+    pub fn or(&self, other: &Self) -> Result<Self, Why> {
+        fn choices(atom: &Atom) -> Option<&str> {
+            let listed = || atom.test.strip_prefix("in [")?.strip_suffix(']');
+            atom.test.strip_prefix("== ").or_else(listed).filter(|_| !atom.is_negated)
+        }
+        if let ([one], [two]) = (&self.0[..], &other.0[..])
+            && one.subject == two.subject
+            && let (Some(first), Some(second)) = (choices(one), choices(two))
+        {
+            return Ok(one.subject.that(format!("in [{first}, {second}]")));
+        }
+        Err("an expectation has no `||`".into())
+    }
+}

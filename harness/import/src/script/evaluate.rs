@@ -1,0 +1,223 @@
+//! Works out what an expression stands for.
+
+use serde_json::Value as Json;
+
+use super::claim::{Claim, Subject};
+use super::syntax::Expr;
+use super::translator::Translator;
+use super::value::{Value, unknown};
+use super::{api, compare, pattern};
+use crate::draft::Why;
+use crate::text;
+
+impl Translator<'_> {
+    pub(super) fn evaluate(&mut self, expression: &Expr) -> Result<Value, Why> {
+        self.descend()?;
+        let value = self.value_of(expression);
+        self.depth -= 1;
+        match value? {
+            Value::Unknown(why) => Err(why),
+            value => value.bounded(),
+        }
+    }
+
+    fn all(&mut self, expressions: &[Expr]) -> Result<Vec<Value>, Why> {
+        expressions.iter().map(|it| self.evaluate(it)).collect()
+    }
+
+    fn value_of(&mut self, expression: &Expr) -> Result<Value, Why> {
+        Ok(match expression {
+            Expr::Name(name) => match self.local(name).unwrap_or_else(|| api::global(name)) {
+                Value::Api(name) => self.api(name)?,
+                value => value,
+            },
+            Expr::Number(number) => Value::Literal(number.clone().into()),
+            Expr::Text(text) => Value::Literal((&**text).into()),
+            Expr::Regex { pattern, flags } => Value::Regex(pattern::translate(pattern, flags)?),
+            Expr::List(items) => Value::List(self.all(items)?),
+            Expr::Object(fields) => {
+                let field = |(name, it): &(String, Expr)| Ok((name.clone(), self.evaluate(it)?));
+                Value::Object(fields.iter().map(field).collect::<Result<_, Why>>()?)
+            }
+            Expr::Function(function) => Value::Function(function.clone(), self.scopes.len()),
+            Expr::Member { object, key, optional } => {
+                let (mut object, key) = (self.evaluate(object)?, self.evaluate(key)?);
+                if let Value::Subject(subject) = &mut object {
+                    subject.has_default |= optional;
+                }
+                self.member(object, &key)?
+            }
+            Expr::Call(callee, arguments) => match self.evaluate(callee)? {
+                Value::Api(name) if name.starts_with("console.") => Value::Undefined,
+                callee => {
+                    let arguments = self.all(arguments)?;
+                    self.call(callee, &arguments)?
+                }
+            },
+            Expr::Unary(operator, operand) => unary(operator, &self.evaluate(operand)?)?,
+            Expr::Binary(left, operator, right) => {
+                let (left, right) = (self.evaluate(left)?, self.evaluate(right)?);
+                self.binary(&left, operator, &right)?
+            }
+            Expr::Assign(target, value) => self.assignment(target, value)?,
+        })
+    }
+
+    fn assignment(&mut self, target: &Expr, value: &Expr) -> Result<Value, Why> {
+        match target {
+            Expr::Name(name) => self.bind(name, Some(value), None)?,
+            Expr::Member { object, key, .. } => {
+                if !matches!(self.evaluate(object)?, Value::Api(it) if it == "tests") {
+                    return unknown();
+                }
+                let claim = self.evaluate(value)?.truth()?;
+                self.assert(claim.clone())?;
+                // The name has no bearing on the verdict, so it may be any code.
+                if let Expr::Text(name) = &**key {
+                    self.tests.insert(name.clone(), claim);
+                }
+            }
+            _ => return unknown(),
+        }
+        Ok(Value::Done)
+    }
+
+    fn binary(&mut self, left: &Value, operator: &str, right: &Value) -> Result<Value, Why> {
+        Ok(match (left, operator, right) {
+            (Value::Subject(subject), "||", Value::Object(fields)) if fields.is_empty() => {
+                Value::Subject(Subject { has_default: true, ..subject.clone() })
+            }
+            (Value::Claim(one), "||", Value::Claim(two)) => Value::Claim(one.or(two)?),
+            // Of other values `&&` gives one of the two, and no boolean.
+            (Value::Claim(_), "&&", Value::Claim(_)) => Value::Claim(left.truth()?.and(right.truth()?)),
+            (_, "&&", _) => Value::Truth(left.truth()?.and(right.truth()?)),
+            (_, "+", _) if left.is_string() || right.is_string() => {
+                Value::text([left.pieces()?, right.pieces()?].concat())
+            }
+            (_, "in", _) => Value::Claim(self.has_member(right.subject()?, left.as_str()?)),
+            _ => Value::Claim(compare::binary(left, operator, right)?),
+        })
+    }
+
+    fn has_member(&mut self, subject: &Subject, name: &str) -> Claim {
+        self.needs_a_value(subject);
+        subject.member(name).that("exists")
+    }
+
+    /// Ours counts an object's names too, where JavaScript finds no length.
+    pub(super) fn length(&mut self, subject: &Subject) -> Subject {
+        if subject.text.starts_with("json") && !subject.text.ends_with(" keys") && !subject.is_matches() {
+            self.needs(subject.that("not is object"));
+        }
+        subject.apply("length")
+    }
+
+    fn member(&mut self, object: Value, key: &Value) -> Result<Value, Why> {
+        if let (Value::Subject(subject), Value::Literal(Json::Number(index))) = (&object, key) {
+            let Some(index) = index.as_u64().filter(|_| !subject.is_matches()) else { return unknown() };
+            self.needs_a_value(subject);
+            return Ok(Value::Subject(subject.and(&format!("[{index}]"))));
+        }
+        let name = key.as_str()?;
+        match object {
+            Value::Subject(subject) if name == "length" => Ok(Value::Subject(self.length(&subject))),
+            Value::Subject(subject) if is_method(name) => {
+                Ok(Value::Method(Value::Subject(subject).into(), name.into()))
+            }
+            Value::Subject(subject) if !subject.is_matches() => {
+                self.needs_a_value(&subject);
+                Ok(Value::Subject(subject.member(name)))
+            }
+            Value::Api(object) => self.api_member(&object, name),
+            Value::Chain(chain) => self.chain_word(chain, name),
+            Value::Method(object, word) => match *object {
+                Value::Chain(chain) => self.chain_word(chain.past(&word)?, name),
+                // A field that has the name of a method, such as `json.filter.name`.
+                Value::Subject(subject) => self.member(Value::Subject(subject.member(&word)), key),
+                _ => unknown(),
+            },
+            Value::Object(fields) => {
+                fields.into_iter().rfind(|(it, _)| it == name).map_or_else(unknown, |(_, it)| Ok(it))
+            }
+            Value::Regex(_) | Value::List(_) => Ok(Value::Method(object.into(), name.into())),
+            _ => unknown(),
+        }
+    }
+
+    fn call(&mut self, callee: Value, arguments: &[Value]) -> Result<Value, Why> {
+        let (object, name) = match callee {
+            Value::Api(name) => return self.api_call(&name, arguments),
+            Value::Function(function, scopes) => return self.call_function(&function, scopes, arguments),
+            Value::Method(object, name) => (*object, name),
+            _ => return unknown(),
+        };
+        match (object, &*name, arguments) {
+            (Value::Chain(chain), ..) => self.chain_call(chain, &name, arguments),
+            (Value::Regex(it), "test", [text]) => {
+                Ok(Value::Claim(text.subject()?.that(format!("matches {}", text::quote(&it)))))
+            }
+            (list @ Value::List(_), "includes", [it]) => {
+                Ok(Value::Claim(it.subject()?.that(format!("in {}", list.constant()?))))
+            }
+            (Value::List(items), "forEach", [Value::Function(function, scopes)]) if function.parameters.len() == 1 => {
+                for item in items {
+                    self.call_function(function, *scopes, &[item])?;
+                }
+                Ok(Value::Undefined)
+            }
+            (Value::Subject(subject), ..) => self.subject_method(&subject, &name, arguments),
+            _ => Err(format!("uat has nothing like this `{name}`")),
+        }
+    }
+
+    fn subject_method(&mut self, subject: &Subject, name: &str, arguments: &[Value]) -> Result<Value, Why> {
+        let is_single = !subject.is_each && !subject.is_matches();
+        Ok(match (name, arguments) {
+            ("hasOwnProperty", [name]) => Value::Claim(self.has_member(subject, name.as_str()?)),
+            ("has", [part]) if subject.text == "body" => Value::Claim(compare::contains(subject, part)?),
+            ("includes", [part]) => Value::Claim(compare::contains(subject, part)?),
+            ("indexOf", [part]) => Value::Position(compare::contains(subject, part)?),
+            ("startsWith" | "endsWith", [part]) => {
+                Value::Claim(subject.that(format!("{} {}", name.to_lowercase(), part.constant()?)))
+            }
+            ("toLowerCase", []) if is_single => Value::Subject(subject.apply("lower")),
+            ("toUpperCase", []) if is_single => Value::Subject(subject.apply("upper")),
+            ("trim", []) if is_single => Value::Subject(subject.apply("trim")),
+            ("forEach" | "find" | "filter" | "some", [Value::Function(function, scopes)])
+                if is_single && !subject.is_derived && function.parameters.len() == 1 =>
+            {
+                self.needs(subject.that("is array"));
+                if name == "forEach" {
+                    return self.for_each(subject, function, *scopes);
+                }
+                let matches = self.matches(subject, function, *scopes)?;
+                match name {
+                    "find" => Value::Subject(matches.apply("first")),
+                    "some" => Value::Claim(matches.apply("length").that("> 0")),
+                    _ => Value::Subject(matches),
+                }
+            }
+            _ => return Err(format!("uat has nothing like this `{name}`")),
+        })
+    }
+}
+
+fn is_method(name: &str) -> bool {
+    const METHODS: &[&str] = &[
+        "hasOwnProperty", "has", "includes", "indexOf", "startsWith", "endsWith", "toLowerCase", "toUpperCase", "trim",
+        "forEach", "find", "filter", "some", "constructor", "toString",
+    ];
+    METHODS.contains(&name)
+}
+
+fn unary(operator: &str, operand: &Value) -> Result<Value, Why> {
+    Ok(match (operator, operand) {
+        ("!", Value::Unset(name)) => Value::Assumed(name.clone()),
+        ("!", _) => Value::Claim(operand.truth()?.negated()?),
+        ("-", Value::Literal(Json::Number(number))) => {
+            Value::Literal(Json::Number(format!("-{number}").parse().or_else(|_| unknown())?))
+        }
+        ("typeof", _) => Value::TypeOf(operand.subject()?.clone()),
+        _ => return unknown(),
+    })
+}
