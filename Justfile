@@ -22,6 +22,11 @@ test *args:
 bench *args:
     python3 tests/bench/main.py "$@"
 
+# Compare imported recipes' verdicts with Hurl's, on our files or on a folder of yours
+import-check *args:
+    tests/setup --bench
+    python3 tests/import/main.py "$@"
+
 # Fuzz the parsers for three minutes each; or only those named
 fuzz *targets:
     tests/setup

@@ -7,6 +7,7 @@ mod debugging;
 mod demo;
 mod detect;
 mod human;
+mod import;
 mod init;
 mod lifecycle;
 mod plugins;

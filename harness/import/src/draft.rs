@@ -55,6 +55,7 @@ pub type Pairs = Vec<(String, String)>;
 
 #[derive(Debug, Default)]
 pub struct Request {
+    /// `CURL` if `target` is a whole curl line.
     pub method: String,
     pub target: String,
     pub headers: Pairs,

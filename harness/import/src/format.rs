@@ -14,6 +14,7 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Vec<Recipe>, Diag
     let extension = source.path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match &*extension {
         "hurl" => crate::hurl::read(source, context).map(|it| vec![it]),
+        "http" | "rest" => crate::http_file::read(source, context).map(|it| vec![it]),
         "json" | "yaml" | "yml" => document(source, context),
         _ => Err(unknown(source)),
     }

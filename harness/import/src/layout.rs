@@ -96,7 +96,9 @@ fn manual(left: &Untranslated) -> Value {
 fn http(request: &Request, case: &Case) -> Table {
     let Request { method, target, .. } = request;
     let target = without_spaces(target);
-    let text = if request.curl.is_empty() {
+    let text = if method == "CURL" {
+        request.target.clone()
+    } else if request.curl.is_empty() {
         format!("{method} {target}")
     } else {
         format!("curl {} -g -X {method} '{}'", request.curl.join(" "), target.replace('\'', "%27"))

@@ -7,6 +7,7 @@
 
 pub mod draft;
 mod format;
+mod http_file;
 mod hurl;
 mod json_body;
 mod layout;
@@ -14,6 +15,7 @@ mod lost;
 pub mod names;
 mod raw_urls;
 mod save;
+pub mod script;
 mod secrets;
 mod summary;
 pub mod text;

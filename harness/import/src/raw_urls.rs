@@ -32,7 +32,11 @@ pub fn keep(recipe: &mut Recipe) {
         note_vars(&case.vars, &mut raw);
         let mut taken = case.uses();
         taken.extend(case.captures.iter().map(|it| it.name.clone()));
-        if let Some(request) = case.request.as_mut().filter(|it| needs_pasting(&it.target, &raw)) {
+        if let Some(request) = case
+            .request
+            .as_mut()
+            .filter(|it| it.method != "CURL" && needs_pasting(&it.target, &raw))
+        {
             if case.title.trim().is_empty() {
                 case.title = request_title(&request.method, &request.target);
             }

@@ -1,9 +1,10 @@
 //! Takes literal tokens out of a draft. Each becomes a variable that is read from the environment.
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use percent_encoding::percent_decode_str;
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::{Map, Value};
 use uat_lang::check::{is_distinctive, says_secret};
 use uat_lang::source::{Diagnostics, Origin, Source};
@@ -145,6 +146,9 @@ fn find_in_case(case: &mut Case, found: &mut Vec<Found>) {
                 add(lower.trim_start_matches("x-"), value, false);
             }
         }
+        if request.method == "CURL" {
+            tokens_in(&request.target).for_each(|it| add("token", &request.target[it], false));
+        }
         if let Some(password) = USER_INFO.captures(&request.target) {
             add("password", &password[1], true);
         }
@@ -220,22 +224,32 @@ fn replace_word(text: &str, word: &str, with: &str) -> String {
     replaced + &text[done..]
 }
 
-/// Hides what looks like a credential in a piece of the original, whatever its language.
-fn hide_tokens(text: &str, hidden: fn(&str) -> String) -> String {
+/// Where a piece of the original, whatever its language, has what looks like a credential.
+fn tokens_in(text: &str) -> impl Iterator<Item = Range<usize>> {
     static PAIR: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"([\w-]+)["']?[ \t]*[:=,][ \t]*["']?(?:[A-Za-z]+ )*([\w.~+/=%!@$*-]{6,})"#)
+    });
+    static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r#"(([\w-]+)["']?[ \t]*[:=,][ \t]*["']?(?:[A-Za-z]+ |[\w.@-]+:)?)([\w.~+/=%!@$*-]{6,})"#,
+            r#"(?:\buser:\s*|\s-u\s+["']?|--user\s+["']?|://|\[BasicAuth\]\s*)[\w.@-]+: ?([^\s"'/@{]{6,})"#,
         )
     });
-    let text = PAIR.replace_all(text, |pair: &Captures| {
-        let is_secret = says_secret(&pair[2]) || &pair[2] == "user" && pair[1].ends_with(':');
-        if is_secret && pair[3].contains(|c: char| c.is_ascii_digit()) {
-            [&pair[1], &hidden(&pair[3])].concat()
-        } else {
-            pair[0].to_owned()
-        }
-    });
-    JWT.replace_all(&text, |token: &Captures| hidden(&token[0])).into_owned()
+    let (mut spans, mut at) = (Vec::new(), 0);
+    while let Some((key, value)) =
+        PAIR.captures_at(text, at).and_then(|it| it.get(1).zip(it.get(2)))
+    {
+        let is_code = !value.as_str().contains(|c: char| c.is_ascii_digit());
+        spans.extend((says_secret(key.as_str()) && !is_code).then(|| value.range()));
+        at = key.end();
+    }
+    spans.extend(LOGIN.captures_iter(text).filter_map(|it| Some(it.get(1)?.range())));
+    spans.extend(JWT.find_iter(text).map(|it| it.range()));
+    spans.into_iter()
+}
+
+fn hide_tokens(text: &str, hidden: fn(&str) -> String) -> String {
+    let tokens = tokens_in(text).map(|span| &text[span]);
+    tokens.fold(text.to_owned(), |all, token| all.replace(token, &hidden(token)))
 }
 
 /// Hides the credentials in the lines that errors quote, and keeps their columns.

@@ -142,6 +142,19 @@ fn escape_regex(text: &str) -> String {
     escaped
 }
 
+/// The pieces as a JSON string, with its quotes.
+pub fn json_string(pieces: Vec<Piece>) -> Vec<Piece> {
+    let escape = |piece| match piece {
+        Piece::Text(text) => {
+            let quoted = Value::from(text).to_string();
+            Piece::Text(quoted[1..quoted.len() - 1].into())
+        }
+        placeholder @ Piece::Placeholder(_) => placeholder,
+    };
+    let quote = || [Piece::Text("\"".into())];
+    quote().into_iter().chain(pieces.into_iter().map(escape)).chain(quote()).collect()
+}
+
 /// How a path goes on to this plain name: `.name`, or `["a b"]`.
 pub fn member(name: &str) -> String {
     if is_variable_name(name) {

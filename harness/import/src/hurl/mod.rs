@@ -3,7 +3,7 @@
 //! Nothing may hold here that fails in Hurl 8. `just import-check` compares the two.
 
 mod cookie;
-mod jsonpath;
+pub mod jsonpath;
 mod options;
 mod parse;
 mod predicate;

@@ -27,7 +27,6 @@ pub fn apply(
         match &*name {
             "variable" | "verbose" | "very-verbose" | "verbosity" | "retry-interval"
             | "http1.1" => {}
-            "max-redirs" | "location" => {}
             "output" => notes.push(format!("{}: `{line}` is left out", origin.place())),
             "skip" => skip(value, entry, case)?,
             "repeat" => match count(value)? {
@@ -73,7 +72,6 @@ pub fn apply(
                 }
                 request.curl.push(format!("--{name} '{path}'"));
             }
-            "insecure" | "compressed" => {}
             "connect-timeout" | "limit-rate" | "ipv4" | "ipv6" => {
                 case.leave(&origin, line, "uat has no such option");
             }

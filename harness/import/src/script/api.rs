@@ -40,7 +40,11 @@ pub fn scope(object: &str) -> Option<Scope> {
 
 impl Translator<'_> {
     fn response(&self, path: impl Into<String>) -> Result<Subject, Why> {
-        if self.has_response { Ok(Subject::path(path)) } else { Err("there is no response yet".into()) }
+        if self.has_response {
+            Ok(Subject::path(path))
+        } else {
+            Err("there is no response yet".into())
+        }
     }
 
     pub(super) fn api(&mut self, name: String) -> Result<Value, Why> {
@@ -55,7 +59,9 @@ impl Translator<'_> {
 
     pub(super) fn api_member(&mut self, object: &str, name: &str) -> Result<Value, Why> {
         match (object, scope(object)) {
-            ("tests", _) => self.tests.get(name).cloned().map_or_else(unknown, |it| Ok(Value::Claim(it))),
+            ("tests", _) => {
+                self.tests.get(name).cloned().map_or_else(unknown, |it| Ok(Value::Claim(it)))
+            }
             ("globals" | "environment", Some(scope)) => self.variables.get(scope, name),
             _ if object.len() > 100 => unknown(),
             _ => self.api(format!("{object}.{name}")),
@@ -68,7 +74,8 @@ impl Translator<'_> {
             return self.variables_call(scope, method, arguments);
         }
         let header = |name: &Value| self.response(text::header(name.as_str()?));
-        let cookie = |name: &Value| self.response(format!("cookies{}", text::member(name.as_str()?)));
+        let cookie =
+            |name: &Value| self.response(format!("cookies{}", text::member(name.as_str()?)));
         Ok(match (name, arguments) {
             ("pm.test", [_, Value::Function(test, scopes)]) if test.parameters.is_empty() => {
                 self.call_function(test, *scopes, &[])?;
@@ -78,13 +85,17 @@ impl Translator<'_> {
             ("pm.response.json", []) => self.json()?,
             ("JSON.parse", [Value::Subject(it)]) if it.text == "body" => self.json()?,
             ("pm.response.text", []) => Value::Subject(self.response("body")?),
-            ("pm.response.headers.get" | "postman.getResponseHeader", [name]) => Value::Subject(header(name)?),
+            ("pm.response.headers.get" | "postman.getResponseHeader", [name]) => {
+                Value::Subject(header(name)?)
+            }
             ("pm.response.headers.has", [name]) => Value::Claim(header(name)?.that("exists")),
             ("pm.cookies.get", [name]) => Value::Subject(cookie(name)?),
             ("pm.cookies.has", [name]) => Value::Claim(cookie(name)?.that("exists")),
             ("Array.isArray", [it]) => Value::Claim(it.subject()?.that("is array")),
             ("Number.isInteger", [it]) => Value::Claim(it.subject()?.that("is integer")),
-            ("Object.keys", [Value::Subject(it)]) if !it.is_each => Value::Subject(it.apply("keys")),
+            ("Object.keys", [Value::Subject(it)]) if !it.is_each => {
+                Value::Subject(it.apply("keys"))
+            }
             ("Number", [Value::Subject(it)]) if !it.is_each => Value::Subject(it.apply("number")),
             ("Number" | "parseFloat", [Value::Variable(it) | Value::Unset(it)]) => {
                 Value::Variable(format!("{it} number"))
@@ -102,14 +113,21 @@ impl Translator<'_> {
         Ok(Value::Subject(json))
     }
 
-    fn variables_call(&mut self, scope: Scope, method: &str, arguments: &[Value]) -> Result<Value, Why> {
+    fn variables_call(
+        &mut self,
+        scope: Scope,
+        method: &str,
+        arguments: &[Value],
+    ) -> Result<Value, Why> {
         match (method, arguments) {
             ("get", [name]) => return self.variables.get(scope, name.as_str()?),
             ("replaceIn", [text]) if scope == Scope::Local => {
                 return self.variables.pieces(text.as_str()?).map(Value::text);
             }
             ("set", [name, value]) => self.set(scope, name.as_str()?, value, false)?,
-            ("unset", [name]) if self.is_unconditional() => self.variables.unset(scope, name.as_str()?),
+            ("unset", [name]) if self.is_unconditional() => {
+                self.variables.unset(scope, name.as_str()?)
+            }
             _ => return Err(format!("uat has nothing like this `{method}`")),
         }
         Ok(Value::Undefined)

@@ -70,7 +70,11 @@ impl Translator<'_> {
     pub(super) fn chain_word(&mut self, mut chain: Box<Chain>, word: &str) -> Result<Value, Why> {
         let not = chain.has("not");
         let is = |value: Value| {
-            if not { compare::unequal(&chain.target, &value, false) } else { compare::equal(&chain.target, &value, false) }
+            if not {
+                compare::unequal(&chain.target, &value, false)
+            } else {
+                compare::equal(&chain.target, &value, false)
+            }
         };
         let claim = match word {
             _ if FILLERS.contains(&word) => return Ok(Value::Chain(chain)),
@@ -100,7 +104,12 @@ impl Translator<'_> {
     }
 
     /// What follows the arguments that a method needs is a message.
-    pub(super) fn chain_call(&mut self, mut chain: Box<Chain>, name: &str, arguments: &[Value]) -> Result<Value, Why> {
+    pub(super) fn chain_call(
+        &mut self,
+        mut chain: Box<Chain>,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Value, Why> {
         let (not, deep) = (chain.has("not"), chain.has("deep"));
         if chain.is_response() {
             let claim = self.response_call(name, arguments)?.negated_if(not)?;
@@ -109,7 +118,9 @@ impl Translator<'_> {
         let Some(first) = arguments.first() else { return unknown() };
         let target = chain.target.clone();
         let mut order = |operator, bound| match chain.has("length") {
-            true => compare::order(&Value::Subject(self.length(target.subject()?)), operator, bound),
+            true => {
+                compare::order(&Value::Subject(self.length(target.subject()?)), operator, bound)
+            }
             false => compare::order(&target, operator, bound),
         };
         let claim = match name {
@@ -133,16 +144,26 @@ impl Translator<'_> {
         self.asserted(chain, claim.negated_if(not)?)
     }
 
-    fn subject_call(&mut self, chain: &Chain, name: &str, first: &Value, arguments: &[Value]) -> Result<Claim, Why> {
+    fn subject_call(
+        &mut self,
+        chain: &Chain,
+        name: &str,
+        first: &Value,
+        arguments: &[Value],
+    ) -> Result<Claim, Why> {
         let subject = chain.target.subject()?;
         let is_flat = |items: &[Value]| !items.iter().any(Value::is_structure);
         Ok(match (name, first) {
             ("a" | "an", _) => compare::of_type(subject, &first.as_str()?.to_lowercase())?,
-            ("instanceof" | "instanceOf", Value::Api(it)) if it == "Array" => subject.that("is array"),
+            ("instanceof" | "instanceOf", Value::Api(it)) if it == "Array" => {
+                subject.that("is array")
+            }
             ("length" | "lengthOf", _) => {
                 compare::equal(&Value::Subject(self.length(subject)), first, false)?
             }
-            ("match" | "matches", Value::Regex(it)) => subject.that(format!("matches {}", text::quote(it))),
+            ("match" | "matches", Value::Regex(it)) => {
+                subject.that(format!("matches {}", text::quote(it)))
+            }
             ("oneOf", Value::List(items)) if is_flat(items) && !chain.has("include") => {
                 subject.that(format!("in {}", first.constant()?))
             }
@@ -150,7 +171,9 @@ impl Translator<'_> {
                 subject.that(format!("near {} +- {}", first.constant()?, arguments[1].constant()?))
             }
             ("string", _) => subject.that("is string").and(compare::contains(subject, first)?),
-            ("include" | "includes" | "contain" | "contains", Value::Object(fields)) if !chain.has("nested") => {
+            ("include" | "includes" | "contain" | "contains", Value::Object(fields))
+                if !chain.has("nested") =>
+            {
                 let mut claim = subject.that("is object");
                 for (name, value) in fields {
                     let member = Value::Subject(subject.member(name));
@@ -158,7 +181,9 @@ impl Translator<'_> {
                 }
                 claim.stricter()
             }
-            ("include" | "includes" | "contain" | "contains", _) => compare::contains(subject, first)?,
+            ("include" | "includes" | "contain" | "contains", _) => {
+                compare::contains(subject, first)?
+            }
             ("members", Value::List(items)) if is_flat(items) => {
                 let among = subject.that(format!("includes {}", first.constant()?)).stricter();
                 let count = subject.apply("length").that(format!("== {}", items.len()));
@@ -179,13 +204,21 @@ impl Translator<'_> {
     }
 
     /// The member, which the rest of the chain is about, and the claim.
-    fn property(&mut self, chain: &Chain, name: &str, value: Option<&Value>) -> Result<(Value, Claim), Why> {
+    fn property(
+        &mut self,
+        chain: &Chain,
+        name: &str,
+        value: Option<&Value>,
+    ) -> Result<(Value, Claim), Why> {
         let Value::Subject(subject) = &chain.target else { return unknown() };
         self.needs_a_value(subject);
-        let member = if chain.has("nested") { nested(subject, name)? } else { subject.member(name) };
+        let member =
+            if chain.has("nested") { nested(subject, name)? } else { subject.member(name) };
         let claim = match value {
             Some(Value::Undefined) => return unknown(),
-            Some(value) => compare::equal(&Value::Subject(member.clone()), value, chain.has("deep"))?,
+            Some(value) => {
+                compare::equal(&Value::Subject(member.clone()), value, chain.has("deep"))?
+            }
             None => member.that("exists"),
         };
         Ok((Value::Subject(member), claim))
@@ -196,7 +229,9 @@ impl Translator<'_> {
         let equal = |subject, value| compare::equal(&Value::Subject(subject), value, true);
         let header = |name: &Value| name.as_str().map(|it| Subject::path(text::header(it)));
         match (name, arguments) {
-            ("status", [code]) if code.is_string() => Err("uat does not see a status's name".into()),
+            ("status", [code]) if code.is_string() => {
+                Err("uat does not see a status's name".into())
+            }
             ("status" | "statusCode", [code]) => equal(status(), code),
             ("header", [name]) => Ok(header(name)?.that("exists")),
             ("header", [name, value]) => equal(header(name)?, value),
@@ -216,7 +251,9 @@ impl Translator<'_> {
 }
 
 fn response_word(word: &str, not: bool) -> Option<Result<Claim, Why>> {
-    let from = |low: u16| status().that(format!(">= {low}")).and(status().that(format!("< {}", low + 100)));
+    let from = |low: u16| {
+        status().that(format!(">= {low}")).and(status().that(format!("< {}", low + 100)))
+    };
     let claim = match word {
         "success" => from(200),
         "redirection" => from(300),
@@ -234,7 +271,9 @@ fn nested(subject: &Subject, path: &str) -> Result<Subject, Why> {
         let index = step.strip_prefix('[').and_then(|it| it.strip_suffix(']')?.parse::<u32>().ok());
         match index {
             Some(index) => Ok(subject.and(&format!("[{index}]"))),
-            None if uat_lang::check::is_variable_name(step) && step != "length" => Ok(subject.member(step)),
+            None if uat_lang::check::is_variable_name(step) && step != "length" => {
+                Ok(subject.member(step))
+            }
             None => unknown(),
         }
     })

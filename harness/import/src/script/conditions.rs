@@ -13,10 +13,16 @@ use crate::draft::Why;
 
 impl Translator<'_> {
     fn is_asserted(&self, claim: &Claim) -> bool {
-        self.always.has(claim) || matches!(self.place, Place::Branch(it) if self.branches[it].1.has(claim))
+        self.always.has(claim)
+            || matches!(self.place, Place::Branch(it) if self.branches[it].1.has(claim))
     }
 
-    pub(super) fn conditional(&mut self, test: &Expr, then: &[Statement], otherwise: &[Statement]) -> Result<(), Why> {
+    pub(super) fn conditional(
+        &mut self,
+        test: &Expr,
+        then: &[Statement],
+        otherwise: &[Statement],
+    ) -> Result<(), Why> {
         let test = match self.evaluate(test)? {
             Value::Assumed(name) if otherwise.is_empty() => {
                 self.notes.push(format!("the scripts are read as if `{name}` were not set"));
@@ -36,7 +42,8 @@ impl Translator<'_> {
             self.statements(otherwise);
         } else if otherwise.is_empty() && then.iter().all(only_sets) && self.is_unconditional() {
             // Later steps need the value, so the step is held to the condition.
-            self.notes.push("a step that sets a variable under an `if` fails unless that holds".into());
+            self.notes
+                .push("a step that sets a variable under an `if` fails unless that holds".into());
             self.assert(test)?;
             self.statements(then);
         } else {
@@ -74,9 +81,15 @@ impl Translator<'_> {
     }
 
     /// `every` fails on an empty list, where `forEach` does nothing.
-    pub(super) fn for_each(&mut self, list: &Subject, function: &Function, scopes: usize) -> Result<Value, Why> {
+    pub(super) fn for_each(
+        &mut self,
+        list: &Subject,
+        function: &Function,
+        scopes: usize,
+    ) -> Result<Value, Why> {
         let some = list.apply("length").that("> 0");
-        let spellings = [list.apply("length").that(">= 1"), list.that("is empty").negated()?, some.clone()];
+        let spellings =
+            [list.apply("length").that(">= 1"), list.that("is empty").negated()?, some.clone()];
         let is_filled = spellings.iter().any(|it| self.is_asserted(it));
         let branch = match self.place {
             Place::Always if is_filled => None,
@@ -88,7 +101,12 @@ impl Translator<'_> {
     }
 
     /// The items that a function such as `it => it.id === 7` picks.
-    pub(super) fn matches(&mut self, list: &Subject, function: &Function, scopes: usize) -> Result<Subject, Why> {
+    pub(super) fn matches(
+        &mut self,
+        list: &Subject,
+        function: &Function,
+        scopes: usize,
+    ) -> Result<Subject, Why> {
         let item = Value::Subject(Subject { is_each: true, ..Subject::path("json") });
         let Value::Claim(claim) = self.with_item(Place::Predicate, function, scopes, item)? else {
             return unknown();
@@ -99,14 +117,21 @@ impl Translator<'_> {
             (!atom.is_negated && !atom.subject.is_derived).then(|| format!("@{path} == {value}"))
         });
         match tests.collect::<Option<Vec<_>>>() {
-            Some(tests) if !tests.is_empty() => {
-                Ok(Subject { is_derived: true, ..list.and(&format!("[?({})]", tests.join(" && "))) })
-            }
+            Some(tests) if !tests.is_empty() => Ok(Subject {
+                is_derived: true,
+                ..list.and(&format!("[?({})]", tests.join(" && ")))
+            }),
             _ => unknown(),
         }
     }
 
-    fn with_item(&mut self, place: Place, function: &Function, scopes: usize, item: Value) -> Result<Value, Why> {
+    fn with_item(
+        &mut self,
+        place: Place,
+        function: &Function,
+        scopes: usize,
+        item: Value,
+    ) -> Result<Value, Why> {
         let (outer, first) = (std::mem::replace(&mut self.place, place), self.assigned.len());
         let result = self.call_function(function, scopes, &[item]);
         self.place = outer;

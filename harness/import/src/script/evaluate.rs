@@ -89,7 +89,9 @@ impl Translator<'_> {
             }
             (Value::Claim(one), "||", Value::Claim(two)) => Value::Claim(one.or(two)?),
             // Of other values `&&` gives one of the two, and no boolean.
-            (Value::Claim(_), "&&", Value::Claim(_)) => Value::Claim(left.truth()?.and(right.truth()?)),
+            (Value::Claim(_), "&&", Value::Claim(_)) => {
+                Value::Claim(left.truth()?.and(right.truth()?))
+            }
             (_, "&&", _) => Value::Truth(left.truth()?.and(right.truth()?)),
             (_, "+", _) if left.is_string() || right.is_string() => {
                 Value::text([left.pieces()?, right.pieces()?].concat())
@@ -106,7 +108,10 @@ impl Translator<'_> {
 
     /// Ours counts an object's names too, where JavaScript finds no length.
     pub(super) fn length(&mut self, subject: &Subject) -> Subject {
-        if subject.text.starts_with("json") && !subject.text.ends_with(" keys") && !subject.is_matches() {
+        if subject.text.starts_with("json")
+            && !subject.text.ends_with(" keys")
+            && !subject.is_matches()
+        {
             self.needs(subject.that("not is object"));
         }
         subject.apply("length")
@@ -114,13 +119,17 @@ impl Translator<'_> {
 
     fn member(&mut self, object: Value, key: &Value) -> Result<Value, Why> {
         if let (Value::Subject(subject), Value::Literal(Json::Number(index))) = (&object, key) {
-            let Some(index) = index.as_u64().filter(|_| !subject.is_matches()) else { return unknown() };
+            let Some(index) = index.as_u64().filter(|_| !subject.is_matches()) else {
+                return unknown();
+            };
             self.needs_a_value(subject);
             return Ok(Value::Subject(subject.and(&format!("[{index}]"))));
         }
         let name = key.as_str()?;
         match object {
-            Value::Subject(subject) if name == "length" => Ok(Value::Subject(self.length(&subject))),
+            Value::Subject(subject) if name == "length" => {
+                Ok(Value::Subject(self.length(&subject)))
+            }
             Value::Subject(subject) if is_method(name) => {
                 Ok(Value::Method(Value::Subject(subject).into(), name.into()))
             }
@@ -136,9 +145,10 @@ impl Translator<'_> {
                 Value::Subject(subject) => self.member(Value::Subject(subject.member(&word)), key),
                 _ => unknown(),
             },
-            Value::Object(fields) => {
-                fields.into_iter().rfind(|(it, _)| it == name).map_or_else(unknown, |(_, it)| Ok(it))
-            }
+            Value::Object(fields) => fields
+                .into_iter()
+                .rfind(|(it, _)| it == name)
+                .map_or_else(unknown, |(_, it)| Ok(it)),
             Value::Regex(_) | Value::List(_) => Ok(Value::Method(object.into(), name.into())),
             _ => unknown(),
         }
@@ -147,7 +157,9 @@ impl Translator<'_> {
     fn call(&mut self, callee: Value, arguments: &[Value]) -> Result<Value, Why> {
         let (object, name) = match callee {
             Value::Api(name) => return self.api_call(&name, arguments),
-            Value::Function(function, scopes) => return self.call_function(&function, scopes, arguments),
+            Value::Function(function, scopes) => {
+                return self.call_function(&function, scopes, arguments);
+            }
             Value::Method(object, name) => (*object, name),
             _ => return unknown(),
         };
@@ -159,7 +171,9 @@ impl Translator<'_> {
             (list @ Value::List(_), "includes", [it]) => {
                 Ok(Value::Claim(it.subject()?.that(format!("in {}", list.constant()?))))
             }
-            (Value::List(items), "forEach", [Value::Function(function, scopes)]) if function.parameters.len() == 1 => {
+            (Value::List(items), "forEach", [Value::Function(function, scopes)])
+                if function.parameters.len() == 1 =>
+            {
                 for item in items {
                     self.call_function(function, *scopes, &[item])?;
                 }
@@ -170,11 +184,18 @@ impl Translator<'_> {
         }
     }
 
-    fn subject_method(&mut self, subject: &Subject, name: &str, arguments: &[Value]) -> Result<Value, Why> {
+    fn subject_method(
+        &mut self,
+        subject: &Subject,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Value, Why> {
         let is_single = !subject.is_each && !subject.is_matches();
         Ok(match (name, arguments) {
             ("hasOwnProperty", [name]) => Value::Claim(self.has_member(subject, name.as_str()?)),
-            ("has", [part]) if subject.text == "body" => Value::Claim(compare::contains(subject, part)?),
+            ("has", [part]) if subject.text == "body" => {
+                Value::Claim(compare::contains(subject, part)?)
+            }
             ("includes", [part]) => Value::Claim(compare::contains(subject, part)?),
             ("indexOf", [part]) => Value::Position(compare::contains(subject, part)?),
             ("startsWith" | "endsWith", [part]) => {
@@ -204,8 +225,21 @@ impl Translator<'_> {
 
 fn is_method(name: &str) -> bool {
     const METHODS: &[&str] = &[
-        "hasOwnProperty", "has", "includes", "indexOf", "startsWith", "endsWith", "toLowerCase", "toUpperCase", "trim",
-        "forEach", "find", "filter", "some", "constructor", "toString",
+        "hasOwnProperty",
+        "has",
+        "includes",
+        "indexOf",
+        "startsWith",
+        "endsWith",
+        "toLowerCase",
+        "toUpperCase",
+        "trim",
+        "forEach",
+        "find",
+        "filter",
+        "some",
+        "constructor",
+        "toString",
     ];
     METHODS.contains(&name)
 }

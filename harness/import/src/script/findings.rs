@@ -31,7 +31,9 @@ impl Findings {
                 "not is object" => {
                     let indexed = format!("{path}[0]");
                     !same().any(|it| matches!(&*it.predicate(), "is array" | "is string"))
-                        && !all().any(|it| it.subject.text.starts_with(&indexed) && !it.asks_for_absence())
+                        && !all().any(|it| {
+                            it.subject.text.starts_with(&indexed) && !it.asks_for_absence()
+                        })
                 }
                 _ => true,
             }

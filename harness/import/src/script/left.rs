@@ -16,7 +16,8 @@ pub fn assertions(code: &str) -> usize {
         [name, open, ..] if is_word(&name.kind, "expect") => open.kind == Kind::Mark("("),
         [name, _, to, ..] if is_word(&name.kind, "response") => is_word(&to.kind, "to"),
         [name, rest @ ..] if is_word(&name.kind, "tests") => {
-            let mut after = rest.iter().take(50).skip_while(|it| it.kind != Kind::Mark("]")).skip(1);
+            let mut after =
+                rest.iter().take(50).skip_while(|it| it.kind != Kind::Mark("]")).skip(1);
             after.next().is_some_and(|it| it.kind == Kind::Mark("="))
         }
         _ => false,
@@ -27,7 +28,8 @@ pub fn assertions(code: &str) -> usize {
 /// The Postman variables that it sets.
 pub fn variables_set(code: &str) -> impl Iterator<Item = (Scope, &str)> {
     static SET: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?:(pm\.\w+)\.set|postman\.set(\w+)Variable)\s*\(\s*["'`]([^"'`]+)["'`]\s*,"#;
+        let pattern =
+            r#"(?:(pm\.\w+)\.set|postman\.set(\w+)Variable)\s*\(\s*["'`]([^"'`]+)["'`]\s*,"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
     SET.captures_iter(code).filter_map(|it| {
@@ -39,7 +41,9 @@ pub fn variables_set(code: &str) -> impl Iterator<Item = (Scope, &str)> {
 pub fn names_assigned(code: &str) -> Vec<String> {
     let tokens = tokens(code).unwrap_or_default();
     let assigned = tokens.windows(2).filter_map(|pair| match (&pair[0].kind, &pair[1].kind) {
-        (Kind::Word(name), Kind::Mark("=" | "+=" | "-=" | "*=" | "/=" | "++" | "--")) => Some(name.clone()),
+        (Kind::Word(name), Kind::Mark("=" | "+=" | "-=" | "*=" | "/=" | "++" | "--")) => {
+            Some(name.clone())
+        }
         _ => None,
     });
     assigned.collect()

@@ -30,7 +30,9 @@ use crate::draft::{Capture, Why};
 pub enum Moment {
     BeforeRequest,
     /// With whether sending the request again does no harm.
-    AfterResponse { can_repeat: bool },
+    AfterResponse {
+        can_repeat: bool,
+    },
 }
 
 /// A statement that is not translated.
@@ -75,7 +77,8 @@ pub fn translate(source: &str, moment: Moment, variables: &mut Variables) -> Tra
         (!expect.is_empty()).then(|| Branch { subject, predicate: test.predicate(), expect })
     });
     let branches: Vec<_> = branches.collect();
-    let captured = captures.iter().map(|it| &*it.subject).chain(branches.iter().map(|it| &*it.subject));
+    let captured =
+        captures.iter().map(|it| &*it.subject).chain(branches.iter().map(|it| &*it.subject));
     let expect = always.lines(&[], &captured.collect::<Vec<_>>());
     let count = |it: Left| {
         let assertions = left::assertions(&source[it.span.clone()]);

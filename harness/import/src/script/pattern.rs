@@ -17,7 +17,10 @@ pub fn translate(pattern: &str, flags: &str) -> Result<String, Why> {
             '[' | '&' | '~' if in_class => ours.extend(['\\', letter]),
             '-' if in_class && letters.peek() == Some(&'-') => return Err(refusal()),
             // To JavaScript `[]` and `[^]` are whole classes.
-            ']' if in_class && (ours.ends_with("[^") || ours.ends_with('[')) && !ours.ends_with(r"\[") => {
+            ']' if in_class
+                && (ours.ends_with("[^") || ours.ends_with('['))
+                && !ours.ends_with(r"\[") =>
+            {
                 return Err(refusal());
             }
             _ => {

@@ -104,7 +104,9 @@ impl<'a> Translator<'a> {
             }
         }
         match self.findings() {
-            Some(findings) if findings.asserted.len() < MAX_CLAIMS => findings.asserted.extend(claim.0),
+            Some(findings) if findings.asserted.len() < MAX_CLAIMS => {
+                findings.asserted.extend(claim.0)
+            }
             _ => return unknown(),
         }
         Ok(())
@@ -126,11 +128,19 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub fn set(&mut self, scope: Scope, name: &str, value: &Value, as_text: bool) -> Result<(), Why> {
+    pub fn set(
+        &mut self,
+        scope: Scope,
+        name: &str,
+        value: &Value,
+        as_text: bool,
+    ) -> Result<(), Why> {
         if !self.is_unconditional() {
             return Err("it sets a variable under a condition".into());
         }
-        let Value::Subject(_) = value else { return self.variables.assign(scope, name, value, as_text) };
+        let Value::Subject(_) = value else {
+            return self.variables.assign(scope, name, value, as_text);
+        };
         let subject = value.subject()?;
         uat_lang::check::Capture::parse(&subject.text, None).map_err(|error| error.message)?;
         let name = self.variables.capture(scope, name, Some(subject), as_text);
@@ -144,7 +154,12 @@ impl<'a> Translator<'a> {
     }
 
     /// With `block_scoped` it declares the name, and without it assigns.
-    pub fn bind(&mut self, name: &str, value: Option<&Expr>, block_scoped: Option<bool>) -> Result<(), Why> {
+    pub fn bind(
+        &mut self,
+        name: &str,
+        value: Option<&Expr>,
+        block_scoped: Option<bool>,
+    ) -> Result<(), Why> {
         let value = match value {
             Some(value) => self.evaluate(value).and_then(|it| self.variables.pin(name, it)),
             None if block_scoped == Some(false) && self.local(name).is_some() => return Ok(()),
@@ -168,7 +183,12 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub fn call_function(&mut self, function: &Function, scopes: usize, arguments: &[Value]) -> Result<Value, Why> {
+    pub fn call_function(
+        &mut self,
+        function: &Function,
+        scopes: usize,
+        arguments: &[Value],
+    ) -> Result<Value, Why> {
         if scopes > self.scopes.len() {
             return unknown();
         }
@@ -215,10 +235,12 @@ impl<'a> Translator<'a> {
                 self.scopes.pop();
                 Ok(())
             }
-            StatementKind::Expr(expression) => match self.evaluate(expression).and_then(finished)? {
-                Value::Undefined | Value::Done | Value::Chain(_) | Value::Literal(_) => Ok(()),
-                _ => Err("it asserts nothing".into()),
-            },
+            StatementKind::Expr(expression) => {
+                match self.evaluate(expression).and_then(finished)? {
+                    Value::Undefined | Value::Done | Value::Chain(_) | Value::Literal(_) => Ok(()),
+                    _ => Err("it asserts nothing".into()),
+                }
+            }
             StatementKind::Return(_) | StatementKind::Other => unknown(),
         }
     }
@@ -228,7 +250,8 @@ impl<'a> Translator<'a> {
             return;
         }
         let code = &self.source[span.clone()];
-        let sets = left::variables_set(code).map(|(scope, name)| self.variables.capture(scope, name, None, false));
+        let sets = left::variables_set(code)
+            .map(|(scope, name)| self.variables.capture(scope, name, None, false));
         let sets = sets.collect();
         self.forget(&left::names_assigned(code));
         self.left.retain(|it| it.span.start < span.start || it.span.end > span.end);

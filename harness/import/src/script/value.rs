@@ -127,7 +127,10 @@ impl Value {
                 let field = |(name, value): &(String, Self)| {
                     Ok(format!("{}: {}", text::value(&(&**name).into()), value.constant()?))
                 };
-                format!("{{{}}}", fields.iter().map(field).collect::<Result<Vec<_>, Why>>()?.join(", "))
+                format!(
+                    "{{{}}}",
+                    fields.iter().map(field).collect::<Result<Vec<_>, Why>>()?.join(", ")
+                )
             }
             _ => return unknown(),
         })

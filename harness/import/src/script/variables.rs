@@ -25,7 +25,10 @@ pub enum Scope {
 #[derive(Debug, Clone)]
 enum Binding {
     /// As a file has it. It becomes one of the recipe's `vars` when it is first used.
-    Written { value: Json, is_secret: bool },
+    Written {
+        value: Json,
+        is_secret: bool,
+    },
     Ours(String),
     /// A capture that Postman turns into a string, and we do not.
     Stringified(String),
@@ -85,7 +88,9 @@ impl Variables {
                 continue;
             };
             match self.visible(&name) {
-                Some((_, Binding::Ours(it) | Binding::Stringified(it))) => pieces.push(Piece::Placeholder(it)),
+                Some((_, Binding::Ours(it) | Binding::Stringified(it))) => {
+                    pieces.push(Piece::Placeholder(it))
+                }
                 Some((_, Binding::Inline(inline))) => pieces.extend(inline),
                 Some((scope, Binding::Written { value, is_secret })) => {
                     pieces.extend(self.written(scope, &name, value, is_secret, fills)?);
@@ -113,15 +118,21 @@ impl Variables {
     }
 
     /// Postman fills a value's own placeholders at each use, and a recipe only once.
-    fn written(&mut self, scope: usize, name: &str, value: Json, is_secret: bool, fills: &mut usize) -> Result<Vec<Piece>, Why> {
+    fn written(
+        &mut self,
+        scope: usize,
+        name: &str,
+        value: Json,
+        is_secret: bool,
+        fills: &mut usize,
+    ) -> Result<Vec<Piece>, Why> {
         *fills += usize::from(value.as_str().is_some_and(|it| it.contains("{{")));
         let value = match value {
             _ if *fills > MAX_FILLS => return Err(format!("`{name}` is defined through itself")),
             Json::String(written) => {
                 let pieces = self.fill(&written, fills)?;
-                let changes = |it: String| {
-                    self.owners.get(&it).is_some_and(|it| self.scripted.contains(it))
-                };
+                let changes =
+                    |it: String| self.owners.get(&it).is_some_and(|it| self.scripted.contains(it));
                 if is_random(&pieces) || uses(&pieces).any(changes) {
                     return Ok(pieces);
                 }
@@ -156,7 +167,11 @@ impl Variables {
     /// `Local` sees every scope, as `pm.variables` does.
     pub(super) fn get(&mut self, scope: Scope, name: &str) -> Result<Value, Why> {
         let own = self.bindings.get(name).and_then(|it| it[scope as usize].clone());
-        let found = if scope == Scope::Local { self.visible(name) } else { own.map(|it| (scope as usize, it)) };
+        let found = if scope == Scope::Local {
+            self.visible(name)
+        } else {
+            own.map(|it| (scope as usize, it))
+        };
         match found {
             None if self.visible(name).is_none() => self.outside(name).map(Value::Unset),
             None => Err(format!("`{name}` is in another scope")),
@@ -168,7 +183,9 @@ impl Variables {
             }
             Some((_, Binding::Inline(pieces))) => Ok(Value::text(pieces)),
             // A script gets the braces as they are.
-            Some((scope, Binding::Written { value, is_secret })) if !value.to_string().contains("{{") => {
+            Some((scope, Binding::Written { value, is_secret }))
+                if !value.to_string().contains("{{") =>
+            {
                 match &self.written(scope, name, value, is_secret, &mut 0)?[..] {
                     [Piece::Placeholder(it)] => Ok(Value::Variable(it.clone())),
                     _ => unknown(),
@@ -193,7 +210,13 @@ impl Variables {
     }
 
     /// Sets a value that does not come from the response. Each new one gets a new name.
-    pub(super) fn assign(&mut self, scope: Scope, name: &str, value: &Value, as_text: bool) -> Result<(), Why> {
+    pub(super) fn assign(
+        &mut self,
+        scope: Scope,
+        name: &str,
+        value: &Value,
+        as_text: bool,
+    ) -> Result<(), Why> {
         let pieces = value.pieces()?;
         let binding = if uses(&pieces).any(|it| self.captured.contains(&it)) {
             if is_random(&pieces) {
@@ -211,11 +234,15 @@ impl Variables {
                 _ => text::join(&pieces)?.into(),
             };
             let is_same = |ours: &String| {
-                !self.captured.contains(ours) && self.declared.get(ours) == Some(&plain) && !is_random(&pieces)
+                !self.captured.contains(ours)
+                    && self.declared.get(ours) == Some(&plain)
+                    && !is_random(&pieces)
             };
             match (value, self.visible(name)) {
                 (_, Some((_, Binding::Ours(ours)))) if is_same(&ours) => Binding::Ours(ours),
-                (Value::Variable(it), _) if *it == names::variable(name) => Binding::Ours(it.clone()),
+                (Value::Variable(it), _) if *it == names::variable(name) => {
+                    Binding::Ours(it.clone())
+                }
                 _ => Binding::Ours(self.declare(name, plain)),
             }
         };
@@ -224,11 +251,18 @@ impl Variables {
     }
 
     /// The name to capture it as. Without a subject, an untranslated statement sets it.
-    pub(super) fn capture(&mut self, scope: Scope, name: &str, subject: Option<&Subject>, as_text: bool) -> String {
+    pub(super) fn capture(
+        &mut self,
+        scope: Scope,
+        name: &str,
+        subject: Option<&Subject>,
+        as_text: bool,
+    ) -> String {
         let plain = names::variable(name);
         let is_hidden = self.visible(name).is_some_and(|(it, _)| it > scope as usize);
         let is_free = self.owners.get(&plain).is_none_or(|it| it == name);
-        let ours = if is_free && !is_hidden { plain } else { self.unused_name(&format!("{name}_new")) };
+        let ours =
+            if is_free && !is_hidden { plain } else { self.unused_name(&format!("{name}_new")) };
         self.owners.insert(ours.clone(), name.into());
         for binding in self.bindings.values_mut().flatten().flatten() {
             let is_stale = match &*binding {
@@ -261,5 +295,7 @@ fn uses(pieces: &[Piece]) -> impl Iterator<Item = String> {
 }
 
 fn is_random(pieces: &[Piece]) -> bool {
-    pieces.iter().any(|it| matches!(it, Piece::Placeholder(inside) if inside.starts_with("random.")))
+    pieces
+        .iter()
+        .any(|it| matches!(it, Piece::Placeholder(inside) if inside.starts_with("random.")))
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::reader::{Error, Parsed, Reader};
 use crate::hurl::syntax::{Body, Template};
-use crate::text::Piece;
+use crate::text::{Piece, json_string};
 
 impl Reader<'_> {
     /// The body that comes next, if one does.
@@ -85,15 +85,8 @@ impl Reader<'_> {
             object.starts_with('{').then(|| (at, end - object.len()))
         });
         let query = all[..variables.map_or(all.len(), |it| it.0)].trim_end();
-        let mut json = vec![Piece::Text(r#"{"query":""#.into())];
-        json.extend(self.verbatim(self.at + query.len())?.into_iter().map(|piece| match piece {
-            Piece::Text(text) => {
-                let quoted = Value::from(text).to_string();
-                Piece::Text(quoted[1..quoted.len() - 1].into())
-            }
-            placeholder @ Piece::Placeholder(_) => placeholder,
-        }));
-        json.push(Piece::Text("\"".into()));
+        let mut json = vec![Piece::Text(r#"{"query":"#.into())];
+        json.extend(json_string(self.verbatim(self.at + query.len())?));
         if let Some((_, start)) = variables {
             self.at = start;
             json.push(Piece::Text(r#","variables":"#.into()));

@@ -1,0 +1,156 @@
+//! The `.http` files of REST Client and JetBrains.
+
+use super::{import, project};
+
+const REST_CLIENT: &str = r#"@base = {{host}}/api
+@account = ann
+@token = {{login.response.body.$.json.account}}
+
+### Sign in
+# @name login
+POST {{base}}/login?header=Location:%20/next HTTP/1.1
+Content-Type: application/json
+
+{
+  "account": "{{account}}",
+  "id": "{{$guid}}"
+}
+
+###
+
+// Reads a page
+GET {{host}}{{login.response.headers.Location}}
+    ?page=2
+    &at={{$timestamp -1 d}}
+Authorization: Basic {{token}} open
+
+> {%
+client.assert(response.body.target.startsWith("/next?page=2&at="));
+client.assert(response.body.headers.authorization === "Basic YW5uOm9wZW4=");
+%}
+
+###
+POST {{base}}/form
+Content-Type: application/x-www-form-urlencoded
+
+name={{account}}+O%27Neil
+&tag=a
+
+> {% client.assert(response.body.form[0][1] === "ann O'Neil" && response.body.form.length === 2) %}
+
+###
+POST {{base}}/upload
+Content-Type: multipart/form-data; boundary=edge
+
+--edge
+Content-Disposition: form-data; name="title"
+
+Dune
+--edge
+Content-Disposition: form-data; name="note"; filename="n.txt"
+Content-Type: text/csv
+
+< ./files/note.txt
+--edge--
+
+> {% client.assert(response.body.parts[1].text === "hello file\n" && response.body.parts[0].text == "Dune") %}
+
+###
+POST {{base}}/graphql
+X-REQUEST-TYPE: GraphQL
+
+query { book(title: "Dune") { id } }
+
+{ "n": 1 }
+
+> {% client.assert(response.body.json.variables.n === 1) %}
+
+###
+curl -X PUT '{{base}}/x' \
+  -d 'a=1'
+"#;
+
+#[test]
+fn requests_variables_and_bodies_are_sent_as_the_editor_sends_them() {
+    let sandbox = project().file("suite/api.http", REST_CLIENT);
+    import(&sandbox, &["suite/api.http"])
+        .exits(0)
+        .says("6 requests, 5 assertions and 2 captures translated; 0 left as manual");
+    let ran = sandbox.uat(&["run"]).exits(0);
+    assert_eq!(ran.outcomes()[..2], ["api/login pass", "api/reads-a-page pass"]);
+}
+
+#[test]
+fn a_handler_gives_expectations_and_captures() {
+    let http = r#"### Missing
+GET {{host}}/?status=404&body={"id":7,"user":{"name":"ann"}}
+
+> {%
+client.test("It is told", function () {
+  var type = response.contentType.mimeType;
+  client.assert(type === "application/json", "Got " + type);
+  client.assert(response.body.hasOwnProperty("id"));
+  client.assert(response.body.user);
+  client.assert(response.body.password === undefined);
+});
+client.global.set("id", response.body.id);
+%}
+
+### Not followed
+# @no-redirect
+< {% request.variables.set("goal", "there") %}
+GET {{host}}/{{id}}?status=302&header=Location:%20{{goal}}
+
+> check.js
+"#;
+    let script = r#"client.assert(response.status === 301 || response.status === 302);
+client.assert(response.headers.valueOf("Location") === "there");"#;
+    let sandbox = project().file("suite/a.http", http).file("suite/check.js", script);
+    import(&sandbox, &["suite/a.http"])
+        .exits(0)
+        .says("6 assertions and 1 capture translated; 0 left");
+    sandbox.uat(&["run"]).exits(0);
+}
+
+#[test]
+fn a_condition_that_javascript_finds_false_does_not_pass() {
+    let conditions = [
+        "response.body.zero",
+        "response.body.none",
+        "response.body.blank",
+        "response.body.zero === '0'",
+        "response.body.zero != '0'",
+        "response.body.none != undefined",
+        "response.body.map.length === 1",
+        "response.body.gone.deeper === undefined",
+        "response.body.at === '2030-01-01T00:00:00.0Z'",
+        "response.headers.valueOf('X').includes('b')",
+        "response.body.includes('zero')",
+        "response.status !== 200",
+    ];
+    let body = r#"{"zero":0,"none":null,"blank":"","map":{"a":1},"at":"2030-01-01T00:00:00Z"}"#;
+    let mut sandbox = project();
+    let names: Vec<_> = (0..conditions.len()).map(|it| format!("{it}.http")).collect();
+    for (name, condition) in names.iter().zip(conditions) {
+        let request = format!("GET {{{{host}}}}/?header=X:%20a&header=X:%20b&body={body}");
+        sandbox = sandbox.file(name, format!("{request}\n\n> {{% client.assert({condition}) %}}"));
+    }
+    import(&sandbox, &names.iter().map(String::as_str).collect::<Vec<_>>()).exits(0);
+    let outcomes = sandbox.uat(&["run"]).exits(1).outcomes();
+    assert_eq!(
+        outcomes.iter().filter(|it| it.contains(" fail ")).count(),
+        conditions.len(),
+        "{outcomes:?}"
+    );
+}
+
+#[test]
+fn an_environment_is_chosen_by_name_where_there_are_several() {
+    let environments =
+        r#"{ "$shared": { "page": 2 }, "dev": { "key": "a" }, "prod": { "key": "b" } }"#;
+    let sandbox =
+        project().file("a.http", "GET {{host}}/{{key}}/{{page}}").file("env.json", environments);
+    import(&sandbox, &["a.http", "--env", "env.json"]).exits(2).says("one of: dev, prod");
+    import(&sandbox, &["a.http", "--env", "env.json", "--env-name", "dev"]).exits(0);
+    assert!(sandbox.read("recipes/a.toml").contains(r#"vars = { key = "a", page = "2" }"#));
+}

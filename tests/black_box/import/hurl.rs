@@ -1,0 +1,110 @@
+//! Hurl files keep their verdicts. `just import-check` holds the same files to Hurl itself.
+
+use uat_tests::Ran;
+
+use super::{import, project};
+
+/// Imports each part of the text as a file, and plays them all.
+fn play(text: &str) -> (Ran, Vec<&str>) {
+    let sandbox = project();
+    let parts: Vec<_> =
+        text.split("\n# --- ").skip(1).filter_map(|it| it.split_once('\n')).collect();
+    let paths: Vec<_> = parts.iter().map(|(name, _)| format!("suite/{name}.hurl")).collect();
+    for (path, (_, text)) in paths.iter().zip(&parts) {
+        sandbox.write(path, text);
+    }
+    let imported = import(&sandbox, &paths.iter().map(String::as_str).collect::<Vec<_>>()).exits(0);
+    assert!(!imported.stdout.contains("manual:"), "{}", imported.stdout);
+    let ran = sandbox.uat(&["run"]);
+    let outcomes = ran.outcomes();
+    let has_failed = |name: &&str| {
+        outcomes.iter().any(|it| it.starts_with(&format!("{name}/")) && it.contains("EXPECTATION"))
+    };
+    (ran, parts.iter().map(|it| it.0).filter(|it| !has_failed(it)).collect())
+}
+
+#[test]
+fn what_hurl_passes_passes() {
+    play(include_str!("../../import/passing.hurl")).0.exits(0);
+}
+
+#[test]
+fn what_hurl_fails_misses_an_expectation() {
+    let (ran, unfailed) = play(include_str!("../../import/failing.hurl"));
+    ran.exits(1);
+    assert_eq!(unfailed, [""; 0]);
+}
+
+#[test]
+fn a_recipe_reads_as_a_person_would_write_it() {
+    let hurl = r#"# Orders
+
+# Sign in
+# Any account will do.
+POST {{host}}/login
+{ "account": "ann" }
+HTTP 200
+[Captures]
+token: jsonpath "$.token"
+
+GET {{host}}/orders?page=1
+Authorization: Bearer {{token}}
+HTTP 200
+[Asserts]
+jsonpath "$.items[?(@.sku == 'b')].title" == "The Left Hand of Darkness"
+jsonpath "$.items" count == 2
+
+DELETE {{host}}/session
+HTTP 204
+"#;
+    let recipe = r#"id = "my-orders"
+title = "Orders"
+
+# Any account will do.
+[[steps]]
+id = "sign-in"
+title = "Sign in"
+
+[[steps.scenario]]
+kind = "http"
+text = "POST {{host}}/login"
+json = { account = "ann" }
+expect = "status == 200"
+secret = { token = "json.token" }
+
+[[steps]]
+id = "get-orders"
+title = "GET /orders"
+
+[[steps.scenario]]
+kind = "http"
+text = "GET {{host}}/orders?page=1"
+headers = { Authorization = "Bearer {{token}}" }
+expect = [
+  "status == 200",
+  "json.items[?(@.sku == 'b')].title only == 'The Left Hand of Darkness'",
+  "json.items is array",
+  "json.items length == 2",
+]
+
+[[steps]]
+id = "delete-session"
+title = "DELETE /session"
+scenario = { kind = "http", text = "DELETE {{host}}/session", expect = "status == 204" }
+"#;
+    let sandbox = project().file("my_orders.hurl", hurl);
+    import(&sandbox, &["my_orders.hurl"])
+        .exits(0)
+        .says("3 requests, 5 assertions and 1 capture translated; 0 left as manual")
+        .says("Next: uat run recipes --var host=…");
+    assert_eq!(sandbox.read("recipes/my-orders.toml"), recipe);
+}
+
+#[test]
+fn a_variables_file_gives_typed_values_to_the_variables_in_use() {
+    let hurl = "GET {{host}}/?body=[7]\nHTTP 200\n[Asserts]\njsonpath \"$[0]\" == {{id}}\n";
+    let sandbox = project().file("a.hurl", hurl).file("vars.env", "# ids\nid=7\nunused=x\n");
+    import(&sandbox, &["a.hurl", "--env", "vars.env"]).exits(0);
+    assert!(sandbox.read("recipes/a.toml").contains("vars = { id = 7 }"));
+    sandbox.uat(&["run"]).exits(0);
+}
