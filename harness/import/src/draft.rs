@@ -24,6 +24,8 @@ pub struct Recipe {
     pub secret_vars: Vec<String>,
     /// They become steps, so they share their captures and cookies.
     pub cases: Vec<Case>,
+    /// They become stories instead, which are independent. Their ids must be unique among recipes.
+    pub has_stories: bool,
     /// Plain lines for the summary: what was left out or changed, and has no bearing on a verdict.
     pub notes: Vec<String>,
 }
@@ -46,9 +48,17 @@ pub struct Case {
     pub request: Option<Request>,
     pub expect: Vec<String>,
     pub captures: Vec<Capture>,
+    pub repeats: Vec<Repeat>,
     pub untranslated: Vec<Untranslated>,
     /// How many of the original's assertions `expect` stands for.
     pub assertions: usize,
+}
+
+/// The request once more, for expectations that count only under a condition.
+#[derive(Debug)]
+pub struct Repeat {
+    pub condition: String,
+    pub expect: Vec<String>,
 }
 
 pub type Pairs = Vec<(String, String)>;
@@ -215,6 +225,9 @@ impl Case {
     pub(crate) fn each_template(&mut self, visit: &mut dyn FnMut(&mut String)) {
         self.vars.values_mut().chain(self.keys.values_mut()).for_each(|it| each_string(it, visit));
         self.expect.iter_mut().for_each(&mut *visit);
+        for repeat in &mut self.repeats {
+            repeat.expect.iter_mut().chain([&mut repeat.condition]).for_each(&mut *visit);
+        }
         for capture in &mut self.captures {
             visit(&mut capture.subject);
             capture.regex.iter_mut().for_each(&mut *visit);

@@ -21,8 +21,18 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Vec<Recipe>, Diag
 }
 
 /// JSON and YAML say what they are by their keys.
-fn document(source: &Arc<Source>, _context: &Context) -> Result<Vec<Recipe>, Diagnostics> {
+fn document(source: &Arc<Source>, context: &Context) -> Result<Vec<Recipe>, Diagnostics> {
     let tree = source::parse_data(source)?;
+    if let Some(collection) = crate::postman::collection(&tree) {
+        return crate::postman::read(source, collection, context).map(|it| vec![it]);
+    }
+    if tree.get("openapi").is_some() || tree.get("swagger").is_some() {
+        return crate::openapi::read(source, context);
+    }
+    if tree.get("requests").is_some() && tree.get("order").is_some() {
+        let error = Diagnostic::error(format!("{} is a Postman collection of version 1", source.name));
+        return Err(error.help("export it again, as version 2.1").into());
+    }
     if tree.get("values").is_some() && tree.get("item").is_none() {
         let error =
             Diagnostic::error(format!("{} is an environment, with no requests", source.name));

@@ -25,7 +25,7 @@ pub fn toml(recipe: &Recipe) -> String {
     }
     let mut ids = Unique::without(&["setup", "teardown"], '-');
     for case in &recipe.cases {
-        step(&mut writer, case, &mut ids);
+        step(&mut writer, case, recipe.has_stories, &mut ids);
     }
     writer.text()
 }
@@ -36,7 +36,8 @@ fn comments(writer: &mut Writer, lines: &[String]) {
     }
 }
 
-fn step(writer: &mut Writer, case: &Case, ids: &mut Unique) {
+fn step(writer: &mut Writer, case: &Case, is_story: bool, ids: &mut Unique) {
+    let (list, title_key) = if is_story { ("stories", "text") } else { ("steps", "title") };
     let title = match (case.title.trim(), &case.request) {
         ("", Some(request)) => request_title(&request.method, &request.target),
         ("", None) => "A request that is not translated".into(),
@@ -44,8 +45,9 @@ fn step(writer: &mut Writer, case: &Case, ids: &mut Unique) {
     };
     let name = if case.id.is_empty() { &title } else { &case.id };
     comments(writer.gap(), &case.comments);
-    writer.item(&["steps"]).key("id", ids.take(&names::id(name, "step")));
-    writer.key("title", one_line(&title));
+    let id = if is_story { name.clone() } else { names::id(name, "step") };
+    writer.item(&[list]).key("id", ids.take(&id));
+    writer.key(title_key, one_line(&title));
     if !case.vars.is_empty() {
         writer.key("vars", case.vars.clone());
     }
@@ -57,14 +59,14 @@ fn step(writer: &mut Writer, case: &Case, ids: &mut Unique) {
         let seconds = seconds.trim_end_matches('0').trim_end_matches('.');
         json!({ "kind": "command", "text": format!("sleep {seconds}") })
     });
-    let request = case.request.iter().map(|it| http(it, case).into());
+    let request = case.request.iter().flat_map(|it| with_repeats(it, case));
     let checks: Vec<Value> =
         pause.into_iter().chain(request).chain(case.untranslated.iter().map(manual)).collect();
     match &checks[..] {
         [only] if fits("scenario", only) => drop(writer.key("scenario", only.clone())),
         all => {
             for check in all.iter().filter_map(Value::as_object) {
-                writer.item(&["steps", "scenario"]);
+                writer.item(&[list, "scenario"]);
                 for (name, value) in check {
                     writer.wrapped(name, value);
                 }
@@ -91,6 +93,17 @@ fn manual(left: &Untranslated) -> Value {
     let (why, original) = (&left.why, &left.original);
     let text = format!("Not translated from {}:{} ({why}):{gap}{original}", place.file, place.line);
     json!({ "kind": MANUAL, "text": literal(&text) })
+}
+
+fn with_repeats(request: &Request, case: &Case) -> Vec<Value> {
+    let again = case.repeats.iter().map(|repeat| {
+        let status = case.expect.iter().filter(|it| it.starts_with("status "));
+        let expect = status.chain(&repeat.expect).cloned().collect();
+        let mut check = http(request, &Case { expect, ..Case::default() });
+        check.shift_insert(0, "if".into(), (&*repeat.condition).into());
+        check
+    });
+    [http(request, case)].into_iter().chain(again).map(Value::from).collect()
 }
 
 fn http(request: &Request, case: &Case) -> Table {

@@ -13,6 +13,8 @@ mod json_body;
 mod layout;
 mod lost;
 pub mod names;
+mod openapi;
+mod postman;
 mod raw_urls;
 mod save;
 pub mod script;
@@ -40,7 +42,11 @@ pub struct Context {
     pub env: Option<Arc<Source>>,
     /// The environment to take, where that file has several.
     pub env_name: Option<String>,
+    /// Reads the method and path of each request that the project in a folder already sends.
+    pub requests: Option<ReadRequests>,
 }
+
+type ReadRequests = fn(&Path) -> Result<Vec<(String, String)>, Diagnostics>;
 
 impl Context {
     /// How a recipe names the file that `source` calls `written`, which starts from its own folder.

@@ -1,10 +1,12 @@
 //! `uat import`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
+use uat_engine::project::{Overrides, Project};
 use uat_import::{Context, SaveError};
-use uat_lang::source::Source;
+use uat_lang::source::{Diagnostics, Source};
 use uat_record::Exit;
 use uat_text::style::plain;
 
@@ -33,7 +35,7 @@ impl Import {
         let here = std::env::current_dir().map_err(|error| Refusal::harness(&error))?;
         let root = here.ancestors().find(|it| it.join("uat.toml").is_file()).unwrap_or(&here);
         let env = self.env.map(|path| Source::read(&path, root)).transpose()?;
-        let context = Context { root: root.to_owned(), env, env_name: self.env_name };
+        let context = Context { root: root.to_owned(), env, env_name: self.env_name, requests: root.join("uat.toml").is_file().then_some(requests) };
         let import = uat_import::translate(&self.files, &self.out, &context)?;
         uat_import::save(&import, &self.out).map_err(|error| match error {
             SaveError::Refused(found) => found.into(),
@@ -44,4 +46,8 @@ impl Import {
         }
         Ok(Exit::Passed)
     }
+}
+
+fn requests(root: &Path) -> Result<Vec<(String, String)>, Diagnostics> {
+    uat_workflows::chaos::requests(&Arc::new(Project::load(Overrides::default(), Some(root))?))
 }

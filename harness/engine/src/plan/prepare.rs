@@ -25,6 +25,8 @@ use crate::scope::{AppContext, RecipeSecrets, Scope};
 /// How far preparing goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
+    /// Only which plugin is behind each check.
+    Kinds,
     /// Only what the files say.
     Files,
     /// Also all that the verifiers can tell from the files. A check that is sure to fail is an error.
@@ -98,15 +100,17 @@ impl Prepared {
         prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
         let kinds = prepared.kinds.values().filter(|kind| !kind.is_a_recipes_own);
         let configs = kinds.filter_map(|kind| kind.config.as_ref());
-        Names {
+        let names = Names {
             project,
             prepared: &prepared,
             check_env: depth == Depth::Machine,
             found,
             outcomes: Outcomes::default(),
+        };
+        if depth != Depth::Kinds {
+            names.check(plan, configs);
         }
-        .check(plan, configs);
-        if depth != Depth::Files && !found.has_errors() {
+        if matches!(depth, Depth::Lint | Depth::Machine) && !found.has_errors() {
             prepared.validate(plan, &scope, depth, found);
             prepared.refuse_false_bugs(plan, &scope, found);
             let mut linter = Linter::new(&prepared, &scope, depth);
