@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
@@ -67,8 +67,12 @@ impl<'a> Invocation<'a> {
         })
     }
 
+    pub fn cwd(&self, context: &Context) -> PathBuf {
+        self.cwd.map_or_else(|| context.root.clone(), |cwd| context.root.join(cwd))
+    }
+
     pub fn spawn(&mut self, context: &Context) -> Result<Child, Error> {
-        let cwd = self.cwd.map_or_else(|| context.root.clone(), |cwd| context.root.join(cwd));
+        let cwd = self.cwd(context);
         if !cwd.is_dir() {
             return Err(Error::invalid(format!("`cwd` is not a folder: {}", cwd.display())));
         }

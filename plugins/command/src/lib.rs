@@ -3,17 +3,21 @@
 mod capture;
 mod invocation;
 mod json;
+mod junit;
 mod observed;
 mod options;
 mod run;
 mod script;
 mod tree;
 
+use std::time::Instant;
+
 use uat_plugin_api::{
     Check, Context, Description, Error, Evidence, Observation, Verifier, capability,
 };
 
 use crate::invocation::Invocation;
+use crate::junit::{Results, Watch};
 use crate::observed::Output;
 pub use crate::options::{Params, Settings};
 use crate::script::Script;
@@ -35,6 +39,8 @@ impl Verifier for Command {
             .capable_of(capability::LINT)
             .observes(observed::FIELDS)
             .implies("exit_code == 0")
+            .implies_if_observed("failures is empty")
+            .implies_if_observed("passed > 0")
             .volatile_fields(&["duration_ms"])
             .surface_fields(&["exit_code", "duration_ms"])
     }
@@ -64,13 +70,25 @@ impl Verifier for Command {
         let limit = self.context.observation_limit;
         let mut invocation = Invocation::new(check, &self.settings)?;
         let mut evidence = Evidence::new().command(invocation.pasteable());
+        let started = Instant::now();
+        let report = check.params.junit.as_deref().map(|named| {
+            let path = invocation.cwd(&self.context).join(named);
+            let watch = Watch::begin(&path, &self.context.artifacts, check.timeout);
+            let failed = |error| Error::unavailable(format!("cannot watch {named}: {error}"));
+            watch.map(|it| (it, named)).map_err(failed)
+        });
+        let report = report.transpose()?;
+        let timeout = check.timeout.saturating_sub(started.elapsed());
         let ran = invocation
             .spawn(&self.context)
-            .and_then(|child| run::finish(child, invocation.stdin, check.timeout, limit))
+            .and_then(|child| run::finish(child, invocation.stdin, timeout, limit))
             .map_err(|error| error.with(evidence.clone()))?;
         self.background.remember(ran.group);
 
-        let output = Output::within(limit, &ran.stdout, &ran.stderr);
+        let report = report.filter(|_| ran.status.is_some());
+        let results = report.map(|(watch, named)| Results::read(&watch, named, limit, &mut evidence));
+        let taken = results.iter().flatten().map(Results::size).sum();
+        let output = Output::within(limit.saturating_sub(taken), &ran.stdout, &ran.stderr);
         output.describe(&mut evidence);
         let Some(status) = ran.status else {
             let message = format!("the command did not end within {:?}", check.timeout);
@@ -83,7 +101,8 @@ impl Verifier for Command {
                     .into(),
             );
         }
-        Ok(output.observation(status, ran.duration)?.with(evidence))
+        let results = results.transpose().map_err(|error| error.with(evidence.clone()))?;
+        Ok(output.observation(status, ran.duration, results)?.with(evidence))
     }
 
     fn reset(&mut self, context: &Context, _: Option<serde_json::Value>) -> Result<(), Error> {

@@ -11,9 +11,10 @@ use uat_plugin_api::{Error, Evidence, Observation};
 
 use crate::capture::Captured;
 use crate::json::Json;
+use crate::junit::Results;
 
 /// The names in [`Observed`].
-pub const FIELDS: &[&str] = &["exit_code", "signal", "stdout", "stderr", "json", "duration_ms"];
+pub const FIELDS: &[&str] = &["exit_code", "signal", "stdout", "stderr", "json", "duration_ms", "passed", "failed", "skipped", "failures", "tests"];
 
 /// Room for the observation's keys and numbers.
 const FRAME: usize = 128;
@@ -28,6 +29,8 @@ struct Observed<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     json: Option<&'a RawValue>,
     duration_ms: u128,
+    #[serde(flatten)]
+    results: Option<Results>,
 }
 
 pub struct Output<'a> {
@@ -78,6 +81,7 @@ impl<'a> Output<'a> {
         &self,
         status: ExitStatus,
         duration: Duration,
+        results: Option<Results>,
     ) -> Result<Observation, Error> {
         Observation::new(&Observed {
             exit_code: status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)),
@@ -86,6 +90,7 @@ impl<'a> Output<'a> {
             stderr: self.stderr.kept(),
             json: self.json.value(),
             duration_ms: duration.as_millis(),
+            results,
         })
     }
 }

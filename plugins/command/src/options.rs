@@ -30,6 +30,8 @@ pub struct Params {
     pub(crate) env: BTreeMap<String, Text>,
     /// The working directory, relative to the project's folder.
     pub(crate) cwd: Option<String>,
+    /// The JUnit XML report that the command writes, or a folder of them, from its working directory.
+    pub(crate) junit: Option<String>,
 }
 
 /// A string as it is, or any other value as JSON.

@@ -1,0 +1,124 @@
+"""Compares newman's verdicts with those of the recipes that `uat import` makes of collections."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import Counter
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import server
+from main import HERE, TARGET, built_uat, by_uat, flags
+
+NEWMAN_VERSION = "6.2.1"
+VARIABLES = [
+    {"key": "seven", "value": 7},
+    {"key": "digit", "value": "7"},
+    {"key": "first", "value": "Ann"},
+]
+ODD_VALUES: list[object] = [None, 0, "7", [], {"a": 1, "b": 2}, [{}, None], "ab", True]
+
+
+def installed_newman() -> Path:
+    home = TARGET / f"newman-{NEWMAN_VERSION}"
+    if not (home / "node_modules/.bin/newman").exists():
+        install = ["npm", "install", "--ignore-scripts", f"newman@{NEWMAN_VERSION}"]
+        subprocess.run([*install, "--prefix", str(home)], check=True)
+    return home / "node_modules/.bin/newman"
+
+
+def failed_in_newman(newman: Path, folder: Path, name: str, more: list[str]) -> set[str]:
+    """The names of the requests with a failed assertion or an error."""
+    report = ["--reporters", "json", "--reporter-json-export", "newman.out"]
+    subprocess.run([str(newman), "run", name, *report, *more], cwd=folder, check=False)
+    run = json.loads((folder / "newman.out").read_text())["run"]
+    return {it["source"]["name"] for it in run["failures"]}
+
+
+def collection(name: str, items: list[dict[str, Any]]) -> str:
+    return json.dumps({"info": {"name": name}, "variable": VARIABLES, "item": items})
+
+
+def responses(body: str) -> list[dict[str, str]]:
+    """The script's own response, and then each with all of its fields made odd."""
+    fields = json.loads(body)
+    odd = [json.dumps(dict.fromkeys(fields, it)) for it in ODD_VALUES]
+    others = [{"body": it} for it in (*odd, "{}", "[]", "null", "no JSON")]
+    return [{"body": body}, {"body": body, "status": "404"}, *others]
+
+
+def scripts(folder: Path, variables: list[str], options: argparse.Namespace) -> bool:
+    _, body, *lines = (HERE / "postman/scripts.txt").read_text().splitlines()
+    items, stated = [], []
+    for line in lines:
+        verdict, script = line.split(" ", 1)
+        code = ["const d = pm.response.json();", script]
+        for at, response in enumerate(responses(body)):
+            name, url = f"r{len(items)}", "{{host}}/?" + urlencode(response)
+            event = {"listen": "test", "script": {"exec": code}}
+            items.append({"name": name, "request": url, "event": [event]})
+            stated.append((verdict if at == 0 else None, f"{script}  on  {response}"))
+            (folder / f"{name}.json").write_text(collection(name, items[-1:]))
+    (folder / "all.json").write_text(collection("all", items))
+    failed = failed_in_newman(options.newman, folder, "all.json", flags("--global-var", variables))
+    ours = by_uat(options.uat, folder, [f"{it['name']}.json" for it in items], variables)
+    counts: Counter[str] = Counter()
+    for item, verdict, (wanted, about) in zip(items, ours, stated, strict=True):
+        theirs = "fail" if item["name"] in failed else "pass"
+        outcome = {("pass", "fail"): "stricter", ("fail", "pass"): "WRONG"}.get(
+            (theirs, verdict), "manual" if verdict == "manual" else f"both {verdict}"
+        )
+        if wanted and outcome not in (wanted, f"both {wanted}"):
+            outcome = "WRONG"
+        counts[outcome] += 1
+        if outcome == "WRONG" or (outcome == "stricter" and options.verbose):
+            print(f"  {outcome}: newman {theirs}, uat {verdict}: {about}")
+    print(" ", ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())))
+    return not counts["WRONG"]
+
+
+def whole(folder: Path, names: list[str], variables: list[str], options: argparse.Namespace) -> bool:
+    """`names` are a collection, and perhaps its environment."""
+    more = [*flags("--environment", names[1:]), *flags("--global-var", variables)]
+    failed = failed_in_newman(options.newman, folder, names[0], more)
+    [ours] = by_uat(options.uat, folder, [names[0], *flags("--env", names[1:])], variables)
+    print(f"  newman fails {sorted(failed) or 'nothing'}; uat: {ours}")
+    return ours == ("fail" if failed else "pass")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("collection", nargs="?", type=Path, help="one in place of ours")
+    parser.add_argument(
+        "--var", action="append", default=[], help="NAME=VALUE; {run} is new for each tool"
+    )
+    parser.add_argument("--newman", type=Path, help="a newman that is installed already")
+    parser.add_argument("--uat", type=Path, help="a uat that is built already")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list every difference")
+    options = parser.parse_args()
+    options.newman = (options.newman or installed_newman()).absolute()
+    options.uat = (options.uat or built_uat()).resolve()
+    with tempfile.TemporaryDirectory() as work:
+        if options.collection:
+            shutil.copy(options.collection, work)
+            holds = whole(Path(work), [options.collection.name], options.var, options)
+        else:
+            app = server.listen(0)
+            threading.Thread(target=app.serve_forever, daemon=True).start()
+            variables = [f"host=http://127.0.0.1:{app.server_port}"]
+            print("requests")
+            copy = shutil.copytree(HERE / "postman", Path(work) / "requests")
+            holds = whole(copy, ["requests.json", "environment.json"], variables, options)
+            print("scripts")
+            (Path(work) / "scripts").mkdir()
+            holds &= scripts(Path(work) / "scripts", variables, options)
+    sys.exit(0 if holds else 1)
+
+
+if __name__ == "__main__":
+    main()
