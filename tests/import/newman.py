@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 import server
 from main import HERE, TARGET, built_uat, by_uat, flags
 
-NEWMAN_VERSION = "6.2.1"
+NEWMAN_VERSION = "6.2.2"
 VARIABLES = [
     {"key": "seven", "value": 7},
     {"key": "digit", "value": "7"},
