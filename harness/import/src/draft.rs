@@ -234,7 +234,7 @@ impl Case {
         }
         match &mut request.body {
             Some(Body::Json(text) | Body::Text(text) | Body::File { path: text, .. }) => {
-                visit(text)
+                visit(text);
             }
             Some(Body::Form(fields)) => pairs.push(fields),
             Some(Body::Multipart(parts)) => {
@@ -243,7 +243,7 @@ impl Case {
                     match part {
                         Part::Text(text) => visit(text),
                         Part::Table(table) => {
-                            table.values_mut().for_each(|it| each_string(it, visit))
+                            table.values_mut().for_each(|it| each_string(it, visit));
                         }
                     }
                 }

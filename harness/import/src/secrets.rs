@@ -46,11 +46,11 @@ struct Found {
 impl Secrets {
     pub fn lift(&mut self, recipe: &mut Recipe, source: &Arc<Source>, context: &Context) {
         let sources: Vec<_> = context.env.iter().chain([source]).collect();
-        let mut taken: Vec<_> = recipe.vars.keys().cloned().collect();
+        let mut in_use: Vec<_> = recipe.vars.keys().cloned().collect();
         let mut found = Vec::new();
         for case in &mut recipe.cases {
-            taken.extend(case.uses());
-            taken.extend(case.captures.iter().map(|it| it.name.clone()));
+            in_use.extend(case.uses());
+            in_use.extend(case.captures.iter().map(|it| it.name.clone()));
             find_in_case(case, &mut found);
         }
         let (mut lifted, mut added) = (Vec::<(String, String)>::new(), Map::new());
@@ -69,7 +69,7 @@ impl Secrets {
                 }
             }
         }
-        let mut names = Unique::without(&taken, '_');
+        let mut names = Unique::without(&in_use, '_');
         for token in found {
             if !lifted.iter().any(|(written, _)| *written == token.written) {
                 let name = names.take(&token.name);
@@ -173,7 +173,7 @@ fn find_in_case(case: &mut Case, found: &mut Vec<Found>) {
         }
     }
     case.each_template(&mut |text| {
-        JWT.find_iter(text).for_each(|it| add("token", it.as_str(), false))
+        JWT.find_iter(text).for_each(|it| add("token", it.as_str(), false));
     });
 }
 

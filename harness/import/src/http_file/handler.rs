@@ -23,22 +23,6 @@ impl Handler<'_> {
         self.statements(&script::parse(self.script.text), &mut Names::default(), case, notes);
     }
 
-    /// The variables of a script before a request, if it only sets some to fixed values.
-    pub fn variables(&self) -> Result<Vec<(String, Value)>, Why> {
-        let variable = |statement: &Statement| {
-            let (function, arguments) = api_call(statement, &Names::default())?;
-            let terms: Vec<_> = arguments.iter().map(|it| Names::default().term(it)).collect();
-            let [Some(Term::Literal(Value::String(name))), Some(Term::Literal(value))] = &terms[..]
-            else {
-                return None;
-            };
-            let value = value.as_str().map_or_else(|| value.to_string(), text::literal);
-            (function == "request.variables.set").then(|| (names::variable(name), value.into()))
-        };
-        let variables: Option<_> = script::parse(self.script.text).iter().map(variable).collect();
-        variables.ok_or_else(|| "a script runs before the request".into())
-    }
-
     fn statements(
         &self,
         all: &[Statement],
@@ -115,6 +99,22 @@ impl Handler<'_> {
             }
         }
     }
+}
+
+/// The variables of a script before a request, if it only sets some to fixed values.
+pub fn variables(handler: &Handler) -> Result<Vec<(String, Value)>, Why> {
+    let variable = |statement: &Statement| {
+        let (function, arguments) = api_call(statement, &Names::default())?;
+        let terms: Vec<_> = arguments.iter().map(|it| Names::default().term(it)).collect();
+        let [Some(Term::Literal(Value::String(name))), Some(Term::Literal(value))] = &terms[..]
+        else {
+            return None;
+        };
+        let value = value.as_str().map_or_else(|| value.to_string(), text::literal);
+        (function == "request.variables.set").then(|| (names::variable(name), value.into()))
+    };
+    let variables: Option<_> = script::parse(handler.script.text).iter().map(variable).collect();
+    variables.ok_or_else(|| "a script runs before the request".into())
 }
 
 /// The name and the arguments, if the statement calls one of the client's functions.

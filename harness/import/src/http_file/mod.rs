@@ -56,17 +56,11 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
     }
     for (index, mut case) in cases {
         for capture in variables.captures.remove(&index).unwrap_or_default() {
-            match case.untranslated.first_mut().filter(|_| case.request.is_none()) {
-                Some(left) => left.sets.push(capture.name),
-                None => {
-                    let origin = at(source, blocks[index].span.clone());
-                    case.capture(
-                        &origin,
-                        &capture.subject.clone(),
-                        &capture.name.clone(),
-                        Ok(capture),
-                    );
-                }
+            if let Some(left) = case.untranslated.first_mut().filter(|_| case.request.is_none()) {
+                left.sets.push(capture.name);
+            } else {
+                let origin = at(source, blocks[index].span.clone());
+                case.capture(&origin, &capture.subject.clone(), &capture.name.clone(), Ok(capture));
             }
         }
         recipe.cases.push(case);
@@ -91,7 +85,7 @@ fn translate(
 ) -> Result<Case, Why> {
     let mut case = Case::default();
     for script in &block.before {
-        case.vars.extend(with_script(*script, source, context, |it| it.variables())??);
+        case.vars.extend(with_script(*script, source, context, handler::variables)??);
     }
     variables.local = case.vars.keys().cloned().collect();
     case.request = Some(Maker { source, context, variables }.request(block)?);

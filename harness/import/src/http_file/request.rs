@@ -38,7 +38,7 @@ impl Maker<'_, '_> {
                 "authorization" if let Some(auth) = self.auth(value)? => request.auth = Some(auth),
                 "content-length" => {}
                 _ => {
-                    request.headers.push((self.variables.fill(name)?, self.variables.fill(value)?))
+                    request.headers.push((self.variables.fill(name)?, self.variables.fill(value)?));
                 }
             }
         }

@@ -201,13 +201,11 @@ impl<'a> Variables<'a> {
                     .count()
                     == 1
         };
-        let name = match defined.find(is_alias) {
-            Some((name, _)) => names::variable(name),
-            None => {
-                let last = part.rsplit(|c: char| !c.is_alphabetic()).find(|it| !it.is_empty());
-                self.names
-                    .take(&names::variable(&format!("{request}_{}", last.unwrap_or_default())))
-            }
+        let name = if let Some((name, _)) = defined.find(is_alias) {
+            names::variable(name)
+        } else {
+            let last = part.rsplit(|c: char| !c.is_alphabetic()).find(|it| !it.is_empty());
+            self.names.take(&names::variable(&format!("{request}_{}", last.unwrap_or_default())))
         };
         captures.push(Capture { name: name.clone(), subject, ..Capture::default() });
         Ok(name)

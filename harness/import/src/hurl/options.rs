@@ -26,7 +26,7 @@ pub fn apply(
         let (name, value) = (plain(&option.value.0).unwrap_or_default(), &option.value.1);
         match &*name {
             "variable" | "verbose" | "very-verbose" | "verbosity" | "retry-interval"
-            | "http1.1" => {}
+            | "http1.1" | "max-redirs" | "location" | "insecure" | "compressed" => {}
             "output" => notes.push(format!("{}: `{line}` is left out", origin.place())),
             "skip" => skip(value, entry, case)?,
             "repeat" => match count(value)? {
@@ -40,7 +40,7 @@ pub fn apply(
             },
             "delay" => case.pause_ms = milliseconds(value)?,
             "max-time" => {
-                drop(request.keys.insert("timeout".into(), duration(milliseconds(value)?)))
+                request.keys.insert("timeout".into(), duration(milliseconds(value)?));
             }
             "retry" => match count(value)? {
                 Some(0) => {}
@@ -101,7 +101,10 @@ pub fn apply(
 fn skip(value: &Template, entry: &Entry, case: &mut Case) -> Result<(), Why> {
     let condition = match &value[..] {
         [Piece::Placeholder(name)] => format!("{{{{{name}}}}} not in [true, 'true']"),
-        _ if switch(value)? => "true == false".into(),
+        _ if switch(value)? => {
+            case.vars.insert("is_skipped".into(), true.into());
+            "{{is_skipped}} == false".into()
+        }
         _ => return Ok(()),
     };
     // A step that lacks a capture is skipped here, where Hurl would fail it.

@@ -54,7 +54,7 @@ pub fn translate(entry: &Entry, file: &File) -> Result<Request, Why> {
         match (media_type, &body) {
             (Some(it), _) => request.headers.push((CONTENT_TYPE.into(), it.into())),
             (None, Body::Text(_) | Body::File { .. }) => {
-                request.without_headers.push(CONTENT_TYPE.into())
+                request.without_headers.push(CONTENT_TYPE.into());
             }
             _ => {}
         }

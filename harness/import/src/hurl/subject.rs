@@ -150,7 +150,6 @@ impl Subject {
             ("last", ..) => self.item("-1")?,
             ("nth", [Value::Number(index)], _) => self.item(index)?,
             ("nth", [Value::Variable(name)], _) => self.item(&format!("{{{{{name} number}}}}"))?,
-            ("location", _, Shape::Redirect) => self.then("", Shape::Text),
             ("toInt" | "toFloat", _, Shape::Number) => self,
             ("toInt", ..) => {
                 self.text()?.guard(r"text matches '^[-+]?\d+$'").then(" number", Shape::Number)
@@ -171,7 +170,9 @@ impl Subject {
                 self.text()?.guard(&strictly).then(" base64decode", Shape::Encoded)
             }
             ("utf8Encode", ..) => self.text()?.guard("is string").then("", Shape::Encoded),
-            ("utf8Decode", _, Shape::Encoded) => self.then("", Shape::Text),
+            ("utf8Decode", _, Shape::Encoded) | ("location", _, Shape::Redirect) => {
+                self.then("", Shape::Text)
+            }
             ("decode" | "charsetDecode", [Value::Text(charset)], Shape::Encoded)
                 if plain(charset).is_some_and(|it| it.eq_ignore_ascii_case("utf-8")) =>
             {
