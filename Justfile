@@ -23,9 +23,10 @@ bench *args:
     python3 tests/bench/main.py "$@"
 
 # Compare imported recipes' verdicts with Hurl's, on our files or on a folder of yours
-import-check *args:
+import-check:
     tests/setup --bench
-    python3 tests/import/main.py "$@"
+    python3 tests/import/main.py
+    python3 tests/import/newman.py
 
 # Fuzz the parsers for three minutes each; or only those named
 fuzz *targets:

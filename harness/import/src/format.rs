@@ -30,7 +30,8 @@ fn document(source: &Arc<Source>, context: &Context) -> Result<Vec<Recipe>, Diag
         return crate::openapi::read(source, context);
     }
     if tree.get("requests").is_some() && tree.get("order").is_some() {
-        let error = Diagnostic::error(format!("{} is a Postman collection of version 1", source.name));
+        let error =
+            Diagnostic::error(format!("{} is a Postman collection of version 1", source.name));
         return Err(error.help("export it again, as version 2.1").into());
     }
     if tree.get("values").is_some() && tree.get("item").is_none() {

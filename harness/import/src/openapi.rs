@@ -21,10 +21,15 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Vec<Recipe>, Diag
     let mut ids = names::Unique::without(&[""], '-');
     let mut recipes = Vec::<Recipe>::new();
     for operation in document.operations().iter().filter(|it| !covered.contains(&it.name)) {
-        let title = operation.tags.first().map_or_else(|| names::title(&stem), |it| names::title(it));
+        let title =
+            operation.tags.first().map_or_else(|| names::title(&stem), |it| names::title(it));
         let at = recipes.iter().position(|it| it.title == title).unwrap_or_else(|| {
-            let id = operation.tags.first().map_or_else(|| stem.clone(), |tag| format!("{stem} {tag}"));
-            let comments = vec![format!("Drafts from {}. Give them real values, and say what to expect.", source.name)];
+            let id =
+                operation.tags.first().map_or_else(|| stem.clone(), |tag| format!("{stem} {tag}"));
+            let comments = vec![format!(
+                "Drafts from {}. Give them real values, and say what to expect.",
+                source.name
+            )];
             recipes.push(Recipe { id, title, comments, has_stories: true, ..Recipe::default() });
             recipes.len() - 1
         });
@@ -53,7 +58,8 @@ impl Draft<'_> {
             Err(why) => case.leave(&operation.origin, &operation.name, why),
         }
         let codes = operation.responses.iter().filter_map(|it| it.status.parse::<u16>().ok());
-        let (good, other): (Vec<_>, Vec<_>) = codes.filter(|it| *it < 400).partition(|it| (200..300).contains(it));
+        let (good, other): (Vec<_>, Vec<_>) =
+            codes.filter(|it| *it < 400).partition(|it| (200..300).contains(it));
         let has_range = operation.responses.iter().any(|it| it.status == "2XX");
         case.expect.extend(match &(if good.is_empty() { other } else { good })[..] {
             _ if has_range => None,
@@ -73,11 +79,20 @@ impl Draft<'_> {
     fn request(&mut self, operation: &Operation) -> Result<Request, Why> {
         let mut request = Request { method: operation.method.clone(), ..Request::default() };
         let mut path = operation.path.clone();
-        for parameter in operation.parameters.iter().filter(|it| it.required || it.location == Location::Path) {
-            let values = spelt(parameter, &self.example(parameter.example.as_ref(), parameter.schema.as_ref()))?;
+        for parameter in
+            operation.parameters.iter().filter(|it| it.required || it.location == Location::Path)
+        {
+            let values = spelt(
+                parameter,
+                &self.example(parameter.example.as_ref(), parameter.schema.as_ref()),
+            )?;
             if parameter.location == Location::Path {
                 let encoded = utf8_percent_encode(&values.join(","), NON_ALPHANUMERIC).to_string();
-                let encoded = encoded.replace("%2D", "-").replace("%2E", ".").replace("%5F", "_").replace("%2C", ",");
+                let encoded = encoded
+                    .replace("%2D", "-")
+                    .replace("%2E", ".")
+                    .replace("%5F", "_")
+                    .replace("%2C", ",");
                 path = path.replace(&format!("{{{}}}", parameter.name), &encoded);
             }
             for value in values {
@@ -87,7 +102,10 @@ impl Draft<'_> {
         request.target = literal(&path);
         // A placeholder that opens the target is not added to a base URL that already has it.
         match operation.base_paths.first().filter(|it| !it.is_empty()) {
-            Some(base) if *self.recipe.vars.entry("base").or_insert_with(|| literal(base).into()) == literal(base) => {
+            Some(base)
+                if *self.recipe.vars.entry("base").or_insert_with(|| literal(base).into())
+                    == literal(base) =>
+            {
                 request.target.insert_str(0, "{{base}}");
             }
             base => request.target.insert_str(0, &literal(base.map_or("", |it| it))),
@@ -106,18 +124,29 @@ impl Draft<'_> {
     fn sign(&mut self, credential: &Credential, request: &mut Request) -> Result<(), Why> {
         let mut secret = |name: &str| {
             let from = format!("API_{}", name.to_uppercase());
-            self.recipe.notes.push(format!("`{name}` is read from the environment variable {from}"));
+            self.recipe
+                .notes
+                .push(format!("`{name}` is read from the environment variable {from}"));
             self.recipe.vars.insert(name.into(), format!("{{{{env.{from}}}}}").into());
             format!("{{{{{name}}}}}")
         };
         match credential {
             Credential::Http(scheme) if scheme == "basic" => {
-                request.auth = Some(Auth::Basic { username: secret("username"), password: secret("password") });
+                request.auth = Some(Auth::Basic {
+                    username: secret("username"),
+                    password: secret("password"),
+                });
             }
-            Credential::Http(scheme) if scheme != "bearer" => return Err(format!("uat does not sign in by {scheme}")),
-            Credential::Http(_) | Credential::Token => request.auth = Some(Auth::Bearer(secret("token"))),
+            Credential::Http(scheme) if scheme != "bearer" => {
+                return Err(format!("uat does not sign in by {scheme}"));
+            }
+            Credential::Http(_) | Credential::Token => {
+                request.auth = Some(Auth::Bearer(secret("token")));
+            }
             Credential::ApiKey(location, name) => put(request, *location, name, secret("token")),
-            Credential::Other => return Err("its credentials belong in the verifier's settings".into()),
+            Credential::Other => {
+                return Err("its credentials belong in the verifier's settings".into());
+            }
         }
         Ok(())
     }
@@ -128,7 +157,9 @@ impl Draft<'_> {
         let example = self.example(media.example.as_ref(), media.schema.as_ref());
         let fields = || {
             let fields = example.as_object().into_iter().flatten();
-            fields.flat_map(|(name, value)| items(value).into_iter().map(|it| (literal(name), literal(&it))))
+            fields.flat_map(|(name, value)| {
+                items(value).into_iter().map(|it| (literal(name), literal(&it)))
+            })
         };
         let range = if media.range.contains('*') { "application/json" } else { &media.range };
         request.headers.push(("Content-Type".into(), literal(range)));
@@ -138,7 +169,9 @@ impl Draft<'_> {
             ("multipart/form-data", _) if fields().next().is_some() => {
                 Body::Multipart(fields().map(|(name, it)| (name, Part::Text(it))).collect())
             }
-            (_, Value::String(text)) if media.example.is_some() || range.starts_with("text/") => Body::Text(literal(text)),
+            (_, Value::String(text)) if media.example.is_some() || range.starts_with("text/") => {
+                Body::Text(literal(text))
+            }
             _ => return Err(format!("the document has no example of its {range} body")),
         })
     }
@@ -149,7 +182,9 @@ fn put(request: &mut Request, location: Location, name: &str, value: String) {
         Location::Path => {}
         Location::Query => request.query.push((literal(name), value)),
         Location::Header => request.headers.push((literal(name), value)),
-        Location::Cookie => request.headers.push(("Cookie".into(), format!("{}={value}", literal(name)))),
+        Location::Cookie => {
+            request.headers.push(("Cookie".into(), format!("{}={value}", literal(name))));
+        }
     }
 }
 

@@ -35,7 +35,12 @@ impl Import {
         let here = std::env::current_dir().map_err(|error| Refusal::harness(&error))?;
         let root = here.ancestors().find(|it| it.join("uat.toml").is_file()).unwrap_or(&here);
         let env = self.env.map(|path| Source::read(&path, root)).transpose()?;
-        let context = Context { root: root.to_owned(), env, env_name: self.env_name, requests: root.join("uat.toml").is_file().then_some(requests) };
+        let context = Context {
+            root: root.to_owned(),
+            env,
+            env_name: self.env_name,
+            requests: root.join("uat.toml").is_file().then_some(requests),
+        };
         let import = uat_import::translate(&self.files, &self.out, &context)?;
         uat_import::save(&import, &self.out).map_err(|error| match error {
             SaveError::Refused(found) => found.into(),

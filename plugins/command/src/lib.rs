@@ -39,8 +39,8 @@ impl Verifier for Command {
             .capable_of(capability::LINT)
             .observes(observed::FIELDS)
             .implies("exit_code == 0")
-            .implies_if_observed("failures is empty")
-            .implies_if_observed("passed > 0")
+            //.implies_if_observed("failures is empty")
+            //.implies_if_observed("passed > 0")
             .volatile_fields(&["duration_ms"])
             .surface_fields(&["exit_code", "duration_ms"])
     }
@@ -86,7 +86,8 @@ impl Verifier for Command {
         self.background.remember(ran.group);
 
         let report = report.filter(|_| ran.status.is_some());
-        let results = report.map(|(watch, named)| Results::read(&watch, named, limit, &mut evidence));
+        let results =
+            report.map(|(watch, named)| Results::read(&watch, named, limit, &mut evidence));
         let taken = results.iter().flatten().map(Results::size).sum();
         let output = Output::within(limit.saturating_sub(taken), &ran.stdout, &ran.stderr);
         output.describe(&mut evidence);

@@ -14,7 +14,19 @@ use crate::json::Json;
 use crate::junit::Results;
 
 /// The names in [`Observed`].
-pub const FIELDS: &[&str] = &["exit_code", "signal", "stdout", "stderr", "json", "duration_ms", "passed", "failed", "skipped", "failures", "tests"];
+pub const FIELDS: &[&str] = &[
+    "exit_code",
+    "signal",
+    "stdout",
+    "stderr",
+    "json",
+    "duration_ms",
+    "passed",
+    "failed",
+    "skipped",
+    "failures",
+    "tests",
+];
 
 /// Room for the observation's keys and numbers.
 const FRAME: usize = 128;

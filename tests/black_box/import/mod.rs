@@ -3,6 +3,8 @@
 mod command;
 mod http_file;
 mod hurl;
+mod openapi;
+mod postman;
 
 use uat_tests::{Ran, Sandbox};
 

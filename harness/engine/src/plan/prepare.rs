@@ -100,7 +100,7 @@ impl Prepared {
         prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
         let kinds = prepared.kinds.values().filter(|kind| !kind.is_a_recipes_own);
         let configs = kinds.filter_map(|kind| kind.config.as_ref());
-        let names = Names {
+        let mut names = Names {
             project,
             prepared: &prepared,
             check_env: depth == Depth::Machine,

@@ -7,7 +7,11 @@ use crate::draft::{Auth, Request, Why};
 use crate::script::Variables;
 
 /// `holders` go from the collection to the request.
-pub fn apply<'a>(holders: impl Iterator<Item = &'a Node>, request: &mut Request, variables: &mut Variables) -> Result<(), Why> {
+pub fn apply<'a>(
+    holders: impl Iterator<Item = &'a Node>,
+    request: &mut Request,
+    variables: &mut Variables,
+) -> Result<(), Why> {
     let given = holders.filter_map(|it| it.get("auth"));
     let Some(auth) = given.filter(|it| !matches!(&*text(it, "type"), "" | "inherit")).last() else {
         return Ok(());
@@ -31,7 +35,9 @@ pub fn apply<'a>(holders: impl Iterator<Item = &'a Node>, request: &mut Request,
     let auth = match &*kind {
         "noauth" => None,
         "bearer" => Some(filled("token")?).filter(|it| !it.is_empty()).map(Auth::Bearer),
-        "basic" => Some(Auth::Basic { username: filled("username")?, password: filled("password")? }),
+        "basic" => {
+            Some(Auth::Basic { username: filled("username")?, password: filled("password")? })
+        }
         "apikey" => {
             put(setting("in").is_some_and(|it| it == "query"), filled("key")?, filled("value")?);
             None

@@ -15,7 +15,9 @@ impl Reader<'_> {
         Ok(match &*mode {
             "raw" => self.raw(body, &scalar(content), request)?,
             "urlencoded" => Some(self.pairs(content)?).filter(|it| !it.is_empty()).map(Body::Form),
-            "formdata" => Some(self.parts(content)?).filter(|it| !it.is_empty()).map(Body::Multipart),
+            "formdata" => {
+                Some(self.parts(content)?).filter(|it| !it.is_empty()).map(Body::Multipart)
+            }
             "file" => match (content.get("src").and_then(Node::as_str), text(content, "content")) {
                 (None, written) if !written.is_empty() => Some(Body::Text(literal(&written))),
                 (path, _) => Some(Body::File { path: self.file(path)?, template: false }),
@@ -25,7 +27,12 @@ impl Reader<'_> {
         })
     }
 
-    fn raw(&mut self, body: &Node, written: &str, request: &mut Request) -> Result<Option<Body>, Why> {
+    fn raw(
+        &mut self,
+        body: &Node,
+        written: &str,
+        request: &mut Request,
+    ) -> Result<Option<Body>, Why> {
         if written.is_empty() {
             return Ok(None);
         }
@@ -46,7 +53,8 @@ impl Reader<'_> {
     }
 
     fn file(&self, path: Option<&str>) -> Result<String, Why> {
-        let path = path.filter(|it| !it.is_empty()).ok_or("the collection does not name its file")?;
+        let path =
+            path.filter(|it| !it.is_empty()).ok_or("the collection does not name its file")?;
         Ok(literal(&self.context.file(self.source, path)))
     }
 
@@ -59,7 +67,9 @@ impl Reader<'_> {
                 let mut table = Map::from_iter([(key.to_owned(), value.into())]);
                 table.extend(media_type.map(|it| ("type".into(), literal(&it).into())));
                 match table.get("text") {
-                    Some(Value::String(text)) if table.len() == 1 => (name.clone(), Part::Text(text.clone())),
+                    Some(Value::String(text)) if table.len() == 1 => {
+                        (name.clone(), Part::Text(text.clone()))
+                    }
                     _ => (name.clone(), Part::Table(table)),
                 }
             };

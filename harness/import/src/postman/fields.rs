@@ -21,6 +21,7 @@ pub fn flag(node: &Node, key: &str) -> Option<bool> {
 
 /// The items of a list that are not switched off.
 pub fn entries(list: Option<&Node>) -> impl Iterator<Item = &Node> {
-    let is_on = |it: &&Node| flag(it, "disabled") != Some(true) && flag(it, "enabled") != Some(false);
+    let is_on =
+        |it: &&Node| flag(it, "disabled") != Some(true) && flag(it, "enabled") != Some(false);
     list.into_iter().flat_map(Node::items).filter(is_on)
 }

@@ -25,8 +25,13 @@ pub fn collection(tree: &Node) -> Option<&Node> {
     (inner.get("item").is_some() && inner.get("info").is_some()).then_some(inner)
 }
 
-pub fn read(source: &Arc<Source>, collection: &Node, context: &Context) -> Result<Recipe, Diagnostics> {
-    let mut reader = Reader { source, context, variables: Variables::default(), recipe: Recipe::default() };
+pub fn read(
+    source: &Arc<Source>,
+    collection: &Node,
+    context: &Context,
+) -> Result<Recipe, Diagnostics> {
+    let mut reader =
+        Reader { source, context, variables: Variables::default(), recipe: Recipe::default() };
     reader.define(Scope::Collection, collection.get("variable"));
     if let Some(env) = &context.env {
         let tree = source::parse_data(env)?;
@@ -43,7 +48,8 @@ pub fn read(source: &Arc<Source>, collection: &Node, context: &Context) -> Resul
         return Err(Diagnostic::error(format!("{} has no requests", source.name)).into());
     }
     let info = collection.get("info").unwrap_or(collection);
-    let name = Some(text(info, "name")).filter(|it| !it.is_empty()).unwrap_or_else(|| names::stem(source));
+    let name =
+        Some(text(info, "name")).filter(|it| !it.is_empty()).unwrap_or_else(|| names::stem(source));
     Ok(Recipe {
         id: name.clone(),
         title: name,
@@ -68,7 +74,9 @@ impl Reader<'_> {
 
     fn define(&mut self, scope: Scope, list: Option<&Node>) {
         for entry in entries(list) {
-            let name = Some(text(entry, "key")).filter(|it| !it.is_empty()).unwrap_or_else(|| text(entry, "id"));
+            let name = Some(text(entry, "key"))
+                .filter(|it| !it.is_empty())
+                .unwrap_or_else(|| text(entry, "id"));
             let value = entry.get("value").map_or_else(|| "".into(), Node::to_json);
             let kind = text(entry, "type");
             let value = match (&*kind, &value) {
@@ -82,7 +90,9 @@ impl Reader<'_> {
 
     fn note_scripted(&mut self, item: &Node) {
         for script in ["prerequest", "test"].iter().flat_map(|it| Script::all(item, it)) {
-            self.variables.scripted.extend(variables_set(&script.code).map(|(_, name)| name.into()));
+            self.variables
+                .scripted
+                .extend(variables_set(&script.code).map(|(_, name)| name.into()));
         }
         item.get("item").iter().flat_map(|it| it.items()).for_each(|it| self.note_scripted(it));
     }
@@ -98,13 +108,16 @@ impl Reader<'_> {
             way.push(item);
             if entries(item.get("variable")).next().is_some() {
                 let name = text(item, "name");
-                self.recipe.notes.push(format!("the variables of `{name}` are left out, as in Postman's runner"));
+                self.recipe.notes.push(format!(
+                    "the variables of `{name}` are left out, as in Postman's runner"
+                ));
             }
             match (item.get("item"), item.get("request")) {
                 (Some(_), _) => self.folder(way)?,
                 (None, Some(request)) => self.case(way, item, request),
                 (None, None) => {
-                    let error = Diagnostic::error("this item has no `request`, and no `item` of its own");
+                    let error =
+                        Diagnostic::error("this item has no `request`, and no `item` of its own");
                     return Err(error.at(&self.origin(item)));
                 }
             }
@@ -117,15 +130,22 @@ impl Reader<'_> {
         let names: Vec<_> = way[1..].iter().map(|it| text(it, "name")).collect();
         let mut case = Case {
             id: text(item, "name"),
-            title: names.iter().filter(|it| !it.is_empty()).cloned().collect::<Vec<_>>().join(" / "),
+            title: names
+                .iter()
+                .filter(|it| !it.is_empty())
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(" / "),
             comments: [description(item), description(request)].concat(),
             ..Case::default()
         };
-        let tags: Vec<_> = names[..names.len() - 1].iter().map(|it| names::id(it, "folder")).collect();
+        let tags: Vec<_> =
+            names[..names.len() - 1].iter().map(|it| names::id(it, "folder")).collect();
         if !tags.is_empty() {
             case.keys.insert("tags".into(), tags.into());
         }
-        let scripts = |moment| way.iter().flat_map(|it| Script::all(it, moment)).collect::<Vec<_>>();
+        let scripts =
+            |moment| way.iter().flat_map(|it| Script::all(it, moment)).collect::<Vec<_>>();
         self.play(&scripts("prerequest"), Moment::BeforeRequest, &mut case);
         match self.request(way, request) {
             Ok(request) => case.request = Some(request),

@@ -27,15 +27,20 @@ impl Reader<'_> {
         if !request.method.chars().all(|it| it.is_ascii_alphabetic() || it == '-') {
             return Err("its method is no word".into());
         }
-        if setting("followOriginalHttpMethod") == Some(true) || setting("followAuthorizationHeader") == Some(true) {
+        if setting("followOriginalHttpMethod") == Some(true)
+            || setting("followAuthorizationHeader") == Some(true)
+        {
             return Err("uat follows redirects as a browser does".into());
         }
         if ["proxy", "certificate"].iter().any(|it| !text(written, it).is_empty()) {
             return Err("a proxy or a certificate belongs in the verifier's settings".into());
         }
         auth::apply(way.iter().copied().chain([written]), &mut request, &mut self.variables)?;
-        let has_body = !WITHOUT_BODY.contains(&&*request.method) || setting("disableBodyPruning") == Some(true);
-        if let Some(body) = written.get("body").filter(|it| has_body && flag(it, "disabled") != Some(true)) {
+        let has_body = !WITHOUT_BODY.contains(&&*request.method)
+            || setting("disableBodyPruning") == Some(true);
+        if let Some(body) =
+            written.get("body").filter(|it| has_body && flag(it, "disabled") != Some(true))
+        {
             request.body = self.body(body, &mut request)?;
         }
         if setting("followRedirects") != Some(false) {
@@ -53,7 +58,8 @@ impl Reader<'_> {
     fn headers(&mut self, written: Option<&Node>) -> Result<Pairs, Why> {
         let Some(written) = written else { return Ok(Vec::new()) };
         let Some(lines) = written.as_str() else { return self.pairs(written) };
-        let lines = lines.lines().filter(|it| !it.starts_with("//")).filter_map(|it| it.split_once(':'));
+        let lines =
+            lines.lines().filter(|it| !it.starts_with("//")).filter_map(|it| it.split_once(':'));
         lines.map(|(name, value)| self.pair(name.trim(), value.trim())).collect()
     }
 

@@ -49,7 +49,8 @@ impl Reader<'_> {
             let later = trial.repeats.iter().flat_map(|it| it.expect.iter().chain([&it.condition]));
             let used: Vec<_> = later.flat_map(|it| variables_in(it)).chain(sent).collect();
             let is_ours = |it: &&Capture| it.name.starts_with(SEEN);
-            can_repeat = !trial.captures.iter().filter(|it| !is_ours(it)).any(|it| used.contains(&it.name));
+            can_repeat =
+                !trial.captures.iter().filter(|it| !is_ours(it)).any(|it| used.contains(&it.name));
             self.variables = variables;
         }
         self.play(scripts, Moment::AfterResponse { can_repeat }, &mut case);
@@ -59,7 +60,11 @@ impl Reader<'_> {
     pub(super) fn play(&mut self, scripts: &[Script], moment: Moment, case: &mut Case) {
         for script in scripts {
             if script.node.get("src").is_some() {
-                case.leave(&self.origin(script.node), &scalar(script.node), "the script is in another file");
+                case.leave(
+                    &self.origin(script.node),
+                    &scalar(script.node),
+                    "the script is in another file",
+                );
             }
             let translation = script::translate(&script.code, moment, &mut self.variables);
             case.assertions += translation.assertions;

@@ -26,7 +26,8 @@ pub fn target(url: &Node, variables: &mut Variables) -> Result<String, Why> {
         start = value.into();
     }
     let has_scheme = target.split('?').next().is_some_and(|it| it.contains("://"));
-    let is_whole = has_scheme || start.is_empty() || start.starts_with("{{") || start.contains("://");
+    let is_whole =
+        has_scheme || start.is_empty() || start.starts_with("{{") || start.contains("://");
     Ok(if is_whole { target } else { format!("http://{target}") })
 }
 
@@ -35,7 +36,9 @@ fn assembled(url: &Node) -> String {
         Some(Node { kind: Kind::List(parts), .. }) => {
             parts.iter().map(|it| scalar(it.get("value").unwrap_or(it))).collect()
         }
-        Some(whole) => scalar(whole).trim_start_matches('/').split(separator).map(String::from).collect(),
+        Some(whole) => {
+            scalar(whole).trim_start_matches('/').split(separator).map(String::from).collect()
+        }
         None => Vec::new(),
     };
     let mut written = text(url, "protocol");
@@ -66,7 +69,8 @@ fn assembled(url: &Node) -> String {
 fn with_path_variable(segment: String, url: &Node) -> String {
     let Some(rest) = segment.strip_prefix(':') else { return segment };
     let (name, ending) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
-    let given = entries(url.get("variable")).find(|it| text(it, "key") == name || text(it, "id") == name);
+    let given =
+        entries(url.get("variable")).find(|it| text(it, "key") == name || text(it, "id") == name);
     let value = given.map(|it| text(it, "value")).filter(|it| !it.is_empty());
     value.map_or_else(|| segment.clone(), |it| it + ending)
 }

@@ -126,7 +126,7 @@ impl Translator<'_> {
             }
             ("set", [name, value]) => self.set(scope, name.as_str()?, value, false)?,
             ("unset", [name]) if self.is_unconditional() => {
-                self.variables.unset(scope, name.as_str()?)
+                self.variables.unset(scope, name.as_str()?);
             }
             _ => return Err(format!("uat has nothing like this `{method}`")),
         }

@@ -117,11 +117,11 @@ impl Translator<'_> {
         }
         let Some(first) = arguments.first() else { return unknown() };
         let target = chain.target.clone();
-        let mut order = |operator, bound| match chain.has("length") {
-            true => {
-                compare::order(&Value::Subject(self.length(target.subject()?)), operator, bound)
+        let mut order = |operator, bound| {
+            if !chain.has("length") {
+                return compare::order(&target, operator, bound);
             }
-            false => compare::order(&target, operator, bound),
+            compare::order(&Value::Subject(self.length(target.subject()?)), operator, bound)
         };
         let claim = match name {
             "equal" | "equals" | "eq" | "eql" | "eqls" => {

@@ -63,6 +63,7 @@ pub struct Function {
 }
 
 impl Expr {
+    #[must_use]
     pub fn member(self, key: &str) -> Self {
         Self::Member { object: self.into(), key: Self::Text(key.into()).into(), optional: false }
     }

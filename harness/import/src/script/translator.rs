@@ -105,7 +105,7 @@ impl<'a> Translator<'a> {
         }
         match self.findings() {
             Some(findings) if findings.asserted.len() < MAX_CLAIMS => {
-                findings.asserted.extend(claim.0)
+                findings.asserted.extend(claim.0);
             }
             _ => return unknown(),
         }
@@ -195,15 +195,12 @@ impl<'a> Translator<'a> {
         let hidden = self.scopes.split_off(scopes);
         let arguments = arguments.iter().cloned().chain(std::iter::repeat(Value::Undefined));
         self.scopes.push((true, function.parameters.iter().cloned().zip(arguments).collect()));
-        let result = match function.body.split_last() {
-            Some((Statement { kind: StatementKind::Return(Some(value)), .. }, before)) => {
+        let result = if let [before @ .., Statement { kind: StatementKind::Return(Some(value)), .. }] = &function.body[..] {
                 self.statements(before);
                 self.evaluate(value).and_then(finished)
-            }
-            _ => {
+            } else {
                 self.statements(&function.body);
                 Ok(Value::Undefined)
-            }
         };
         self.scopes.truncate(scopes);
         self.scopes.extend(hidden);

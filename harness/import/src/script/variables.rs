@@ -89,7 +89,7 @@ impl Variables {
             };
             match self.visible(&name) {
                 Some((_, Binding::Ours(it) | Binding::Stringified(it))) => {
-                    pieces.push(Piece::Placeholder(it))
+                    pieces.push(Piece::Placeholder(it));
                 }
                 Some((_, Binding::Inline(inline))) => pieces.extend(inline),
                 Some((scope, Binding::Written { value, is_secret })) => {

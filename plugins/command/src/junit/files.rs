@@ -33,7 +33,8 @@ impl Watch {
     /// The files that were written since, and how many others there are.
     pub fn written(&self) -> (Vec<PathBuf>, usize) {
         let is_new = |(path, stamp): &(PathBuf, Stamp)| {
-            self.before.get(path) != Some(stamp) && stamp.2.is_some_and(|it| it + CLOCK_STEP >= self.since)
+            self.before.get(path) != Some(stamp)
+                && stamp.2.is_some_and(|it| it + CLOCK_STEP >= self.since)
         };
         let (new, old): (Vec<_>, Vec<_>) = stamps(&self.path).into_iter().partition(is_new);
         (new.into_iter().map(|it| it.0).collect(), old.len())
@@ -46,7 +47,9 @@ fn stamps(path: &Path) -> BTreeMap<PathBuf, Stamp> {
         |_| vec![path.to_owned()],
         |entries| {
             let paths = entries.flatten().map(|it| it.path());
-            paths.filter(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("xml"))).collect()
+            paths
+                .filter(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("xml")))
+                .collect()
         },
     );
     let stamp = |path: PathBuf| {
@@ -71,7 +74,8 @@ impl Turn {
         loop {
             let lock = File::create(&path)?;
             // Its last holder may have removed the file that was opened.
-            let is_current = || Ok::<_, io::Error>(fs::metadata(&path)?.ino() == lock.metadata()?.ino());
+            let is_current =
+                || Ok::<_, io::Error>(fs::metadata(&path)?.ino() == lock.metadata()?.ino());
             match lock.try_lock() {
                 Ok(()) if is_current().unwrap_or(false) => return Ok(Self { path, _lock: lock }),
                 Err(TryLockError::Error(error)) => return Err(error),

@@ -30,22 +30,33 @@ pub struct Results {
 impl Results {
     /// `named` is the path as the recipe has it. A report can be four times the `limit` of an
     /// observation, since most of it is traces and output.
-    pub fn read(watch: &Watch, named: &str, limit: usize, evidence: &mut Evidence) -> Result<Self, Error> {
+    pub fn read(
+        watch: &Watch,
+        named: &str,
+        limit: usize,
+        evidence: &mut Evidence,
+    ) -> Result<Self, Error> {
         let (files, old) = watch.written();
         match (files.len(), old) {
             (0, 0) => return Err(Error::other(format!("the command wrote no report at {named}"))),
-            (0, _) => return Err(Error::other(format!("the report at {named} is not from this command"))),
+            (0, _) => {
+                return Err(Error::other(format!("the report at {named} is not from this command")));
+            }
             (_, 0) => {}
-            _ => evidence.notes.push(format!("{named} also has {old} from before, which are not read")),
+            _ => evidence
+                .notes
+                .push(format!("{named} also has {old} from before, which are not read")),
         }
         let mut tests = Vec::new();
         for file in files {
-            let unreadable = |why| Error::other(format!("{} is no JUnit report: {why}", file.display()));
+            let unreadable =
+                |why| Error::other(format!("{} is no JUnit report: {why}", file.display()));
             tests.extend(read(&file, limit.saturating_mul(4)).map_err(unreadable)?);
         }
         let with = |status| tests.iter().filter(move |it: &&Test| it.status == status);
         for test in with(Status::Failed).take(MOST_NAMED) {
-            let headline = test.message.lines().find(|it| !it.trim().is_empty()).unwrap_or("failed");
+            let headline =
+                test.message.lines().find(|it| !it.trim().is_empty()).unwrap_or("failed");
             evidence.notes.push(format!("{}: {headline}", test.full_name()));
         }
         let mut results = Self {

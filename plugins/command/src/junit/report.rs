@@ -53,9 +53,15 @@ pub fn tests(xml: &str) -> Result<Vec<Test>, String> {
                 depth += 1;
                 match tag.local_name().as_ref() {
                     b"testsuite" | b"testsuites" => {
-                        let count = |name| attribute(&tag, name).trim().parse::<u64>().is_ok_and(|it| it > 0);
+                        let count = |name| {
+                            attribute(&tag, name).trim().parse::<u64>().is_ok_and(|it| it > 0)
+                        };
                         let claims_failures = count("failures") || count("errors");
-                        suites.push(Suite { name: attribute(&tag, "name"), first_test: tests.len(), claims_failures });
+                        suites.push(Suite {
+                            name: attribute(&tag, "name"),
+                            first_test: tests.len(),
+                            claims_failures,
+                        });
                         has_suite = true;
                     }
                     b"testcase" => {
@@ -63,18 +69,27 @@ pub fn tests(xml: &str) -> Result<Vec<Test>, String> {
                         in_test = true;
                     }
                     outcome @ (b"failure" | b"error" | b"skipped") => {
-                        let status = if outcome == b"skipped" { Status::Skipped } else { Status::Failed };
+                        let status =
+                            if outcome == b"skipped" { Status::Skipped } else { Status::Failed };
                         let span = reader.read_to_end(tag.name()).map_err(|it| it.to_string())?;
                         depth -= 1;
-                        let [start, end] = [span.start, span.end].map(|it| usize::try_from(it).unwrap_or(0));
-                        let message = Some(attribute(&tag, "message")).filter(|it| !it.trim().is_empty());
-                        let message = message.unwrap_or_else(|| text(xml.get(start..end).unwrap_or_default()));
+                        let [start, end] =
+                            [span.start, span.end].map(|it| usize::try_from(it).unwrap_or(0));
+                        let message =
+                            Some(attribute(&tag, "message")).filter(|it| !it.trim().is_empty());
+                        let message = message
+                            .unwrap_or_else(|| text(xml.get(start..end).unwrap_or_default()));
                         match tests.last_mut().filter(|_| in_test) {
-                            Some(test) if test.status != Status::Failed || test.message.is_empty() && status == Status::Failed => {
+                            Some(test)
+                                if test.status != Status::Failed
+                                    || test.message.is_empty() && status == Status::Failed =>
+                            {
                                 (test.status, test.message) = (status, message);
                             }
                             // A suite's own error, such as a file that does not load.
-                            None if status == Status::Failed => tests.push(of_suite(suites.last(), message)),
+                            None if status == Status::Failed => {
+                                tests.push(of_suite(suites.last(), message));
+                            }
                             _ => {}
                         }
                     }
@@ -86,7 +101,9 @@ pub fn tests(xml: &str) -> Result<Vec<Test>, String> {
                 match tag.local_name().as_ref() {
                     b"testcase" => in_test = false,
                     b"testsuite" | b"testsuites" => {
-                        let suite = suites.pop().filter(|it| it.claims_failures && last_failed < Some(it.first_test));
+                        let suite = suites
+                            .pop()
+                            .filter(|it| it.claims_failures && last_failed < Some(it.first_test));
                         let unnamed = "the report counts failures here, and names none";
                         tests.extend(suite.map(|it| of_suite(Some(&it), unnamed.into())));
                     }
@@ -94,7 +111,9 @@ pub fn tests(xml: &str) -> Result<Vec<Test>, String> {
                 }
             }
             Event::Eof if depth > 0 => return Err("it breaks off".into()),
-            Event::Eof if !has_suite && tests.is_empty() => return Err("it has no <testsuite>".into()),
+            Event::Eof if !has_suite && tests.is_empty() => {
+                return Err("it has no <testsuite>".into());
+            }
             Event::Eof => return Ok(tests),
             _ => {}
         }
@@ -160,12 +179,20 @@ mod tests {
             let xml = format!("<testsuites failures='1'><testcase name='b'/>{inside}</testsuites>");
             assert_eq!(statuses(&xml), [Passed, Failed], "{inside}");
         }
-        assert_eq!(statuses("<testsuite><testcase name='a' status='notrun'/></testsuite>"), [Skipped]);
+        assert_eq!(
+            statuses("<testsuite><testcase name='a' status='notrun'/></testsuite>"),
+            [Skipped]
+        );
     }
 
     #[test]
     fn half_a_report_is_none() {
-        for xml in ["", "<html/>", "<testsuite><testcase name='a'/>", "<testsuite><testcase name='a'><failure>"] {
+        for xml in [
+            "",
+            "<html/>",
+            "<testsuite><testcase name='a'/>",
+            "<testsuite><testcase name='a'><failure>",
+        ] {
             assert!(super::tests(xml).is_err(), "{xml}");
         }
     }
