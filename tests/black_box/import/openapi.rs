@@ -24,8 +24,14 @@ fn only_what_no_recipe_sends_is_drafted_and_the_drafts_run() {
     let recipe = r#"id = "own"
 title = "Own"
 steps = [{ id = "a", title = "A", scenario = { kind = "http", text = "GET {{url}}/v1/books/{{book}}" } }]"#;
-    let sandbox = project().file("api.yml", DOCUMENT).file("recipes/own.toml", recipe).env("API_TOKEN", "t-123456789");
-    import(&sandbox, &["api.yml"]).exits(0).says("already cover 1 of the document's 3").says("API_TOKEN");
+    let sandbox = project()
+        .file("api.yml", DOCUMENT)
+        .file("recipes/own.toml", recipe)
+        .env("API_TOKEN", "t-123456789");
+    import(&sandbox, &["api.yml"])
+        .exits(0)
+        .says("already cover 1 of the document's 3")
+        .says("API_TOKEN");
     let ran = sandbox.uat(&["run", "--focus", "api", "--var", "book=1"]).exits(0);
     assert_eq!(ran.outcomes().len(), 2);
     let sent = ran.case("api-put-books-id")["checks"][0]["output"].to_string();

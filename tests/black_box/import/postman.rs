@@ -19,7 +19,8 @@ fn collection(name: &str, items: &[Value]) -> String {
 #[test]
 fn each_script_gets_the_verdict_that_newman_gives_it() {
     let mut lines = include_str!("../../import/postman/scripts.txt").lines().skip(1);
-    let body: String = url::form_urlencoded::byte_serialize(lines.next().unwrap().as_bytes()).collect();
+    let body: String =
+        url::form_urlencoded::byte_serialize(lines.next().unwrap().as_bytes()).collect();
     let scripts: Vec<_> = lines.filter_map(|it| it.split_once(' ')).collect();
     let sandbox = project();
     let files: Vec<_> = (0..scripts.len()).map(|at| format!("s{at}.json")).collect();
@@ -33,7 +34,11 @@ fn each_script_gets_the_verdict_that_newman_gives_it() {
     let wrong = scripts.iter().enumerate().filter(|(at, (verdict, _))| {
         let mut cases = record["cases"].as_array().unwrap().iter();
         let case = cases.find(|it| it["recipe"] == format!("s{at}")).unwrap();
-        let reasons = [("pass", json!(null)), ("fail", json!("EXPECTATION")), ("manual", json!("UNVERIFIABLE"))];
+        let reasons = [
+            ("pass", json!(null)),
+            ("fail", json!("EXPECTATION")),
+            ("manual", json!("UNVERIFIABLE")),
+        ];
         !reasons.contains(&(verdict, case["reason"].clone()))
     });
     assert_eq!(wrong.map(|(_, it)| it).collect::<Vec<_>>(), [&("", ""); 0]);
@@ -45,30 +50,40 @@ fn requests_are_sent_as_newman_sends_them() {
         .file("suite/requests.json", include_str!("../../import/postman/requests.json"))
         .file("suite/environment.json", include_str!("../../import/postman/environment.json"))
         .file("suite/note.txt", include_str!("../../import/postman/note.txt"));
-    import(&sandbox, &["suite/requests.json", "--env", "suite/environment.json"]).says("; 0 left as manual");
+    import(&sandbox, &["suite/requests.json", "--env", "suite/environment.json"])
+        .says("; 0 left as manual");
     assert_eq!(sandbox.uat(&["run"]).exits(0).outcomes().len(), 23);
 }
 
 #[test]
 fn what_is_not_translated_is_quoted_with_its_line_and_counted() {
-    let script = ["pm.response.to.have.status(200);", "pm.expect(_.size(pm.response.json())).to.eql(2);"];
+    let script =
+        ["pm.response.to.have.status(200);", "pm.expect(_.size(pm.response.json())).to.eql(2);"];
     let sandbox = project().file("a.json", collection("a", &[item("GET", "{{host}}", &script)]));
     let line = sandbox.read("a.json").lines().position(|it| it.contains("_.size")).unwrap() + 1;
-    import(&sandbox, &["a.json"]).exits(0).says("1 of 2 assertions").says(&format!("a.json:{line}"));
+    import(&sandbox, &["a.json"])
+        .exits(0)
+        .says("1 of 2 assertions")
+        .says(&format!("a.json:{line}"));
     assert!(sandbox.read("recipes/a.toml").contains(script[1]));
     sandbox.uat(&["run"]).exits(1).says("UNVERIFIABLE");
 }
 
 #[test]
 fn a_request_that_writes_is_never_sent_twice_for_a_condition() {
-    let script = ["if (pm.response.json().query.length) { tests['a'] = responseCode.code === 200; }"];
+    let script =
+        ["if (pm.response.json().query.length) { tests['a'] = responseCode.code === 200; }"];
     let sandbox = project().file("a.json", collection("a", &[item("POST", "{{host}}", &script)]));
     import(&sandbox, &["a.json"]).exits(0).says("needs the request to be sent twice");
 }
 
 #[test]
 fn version_2_0_has_its_credentials_in_an_object_and_they_stay_out_of_the_recipe() {
-    let mut item = item("GET", "{{host}}", &["pm.expect(pm.response.json().headers.authorization.length).to.eql(21)"]);
+    let mut item = item(
+        "GET",
+        "{{host}}",
+        &["pm.expect(pm.response.json().headers.authorization.length).to.eql(21)"],
+    );
     item["request"]["auth"] = json!({ "type": "bearer", "bearer": { "token": "tk-93hf72kd01x" } });
     let sandbox = project().file("a.json", collection("a", &[item])).env("TOKEN", "tk-93hf72kd01x");
     import(&sandbox, &["a.json"]).exits(0).says("TOKEN");

@@ -61,7 +61,7 @@ impl Subject {
         if self.is_count() {
             return self.that("> 0");
         }
-        self.that("not in [null, false, 0, '']").stricter()
+        self.that("not in [null, false, 0, '', [], {}]").stricter()
     }
 }
 

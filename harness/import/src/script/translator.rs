@@ -195,13 +195,16 @@ impl<'a> Translator<'a> {
         let hidden = self.scopes.split_off(scopes);
         let arguments = arguments.iter().cloned().chain(std::iter::repeat(Value::Undefined));
         self.scopes.push((true, function.parameters.iter().cloned().zip(arguments).collect()));
-        let result = if let [before @ .., Statement { kind: StatementKind::Return(Some(value)), .. }] = &function.body[..] {
+        let result =
+            if let [before @ .., Statement { kind: StatementKind::Return(Some(value)), .. }] =
+                &function.body[..]
+            {
                 self.statements(before);
                 self.evaluate(value).and_then(finished)
             } else {
                 self.statements(&function.body);
                 Ok(Value::Undefined)
-        };
+            };
         self.scopes.truncate(scopes);
         self.scopes.extend(hidden);
         result

@@ -40,7 +40,9 @@ impl Results {
         match (files.len(), old) {
             (0, 0) => return Err(Error::other(format!("the command wrote no report at {named}"))),
             (0, _) => {
-                return Err(Error::other(format!("the report at {named} is not from this command")));
+                return Err(Error::other(format!(
+                    "the report at {named} is not from this command"
+                )));
             }
             (_, 0) => {}
             _ => evidence
