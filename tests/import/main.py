@@ -68,7 +68,8 @@ def by_uat(uat: Path, folder: Path, names: list[str], variables: list[str]) -> l
     verdicts = []
     for seen in reasons.values():
         bad = seen - {"", "CONDITION"}
-        verdicts.append("manual" if bad == {"UNVERIFIABLE"} else "fail" if bad or not seen else "pass")
+        verdict = "fail" if bad or not seen else "pass"
+        verdicts.append("manual" if bad == {"UNVERIFIABLE"} else verdict)
     return verdicts
 
 

@@ -277,6 +277,13 @@ HTTP 200
 [Asserts]
 jsonpath "$.target" == "/2/{{first}}"
 
+GET {{host}}/?body=%222%22
+[Options]
+variable: copy={{n}}
+HTTP 200
+[Asserts]
+jsonpath "$" == {{copy}}
+
 # --- filters
 GET {{host}}/
 [Query]

@@ -20,7 +20,7 @@ fn squeeze(text: &str) -> (String, String) {
     let (mut compact, mut sample) = (String::new(), String::new());
     let (mut in_string, mut escaped, mut rest) = (false, false, text);
     while let Some(letter) = rest.chars().next() {
-        let (taken, stand_in) = match rest.find("}}").filter(|_| rest.starts_with("{{")) {
+        let (taken, stand_in) = match rest.strip_prefix("{{").and_then(|_| rest.find("}}")) {
             Some(end) if !rest.starts_with("{{{") && !escaped => (&rest[..end + 2], "1"),
             _ if rest.starts_with(r"\{{") && !escaped => (&rest[..3], "{{"),
             _ => (&rest[..letter.len_utf8()], &rest[..letter.len_utf8()]),

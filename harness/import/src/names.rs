@@ -1,6 +1,6 @@
 //! Ids and variables' names, from the names that other tools allow.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use uat_lang::check::is_variable_name;
 use uat_lang::source::Source;
@@ -42,6 +42,22 @@ pub fn title(name: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// `GetReminder` becomes "Get reminder".
+pub fn spaced(name: &str) -> String {
+    let (mut words, mut letters) = (String::new(), name.chars().peekable());
+    while let Some(letter) = letters.next() {
+        if words.ends_with(char::is_lowercase)
+            && letter.is_uppercase()
+            && letters.peek().is_some_and(|it| it.is_lowercase())
+        {
+            words.extend(std::iter::once(' ').chain(letter.to_lowercase()));
+        } else {
+            words.push(letter);
+        }
+    }
+    words
+}
+
 /// A title from the first of these comments that has words, and the others.
 pub fn heading(mut comments: Vec<String>) -> (String, Vec<String>) {
     comments.retain(|it| it.contains(char::is_alphanumeric));
@@ -57,18 +73,22 @@ pub fn heading(mut comments: Vec<String>) -> (String, Vec<String>) {
 #[derive(Debug)]
 pub struct Unique {
     taken: HashSet<String>,
+    /// The last number that each name got.
+    numbers: HashMap<String, usize>,
     separator: char,
 }
 
 impl Unique {
     pub fn without(taken: &[impl AsRef<str>], separator: char) -> Self {
-        Self { taken: taken.iter().map(|it| it.as_ref().to_owned()).collect(), separator }
+        let taken = taken.iter().map(|it| it.as_ref().to_owned()).collect();
+        Self { taken, numbers: HashMap::new(), separator }
     }
 
     pub fn take(&mut self, wanted: &str) -> String {
-        let (mut name, mut number) = (wanted.to_owned(), 1);
+        let (mut name, number) =
+            (wanted.to_owned(), self.numbers.entry(wanted.into()).or_insert(1));
         while !self.taken.insert(name.clone()) {
-            number += 1;
+            *number += 1;
             name = format!("{wanted}{}{number}", self.separator);
         }
         name
@@ -83,6 +103,7 @@ mod tests {
     fn any_name_gives_an_id() {
         assert_eq!(id("Ann's order: paid (twice)!", "x"), "anns-order-paid-twice");
         assert_eq!(id("— ? —", "step"), "step");
+        assert_eq!(id(&spaced("GetUserByID"), "x"), "get-user-byid");
         assert_eq!(id(&"word ".repeat(30), "x").len(), 44);
     }
 

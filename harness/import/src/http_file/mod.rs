@@ -27,7 +27,7 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
         Diagnostic::error(format!("invalid .http file: {}", error.message))
             .at(&at(source, error.span))
     })?;
-    let id = names::stem(source);
+    let id = names::spaced(&names::stem(source));
     let mut recipe = Recipe { title: names::title(&id), id, ..Recipe::default() };
     let mut variables = Variables::new(&blocks, environment::read(context)?);
     let (mut cases, mut comments) = (Vec::new(), Vec::new());
@@ -44,7 +44,7 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
             Case { untranslated: vec![left], ..Case::default() }
         });
         let (title, rest) = names::heading(block.comments.clone());
-        case.id = block.tag("name").unwrap_or_default().into();
+        case.id = names::spaced(block.tag("name").unwrap_or_default());
         case.title = match (title.is_empty(), case.id.is_empty()) {
             (true, true) if block.method == "curl" => "A curl line".into(),
             (true, true) => layout::request_title(block.method, &block.target),

@@ -75,6 +75,12 @@ impl Maker<'_, '_> {
                 None => return Ok(target),
             }
         }
+        let scheme = opening.split_once("://").map(|it| it.0.to_lowercase());
+        if scheme
+            .is_some_and(|it| it.chars().all(char::is_alphabetic) && it != "http" && it != "https")
+        {
+            return Err("it is no HTTP request".into());
+        }
         let is_whole =
             opening.starts_with('/') || opening.contains("://") || target.contains("}}://");
         Ok(if is_whole { target } else { format!("http://{target}") })

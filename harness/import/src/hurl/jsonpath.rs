@@ -1,5 +1,6 @@
 //! Hurl's JSONPath as one of ours. Both are RFC 9535, but Hurl pastes a variable into the text.
 
+use super::syntax::placeholders;
 use crate::draft::Why;
 use crate::text::{self, Piece};
 
@@ -21,7 +22,7 @@ pub fn translate(written: &[Piece]) -> Result<Path, Why> {
             Piece::Text(part) => part,
             Piece::Placeholder(name) => {
                 pieces.push(Piece::Placeholder(match quote {
-                    Some(_) => format!("{name} text"),
+                    Some(_) => name.clone(),
                     None if depth > 0 && !outside_quotes.ends_with(is_of_a_name) => {
                         format!("{name} number")
                     }
@@ -59,7 +60,14 @@ pub fn translate(written: &[Piece]) -> Result<Path, Why> {
         }
         pieces.push(Piece::Text(ours));
     }
-    let steps = text::join(&pieces)?;
+    // In quotes by itself, a placeholder would keep its value's type.
+    let mut steps = text::join(&pieces)?;
+    for name in placeholders(written) {
+        for quote in ['\'', '"'] {
+            steps = steps
+                .replace(&format!("{quote}{{{{{name}}}}}{quote}"), &format!("{{{{{name} text}}}}"));
+        }
+    }
     let steps = steps.strip_prefix('$').filter(|it| it.is_empty() || it.starts_with(['.', '[']));
     let descends = outside_quotes.contains("..");
     Ok(Path {

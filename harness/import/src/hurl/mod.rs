@@ -53,7 +53,7 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
     // What a blank line sets apart from the first request is about the whole file.
     let apart = first.heading.iter().rposition(String::is_empty).unwrap_or(0);
     let (title, comments) = names::heading(first.heading.drain(..apart).collect());
-    let id = names::stem(source);
+    let id = names::spaced(&names::stem(source));
     let title = if title.is_empty() { names::title(&id) } else { title };
     let mut recipe = Recipe { id, title, comments, ..Recipe::default() };
 

@@ -48,7 +48,13 @@ impl Variables {
         origin: &Origin,
         case: &mut Case,
     ) -> Result<(), Why> {
-        let (name, value) = definition(written)?;
+        let (name, mut value) = definition(written)?;
+        // By itself, a placeholder would keep its value's type. One from `--var` is text anyway.
+        if let Some(other) = placeholders(written).find(|it| value == format!("{{{{{it}}}}}"))
+            && (self.settings.contains_key(other) || self.given.contains_key(other))
+        {
+            value = format!("{{{{{other} text}}}}").into();
+        }
         let is_fixed = |it: &str| self.fixed.contains_key(it) || !self.settings.contains_key(it);
         if self.settings.get(&name) == Some(&1)
             && !self.used.contains(&name)
@@ -148,17 +154,7 @@ pub fn defined_by(entry: &Entry) -> impl Iterator<Item = String> {
 fn definition(written: &[Piece]) -> Result<(String, Value), Why> {
     let joined = text::join(written)?;
     let (name, value) = joined.split_once('=').ok_or("expected name=value")?;
-    let value = match (typed_value(value.trim())?, written) {
-        // A placeholder by itself would keep its value's type.
-        (
-            Value::String(text),
-            [Piece::Text(_), Piece::Placeholder(name)] | [_, Piece::Placeholder(name), _],
-        ) if text == format!("{{{{{name}}}}}") && name != "random.uuid" => {
-            format!("{{{{{name} text}}}}").into()
-        }
-        (value, _) => value,
-    };
-    Ok((names::variable(name), value))
+    Ok((names::variable(name), typed_value(value.trim())?))
 }
 
 /// Hurl tells a value's type by how it is written.
