@@ -21,6 +21,10 @@ pub struct Description {
     /// Expectations on every check. Each gives way to a positive one on the same field.
     #[serde(default)]
     pub implied: Vec<String>,
+    /// Expectations on every check whose observation has their field, or names it as cut or
+    /// unread. Each gives way only to a positive one on the same path, or below it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub implied_if_observed: Vec<String>,
     /// Expectations with `!=` that rule out one value of a field which a check does not use.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vetoes: Vec<String>,
@@ -59,6 +63,7 @@ impl Description {
             protocol: crate::PROTOCOL,
             read_only: ReadOnly::Trusted,
             implied: Vec::new(),
+            implied_if_observed: Vec::new(),
             vetoes: Vec::new(),
             default: Vec::new(),
             settings_schema: None,
@@ -82,6 +87,14 @@ impl Description {
     #[must_use]
     pub fn implies(mut self, expectation: impl Into<String>) -> Self {
         self.implied.push(expectation.into());
+        self
+    }
+
+    /// Adds an expectation on every check whose observation has its field, such as
+    /// `contract.violations is empty`.
+    #[must_use]
+    pub fn implies_if_observed(mut self, expectation: impl Into<String>) -> Self {
+        self.implied_if_observed.push(expectation.into());
         self
     }
 
@@ -145,6 +158,10 @@ impl Description {
 pub mod capability {
     /// Its checks make HTTP requests, which it gives as data: see [`request`](crate::request).
     pub const HTTP_REQUESTS: &str = "http_requests";
+    /// It implements [`Verifier::input_limits`](crate::Verifier::input_limits).
+    pub const INPUT_LIMITS: &str = "input_limits";
+    /// It declares items that checks can meet: see [`coverage`](crate::coverage).
+    pub const COVERAGE: &str = "coverage";
     /// It implements [`Verifier::lint`](crate::Verifier::lint).
     pub const LINT: &str = "lint";
     /// It implements [`Verifier::release`](crate::Verifier::release).

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::coverage::Covered;
+
 /// The optional extras of an [`Observation`](crate::Observation) or an [`Error`](crate::Error).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,6 +34,9 @@ pub struct Evidence {
     /// Remarks for the transcript.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The declared items that the check met: see [`coverage`](crate::coverage).
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub covers: Vec<Covered>,
 }
 
 impl Evidence {

@@ -148,6 +148,12 @@ impl<V: Verifier> Host<V> {
             }
             "read_request" => return Ok(reply(id, "ok", &requests::read::<V>(request)?)),
             "write_request" => return Ok(reply(id, "ok", &requests::write::<V>(request)?)),
+            "input_limits" => {
+                return Ok(reply(id, "ok", &requests::limits(self.opened()?, request)?));
+            }
+            "coverage" => {
+                return Ok(reply(id, "ok", &json!({ "coverage": self.opened()?.coverage()? })));
+            }
             "release" => self.opened()?.release()?,
             "session" => {
                 return Ok(reply(id, "ok", &json!({ "session": self.opened()?.session()? })));

@@ -82,6 +82,7 @@
 
 mod check;
 mod context;
+pub mod coverage;
 mod description;
 mod error;
 mod evidence;

@@ -120,3 +120,31 @@ impl Field {
         Self { name: name.into(), value, filename: None }
     }
 }
+
+/// What a contract allows for one input of a request. Chaos tries the values at and beside these.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct InputLimits {
+    /// `json`, `query`, `form`, `multipart` or `path`.
+    #[serde(rename = "in")]
+    pub part: String,
+    /// A JSON pointer or a field's name. For the path, how many slashes of the request's `url` come
+    /// before the segment.
+    pub name: String,
+    /// Whether the request must have it.
+    pub required: bool,
+    /// The bounds of a number, whether or not they are allowed themselves.
+    pub bounds: Vec<serde_json::Number>,
+    /// The bounds of a string's length, or of a list's.
+    pub lengths: Vec<u64>,
+    /// The only values that it may have, if there is such a list.
+    pub values: Vec<Value>,
+}
+
+impl InputLimits {
+    /// An input with no limits yet.
+    pub fn new(part: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { part: part.into(), name: name.into(), ..Self::default() }
+    }
+}

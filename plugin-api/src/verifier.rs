@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::request::{HttpRequest, WrittenCheck};
+use crate::coverage::Coverage;
+use crate::request::{HttpRequest, InputLimits, WrittenCheck};
 use crate::service::{Action, Service, Serving};
 use crate::{Check, Context, Description, Error, ErrorKind, Observation};
 
@@ -71,6 +72,19 @@ pub trait Verifier: Sized + 'static {
     /// Return an error only when nothing could be observed. A refusal that a recipe might expect
     /// belongs in the observation, by convention as `error: { code, message }`.
     fn observe(&mut self, check: &Check<Self::Params>) -> Result<Observation, Error>;
+
+    /// The items that this instance's checks can meet, if it has any. It is asked once, after
+    /// [`Self::open`]. Announce it with [`capability::COVERAGE`](crate::capability::COVERAGE).
+    fn coverage(&mut self) -> Result<Option<Coverage>, Error> {
+        Ok(None)
+    }
+
+    /// What a contract allows for the inputs of a request that this instance has just sent.
+    /// Announce it with [`capability::INPUT_LIMITS`](crate::capability::INPUT_LIMITS).
+    fn input_limits(&mut self, request: &HttpRequest) -> Result<Vec<InputLimits>, Error> {
+        let _ = request;
+        Ok(Vec::new())
+    }
 
     /// A copy of the state that checks have built up, such as cookies, taken after a setup.
     fn session(&mut self) -> Result<Option<Value>, Error> {

@@ -123,6 +123,21 @@ def library(bench: Bench) -> Row:
     return Row("10,000 checks through a library", ours, bench.hurl(CASES), 1)
 
 
+def contract(bench: Bench) -> Row:
+    ours = bench.uat_http(CASES)
+    (ours.folder / "openapi.json").write_text(work.openapi_document())
+    with (ours.folder / "uat.toml").open("a") as config:
+        config.write('[verifiers.http]\nopenapi = "openapi.json"\n')
+
+    def confirm(stdout: str) -> None:
+        if (ours.folder / "out/run.json").read_text().count("contract.violations is") != CASES:
+            raise Invalid("not every check was held to the document")
+        ours.confirm(stdout)
+
+    held = replace(ours, confirm=confirm)
+    return Row("10,000 checks held to OpenAPI", held, bench.http_run(), 1.2)
+
+
 def sqlite(bench: Bench) -> Row:
     file = bench.new_folder("database") / "items.db"
     with closing(sqlite3.connect(file)) as database:
@@ -188,6 +203,6 @@ ROWS: dict[str, Callable[[Bench], Row]] = {
     row.__name__: row
     for row in (
         *(http, tenfold, one, lifecycle, library, sqlite, redis, postgres, jobs),
-        *(ready, reset, chaos),
+        *(ready, reset, chaos, contract),
     )
 }

@@ -24,6 +24,29 @@ def http_check(item: int) -> Check:
     return Check("http", f"GET /items/{item}", expect)
 
 
+def openapi_document() -> str:
+    """Describes what `http_check` asks for, among fifty other paths."""
+    fields = {
+        "id": {"type": "integer", "minimum": 0},
+        "name": {"type": "string", "maxLength": 40},
+        "in_stock": {"type": "boolean"},
+    }
+    item = {"type": "object", "required": list(fields), "properties": fields}
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Item"}}}
+    operation = {
+        "parameters": [{"name": "id", "in": "path", "required": True, "schema": fields["id"]}],
+        "responses": {"200": {"description": "The item", "content": content}},
+    }
+    names = [*(f"others-{number}" for number in range(50)), "items"]
+    document = {
+        "openapi": "3.1.0",
+        "info": {"title": "Items", "version": "1"},
+        "paths": {f"/{name}/{{id}}": {"get": operation} for name in names},
+        "components": {"schemas": {"Item": item}},
+    }
+    return json.dumps(document, indent=2)
+
+
 def hurl_entry(url: str, item: int) -> str:
     return (
         f"GET {url}/items/{item}\nHTTP 200\n[Asserts]\n"

@@ -2,6 +2,7 @@
 
 mod accept;
 mod chaos;
+mod contracts;
 mod cookbook;
 mod debugging;
 mod demo;

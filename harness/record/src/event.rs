@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CaseId, CaseInfo, CaseResult, CheckRecord, Problem, RunInfo, Stop};
+use crate::{CaseId, CaseInfo, CaseResult, CheckRecord, Coverage, Problem, RunInfo, Stop};
 
 /// The format that `events.jsonl` opens with.
 pub const EVENTS_SCHEMA: &str = "uat/events/1";
@@ -39,6 +39,15 @@ pub enum Event {
     /// A later result for the same case replaces an earlier one.
     CaseFinished {
         case: Arc<CaseResult>,
+    },
+    CoverageDeclared {
+        coverage: Coverage,
+    },
+    /// Each is a position from 0: among the run's declarations, that one's items, and its outcomes.
+    CoverageMet {
+        declaration: usize,
+        item: usize,
+        outcome: Option<usize>,
     },
     ProblemFound {
         problem: Problem,

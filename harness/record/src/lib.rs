@@ -4,6 +4,7 @@
 //! Plugin authors use `uat-plugin-api`.
 
 mod case;
+mod coverage;
 mod event;
 mod exit;
 mod output;
@@ -15,6 +16,7 @@ pub use case::{
     CaseId, CaseInfo, CaseKind, CaseResult, CheckError, CheckRecord, Failure, OWN_RECIPE, Phase,
     Place, Quote, ReadOnly, millis,
 };
+pub use coverage::{Coverage, CoverageItem, CoverageOutcome};
 pub use event::{EVENTS_SCHEMA, Event};
 pub use exit::Exit;
 pub use output::{Listener, Output, ReportFiles};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CaseId, CaseResult, Exit, Reason, Verdict};
+use crate::{CaseId, CaseResult, Coverage, Exit, Reason, Verdict};
 
 /// The format of `run.json`.
 pub const RUN_SCHEMA: &str = "uat/run/1";
@@ -24,6 +24,8 @@ pub struct RunRecord {
     pub summary: Summary,
     pub problems: Vec<Problem>,
     pub stops: Vec<Stop>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coverage: Vec<Coverage>,
     /// Every planned case in the plan's order, then the harness's own.
     pub cases: Vec<Arc<CaseResult>>,
 }

@@ -20,6 +20,7 @@ pub fn record<'a>(events: impl IntoIterator<Item = &'a Event>) -> RunRecord {
         summary: Summary::default(),
         problems: Vec::new(),
         stops: Vec::new(),
+        coverage: Vec::new(),
         cases: Vec::new(),
     };
     let mut planned: &[Arc<CaseInfo>] = &[];
@@ -37,6 +38,12 @@ pub fn record<'a>(events: impl IntoIterator<Item = &'a Event>) -> RunRecord {
                     record.duration_ms.max(case.started_ms.saturating_add(case.duration_ms));
                 results.insert(&case.info.id, case);
             }
+            Event::CoverageDeclared { coverage } => record.coverage.push(coverage.clone()),
+            Event::CoverageMet { declaration, item, outcome } => {
+                if let Some(coverage) = record.coverage.get_mut(*declaration) {
+                    coverage.meet(*item, *outcome);
+                }
+            }
             Event::ProblemFound { problem } => record.problems.push(problem.clone()),
             Event::ProcessStopped { stop } => record.stops.push(stop.clone()),
             Event::RunFinished { duration_ms, signal } => {
@@ -46,6 +53,8 @@ pub fn record<'a>(events: impl IntoIterator<Item = &'a Event>) -> RunRecord {
             Event::ProgressMade { .. } | Event::CaseStarted { .. } | Event::CheckMade { .. } => {}
         }
     }
+    // Jobs declare in any order.
+    record.coverage.sort_by(|a, b| a.name.cmp(&b.name));
     let unplayed = |info: &Arc<CaseInfo>| {
         let result = CaseResult::new(
             info.clone(),

@@ -10,14 +10,15 @@ use uat_text::actions::ON_ACTIONS;
 use uat_text::markdown::{block, strict};
 use uat_text::{style, text};
 
-use crate::overview;
 use crate::paths::Paths;
+use crate::{coverage, overview};
 
 /// GitHub shows ten errors a step, and fifty annotations a job.
 const ANNOTATIONS: usize = 50;
 /// These keep the summary far below the 1 MiB that GitHub takes from a step.
 const ROWS: usize = 100;
 const REMARKS: usize = 10;
+const UNMET_NAMED: usize = 30;
 const TEXT_BYTES: usize = 500;
 const LOG_BYTES: usize = 4000;
 
@@ -103,6 +104,13 @@ fn write_summary(record: &RunRecord, paths: &Paths, file: impl Write) -> io::Res
     }
     for line in overview::exclusions(record, REMARKS).iter().take(REMARKS) {
         writeln!(out, "- Excluded {}", short(line))?;
+    }
+    for it in record.coverage.iter().take(REMARKS) {
+        writeln!(out, "- Coverage: {}", short(&coverage::headline(it)))?;
+        let unmet = overview::list(&coverage::unmet(it), UNMET_NAMED);
+        if !unmet.is_empty() {
+            writeln!(out, "  - Not met: {}", strict(&text::head(&unmet, LOG_BYTES)))?;
+        }
     }
     out.flush()
 }

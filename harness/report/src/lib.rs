@@ -3,6 +3,7 @@
 //! This crate is a part of the `uat` binary, and not a public interface: any release may change it.
 //! Plugin authors use `uat-plugin-api`.
 
+pub mod coverage;
 mod files;
 pub mod github;
 mod html;

@@ -4,6 +4,7 @@ mod accept;
 mod args;
 mod chaos;
 mod completions;
+mod coverage;
 mod gate;
 mod guide;
 mod help;
@@ -53,6 +54,7 @@ enum Command {
     Lint(lint::Lint),
     Order(order::Order),
     Report(report::Report),
+    Coverage(coverage::Coverage),
     Trace(trace::TraceCommand),
     Accept(accept::Accept),
     Schema(schema::Schema),
@@ -90,6 +92,7 @@ fn call(cli: Cli) -> CommandResult {
         Command::Lint(command) => command.call(),
         Command::Order(command) => command.call(),
         Command::Report(command) => command.call(),
+        Command::Coverage(command) => command.call(),
         Command::Trace(command) => command.call(),
         Command::Accept(command) => command.call(),
         Command::Schema(command) => Ok(command.call()),

@@ -5,6 +5,7 @@
 
 mod as_data;
 mod client;
+mod contract;
 mod fields;
 mod media_type;
 mod mode;
@@ -17,15 +18,18 @@ mod settings;
 mod text;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use uat_plugin_api::request::{HttpRequest, WrittenCheck};
+use uat_plugin_api::coverage::Coverage;
+use uat_plugin_api::request::{HttpRequest, InputLimits, WrittenCheck};
 use uat_plugin_api::{
     Check, Context, Description, Error, Evidence, Observation, Verifier, capability,
 };
 use url::Url;
 
 use crate::client::{Client, Jar};
+use crate::contract::Contract;
 use crate::mode::Mode;
 pub use crate::params::Params;
 use crate::request::Request;
@@ -39,6 +43,8 @@ pub struct Http {
     root: PathBuf,
     limit: usize,
     client: Client,
+    /// Once it has been read.
+    contract: Option<Arc<Contract>>,
 }
 
 impl Verifier for Http {
@@ -53,9 +59,12 @@ impl Verifier for Http {
             .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::PARAM_PARTS)
             .capable_of(capability::FILE_PARTS)
+            .capable_of(capability::COVERAGE)
+            .capable_of(capability::INPUT_LIMITS)
             .observes(&response::FIELDS)
             .implies("status >= 200")
             .implies("status < 300")
+            .implies_if_observed("contract.violations is empty")
             .volatile_fields(&["duration_ms", "headers", "cookies"])
             .surface_fields(&["status", "url", "duration_ms"])
     }
@@ -94,6 +103,7 @@ impl Verifier for Http {
             root: context.root.clone(),
             limit: context.observation_limit,
             client: Client::new(),
+            contract: None,
         })
     }
 
@@ -117,6 +127,15 @@ impl Verifier for Http {
                 Err(error.with(evidence))
             }
         }
+    }
+
+    fn coverage(&mut self) -> Result<Option<Coverage>, Error> {
+        Ok(self.load_contract(None)?.map(|it| it.coverage()))
+    }
+
+    fn input_limits(&mut self, request: &HttpRequest) -> Result<Vec<InputLimits>, Error> {
+        let contract = self.contract.as_ref();
+        Ok(contract.map(|it| it.input_limits(request, self.base.as_ref())).unwrap_or_default())
     }
 
     fn session(&mut self) -> Result<Option<Value>, Error> {
@@ -158,7 +177,11 @@ impl Http {
         }
         let selection = check.params.select.as_ref().map(|table| Selection::parse(table, mode));
         let selection = selection.transpose()?;
-        let response = self.client.send(request, timeout, self.limit, evidence)?;
+        let contract = self.contract_for(check, timeout, evidence)?;
+        let mut audit = contract.as_ref().map(|it| it.audit(self.base.as_ref(), self.limit));
+        let mut response =
+            self.client.send(request, timeout, self.limit, audit.as_mut(), evidence)?;
+        response.contract = audit.and_then(|it| it.conclude(evidence));
         response.observe(&self.client.jar, selection.as_ref(), self.limit, evidence)
     }
 }

@@ -41,6 +41,8 @@ pub struct Params {
     pub(crate) select: Option<Map<String, Value>>,
     /// Declares that the request changes nothing, so that a read-only check may send it.
     pub(crate) safe: bool,
+    /// `false` does not hold this check to the OpenAPI document.
+    pub(crate) contract: Option<bool>,
 }
 
 /// `null` is a JSON body too.

@@ -33,6 +33,8 @@ pub struct Settings {
     pub(crate) key: Option<PathBuf>,
     /// Accepts any server certificate.
     pub(crate) insecure: bool,
+    /// The OpenAPI document that each exchange is held to: a file, or a URL.
+    pub(crate) openapi: Option<String>,
 }
 
 impl Settings {
@@ -45,6 +47,7 @@ impl Settings {
         if let Some(auth) = &self.auth {
             header("authorization", &auth.header())?;
         }
+        crate::contract::validate(self, context)?;
         self.tls(Mode::Run { root: &context.root }).validate()
     }
 

@@ -57,6 +57,14 @@ fn no_receipt_fails_the_story_that_pays() {
 }
 
 #[test]
+fn leaked_cost_is_caught_by_the_contract_alone() {
+    let sandbox = Sandbox::demo().env("SHOP_BUGS", "leaked-cost");
+    sandbox.uat(&RUN).exits(1).says("('cost_cents' was unexpected) (tests/shop/openapi.yml:");
+    sandbox.write("uat.toml", sandbox.read("uat.toml").replace("openapi =", "# openapi ="));
+    assert_passed(&sandbox.uat(&RUN), false);
+}
+
+#[test]
 fn recipes_do_not_trip_the_input_bugs() {
     let bugs = "quantity-error,unescaped-search,open-restock,note-crash";
     assert_passed(&Sandbox::demo().env("SHOP_BUGS", bugs).uat(&RUN), false);

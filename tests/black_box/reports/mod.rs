@@ -101,7 +101,7 @@ fn script(name: &str) -> PathBuf {
 }
 
 /// Runs one of the scripts beside this file on a report, and returns the JSON that it prints.
-fn read_with(interpreter: &Path, name: &str, report: &Path) -> Value {
+pub fn read_with(interpreter: &Path, name: &str, report: &Path) -> Value {
     let output = Command::new(interpreter).arg(script(name)).arg(report).output();
     let output = output.expect("tests/setup installs the interpreter");
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));

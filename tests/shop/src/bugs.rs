@@ -20,6 +20,8 @@ pub enum Bug {
     IgnoredDecline,
     /// No receipt is mailed.
     NoReceipt,
+    /// The API tells what the shop paid for a book. Only the OpenAPI document rules that out.
+    LeakedCost,
     /// The API answers 500 to a quantity that is not a whole number.
     QuantityError,
     /// The search page echoes its query as markup.
@@ -30,7 +32,7 @@ pub enum Bug {
     NoteCrash,
 }
 
-const NAMES: [(&str, Bug); 12] = [
+const NAMES: [(&str, Bug); 13] = [
     ("lost-order", Bug::LostOrder),
     ("wrong-total", Bug::WrongTotal),
     ("stuck-order", Bug::StuckOrder),
@@ -39,6 +41,7 @@ const NAMES: [(&str, Bug); 12] = [
     ("strict-search", Bug::StrictSearch),
     ("ignored-decline", Bug::IgnoredDecline),
     ("no-receipt", Bug::NoReceipt),
+    ("leaked-cost", Bug::LeakedCost),
     ("quantity-error", Bug::QuantityError),
     ("unescaped-search", Bug::UnescapedSearch),
     ("open-restock", Bug::OpenRestock),

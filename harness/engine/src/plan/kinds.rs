@@ -28,6 +28,7 @@ pub struct Kind {
     pub resident: Option<String>,
     pub parameters: KeySchema,
     pub implied: Vec<Expectation>,
+    pub implied_if_observed: Vec<Expectation>,
     pub vetoes: Vec<Expectation>,
     /// For a verify with no expectation of its own.
     pub default: Vec<Expectation>,
@@ -78,6 +79,7 @@ impl Kind {
         };
         Some(Self {
             implied: parse(&description.implied),
+            implied_if_observed: parse(&description.implied_if_observed),
             vetoes: parse(&description.vetoes),
             default: parse(&description.default),
             parameters: KeySchema::parameters(description.params_schema.clone()),

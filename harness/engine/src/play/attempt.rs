@@ -9,7 +9,7 @@ use uat_lang::source::Origin;
 use uat_plugin_api::{ErrorKind, Evidence, capability};
 use uat_record::{CheckError, CheckRecord, Failure, Phase, ReadOnly, Reason};
 
-use super::{Before, CheckStatus, Role};
+use super::{Before, Breach, CheckStatus, Role};
 use crate::plan::{Prepared, snapshot_names};
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
@@ -27,6 +27,7 @@ pub(crate) struct Attempt {
     pub result: Result<Answer, CallError>,
     /// A value for each of the check's captures, if the attempt held.
     pub captured: Vec<Value>,
+    pub breach: Option<Breach>,
     held: Vec<String>,
     missed: Vec<(String, Miss, Origin)>,
     /// A secret was not captured, so it may be in the answer and unknown.
@@ -58,6 +59,8 @@ pub(crate) struct Expectations<'a> {
     judged: Vec<(&'a Expectation, &'a Origin)>,
     /// The verifier's vetoes on fields that the check does not use. They count only where they fail.
     vetoes: Vec<&'a Expectation>,
+    /// Those that count where their field is observed, and that nothing lifts.
+    if_observed: Vec<&'a Expectation>,
     decisive: bool,
 }
 
@@ -90,7 +93,13 @@ impl<'a> Expectations<'a> {
             };
         let vetoes =
             kind.iter().flat_map(|it| &it.vetoes).filter(|it| !is_used(it.field())).collect();
-        Self { check, role, prepared, scope, judged: expectations, vetoes, decisive }
+        let if_observed = kind.iter().flat_map(|it| &it.implied_if_observed);
+        let if_observed = if_observed
+            .filter(|implied| {
+                !check.expect.iter().any(|it| !left_out(it) && it.lifts_by_path(implied))
+            })
+            .collect();
+        Self { check, role, prepared, scope, judged: expectations, vetoes, if_observed, decisive }
     }
 
     /// Whether the check's holding shows anything.
@@ -107,6 +116,7 @@ impl<'a> Expectations<'a> {
         let is_secret = |it: &Capturing| it.secret || self.scope.is_secret(&it.name);
         let (mut captured, mut held, mut missed) = (Vec::new(), Vec::new(), Vec::new());
         let mut withhold = result.is_err() && self.check.captures.iter().any(is_secret);
+        let mut breach = None;
         if let Ok(answer) = &result {
             let lookup = self.scope.under(&self.check.frames);
             let declared = description.map_or(&[][..], |it| &it.fields);
@@ -138,7 +148,11 @@ impl<'a> Expectations<'a> {
                     vetoed.push((*veto, &self.check.origin));
                 }
             }
-            for (expectation, origin) in vetoed.iter().chain(&self.judged) {
+            let usual = vetoed.into_iter().chain(self.judged.iter().copied()).map(|it| (it, None));
+            let if_observed = self.if_observed.iter().filter_map(|it| {
+                Some(((*it, &self.check.origin), Some(breach_of(it.field()?, now)?)))
+            });
+            for ((expectation, origin), if_missed) in usual.chain(if_observed) {
                 let judgement = expectation.judge(
                     now,
                     before,
@@ -147,7 +161,10 @@ impl<'a> Expectations<'a> {
                 )?;
                 match judgement.miss {
                     None => held.push(judgement.expected),
-                    Some(miss) => missed.push((judgement.expected, miss, (*origin).clone())),
+                    Some(miss) => {
+                        breach = breach.or(if_missed);
+                        missed.push((judgement.expected, miss, origin.clone()));
+                    }
                 }
             }
             let as_expected = missed.is_empty();
@@ -168,7 +185,7 @@ impl<'a> Expectations<'a> {
                 }
             }
         }
-        Ok(Attempt { result, captured, held, missed, withhold })
+        Ok(Attempt { result, captured, breach, held, missed, withhold })
     }
 
     /// Under `--update-snapshots`: takes what was seen for the snapshots, if nothing else is wrong with
@@ -265,6 +282,14 @@ impl<'a> Expectations<'a> {
         }
         record
     }
+}
+
+/// What it would be to miss an expectation on this field. Nothing if the verifier is silent about it.
+fn breach_of(field: &str, now: Observed) -> Option<Breach> {
+    if now.unread.contains_key(field) || now.truncated.iter().any(|it| it == field) {
+        return Some(Breach::Unknown);
+    }
+    now.value.get(field).map(|_| Breach::Seen)
 }
 
 fn observed<'a>(answer: &'a Answer, declared: &'a [String]) -> Observed<'a> {

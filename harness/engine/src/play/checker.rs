@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use uat_lang::check::Unbound;
 use uat_lang::recipe::Check;
 use uat_plugin_api::ErrorKind;
+use uat_plugin_api::request::{HttpRequest, InputLimits};
 use uat_process::interrupt;
 use uat_record::{CheckRecord, Phase, Reason, millis};
 
@@ -17,8 +18,8 @@ use super::verifiers::Verifiers;
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
-use crate::store::CheckListener;
 use crate::store::folder::ARTIFACTS;
+use crate::store::{CheckListener, Recorder};
 
 /// The part that a check plays.
 #[derive(Debug, Clone, Copy)]
@@ -50,6 +51,14 @@ pub enum CheckStatus {
     Failed(Reason),
 }
 
+/// How a check missed what its verifier implies wherever a field is observed, such as a contract.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Breach {
+    Seen,
+    /// The field was cut, or could not be read.
+    Unknown,
+}
+
 /// A check that was made.
 #[derive(Debug)]
 pub struct CheckOutcome {
@@ -60,6 +69,7 @@ pub struct CheckOutcome {
     pub answer: Option<Answer>,
     /// Why there is no answer.
     pub error: Option<ErrorKind>,
+    pub breach: Option<Breach>,
 }
 
 /// Makes checks for one job.
@@ -95,6 +105,20 @@ impl Checker {
         (self.prepared, self.verifiers.prepared) = (prepared.clone(), prepared.clone());
     }
 
+    /// Has the verifiers declare their items, and puts those that checks meet on record.
+    pub(crate) fn count_coverage(&mut self, recorder: &Arc<Recorder>) {
+        self.verifiers.recorder = Some(recorder.clone());
+    }
+
+    /// What a contract allows for the inputs of a request that was just sent by this kind.
+    pub fn input_limits(
+        &mut self,
+        kind: &str,
+        request: &HttpRequest,
+    ) -> Result<Vec<InputLimits>, CallError> {
+        self.verifiers.input_limits(kind, request)
+    }
+
     /// Has the verifiers start again from `sessions`.
     pub fn begin(&mut self, sessions: &Sessions) {
         self.verifiers.begin(sessions);
@@ -122,6 +146,9 @@ impl Checker {
         let made = self.repeat(check, role, scope).map(|(mut attempt, made)| {
             if made.status == CheckStatus::Held {
                 values = std::mem::take(&mut attempt.captured);
+                if let (Ok(answer), false) = (&attempt.result, role.phase == Phase::Before) {
+                    self.verifiers.meet(&check.kind, &answer.evidence.covers);
+                }
             }
             if let Some(listener) = &self.listener {
                 listener(&made.record);
@@ -210,6 +237,7 @@ impl Checker {
             record,
             answer: None,
             error,
+            breach: last.breach,
         };
         Ok((last, made))
     }

@@ -12,7 +12,7 @@ mod verdict;
 mod verifiers;
 mod walk;
 
-pub use checker::{Before, CheckOutcome, CheckStatus, Checker, Role};
+pub use checker::{Before, Breach, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, why_it_failed};
 pub(crate) use residents::{LONGEST_FAILURE, MOST_FAILURES, session_key};
 pub use snapshot::Snapshot;

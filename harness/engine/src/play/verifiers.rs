@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
+use uat_plugin_api::coverage::Covered;
+use uat_plugin_api::request::{HttpRequest, InputLimits};
 use uat_plugin_api::{ErrorKind, capability};
 
 use super::residents::{self, UsedResidents};
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError, Connection};
 use crate::scope::Scope;
+use crate::store::{Declaration, Recorder};
 
 /// The state of verifiers, such as their cookies, by kind.
 pub type Sessions = Arc<HashMap<Arc<str>, Value>>;
@@ -20,6 +23,10 @@ type Failures = Result<Vec<String>, CallError>;
 
 pub(crate) struct Verifiers {
     pub prepared: Arc<Prepared>,
+    /// Where coverage goes, if it is counted.
+    pub recorder: Option<Arc<Recorder>>,
+    /// What each kind's latest instance declared.
+    declarations: HashMap<Arc<str>, Arc<Declaration>>,
     artifacts: PathBuf,
     open: HashMap<Arc<str>, OpenVerifier>,
     residents: UsedResidents,
@@ -43,6 +50,8 @@ impl Verifiers {
     pub fn new(prepared: Arc<Prepared>, artifacts: PathBuf) -> Self {
         Self {
             prepared,
+            recorder: None,
+            declarations: HashMap::new(),
             artifacts,
             open: HashMap::new(),
             residents: UsedResidents::default(),
@@ -131,6 +140,14 @@ impl Verifiers {
             let settings = own_settings.clone().map_or_else(settings, Ok)?;
             let mut connection = found.connect(scope)?;
             connection.open(&settings, &context)?;
+            if let Some(recorder) = &self.recorder
+                && found.plugin.description.can(capability::COVERAGE)
+            {
+                match connection.coverage()?.map(|it| recorder.declarations.add(it, recorder)) {
+                    Some(declaration) => self.declarations.insert(kind.clone(), declaration),
+                    None => self.declarations.remove(kind),
+                };
+            }
             connection
         };
         if stale.is_some() || session.is_some() {
@@ -179,6 +196,28 @@ impl Verifiers {
             return answer;
         }
         self.with(kind, |connection| connection.observe(call))
+    }
+
+    /// Counts what a check that held has met.
+    pub fn meet(&self, kind: &str, covers: &[Covered]) {
+        for covered in covers {
+            if let Some((declaration, recorder)) =
+                self.declarations.get(kind).zip(self.recorder.as_ref())
+            {
+                declaration.meet(covered, recorder);
+            }
+        }
+    }
+
+    pub fn input_limits(
+        &mut self,
+        kind: &str,
+        request: &HttpRequest,
+    ) -> Result<Vec<InputLimits>, CallError> {
+        if !self.prepared.description_of(kind).is_some_and(|it| it.can(capability::INPUT_LIMITS)) {
+            return Ok(Vec::new());
+        }
+        self.with(kind, |connection| connection.input_limits(request))
     }
 
     /// Opens the instance if need be, and tells it that a case begins.

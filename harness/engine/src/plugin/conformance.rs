@@ -144,7 +144,13 @@ impl Sample {
                 schemas.find_map(|it| KeySchema::service_settings(it).flaw())
             })
             .or_else(|| {
-                let texts = [described.implied, described.vetoes, described.default].concat();
+                let texts = [
+                    described.implied,
+                    described.implied_if_observed,
+                    described.vetoes,
+                    described.default,
+                ]
+                .concat();
                 description::expectations(&texts).err().map(|cause| format!("it {cause}"))
             });
         flaw.map_or(Ok(()), |flaw| Err(failure(flaw)))

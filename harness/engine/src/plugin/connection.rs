@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use uat_plugin_api::__private::PANIC;
+use uat_plugin_api::coverage::Coverage;
 use uat_plugin_api::{Context, Description, ErrorKind, Evidence, PROTOCOL};
 use uat_text::show_duration;
 
@@ -132,6 +133,11 @@ impl Connection {
         let reply = self.ask_optional(&Op::Lint(call))?;
         let warnings = reply["warnings"].as_array().into_iter().flatten();
         Ok(warnings.filter_map(Value::as_str).map(str::to_owned).collect())
+    }
+
+    /// The items that the instance's checks can meet, if it has any.
+    pub fn coverage(&mut self) -> Result<Option<Coverage>, CallError> {
+        super::requests::under("coverage", &self.ask(&Op::Coverage)?)
     }
 
     pub fn release(&mut self) -> Result<(), CallError> {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use uat_plugin_api::ErrorKind;
-use uat_plugin_api::request::{HttpRequest, WrittenCheck};
+use uat_plugin_api::request::{HttpRequest, InputLimits, WrittenCheck};
 
 use super::{CallError, Connection};
 
@@ -16,6 +16,9 @@ enum Op<'a> {
     ReadRequest {
         check: &'a WrittenCheck,
         settings: &'a Settings,
+    },
+    InputLimits {
+        request: &'a HttpRequest,
     },
     WriteRequest {
         request: &'a HttpRequest,
@@ -34,6 +37,13 @@ impl Connection {
         under("request", &self.ask(&Op::ReadRequest { check, settings })?)
     }
 
+    /// What a contract allows for the request's inputs.
+    pub fn input_limits(&mut self, request: &HttpRequest) -> Result<Vec<InputLimits>, CallError> {
+        let reply = self.ask(&Op::InputLimits { request })?;
+        let all = reply["limits"].as_array().ok_or_else(|| wrong("limits", &"it is not a list"))?;
+        all.iter().filter_map(|it| read("limits", Some(it)).transpose()).collect()
+    }
+
     /// A check that sends `request`, and is otherwise like `check`.
     pub fn write_request(
         &mut self,
@@ -47,8 +57,12 @@ impl Connection {
 }
 
 /// The object that a reply has under `key`, in which null counts as left out.
-fn under<T: DeserializeOwned>(key: &str, reply: &Value) -> Result<Option<T>, CallError> {
-    match reply.get(key) {
+pub(super) fn under<T: DeserializeOwned>(key: &str, reply: &Value) -> Result<Option<T>, CallError> {
+    read(key, reply.get(key))
+}
+
+fn read<T: DeserializeOwned>(key: &str, value: Option<&Value>) -> Result<Option<T>, CallError> {
+    match value {
         Some(Value::Null) => Ok(None),
         Some(Value::Object(fields)) => {
             let mut fields = fields.clone();

@@ -19,6 +19,7 @@ pub(super) enum Op<'a> {
     Open { settings: &'a Value, context: &'a Context },
     Observe(&'a Call),
     Lint(&'a Call),
+    Coverage,
     Release,
     Session,
     Reset { context: &'a Context, session: Option<&'a Value> },
@@ -163,6 +164,8 @@ pub(super) struct Body<O> {
     truncated: Option<Vec<String>>,
     unread: Option<BTreeMap<String, String>>,
     notes: Option<Vec<String>>,
+    /// An older plugin may use the name for something else.
+    covers: Option<Box<RawValue>>,
 }
 
 impl<O> Body<O> {
@@ -174,6 +177,8 @@ impl<O> Body<O> {
         evidence.truncated = self.truncated.unwrap_or_default();
         evidence.unread = self.unread.unwrap_or_default();
         evidence.notes = self.notes.unwrap_or_default();
+        evidence.covers =
+            self.covers.and_then(|it| serde_json::from_str(it.get()).ok()).unwrap_or_default();
         evidence
     }
 }

@@ -31,7 +31,14 @@ pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
             [&mut problem.message, &mut problem.log_tail].into_iter().for_each(mask);
         }
         Event::ProcessStopped { stop } => stop.warnings.iter_mut().for_each(mask),
-        Event::CaseStarted { .. } | Event::RunFinished { .. } => {}
+        Event::CoverageDeclared { coverage } => {
+            [&mut coverage.name, &mut coverage.noun].into_iter().for_each(mask);
+            for item in &mut coverage.items {
+                item.outcomes.iter_mut().map(|it| &mut it.name).for_each(mask);
+                mask(&mut item.name);
+            }
+        }
+        Event::CaseStarted { .. } | Event::CoverageMet { .. } | Event::RunFinished { .. } => {}
     }
 }
 

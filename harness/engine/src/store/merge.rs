@@ -8,8 +8,8 @@ use std::{fs, io};
 use indexmap::IndexMap;
 use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::{
-    Absence, CaseId, CaseInfo, CaseKind, CaseResult, EVENTS_SCHEMA, Event, ReportFiles, RunInfo,
-    Verdict, tally,
+    Absence, CaseId, CaseInfo, CaseKind, CaseResult, Coverage, EVENTS_SCHEMA, Event, ReportFiles,
+    RunInfo, Verdict, tally,
 };
 
 use super::folder::{self, ARTIFACTS};
@@ -112,6 +112,8 @@ fn events(run: RunInfo, cases: Vec<CaseResult>, members: &[Member]) -> Vec<Event
         Event::AppReady { url: records().find_map(|it| it.url.clone()) },
     ];
     events.extend(cases.into_iter().map(|case| Event::CaseFinished { case: Arc::new(case) }));
+    let coverage = Coverage::union(records().flat_map(|it| &it.coverage));
+    events.extend(coverage.into_iter().map(|coverage| Event::CoverageDeclared { coverage }));
     for Member { shard, record, .. } in members {
         for mut problem in record.problems.iter().cloned() {
             problem.message = format!("shard {}: {}", shard.index, problem.message);

@@ -1,5 +1,6 @@
 //! A run's folder: its journal, its reports, and merging those of shards.
 
+mod coverage;
 mod finished;
 pub mod folder;
 pub mod journal;
@@ -10,6 +11,7 @@ mod recorder;
 mod repeat;
 mod shards;
 
+pub(crate) use coverage::Declaration;
 pub(crate) use finished::write_reports;
 pub use finished::{Finished, HarnessError};
 pub use masking::mask_check;

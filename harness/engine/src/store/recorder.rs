@@ -12,6 +12,7 @@ use uat_record::{
     tally,
 };
 
+use super::coverage::Declarations;
 use super::journal::{JOURNAL, Journal};
 use super::masking::mask_event;
 use super::repeat::Repeats;
@@ -23,6 +24,7 @@ pub struct Recorder {
     masker: Arc<Masker>,
     started: Instant,
     wants_checks: bool,
+    pub(crate) declarations: Declarations,
     state: Mutex<State>,
     /// Only under `--repeat`.
     repeats: Option<Mutex<Repeats>>,
@@ -61,6 +63,7 @@ impl Recorder {
             masker: masker.clone(),
             started: Instant::now(),
             wants_checks,
+            declarations: Declarations::default(),
             state: Mutex::new(state),
             repeats: (rounds > 1).then(|| Mutex::new(Repeats::new(rounds))),
         })

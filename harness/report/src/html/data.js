@@ -6,6 +6,7 @@
  * @typedef {{ place: Place, line: string, offset?: number, width: number }} Quote
  * @typedef {{ id: string, text: string, excluded: string | null }} Requirement
  * @typedef {{ id: string, requirements: string[], why: "excluded" | "not_selected" | "other_shard" }} AbsentStory
+ * @typedef {{ name: string, met: boolean, outcomes?: { name: string, met: boolean }[] }} DeclaredItem
  */
 
 /**
@@ -74,6 +75,7 @@
  * @property {{ reason: string, message: string, log_tail: string }[]} problems
  * @property {string[]} warnings
  * @property {string[]} exclusions
+ * @property {{ headline: string, items: DeclaredItem[] }[]} coverage
  * @property {Record<string, string>} screenshots
  * @property {Case[]} cases
  */

@@ -1,6 +1,7 @@
 // Fills in the verdict and the remarks, and ties the views together.
 import { forgetCase, goTo, setUpAddress } from "./address.js";
 import { VERDICTS, data, tally } from "./data.js";
+import { showDeclared } from "./declared.js";
 import { byId, duration, element, fileLink, labelled, numeral } from "./dom.js";
 import { onListKey, setUpList } from "./list.js";
 import { setUpRequirements } from "./requirements.js";
@@ -57,6 +58,7 @@ showVerdict();
 for (const { reason, message, log_tail } of data.problems) addRemark("fail", reason, message, log_tail);
 for (const warning of data.warnings) addRemark("skip", "Warning", warning);
 if (data.exclusions.length > 0) addRemark("neutral", "Excluded", data.exclusions.join("; "));
+showDeclared();
 setUpTimeline(goTo);
 setUpList(forgetCase);
 byId("views").hidden = !setUpRequirements();

@@ -8,17 +8,17 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::{Serialize, Serializer};
-use uat_record::{CaseResult, Problem, RunInfo, RunRecord, Summary, Verdict};
+use uat_record::{CaseResult, CoverageItem, Problem, RunInfo, RunRecord, Summary, Verdict};
 use uat_text::text;
 
-use crate::overview;
+use crate::{coverage, overview};
 
 const PAGE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 /// Builds elements from text, for any page.
 pub const DOM_SCRIPT: &str = include_str!("dom.js");
 /// Joined into one module, each after those that it imports.
-const SCRIPTS: [&str; 11] = [
+const SCRIPTS: [&str; 12] = [
     include_str!("data.js"),
     DOM_SCRIPT,
     include_str!("attachment.js"),
@@ -28,6 +28,7 @@ const SCRIPTS: [&str; 11] = [
     include_str!("timeline.js"),
     include_str!("coverage.js"),
     include_str!("requirements.js"),
+    include_str!("declared.js"),
     include_str!("address.js"),
     include_str!("main.js"),
 ];
@@ -49,9 +50,16 @@ struct Data<'a> {
     problems: &'a [Problem],
     warnings: Vec<String>,
     exclusions: Vec<String>,
+    coverage: Vec<Declared<'a>>,
     screenshots: BTreeMap<&'a str, String>,
     #[serde(serialize_with = "cases_within_bounds")]
     cases: &'a RunRecord,
+}
+
+#[derive(Serialize)]
+struct Declared<'a> {
+    headline: String,
+    items: &'a [CoverageItem],
 }
 
 /// Writes the page of a run whose folder is `dir`.
@@ -91,6 +99,9 @@ fn write_data(record: &RunRecord, dir: &Path, out: &mut dyn Write) -> io::Result
         problems: &record.problems,
         warnings: overview::stop_warnings(record),
         exclusions: overview::exclusions(record, 50),
+        coverage: (record.coverage.iter())
+            .map(|it| Declared { headline: coverage::headline(it), items: &it.items })
+            .collect(),
         screenshots: screenshots::embed(record, dir),
         cases: record,
     };

@@ -10,10 +10,13 @@ use uat_text::{actions, text};
 use super::failures;
 use super::page::Page;
 use crate::paths::Paths;
-use crate::{FILES, overview};
+use crate::{FILES, coverage, overview};
 
 /// How many of the cases that one id or tag left out are named.
 const EXCLUDED_NAMED: usize = 8;
+
+/// How many of the items that no check met are named.
+const UNMET_NAMED: usize = 3;
 
 /// How many known bugs are listed, and how many of the cases that `--prove` could not try.
 const LISTED: usize = 50;
@@ -72,6 +75,13 @@ pub(crate) fn render(record: &RunRecord, dir: &Path, colour: bool) -> String {
     }
     unproved(&mut page, record);
     known_bugs(&mut page, record);
+    for it in &record.coverage {
+        page.field(FAINT, "coverage", &coverage::headline(it));
+        let unmet = overview::list(&coverage::unmet(it), UNMET_NAMED);
+        if !unmet.is_empty() {
+            page.field(FAINT, "not met", &text::one_line(&unmet));
+        }
+    }
 
     let counts = overview::counts(record.summary).map(|(verdict, count)| {
         paint(colour && !count.starts_with('0'), style::label(verdict).1, count).to_string()

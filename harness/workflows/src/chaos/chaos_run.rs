@@ -14,6 +14,7 @@ use uat_record::{CaseResult, Event, Listener, Problem, Reason, RunRecord};
 use uat_text::text::count;
 
 use super::finding::Findings;
+use super::limits::Limited;
 use super::player::{Abort, Failed, TrialPlayer};
 use super::search::{Search, TargetResult, explain};
 use super::summary::ChaosSummary;
@@ -114,6 +115,12 @@ impl ChaosRun {
     fn play(&self, app: &AppSession, recorder: &Recorder) {
         let mut player = TrialPlayer::new(&self.prepared, app, recorder, &self.settings);
         let mut findings = Findings::new(&self.prepared.masker);
+        let translator = match Translator::new(&self.prepared) {
+            Ok(translator) => translator,
+            Err(error) => return recorder.trouble(error.message),
+        };
+        let chosen: usize = self.targets.iter().map(|it| it.variations.len()).sum();
+        let mut limited = Limited { translator, spare: self.settings.max - chosen, added: 0 };
         let mut blocked = None;
         for target in &self.targets {
             let skipped =
@@ -129,7 +136,9 @@ impl ChaosRun {
                     recorder.emit(Event::CaseStarted { id: target.info.id.clone() });
                     let mut outcome = TargetResult::default();
                     let (player, findings) = (&mut player, &mut findings);
-                    let abort = Search { player, findings, target, outcome: &mut outcome }.run();
+                    let abort = Search { player, findings, target, outcome: &mut outcome }
+                        .run(&mut limited);
+                    self.totals().possible += std::mem::take(&mut limited.added);
                     blocked = abort.err().map(|abort| note_abort(abort, &mut outcome, recorder));
                     // A failure is reported at the end, when they are written again.
                     let _ = findings.write(&recorder.folder);

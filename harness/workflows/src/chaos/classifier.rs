@@ -6,7 +6,7 @@ use std::time::Duration;
 use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
-use uat_engine::play::CheckOutcome;
+use uat_engine::play::{Breach, CheckOutcome};
 use uat_plugin_api::ErrorKind;
 
 use super::credentials::{Credentials, mentions};
@@ -28,6 +28,7 @@ pub enum FindingKind {
     Timeout,
     UnescapedMarkup,
     MissingAuth,
+    BrokenContract,
 }
 
 impl FindingKind {
@@ -40,6 +41,7 @@ impl FindingKind {
             Self::Timeout => ("times out", "answers in time"),
             Self::UnescapedMarkup => ("echoes markup unescaped", "escapes markup"),
             Self::MissingAuth => ("accepts the write", "refuses the write"),
+            Self::BrokenContract => ("breaks its contract", "keeps its contract"),
         }
     }
 }
@@ -159,6 +161,7 @@ impl Classifier<'_> {
             Change::NoCredentials if self.is_accepted_without(&reply) => {
                 Some(FindingKind::MissingAuth)
             }
+            _ if made.breach == Some(Breach::Seen) => Some(FindingKind::BrokenContract),
             _ => None,
         }
     }

@@ -48,6 +48,8 @@ impl Finding {
     pub fn new(target: &Target, sort: FindingKind, trial: &Trial, replay: Replay) -> Self {
         let made = trial.made.as_ref().ok();
         let status = made.and_then(Reply::of).map(|it| format!("status {}", it.status));
+        let breach = made.filter(|_| sort == FindingKind::BrokenContract);
+        let status = breach.and_then(|it| Some(it.record.failures.last()?.seen.clone())).or(status);
         let seen = trial.death.clone().or(status).or_else(|| Some(Failed::of(made?)?.why));
         Self {
             id: String::new(),

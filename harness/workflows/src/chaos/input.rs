@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use uat_plugin_api::request::{Field, HttpRequest};
+use uat_plugin_api::request::{Field, HttpRequest, InputLimits};
 
 use super::marked::{self, OPEN};
 use super::request::Request;
@@ -53,6 +53,27 @@ pub fn inputs(request: Request) -> Vec<Input> {
     found.fields("form", Group::Form, &data.form);
     found.fields("multipart", Group::Multipart, &data.multipart);
     found.0
+}
+
+/// The input that the limits are for. A segment of the path need not look like an id for that.
+pub fn limited(request: Request, limits: &InputLimits) -> Option<Input> {
+    let (part, name, url) = (limits.part.as_str(), &limits.name, &request.data.url);
+    let mut all = inputs(request).into_iter();
+    match part {
+        "json" => all.find(|it| matches!(&it.slot, Slot::Json(pointer) if pointer == name)),
+        "path" => {
+            let start =
+                url.match_indices('/').nth(name.parse::<usize>().ok()?.checked_sub(1)?)?.0 + 1;
+            let range = start..url[start..].find('/').map_or(url.len(), |it| start + it);
+            let id = all.find(|it| matches!(&it.slot, Slot::Segment(it) if *it == range));
+            let (name, original) = (format!("path.segment[{name}]"), url[range.clone()].into());
+            id.or(Some(Input { name, original, slot: Slot::Segment(range) }))
+        }
+        _ => {
+            let name = marked::source(&format!("{part}.{name}"));
+            all.find(|it| matches!(it.slot, Slot::Field(..)) && it.name == name)
+        }
+    }
 }
 
 struct Found(Vec<Input>);

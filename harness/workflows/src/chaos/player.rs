@@ -14,9 +14,11 @@ use uat_engine::play::{
 use uat_engine::scope::{Obstacle, Scope};
 use uat_engine::store::Recorder;
 use uat_plugin_api::ErrorKind;
+use uat_plugin_api::request::InputLimits;
 use uat_process::interrupt;
 use uat_record::{CheckRecord, Problem, Reason};
 
+use super::request::Request;
 use super::step::Step;
 use super::target::{Route, replay};
 use super::{Settings, guard};
@@ -165,6 +167,13 @@ impl<'a> TrialPlayer<'a> {
             self.tear_down();
         }
         interrupt::signal().map_or(Ok(trial), |_| Err(Abort::Interrupted))
+    }
+
+    /// What a contract allows for the inputs of the request that was last on trial.
+    pub fn input_limits(&mut self, request: Request) -> Result<Vec<InputLimits>, String> {
+        let mut data = request.data.clone();
+        data.method = request.method();
+        self.checker.input_limits(request.step.kind(), &data).map_err(|error| error.message)
     }
 
     /// Says how the app ended, if it does within `wait`.

@@ -20,7 +20,7 @@ impl<'a> Request<'a> {
         step.request.as_deref().map(|data| Self { step, data })
     }
 
-    fn method(self) -> String {
+    pub fn method(self) -> String {
         match marked::sole_name(&self.data.method).and_then(|it| self.step.with.get(it)) {
             Some(Value::String(given)) => given.to_uppercase(),
             _ => self.data.method.to_uppercase(),

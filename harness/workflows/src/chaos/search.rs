@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use uat_engine::host::TIME_TO_DIE;
+use uat_engine::play::Breach;
 use uat_record::{CheckRecord, Reason};
 
 use super::classifier::{Classifier, FindingKind, Reply};
 use super::finding::{Finding, Findings, Replay};
+use super::limits::Limited;
 use super::player::{Abort, Failed, Trial, TrialPlayer};
 use super::step::Step;
 use super::target::{Route, Target};
@@ -50,10 +52,17 @@ enum Tried {
 }
 
 impl<'a> Search<'a, '_> {
-    pub fn run(&mut self) -> Result<(), Abort> {
+    pub fn run(&mut self, limited: &mut Limited) -> Result<(), Abort> {
         self.player.trusts_reset = true;
         let Some(classifier) = self.baseline()? else { return Ok(()) };
-        let variations = &self.target.variations;
+        let limits = self.player.input_limits(self.target.request());
+        let variations = limits
+            .and_then(|it| limited.variations(self.target, &it).map_err(|error| error.message))
+            .unwrap_or_else(|why| {
+                let failed = Failed::new(Reason::VerifierError, why, None);
+                self.trouble("the limits of its contract were not tried", failed);
+                self.target.variations.clone()
+            });
         // After a death that nothing explains, those since the last one are tried again, slowly.
         let (mut at, mut cleared, mut unexplained) = (0, 0, None);
         while at < variations.len() {
@@ -159,7 +168,13 @@ impl<'a> Search<'a, '_> {
                 return Ok(Tried::Died(how));
             }
             let reply = trial.made.as_ref().ok().map(Reply::of);
+            let is_unheld = trial.made.as_ref().is_ok_and(|it| it.breach == Some(Breach::Unknown));
             match (&reply, failure(&trial)) {
+                (_, Some(failed)) if is_unheld => {
+                    let what = format!("the contract could not judge {}", variation.describe());
+                    self.trouble(&what, *failed);
+                    return Ok(Tried::Done);
+                }
                 (Some(Some(reply)), _) if reply.accepts() || reply.is_like(&classifier.usual) => {
                     return Ok(Tried::Done);
                 }

@@ -10,6 +10,7 @@ use super::credentials;
 use super::input::{Input, inputs};
 use super::target::Target;
 
+pub const MISSING: &str = "missing";
 const LONG: usize = 10_000;
 const QUOTES: &str = r#"it's "quoted" `\ {{braces}} ${x} %s;--"#;
 /// Several bytes, two UTF-16 units, a combining mark, right-to-left text, and letters that change
@@ -136,7 +137,7 @@ fn values(input: &Input) -> Vec<(String, Option<Value>)> {
         values.extend(BOUNDARIES.map(|it| (it, serde_json::from_str(it).unwrap_or_default())));
     }
     let values = values.into_iter().map(|(name, value)| (name.to_owned(), Some(value)));
-    values.chain([("missing".to_owned(), None)]).collect()
+    values.chain([(MISSING.to_owned(), None)]).collect()
 }
 
 /// How many of each target's variations to try. Each shape of request takes one in turn, so that

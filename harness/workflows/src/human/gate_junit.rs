@@ -40,6 +40,7 @@ pub fn write(
         summary: Summary::default(),
         problems: Vec::new(),
         stops: Vec::new(),
+        coverage: Vec::new(),
         cases: cases.into_iter().map(Arc::new).collect(),
     };
     let folder = path.parent().unwrap_or(path);

@@ -42,13 +42,20 @@ pub fn write(
     check: Option<&WrittenCheck>,
     settings: &Table,
 ) -> Result<WrittenCheck, Error> {
+    // No document can be expected to have an operation for these.
+    let opt_out = settings.contains_key("openapi").then(|| ("contract".to_owned(), false.into()));
     let Some(check) = check else {
-        return Ok(WrittenCheck::new(format!("{} {}", wanted.method, wanted.url), Table::new()));
+        let text = format!("{} {}", wanted.method, wanted.url);
+        return Ok(WrittenCheck::new(text, opt_out.into_iter().collect()));
     };
     let original = read(check, settings)?;
     let (mut outline, _) = Outline::parse(check)?;
     if wanted.url != original.url {
         outline.set_url(&wanted.url);
+        let segments = |url: &str| url.split('/').filter(|it| !it.is_empty()).count();
+        if segments(&wanted.url) != segments(&original.url) {
+            outline.params.extend(opt_out);
+        }
     }
     fields::write(&mut outline, Group::Query, &wanted.query)?;
     fields::write(&mut outline, Group::Form, &wanted.form)?;

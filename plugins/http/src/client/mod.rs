@@ -20,6 +20,7 @@ use ureq::http::{self, Method};
 use ureq::unversioned::transport::{Connector, RustlsConnector};
 use url::{Position, Url};
 
+use crate::contract::Audit;
 use crate::request::{Request, header};
 use crate::response::{Response, Transfer};
 use crate::secrets;
@@ -30,7 +31,7 @@ pub use redirect::Redirect;
 use socket::SharedAttempt;
 pub use tls::Tls;
 
-const USER_AGENT: &str = concat!("uat/", env!("CARGO_PKG_VERSION"));
+pub const USER_AGENT: &str = concat!("uat/", env!("CARGO_PKG_VERSION"));
 
 /// The longest head of a response. Every new connection allocates three times as much.
 const HEADER_LIMIT: usize = 64 << 10;
@@ -72,6 +73,7 @@ impl Client {
         mut request: Request,
         timeout: Duration,
         limit: usize,
+        mut audit: Option<&mut Audit>,
         evidence: &mut Evidence,
     ) -> Result<Response, Error> {
         let started = Instant::now();
@@ -79,6 +81,7 @@ impl Client {
         let mut redirects = Vec::new();
         loop {
             request.hold_to_hosts()?;
+            let cookies = audit.as_ref().and_then(|_| self.jar.header(&request));
             let (head, body) = self.send_once(&request, timeout, evidence)?.into_parts();
             self.jar.store(&head.headers, &mut request, evidence);
             let location = redirect::location(&head, &mut evidence.secrets);
@@ -111,10 +114,20 @@ impl Client {
                     ));
                 }
             };
+            if let Some(audit) = &mut audit {
+                audit.hold(&request, cookies.as_deref(), &head, &body);
+            }
             let Some(location) = location else {
                 let redirects = request.follow.then_some(redirects);
                 let duration = started.elapsed();
-                return Ok(Response { head, body, url: request.url, redirects, duration });
+                return Ok(Response {
+                    head,
+                    body,
+                    url: request.url,
+                    redirects,
+                    duration,
+                    contract: None,
+                });
             };
             redirect::follow(&mut request, head.status, &location, &mut redirects, evidence)?;
         }

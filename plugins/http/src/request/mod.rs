@@ -18,7 +18,7 @@ use crate::mode::Mode;
 use crate::params::{Auth, Params, basic};
 use crate::text::Draft;
 use crate::{Settings, secrets};
-pub use body::Body;
+pub use body::{Body, Source};
 pub use read_only::is_override;
 
 /// All that is sent, but for the jar's cookies.
@@ -96,6 +96,26 @@ impl Request {
         let follow = params.follow.unwrap_or(draft.follow);
         let (hosts, tls) = (params.hosts.clone(), draft.tls.or(settings.tls(mode)));
         Ok(Self { method, url, headers, body, follow, hosts, tls })
+    }
+
+    /// A GET with what the settings give to every request. It follows redirects within `hosts`.
+    pub fn plain(
+        mut url: Url,
+        hosts: Vec<String>,
+        settings: &Settings,
+        base: Option<&Url>,
+        mode: Mode,
+    ) -> Result<Self, Error> {
+        let mut headers = HeaderMap::new();
+        overlay(&mut headers, &settings.headers, settings.auth.as_ref(), mode)?;
+        if base.is_some_and(|base| base.origin() != url.origin()) {
+            drop_credentials(&mut headers);
+        }
+        if let Some(login) = take_login(&mut url, &mut Vec::new()) {
+            headers.insert(AUTHORIZATION, header("authorization", &login)?.1);
+        }
+        let (hosts, tls) = (Some(hosts), settings.tls(mode));
+        Ok(Self { method: Method::GET, url, headers, body: None, follow: true, hosts, tls })
     }
 
     /// Refuses a server that `hosts` does not name.

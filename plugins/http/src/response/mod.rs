@@ -19,6 +19,7 @@ use ureq::http::{HeaderMap, HeaderValue};
 use url::Url;
 
 use crate::client::{Jar, Redirect};
+use crate::contract::Held;
 use crate::media_type::MediaType;
 use crate::redact;
 pub use content::Transfer;
@@ -46,6 +47,8 @@ pub struct Response {
     /// The redirects before it, if the check follows them.
     pub redirects: Option<Vec<Redirect>>,
     pub duration: Duration,
+    /// What came of holding the exchange to the OpenAPI document.
+    pub contract: Option<Held>,
 }
 
 impl Response {
@@ -127,6 +130,7 @@ impl Response {
             url: Some(self.url.as_str()),
             redirects: self.redirects,
             cookies: Some(jar.of_host(&self.url)),
+            contract: self.contract,
             duration_ms: self.duration.as_millis(),
         };
         let observation = observed.within(limit, &mut cut)?;
@@ -173,7 +177,7 @@ fn by_name(headers: &HeaderMap) -> BTreeMap<&str, Cow<'_, str>> {
 }
 
 /// UTF-8 if it is that, else Latin-1, which HTTP once prescribed.
-fn text_of(value: &HeaderValue) -> Cow<'_, str> {
+pub fn text_of(value: &HeaderValue) -> Cow<'_, str> {
     let bytes = value.as_bytes();
     std::str::from_utf8(bytes).map_or_else(|_| encoding_rs::mem::decode_latin1(bytes), Cow::from)
 }

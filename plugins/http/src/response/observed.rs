@@ -10,9 +10,10 @@ use serde_json::{Map, Value};
 use uat_plugin_api::{Error, Observation};
 
 use crate::client::Redirect;
+use crate::contract::Held;
 
 /// Every name that [`Observed`] has.
-pub const FIELDS: [&str; 11] = [
+pub const FIELDS: [&str; 12] = [
     "status",
     "headers",
     "body",
@@ -23,6 +24,7 @@ pub const FIELDS: [&str; 11] = [
     "url",
     "redirects",
     "cookies",
+    "contract",
     "duration_ms",
 ];
 
@@ -52,6 +54,8 @@ pub struct Observed<'a> {
     pub redirects: Option<Vec<Redirect>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cookies: Option<BTreeMap<&'a str, &'a str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Held>,
     pub duration_ms: u128,
 }
 

@@ -17,9 +17,7 @@ pub fn answer(shop: &Shop, request: &Request, segments: &[&str]) -> Result<Reply
     let (status, value) = match (request.method.as_str(), segments) {
         ("POST", ["tokens"]) => (201, issue_token(shop, request)?),
         ("GET", ["books"]) => (200, json!(books::search(shop, &request.query("q"))?)),
-        ("GET", ["books", book]) => {
-            (200, json!(books::find(&mut shop.database.lock(), id(book)?)?))
-        }
+        ("GET", ["books", book]) => (200, read_book(shop, book)?),
         ("POST", ["books", book, "restock"]) => (200, restock(shop, request, book)?),
         ("POST", ["orders"]) => (201, place_order(shop, &caller()?, &body(request)?)?),
         ("GET", ["orders"]) => (200, json!(orders::list(shop, &caller()?)?)),
@@ -48,6 +46,15 @@ fn issue_token(shop: &Shop, request: &Request) -> Result<Value> {
     let pair = decoded.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
     let (name, password) = pair.split_once(':').unwrap_or_default();
     Ok(json!({ "token": accounts::sign_in(shop, name, password)?, "account": name }))
+}
+
+fn read_book(shop: &Shop, book: &str) -> Result<Value> {
+    let book = books::find(&mut shop.database.lock(), id(book)?)?;
+    let mut answer = json!(book);
+    if shop.bugs.has(Bug::LeakedCost) {
+        answer["cost_cents"] = (book.price_cents / 2).into();
+    }
+    Ok(answer)
 }
 
 fn place_order(shop: &Shop, buyer: &Account, body: &Body) -> Result<Value> {

@@ -36,7 +36,10 @@ pub(super) struct Job {
 impl Job {
     pub fn new(round: Arc<Round>, number: u32, instance: usize) -> Self {
         let app = round.apps[instance].clone();
-        let checker = Checker::new(&round.prepared, &round.recorder.folder);
+        let mut checker = Checker::new(&round.prepared, &round.recorder.folder);
+        if !round.rules.prove {
+            checker.count_coverage(&round.recorder);
+        }
         let player = Player::new(checker, round.rules.clone());
         Self { round, number, app, instance, player, last_case_erred: false, resets: None }
     }

@@ -136,6 +136,14 @@ impl Expectation {
             && self.other_fields().next().is_none()
     }
 
+    /// The same, where it must speak of the very path of `implied`, and say more than that it is there.
+    pub fn lifts_by_path(&self, implied: &Self) -> bool {
+        let paths = self.test.subject.opening_path().zip(implied.test.subject.opening_path());
+        self.lifts(implied)
+            && !self.is_bare_existence()
+            && paths.is_some_and(|(own, other)| own.is_within(other))
+    }
+
     pub fn judge(
         &self,
         now: Observed,

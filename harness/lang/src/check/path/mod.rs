@@ -107,6 +107,15 @@ impl Path {
         self.segments.first().filter(|first| !first.descends)?.name()
     }
 
+    /// Whether it opens with all the steps of `other`, each of which is a name.
+    pub fn is_within(&self, other: &Self) -> bool {
+        let is_same = |(own, its): (&Segment, &Segment)| {
+            !own.descends && own.name().is_some() && own.name() == its.name()
+        };
+        self.segments.len() >= other.segments.len()
+            && self.segments.iter().zip(&other.segments).all(is_same)
+    }
+
     /// Whether it gives a list of matches, even of none or one.
     pub fn is_plural(&self) -> bool {
         self.segments.iter().any(|segment| segment.singular().is_none())
