@@ -34,7 +34,10 @@ impl Route {
         let mut segments = path.split('/').skip(1);
         let mut values = Vec::new();
         for (at, pieces) in self.0.iter().enumerate() {
-            let segment = percent_decode_str(segments.next()?).decode_utf8_lossy();
+            let segment = match segments.next()? {
+                encoded if encoded.contains('%') => percent_decode_str(encoded).decode_utf8_lossy(),
+                plain => plain.into(),
+            };
             fit(pieces, &segment, at, &mut values)?;
         }
         segments.next().is_none().then_some(values)

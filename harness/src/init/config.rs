@@ -32,6 +32,7 @@ pub fn text(survey: Result<&Survey, &Undetected>, recipes: Option<&str>) -> Stri
     }
     if let Some(place) = openapi {
         config.comment(&format!("The app's OpenAPI document is at {place}."));
+        config.comment("To hold every exchange to it, see `uat guide contracts`.");
     }
     env_file(&world.dotenv_files, &mut config);
     app(world, survey.health_route(), config.gap());

@@ -17,8 +17,9 @@ fn sound_shop_gives_no_finding() {
 fn every_seeded_input_bug_is_found_with_a_recipe_that_shows_it() {
     let bugs = "quantity-error,unescaped-search,open-restock,note-crash";
     let sandbox = Sandbox::demo().env("SHOP_BUGS", bugs);
-    let ran = sandbox.uat(&["chaos"]).exits(1).says("5 findings");
+    let ran = sandbox.uat(&["chaos"]).exits(1).says("6 findings");
     let ids = [
+        "broken-contract-post-api-books-id-restock",
         "crash-post-api-orders-note",
         "crash-post-orders-note",
         "missing-auth-post-api-books-id-restock",

@@ -48,6 +48,11 @@ const EXCHANGES: &[(&str, &str, &str, &str)] = &[
     ("POST /v1/users", r#""status": 201, "json": {"id": 1, "password": "p"}"#, "auth.bearer = 't'\njson.password = 'p'", "json.password must not be there (parts/schemas.yml:22:5)"),
 ];
 
+/// These keep the document, but openapi-core refuses them: it leaves a body of `+json` or of plain
+/// text as bytes, and reads no number in a multipart body.
+const BEYOND_THE_PEER: [&str; 3] =
+    ["problem+json; charset", r#""status": 203"#, "multipart = { password"];
+
 #[test]
 fn each_exchange_gets_its_verdict_and_openapi_core_gives_the_same() {
     let any_status = |more| format!("{more}\nexpect = ['status >= 200']");
@@ -58,14 +63,15 @@ fn each_exchange_gets_its_verdict_and_openapi_core_gives_the_same() {
     let ran = project.uat(&["run"]).exits(1);
     let peer = project.read("peer.log");
     let mut wrong = Vec::new();
-    for (at, (.., violation)) in EXCHANGES.iter().enumerate() {
+    for (at, (_, reply, more, violation)) in EXCHANGES.iter().enumerate() {
         let case = ran.case(&format!("S{at}"));
         let seen = case["checks"][0]["failures"][0]["seen"].as_str().unwrap_or_default();
         if !seen.contains(violation) || (case["verdict"] == "pass") != violation.is_empty() {
             wrong.push(format!("S{at}: {}", case["rationale"]));
         }
         let theirs = peer.lines().find_map(|it| it.strip_prefix(&format!("S{at} ")));
-        if theirs.map(|it| it == "kept") != Some(violation.is_empty()) {
+        let is_beyond = BEYOND_THE_PEER.iter().any(|it| reply.contains(it) || more.contains(it));
+        if theirs.map(|it| it == "kept") != Some(violation.is_empty() && !is_beyond) {
             wrong.push(format!("S{at}: openapi-core says {theirs:?}"));
         }
     }
@@ -82,13 +88,40 @@ fn only_an_expectation_on_the_violations_themselves_lifts_the_implied_one() {
         "contract.violations only contains 'path.id'",
     ];
     let ran = project(&checks.map(expecting)).uat(&["run"]).exits(1);
-    assert_eq!(ran.case("S0")["checks"][0]["held"][2], checks[0]);
+    assert_eq!(ran.case("S0")["checks"][0]["held"][2], checks[0].replace('\'', "\""));
     ran.has_outcomes(&[
         "S0 fail EXPECTATION",
         "S1 fail EXPECTATION",
         "S2 fail EXPECTATION",
         "S3 pass",
     ]);
+}
+
+#[test]
+fn schemas_that_inherit_from_the_choice_among_them_are_held_as_their_authors_mean() {
+    let schemas = "
+User: {}
+Pet:
+  required: [kind, name]
+  oneOf: [{$ref: '#/Cat'}, {$ref: '#/Dog'}]
+  discriminator: {propertyName: kind}
+Cat: {allOf: [{$ref: '#/Pet'}, {properties: {toy: {nullable: true, allOf: [{$ref: '#/Toy'}]}}}]}
+Dog: {allOf: [{$ref: '#/Pet'}]}
+Toy:
+  anyOf:
+    - {type: string}
+    - {type: object, properties: {is: {enum: [ball]}, size: {type: integer}}}
+    - {type: object, properties: {is: {enum: [rope]}}}";
+    let checks = [
+        r#"{"kind": "Cat", "name": "a", "toy": null}"#,
+        r#"{"kind": "Dog"}"#,
+        r#"{"kind": "Cat", "name": "a", "toy": {"is": "ball", "size": "big"}}"#,
+    ];
+    let checks = checks.map(|json| check("GET /v1/pets/1", &format!(r#""json": {json}"#), ""));
+    let ran = project(&checks).file("parts/schemas.yml", schemas).uat(&["run"]);
+    ran.says("the required json.name is missing")
+        .says("at json.toy.size, 'big' is not of type 'integer' (parts/schemas.yml:12:")
+        .has_outcomes(&["S0 pass", "S1 fail EXPECTATION", "S2 fail EXPECTATION"]);
 }
 
 #[test]

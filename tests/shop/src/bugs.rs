@@ -20,7 +20,7 @@ pub enum Bug {
     IgnoredDecline,
     /// No receipt is mailed.
     NoReceipt,
-    /// The API tells what the shop paid for a book. Only the OpenAPI document rules that out.
+    /// The API's search tells what the shop paid for a book. Only the OpenAPI document rules that out.
     LeakedCost,
     /// The API answers 500 to a quantity that is not a whole number.
     QuantityError,

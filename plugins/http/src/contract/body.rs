@@ -60,6 +60,9 @@ impl Audit<'_> {
                 let value = text::typed(text.as_ref().into(), &[view]);
                 self.hold_value(schema, direction, "body", &value);
             }
+            _ if body.bytes.is_empty() => {
+                self.violation_by(direction, "the body is empty", &media.origin);
+            }
             _ => {
                 let why = format!("a body of {} is not read for a schema", media_type.essence());
                 self.cannot_hold(why, &media.origin);

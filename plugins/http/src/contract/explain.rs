@@ -18,20 +18,10 @@ pub fn explain(
     whole: &Value,
     found: &mut Vec<(String, String)>,
 ) {
-    if let Cause::AnyOf { context } | Cause::OneOfNotValid { context } = error.kind() {
-        // A branch for another type, such as null, is not the one that was meant.
-        let is_for_another_type = |it: &ValidationError| {
-            matches!(it.kind(), Cause::Type { .. }) && it.instance_path() == error.instance_path()
-        };
-        let meant: Vec<_> =
-            context.iter().filter(|it| !it.iter().any(is_for_another_type)).collect();
-        match (&meant[..], context.first()) {
-            ([only], _) => return only.iter().for_each(|it| explain(it, name, whole, found)),
-            ([], Some(first)) if context.len() == 2 && context[1].iter().all(is_only_for_null) => {
-                return first.iter().for_each(|it| explain(it, name, whole, found));
-            }
-            _ => {}
-        }
+    if let Cause::AnyOf { context } | Cause::OneOfNotValid { context } = error.kind()
+        && let Some(branch) = meant(error, context)
+    {
+        return branch.iter().for_each(|it| explain(it, name, whole, found));
     }
     let place = place(name, whole, error.instance_path().as_str());
     let what = match error.kind() {
@@ -45,6 +35,31 @@ pub fn explain(
         }
     };
     found.push((what, error.schema_path().to_string()));
+}
+
+/// The errors of the one branch that the value seems to be meant for: the others are for another
+/// type, such as null, or for an object with another tag.
+fn meant<'a>(
+    choice: &ValidationError,
+    branches: &'a [Vec<ValidationError<'static>>],
+) -> Option<&'a [ValidationError<'static>]> {
+    let here = choice.instance_path().as_str();
+    let is_other_type = |it: &ValidationError| {
+        matches!(it.kind(), Cause::Type { .. }) && it.instance_path().as_str() == here
+    };
+    let is_other_tag = |it: &ValidationError| {
+        let above = it.instance_path().as_str().rsplit_once('/').map(|(above, _)| above);
+        matches!(it.kind(), Cause::Enum { .. } | Cause::Constant { .. }) && above == Some(here)
+    };
+    let mut left: Vec<_> = branches.iter().collect();
+    for rules_out in
+        [&is_only_for_null as &dyn Fn(&ValidationError) -> bool, &is_other_type, &is_other_tag]
+    {
+        if left.len() > 1 {
+            left.retain(|branch| !branch.iter().any(rules_out));
+        }
+    }
+    if let [only] = left[..] { Some(only) } else { None }
 }
 
 fn is_only_for_null(error: &ValidationError) -> bool {

@@ -16,8 +16,10 @@ pub fn answer(shop: &Shop, request: &Request, segments: &[&str]) -> Result<Reply
     let caller = || bearer(shop, request);
     let (status, value) = match (request.method.as_str(), segments) {
         ("POST", ["tokens"]) => (201, issue_token(shop, request)?),
-        ("GET", ["books"]) => (200, json!(books::search(shop, &request.query("q"))?)),
-        ("GET", ["books", book]) => (200, read_book(shop, book)?),
+        ("GET", ["books"]) => (200, search(shop, request)?),
+        ("GET", ["books", book]) => {
+            (200, json!(books::find(&mut shop.database.lock(), id(book)?)?))
+        }
         ("POST", ["books", book, "restock"]) => (200, restock(shop, request, book)?),
         ("POST", ["orders"]) => (201, place_order(shop, &caller()?, &body(request)?)?),
         ("GET", ["orders"]) => (200, json!(orders::list(shop, &caller()?)?)),
@@ -48,13 +50,15 @@ fn issue_token(shop: &Shop, request: &Request) -> Result<Value> {
     Ok(json!({ "token": accounts::sign_in(shop, name, password)?, "account": name }))
 }
 
-fn read_book(shop: &Shop, book: &str) -> Result<Value> {
-    let book = books::find(&mut shop.database.lock(), id(book)?)?;
-    let mut answer = json!(book);
-    if shop.bugs.has(Bug::LeakedCost) {
-        answer["cost_cents"] = (book.price_cents / 2).into();
-    }
-    Ok(answer)
+fn search(shop: &Shop, request: &Request) -> Result<Value> {
+    let listed = |book: books::Book| {
+        let mut listed = json!(book);
+        if shop.bugs.has(Bug::LeakedCost) {
+            listed["cost_cents"] = (book.price_cents / 2).into();
+        }
+        listed
+    };
+    Ok(books::search(shop, &request.query("q"))?.into_iter().map(listed).collect())
 }
 
 fn place_order(shop: &Shop, buyer: &Account, body: &Body) -> Result<Value> {
