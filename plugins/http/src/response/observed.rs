@@ -10,9 +10,10 @@ use serde_json::{Map, Value};
 use uat_plugin_api::{Error, Observation};
 
 use crate::client::Redirect;
+use crate::contract::Held;
 
 /// Every name that [`Observed`] has.
-pub const FIELDS: [&str; 13] = [
+pub const FIELDS: [&str; 14] = [
     "status",
     "version",
     "headers",
@@ -25,6 +26,7 @@ pub const FIELDS: [&str; 13] = [
     "url",
     "redirects",
     "cookies",
+    "contract",
     "duration_ms",
 ];
 
@@ -57,6 +59,8 @@ pub struct Observed<'a> {
     pub redirects: Option<Vec<Redirect>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cookies: Option<BTreeMap<&'a str, &'a str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Held>,
     pub duration_ms: u128,
 }
 

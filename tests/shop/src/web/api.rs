@@ -16,7 +16,7 @@ pub fn answer(shop: &Shop, request: &Request, segments: &[&str]) -> Result<Reply
     let caller = || bearer(shop, request);
     let (status, value) = match (request.method.as_str(), segments) {
         ("POST", ["tokens"]) => (201, issue_token(shop, request)?),
-        ("GET", ["books"]) => (200, json!(books::search(shop, &request.query("q"))?)),
+        ("GET", ["books"]) => (200, search(shop, request)?),
         ("GET", ["books", book]) => {
             (200, json!(books::find(&mut shop.database.lock(), id(book)?)?))
         }
@@ -48,6 +48,17 @@ fn issue_token(shop: &Shop, request: &Request) -> Result<Value> {
     let pair = decoded.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_default();
     let (name, password) = pair.split_once(':').unwrap_or_default();
     Ok(json!({ "token": accounts::sign_in(shop, name, password)?, "account": name }))
+}
+
+fn search(shop: &Shop, request: &Request) -> Result<Value> {
+    let listed = |book: books::Book| {
+        let mut listed = json!(book);
+        if shop.bugs.has(Bug::LeakedCost) {
+            listed["cost_cents"] = (book.price_cents / 2).into();
+        }
+        listed
+    };
+    Ok(books::search(shop, &request.query("q"))?.into_iter().map(listed).collect())
 }
 
 fn place_order(shop: &Shop, buyer: &Account, body: &Body) -> Result<Value> {
