@@ -39,8 +39,8 @@ impl Verifier for Command {
             .capable_of(capability::LINT)
             .observes(observed::FIELDS)
             .implies("exit_code == 0")
-            //.implies_if_observed("failures is empty")
-            //.implies_if_observed("passed > 0")
+            .implies_if_observed("failures is empty")
+            .implies_if_observed("passed > 0")
             .volatile_fields(&["duration_ms"])
             .surface_fields(&["exit_code", "duration_ms"])
     }

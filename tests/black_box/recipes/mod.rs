@@ -8,6 +8,7 @@ mod expressions;
 mod includes;
 mod judging;
 mod known_bugs;
+mod other_suites;
 mod proving;
 mod reuse;
 mod rounds;
