@@ -14,7 +14,7 @@ fn the_declared_fields_are_those_that_are_observed() {
     let params = json!({ "follow": true, "select": { "a": "a" } });
     let mut seen = BTreeSet::new();
     for body in [&b"<a>1</a>"[..], b"[1]", b"\0\xff", b""] {
-        let fields = observe_within(10_000, &[], body, &params).unwrap().json();
+        let fields = observe_within(10_000, &["Vary: a", "Vary: b"], body, &params).unwrap().json();
         seen.extend(fields.as_object().unwrap().keys().cloned());
     }
     assert_eq!(seen, Http::describe().fields.into_iter().collect());
