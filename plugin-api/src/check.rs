@@ -21,6 +21,8 @@ pub struct Check<P> {
     pub params: P,
     /// The pieces of each parameter that was written as a string with placeholders, by its key.
     /// Ask for them with [`capability::PARAM_PARTS`](crate::capability::PARAM_PARTS).
+    /// [`capability::NESTED_PARTS`](crate::capability::NESTED_PARTS) adds the strings within
+    /// lists and tables, by their JSON pointer, such as `/send/0`.
     pub param_parts: BTreeMap<String, Vec<Part>>,
     /// The pieces of each file that a parameter names as `{ file = "PATH", template = true }`, by
     /// its PATH. Ask for them with [`capability::FILE_PARTS`](crate::capability::FILE_PARTS).
@@ -29,6 +31,15 @@ pub struct Check<P> {
     pub read_only: bool,
     /// How long the check may take. Shortly after it, the harness ends the plugin's process.
     pub timeout: Duration,
+    /// Whether the last call was for this same check, which `within` or `holds` now repeats. A
+    /// verifier that takes messages from a queue should show it the same ones again.
+    pub repeated: bool,
+    /// Whether this is a verify made ahead of its scenario. It should take nothing from a queue.
+    pub beforehand: bool,
+    /// The present session of each instance of the plugins that
+    /// [`Description::reads_sessions_of`](crate::Description::reads_sessions_of) names, by its
+    /// `kind`. One that has none is null.
+    pub sessions: BTreeMap<String, Value>,
 }
 
 /// A piece of a check's text.

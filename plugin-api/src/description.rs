@@ -45,6 +45,9 @@ pub struct Description {
     /// The fields that show that something answered, and nothing of what it holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub surface: Vec<String>,
+    /// The plugins whose sessions it gets with each check.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sessions_of: Vec<String>,
     /// The services that it can start.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub services: Vec<Offer>,
@@ -67,6 +70,7 @@ impl Description {
             fields: Vec::new(),
             volatile: Vec::new(),
             surface: Vec::new(),
+            sessions_of: Vec::new(),
             services: Vec::new(),
         }
     }
@@ -114,6 +118,14 @@ impl Description {
         self
     }
 
+    /// Asks for the sessions of another plugin's instances, such as their cookies, in
+    /// [`Check::sessions`](crate::Check::sessions).
+    #[must_use]
+    pub fn reads_sessions_of(mut self, plugin: impl Into<String>) -> Self {
+        self.sessions_of.push(plugin.into());
+        self
+    }
+
     /// Names the fields that change by themselves, such as `duration_ms`.
     #[must_use]
     pub fn volatile_fields(mut self, fields: &[&str]) -> Self {
@@ -151,6 +163,11 @@ pub mod capability {
     pub const RELEASE: &str = "release";
     /// It reads [`Check::param_parts`](crate::Check::param_parts).
     pub const PARAM_PARTS: &str = "param_parts";
+    /// With [`PARAM_PARTS`]: it wants the pieces of strings within lists and tables too.
+    pub const NESTED_PARTS: &str = "nested_parts";
+    /// With [`RELEASE`]: the app can tell that it is connected, so it is released after each
+    /// setup, story, teardown and run of steps.
+    pub const EARLY_RELEASE: &str = "early_release";
     /// It reads [`Check::file_parts`](crate::Check::file_parts).
     pub const FILE_PARTS: &str = "file_parts";
     /// What it flags as [secrets](crate::Evidence::secrets) are guesses. One that is short or reads

@@ -27,6 +27,7 @@ pub struct Evidence {
     pub truncated: Vec<String>,
     /// Fields that are absent because what they come from could not be read, each with the reason:
     /// `json` for a body that is not JSON, say. Judging a name below one fails.
+    /// `messages[*].json` speaks of those items of a list that lack the field.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unread: BTreeMap<String, String>,
     /// Remarks for the transcript.

@@ -57,6 +57,9 @@ struct Observe<'a> {
     #[serde(default)]
     read_only: bool,
     timeout_ms: Option<u64>,
+    repeated: Option<bool>,
+    beforehand: Option<bool>,
+    sessions: Option<BTreeMap<String, Value>>,
 }
 
 impl Observe<'_> {
@@ -75,6 +78,9 @@ impl Observe<'_> {
             file_parts: file_parts.map(|(path, parts)| (path, read(parts))).collect(),
             read_only: self.read_only,
             timeout: Duration::from_millis(self.timeout_ms.unwrap_or(30_000)),
+            repeated: self.repeated.unwrap_or_default(),
+            beforehand: self.beforehand.unwrap_or_default(),
+            sessions: self.sessions.unwrap_or_default(),
         })
     }
 }

@@ -136,7 +136,9 @@ impl<V: Verifier> Tester<V> {
         V::lint(&self.check(parts, params, read_only)?)
     }
 
-    fn check(
+    /// The check that [`Self::observe`] would make. Set its other fields, and pass it to the
+    /// verifier yourself.
+    pub fn check(
         &self,
         parts: Vec<Part>,
         params: &Value,
@@ -150,6 +152,9 @@ impl<V: Verifier> Tester<V> {
             file_parts: BTreeMap::new(),
             read_only,
             timeout: self.timeout,
+            repeated: false,
+            beforehand: false,
+            sessions: BTreeMap::new(),
         })
     }
 

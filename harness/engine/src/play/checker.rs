@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use uat_lang::check::Unbound;
 use uat_lang::recipe::Check;
-use uat_plugin_api::ErrorKind;
+use uat_plugin_api::{ErrorKind, capability};
 use uat_process::interrupt;
 use uat_record::{CheckRecord, Phase, Reason, millis};
 
@@ -105,6 +105,11 @@ impl Checker {
         self.verifiers.release();
     }
 
+    /// The same for only those whose connections the app can see.
+    pub(crate) fn release_early(&mut self) {
+        self.verifiers.release_those_with(capability::EARLY_RELEASE);
+    }
+
     pub fn sessions(&mut self) -> Result<Sessions, CallError> {
         self.verifiers.sessions()
     }
@@ -163,14 +168,20 @@ impl Checker {
         let expectations = Expectations::new(check, role, &prepared, scope);
         // Opening a verifier may launch a browser, which is not the check's time.
         let read = files.map_err(|why| CallError::new(ErrorKind::Invalid, why));
-        let mut ready = Some(read.and_then(|_| self.verifiers.get_ready(&check.kind, scope)));
+        let ready = read.and_then(|_| self.verifiers.get_ready(&check.kind, scope));
+        let shared = ready.and_then(|()| self.verifiers.sessions_for(check));
+        let mut ready = Some(shared.map(|sessions| call.sessions = sessions));
         let mut attempts = 0;
         let mut attempt = |timeout: Duration| {
             attempts += 1;
             call.timeout_ms = millis(timeout).max(1);
             let ready =
                 ready.take().unwrap_or_else(|| self.verifiers.get_ready(&check.kind, scope));
-            expectations.judge(ready.and_then(|()| self.verifiers.observe(&check.kind, &call)))
+            expectations.judge(ready.and_then(|()| {
+                let answer = self.verifiers.observe(&check.kind, &call);
+                call.repeated = true;
+                answer
+            }))
         };
 
         let is_abandoned = || self.is_abandoned.as_ref().is_some_and(|it| it());

@@ -1,10 +1,11 @@
 //! One job's open verifiers, and their sessions.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
+use uat_lang::recipe::Check;
 use uat_plugin_api::{ErrorKind, capability};
 
 use super::residents::{self, UsedResidents};
@@ -53,6 +54,7 @@ impl Verifiers {
 
     /// Has every instance start again from `sessions`. One that is not used again costs nothing.
     pub fn begin(&mut self, sessions: &Sessions) {
+        self.release_those_with(capability::EARLY_RELEASE);
         self.sessions = sessions.clone();
         self.unreported.clear();
         self.residents.clear();
@@ -75,17 +77,46 @@ impl Verifiers {
         Ok(Arc::new(sessions))
     }
 
+    /// The sessions that the check's plugin asks for, by the kinds that its recipe would write.
+    pub fn sessions_for(&mut self, check: &Check) -> Result<BTreeMap<String, Value>, CallError> {
+        let prepared = self.prepared.clone();
+        let mut sessions = BTreeMap::new();
+        let wanted = prepared.description_of(&check.kind).map_or(&[][..], |it| &it.sessions_of);
+        for (key, kind) in &prepared.kinds {
+            if !wanted.iter().any(|it| it.eq_ignore_ascii_case(&kind.plugin.description.name)) {
+                continue;
+            }
+            let own = kind.config.as_ref().filter(|_| kind.is_a_recipes_own);
+            let name = own.map_or(&**key, |it| &it.kind.value);
+            // A recipe's own instance hides its namesake in uat.toml.
+            let meant = check.own_kind(name).filter(|it| prepared.kinds.contains_key(it.as_str()));
+            if meant.as_deref().unwrap_or(name) != &**key {
+                continue;
+            }
+            let session = if self.open.get(key).is_some_and(|it| !it.stale) {
+                self.with(key, Connection::session).inspect_err(|it| self.report_later(key, it))?
+            } else {
+                self.sessions.get(key).cloned()
+            };
+            sessions.insert(name.to_owned(), session.unwrap_or_default());
+        }
+        Ok(sessions)
+    }
+
     /// Has each instance that can, and has been used since the last time, let go of what it holds.
     pub fn release(&mut self) {
-        let holding = self
-            .open
-            .iter_mut()
-            .filter_map(|(kind, it)| std::mem::take(&mut it.holding).then(|| kind.clone()));
+        self.release_those_with(capability::RELEASE);
+    }
+
+    pub fn release_those_with(&mut self, capability: &str) {
+        let can =
+            |kind: &str| self.prepared.description_of(kind).is_some_and(|it| it.can(capability));
+        let holding = self.open.iter_mut().filter_map(|(kind, it)| {
+            (can(kind) && std::mem::take(&mut it.holding)).then(|| kind.clone())
+        });
         for kind in holding.collect::<Vec<_>>() {
-            if self.prepared.description_of(&kind).is_some_and(|it| it.can(capability::RELEASE)) {
-                // An instance that fails at this is replaced, and nothing was being observed.
-                let _ = self.with(&kind, Connection::release);
-            }
+            // An instance that fails at this is replaced, and nothing was being observed.
+            let _ = self.with(&kind, Connection::release);
         }
     }
 

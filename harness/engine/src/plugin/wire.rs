@@ -1,12 +1,13 @@
 //! The messages, as the harness writes and reads them.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use uat_lang::check::{Lookup, Unbound};
+use uat_lang::check::{Lookup, Unbound, pointer};
 use uat_lang::recipe::Check;
 use uat_plugin_api::{Context, Description, Evidence, Part, capability};
 use uat_record::Phase;
@@ -44,10 +45,16 @@ pub struct Call {
     pub file_parts: BTreeMap<String, Vec<Part>>,
     pub read_only: bool,
     pub timeout_ms: u64,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub repeated: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub beforehand: bool,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub sessions: BTreeMap<String, Value>,
 }
 
 impl Call {
-    /// The check as it is made in `phase`. It has no timeout and no files yet.
+    /// The check as it is made in `phase`. It has no timeout, files or sessions yet.
     pub fn of(
         check: &Check,
         phase: Phase,
@@ -57,18 +64,15 @@ impl Call {
         let parts = check.text.parts(lookup)?;
         let wants_parts =
             !check.params.is_empty() && plugin.is_some_and(|it| it.can(capability::PARAM_PARTS));
+        let wants_nested = wants_parts && plugin.is_some_and(|it| it.can(capability::NESTED_PARTS));
         let (mut params, mut param_parts) = (serde_json::Map::new(), BTreeMap::new());
         for (key, value) in &check.params {
             // Filled once for both forms, since a random variable is new at each use.
             let filled = match value.as_text().filter(|_| wants_parts) {
-                Some(text) => match param_parts
-                    .entry(key.value.clone())
-                    .or_insert(text.parts(lookup)?)
-                    .as_slice()
-                {
-                    [Part::Value(only)] => only.to_value(),
-                    parts => parts.iter().map(Part::as_text).collect::<String>().into(),
-                },
+                Some(_) => value.render_in_parts(&key.value, lookup, &mut param_parts)?,
+                None if wants_nested && value.as_literal().is_none() => {
+                    value.render_in_parts(&pointer("", key), lookup, &mut param_parts)?
+                }
                 None => value.render(lookup)?,
             };
             params.insert(key.value.clone(), filled);
@@ -81,6 +85,9 @@ impl Call {
             params,
             read_only: phase != Phase::Scenario || check.repeats(),
             timeout_ms: 0,
+            repeated: false,
+            beforehand: phase == Phase::Before,
+            sessions: BTreeMap::new(),
         })
     }
 }

@@ -1,8 +1,10 @@
 //! JSON with placeholders in its strings and keys.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde_json::Value;
+use uat_plugin_api::Part;
 
 use super::{Lookup, NO_VARIABLES, Template, Unbound};
 
@@ -111,6 +113,38 @@ impl JsonTemplate {
         }
     }
 
+    /// [`Self::render`], which also keeps the pieces of each string that has placeholders. The
+    /// value itself stands at `place`, and what is within it at a JSON pointer from there.
+    pub fn render_in_parts(
+        &self,
+        place: &str,
+        lookup: Lookup,
+        pieces: &mut BTreeMap<String, Vec<Part>>,
+    ) -> Result<Value, Unbound> {
+        match &self.0 {
+            Node::Text(text) => {
+                let parts = text.parts(lookup)?;
+                let value = match parts.as_slice() {
+                    [Part::Value(only)] => only.to_value(),
+                    parts => parts.iter().map(Part::as_text).collect::<String>().into(),
+                };
+                pieces.insert(place.to_owned(), parts);
+                Ok(value)
+            }
+            Node::Array(items) => (items.iter().enumerate())
+                .map(|(at, item)| item.render_in_parts(&format!("{place}/{at}"), lookup, pieces))
+                .collect(),
+            Node::Object(fields) => (fields.iter())
+                .map(|(key, value)| {
+                    let key = key.text(lookup)?;
+                    let value = value.render_in_parts(&pointer(place, &key), lookup, pieces)?;
+                    Ok((key, value))
+                })
+                .collect(),
+            Node::Literal(_) | Node::Regex(_) => self.render(lookup),
+        }
+    }
+
     /// [`Self::render`] without copying a literal.
     pub(super) fn resolve(&self, lookup: Lookup) -> Result<Cow<'_, Value>, Unbound> {
         match &self.0 {
@@ -118,4 +152,9 @@ impl JsonTemplate {
             _ => self.render(lookup).map(Cow::Owned),
         }
     }
+}
+
+/// The JSON pointer to `key` of the table at `place`.
+pub fn pointer(place: &str, key: &str) -> String {
+    format!("{place}/{}", key.replace('~', "~0").replace('/', "~1"))
 }

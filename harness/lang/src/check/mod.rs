@@ -33,7 +33,7 @@ pub use duration::parse_duration;
 pub use error::{SyntaxError, Unbound};
 pub use excerpt::{clip, excerpt};
 pub use expectation::{Condition, Expectation};
-pub use json_template::JsonTemplate;
+pub use json_template::{JsonTemplate, pointer};
 pub use judgement::{Files, Judgement, Miss, NO_FILES, Observed, clip_seen, unknown_field};
 pub use mask::{Masker, declared_names, declared_values, values_in_line};
 pub(crate) use number::read as read_number;

@@ -45,6 +45,8 @@ pub struct Check {
     pub blocks: Vec<Arc<Block>>,
     /// The recipe's own instance, if the kind names one.
     pub verifier: Option<Arc<VerifierConfig>>,
+    /// The id of its recipe, if that has instances of its own.
+    pub recipe: Option<Arc<str>>,
 }
 
 /// The variables of one row of `each`, or of one use of a flow.
@@ -76,6 +78,7 @@ impl Check {
             frames: Vec::new(),
             blocks: Vec::new(),
             verifier: None,
+            recipe: None,
         }
     }
 
@@ -86,6 +89,11 @@ impl Check {
     /// The kind as it is written.
     pub fn kind_name(&self) -> &str {
         self.verifier.as_ref().map_or(&self.kind, |it| &it.kind)
+    }
+
+    /// The `kind` that a check beside this one has, if it names an instance of the recipe's own.
+    pub fn own_kind(&self, name: &str) -> Option<String> {
+        self.recipe.as_ref().map(|recipe| format!("{name}@{recipe}"))
     }
 
     /// A copy that also lies in these blocks, outermost first.

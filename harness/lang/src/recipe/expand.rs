@@ -198,8 +198,11 @@ impl Expansion<'_> {
             check.kind.value = check.kind.to_lowercase().into();
         }
         let Surroundings { recipe, verifiers, .. } = self.around;
-        if let Some(verifier) = verifiers.iter().find(|it| *it.kind.value == **check.kind) {
-            check.kind.value = format!("{}@{recipe}", verifier.kind.value).into();
+        check.recipe = (!verifiers.is_empty()).then(|| recipe.clone());
+        if let Some(verifier) = verifiers.iter().find(|it| *it.kind.value == **check.kind)
+            && let Some(kind) = check.own_kind(&verifier.kind.value)
+        {
+            check.kind.value = kind.into();
             check.verifier = Some(verifier.clone());
         }
         if let Some(hidden) = check.captures.iter().find(|it| is_given(&it.name, &self.frames)) {

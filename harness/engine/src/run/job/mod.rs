@@ -98,6 +98,8 @@ impl Job {
         };
         let save = is_played.then(|| self.before(task, start.as_deref().unwrap_or(base))).flatten();
         let failed = self.play_task(task, start.as_deref(), base, skip());
+        // What the app does when a client leaves must not land in the next task's data.
+        self.player.checker.release_early();
         self.after(save);
         failed
     }

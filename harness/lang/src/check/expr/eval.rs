@@ -219,7 +219,11 @@ impl Filled<'_> {
             Found::Missing(gap) => {
                 let miss = self.miss(gap.describe_from(from().as_deref()), None);
                 let focus = gap.similar_name().or(miss.focus);
-                let absence = Some(gap.doubt().map_or(Ok(()), Err));
+                let unread = || {
+                    let field = self.expr.opening_path()?.field()?;
+                    gap.unread_item(within.value, field, place.observed?.unread)
+                };
+                let absence = Some(gap.doubt().or_else(unread).map_or(Ok(()), Err));
                 Err(Stop { miss: Miss { focus, shows_data: false, ..miss }, absence })
             }
             Found::Unusable(seen) => Err(self.stop(seen, None)),

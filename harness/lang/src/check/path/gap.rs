@@ -1,8 +1,11 @@
 //! Says where a path went missing.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
-use super::select::Key;
+use super::filter::Doubts;
+use super::select::{Key, Scope};
 use super::{Bound, Segment, Selector};
 use crate::check::compare::a_type;
 use crate::check::nearest;
@@ -72,6 +75,37 @@ impl Gap<'_> {
             return None;
         }
         Some(format!("{} could never have one", a_type(stranger)))
+    }
+
+    /// The same doubt for a path from `root` into the list `field`, if it looks below a name that
+    /// an item lacks because its source could not be read.
+    pub fn unread_item(
+        &self,
+        root: &Value,
+        field: &str,
+        unread: &BTreeMap<String, String>,
+    ) -> Option<String> {
+        let (scope, segments) =
+            (Scope { root, values: &self.path.values }, &self.path.path.segments);
+        unread.iter().find_map(|(key, why)| {
+            let name = key.strip_prefix(field)?.strip_prefix("[*].")?;
+            if self.in_filter {
+                let is_about_it =
+                    matches!(self.key, Some(Key::Name(it)) if it == name) || self.segment.descends;
+                return is_about_it.then(|| why.clone());
+            }
+            let at = segments.iter().position(|it| it.descends || it.name() == Some(name))?;
+            if at + 1 == segments.len() && !segments[at].descends {
+                return None;
+            }
+            let step = |nodes: Vec<_>, it| scope.step(it, &nodes, &mut Doubts::default());
+            let nodes = segments[..at].iter().fold(vec![root], step);
+            let mut items = nodes.into_iter().flat_map(|node| match node {
+                Value::Array(items) => items.as_slice(),
+                one => std::slice::from_ref(one),
+            });
+            items.any(|item| item.get(name).is_none()).then(|| why.clone())
+        })
     }
 
     /// Whether a header is there, under the lower-case form of the name that was asked for.

@@ -136,7 +136,8 @@ impl Bound<'_> {
         if let Some(field) = observed.truncated.iter().find(touched) {
             return Found::Unusable(format!("only part of {field}, which was cut at a size limit"));
         }
-        for (field, why) in observed.unread {
+        // What only some items of a list lack is for `Gap::unread_item`.
+        for (field, why) in observed.unread.iter().filter(|(field, _)| !field.contains("[*].")) {
             if queries().any(|query| scope.looks_below(query, field)) {
                 return Found::Unusable(describe_unread(field, why));
             }
