@@ -11,6 +11,7 @@ pub const LINKED: &[Linked] = &[
     Linked { name: "browser", spawns: true, handler: handler::<uat_playwright_bridge::Browser> },
     Linked { name: "mock", spawns: false, handler: handler::<uat_mock::Mock> },
     Linked { name: "mail", spawns: false, handler: handler::<uat_mail::Mail> },
+    Linked { name: "websocket", spawns: false, handler: handler::<uat_http::WebSocket> },
 ];
 
 #[cfg(not(feature = "builtin"))]

@@ -16,3 +16,4 @@ mod reports;
 mod scale;
 mod services;
 mod stand_ins;
+mod streams;

@@ -2,7 +2,10 @@
 //!
 //! A check passes through four modules: `text` reads what was written, `request` joins that with
 //! the parameters and settings, `client` sends it, and `response` makes the observation.
+//!
+//! The websocket verifier is here too, since its handshake is such a request.
 
+mod amount;
 mod as_data;
 mod client;
 mod fields;
@@ -15,6 +18,7 @@ mod response;
 mod secrets;
 mod settings;
 mod text;
+mod websocket;
 
 use std::path::PathBuf;
 
@@ -31,6 +35,7 @@ pub use crate::params::Params;
 use crate::request::Request;
 use crate::response::Selection;
 pub use crate::settings::Settings;
+pub use crate::websocket::WebSocket;
 
 /// Sends HTTP requests and observes the responses.
 pub struct Http {
@@ -52,10 +57,12 @@ impl Verifier for Http {
             .capable_of(capability::LINT)
             .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::PARAM_PARTS)
+            .capable_of(capability::NESTED_PARTS)
             .capable_of(capability::FILE_PARTS)
             .observes(&response::FIELDS)
             .implies("status >= 200")
             .implies("status < 300")
+            .vetoes("enough_events != false")
             .volatile_fields(&["duration_ms", "headers", "cookies"])
             .surface_fields(&["status", "url", "duration_ms"])
     }
@@ -156,8 +163,7 @@ impl Http {
         if check.read_only {
             evidence.notes.extend(request.hold_to_reading(check.params.safe, mode)?);
         }
-        let selection = check.params.select.as_ref().map(|table| Selection::parse(table, mode));
-        let selection = selection.transpose()?;
+        let selection = Selection::of(check, mode)?;
         let response = self.client.send(request, timeout, self.limit, evidence)?;
         response.observe(&self.client.jar, selection.as_ref(), self.limit, evidence)
     }
@@ -171,5 +177,5 @@ fn rehearse(check: &Check<Params>, evidence: &mut Evidence) -> Result<(), Error>
     if check.read_only {
         request.hold_to_reading(check.params.safe, mode)?;
     }
-    check.params.select.iter().try_for_each(|table| Selection::parse(table, mode).map(drop))
+    Selection::of(check, mode).map(drop)
 }

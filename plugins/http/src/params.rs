@@ -1,5 +1,6 @@
 //! The keys that an http check may have.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
@@ -7,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use uat_plugin_api::schemars::{self, JsonSchema};
 
+use crate::amount::Amount;
 use crate::fields::{Fields, Forms, Scalar, TextOr};
 
 /// The parameters of an http check.
@@ -39,6 +41,13 @@ pub struct Params {
     /// Names for CSS selectors, observed under `selected`. One in a list gives every match.
     #[schemars(with = "Option<Fields<String>>")]
     pub(crate) select: Option<Map<String, Value>>,
+    /// Names for XPath expressions, observed under `selected`. One in a list gives every match.
+    #[schemars(with = "Option<Fields<XPath>>")]
+    pub(crate) xpath: Option<Map<String, Value>>,
+    /// The namespace that each prefix in `xpath` stands for; by default the document's own.
+    pub(crate) namespaces: BTreeMap<String, String>,
+    /// How many Server-Sent Events or NDJSON lines to read: a whole number or "all".
+    pub(crate) events: Option<Amount>,
     /// Declares that the request changes nothing, so that a read-only check may send it.
     pub(crate) safe: bool,
 }
@@ -118,6 +127,15 @@ impl Forms for TextOr<FormPart> {
 /// The strings of `select`.
 impl Forms for String {
     const FORMS: &str = r#""SELECTOR" or "SELECTOR@ATTRIBUTE""#;
+}
+
+/// An XPath 1.0 expression.
+#[derive(JsonSchema)]
+#[schemars(inline)]
+struct XPath(#[expect(dead_code, reason = "only its schema is used")] String);
+
+impl Forms for XPath {
+    const FORMS: &str = r#"a path such as "//item/title", or another XPath expression"#;
 }
 
 impl Auth {

@@ -123,7 +123,7 @@ fn the_first_party_verifiers_work_as_libraries_side_by_side() {
     copy_in(&sandbox, "tests/install/project");
     symlink(workspace().join("node_modules"), sandbox.path("node_modules")).unwrap();
     let listed = sandbox.uat(&["plugin", "list"]).exits(0);
-    assert_eq!(listed.stdout.matches("/examples/libuat_").count(), 7, "{listed}");
+    assert_eq!(listed.stdout.matches("/examples/libuat_").count(), 8, "{listed}");
     assert!(!listed.stdout.contains("built in"), "{listed}");
     assert_eq!(sandbox.uat(&["run"]).exits(0).outcomes().len(), 5);
 }

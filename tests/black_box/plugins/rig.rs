@@ -63,11 +63,11 @@ pub fn faulty_program() -> String {
 }
 
 /// The first-party verifiers as libraries.
-pub fn first_party_libraries() -> [PathBuf; 7] {
+pub fn first_party_libraries() -> [PathBuf; 8] {
     static BUILT: LazyLock<String> =
         LazyLock::new(|| cargo(workspace(), &["build", "--quiet", "--workspace", "--examples"]));
     LazyLock::force(&BUILT);
-    ["http", "sql", "command", "redis", "playwright_bridge", "mock", "mail"]
+    ["http", "sql", "command", "redis", "playwright_bridge", "mock", "mail", "websocket"]
         .map(|name| target_dir().join(format!("debug/examples/libuat_{name}_plugin{DLL_SUFFIX}")))
 }
 

@@ -50,6 +50,23 @@ impl Dialer {
         Err(if timed_out { Error::Timeout(Timeout::Connect) } else { failure.into() })
     }
 
+    /// A connection that is no part of a pool, and goes through a proxy by a tunnel.
+    pub fn dial_apart(&self, host: &str, port: u16) -> Result<TcpStream, Error> {
+        let Some(proxy) = &self.proxy else { return self.dial(host, port)?.tcp() };
+        let mut socket = self.dial_proxy(proxy)?;
+        socket.tunnel(&format!("{host}:{port}"), &proxy.login_line)?;
+        socket.tcp()
+    }
+
+    fn dial_proxy(&self, proxy: &Proxy) -> Result<Socket, Error> {
+        self.dial(&proxy.host, proxy.port).map_err(|error| match error {
+            Error::Io(error) => {
+                io::Error::other(format!("the proxy {}:{}: {error}", proxy.host, proxy.port)).into()
+            }
+            other => other,
+        })
+    }
+
     fn look_up(&self, host: &str, port: u16) -> Result<Vec<SocketAddr>, Error> {
         if let Ok(address) = host.trim_matches(['[', ']']).parse::<IpAddr>() {
             return Ok(vec![(address, port).into()]);
@@ -78,12 +95,7 @@ impl Connector for Dialer {
         let port = details.uri.port_u16().unwrap_or(if details.needs_tls() { 443 } else { 80 });
         let Some(proxy) = &self.proxy else { return self.dial(host, port).map(Some) };
 
-        let mut socket = self.dial(&proxy.host, proxy.port).map_err(|error| match error {
-            Error::Io(error) => {
-                io::Error::other(format!("the proxy {}:{}: {error}", proxy.host, proxy.port)).into()
-            }
-            other => other,
-        })?;
+        let mut socket = self.dial_proxy(proxy)?;
         if details.needs_tls() {
             socket.tunnel(&format!("{host}:{port}"), &proxy.login_line)?;
         } else {

@@ -1,7 +1,9 @@
 //! Sends a request: keeps connections and cookies, and follows redirects.
 
+mod any_server;
 mod cookie;
 mod dialer;
+mod duplex;
 mod host;
 mod jar;
 mod proxy;
@@ -21,16 +23,18 @@ use ureq::unversioned::transport::{Connector, RustlsConnector};
 use url::{Position, Url};
 
 use crate::request::{Request, header};
+use crate::response::events::Events;
 use crate::response::{Response, Transfer};
 use crate::secrets;
 use dialer::{Dialer, LookUpLater};
+pub use duplex::{Duplex, wait};
 pub use jar::Jar;
 use proxy::{Proxies, Proxy};
 pub use redirect::Redirect;
 use socket::SharedAttempt;
 pub use tls::Tls;
 
-const USER_AGENT: &str = concat!("uat/", env!("CARGO_PKG_VERSION"));
+pub const USER_AGENT: &str = concat!("uat/", env!("CARGO_PKG_VERSION"));
 
 /// The longest head of a response. Every new connection allocates three times as much.
 const HEADER_LIMIT: usize = 64 << 10;
@@ -75,7 +79,7 @@ impl Client {
         evidence: &mut Evidence,
     ) -> Result<Response, Error> {
         let started = Instant::now();
-        self.attempt.lock().deadline = started + timeout.min(LONGEST_TIMEOUT);
+        self.attempt.lock().deadline = deadline_after(timeout);
         let mut redirects = Vec::new();
         loop {
             request.hold_to_hosts()?;
@@ -86,7 +90,16 @@ impl Client {
 
             let location = if request.follow { location } else { None };
             let limit = if location.is_some() { redirect::BODY_LIMIT } else { limit };
-            let body = Transfer::read(body.into_reader(), limit);
+            let mut body = body.into_reader();
+            let events = request.events.filter(|_| location.is_none());
+            let events = events.map(|it| Events::read(it, &head, &mut body, limit, evidence));
+            let events = events.transpose()?;
+            let body = if events.as_ref().is_some_and(|it| it.read.is_some()) {
+                drop(body);
+                Ok(Transfer { bytes: Vec::new(), cut: false })
+            } else {
+                Transfer::read(body, limit)
+            };
             let unfinished = self.attempt.lock().unfinished.take();
             // As in curl, the upload goes on after a success and stops after any other answer.
             let is_early =
@@ -114,7 +127,7 @@ impl Client {
             let Some(location) = location else {
                 let redirects = request.follow.then_some(redirects);
                 let duration = started.elapsed();
-                return Ok(Response { head, body, url: request.url, redirects, duration });
+                return Ok(Response { head, body, events, url: request.url, redirects, duration });
             };
             redirect::follow(&mut request, head.status, &location, &mut redirects, evidence)?;
         }
@@ -170,6 +183,10 @@ impl Client {
     }
 }
 
+pub fn deadline_after(timeout: Duration) -> Instant {
+    Instant::now() + timeout.min(LONGEST_TIMEOUT)
+}
+
 /// The outer error is a request that cannot be written; the inner, one that got no response.
 fn transmit(
     agent: &Agent,
@@ -194,7 +211,7 @@ fn transmit(
 }
 
 /// Says why `awaited` did not come from `url`.
-fn failure(error: ureq::Error, url: &Url, awaited: &str, timeout: Duration) -> Error {
+pub fn failure(error: ureq::Error, url: &Url, awaited: &str, timeout: Duration) -> Error {
     let server = &url[..Position::BeforePath];
     match error {
         ureq::Error::Timeout(_) => {

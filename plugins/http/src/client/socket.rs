@@ -95,6 +95,11 @@ impl Socket {
         })
     }
 
+    /// The connection, for a protocol other than HTTP.
+    pub fn tcp(self) -> Result<TcpStream, Error> {
+        Ok(self.stream.tcp.try_clone()?)
+    }
+
     /// Makes this a connection to a proxy that passes plain HTTP requests on to `origin`.
     pub fn forward(&mut self, origin: String, login_line: String) {
         self.forward = Some(Forward { origin, login_line });

@@ -24,7 +24,7 @@ const PIECE: usize = 64 << 10;
 
 #[derive(Debug)]
 pub struct Stream {
-    tcp: TcpStream,
+    pub tcp: TcpStream,
     pub attempt: SharedAttempt,
     timeout: Duration,
     held_back: VecDeque<u8>,

@@ -7,9 +7,11 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
+use rustls::{ClientConfig, RootCertStore};
 use uat_plugin_api::Error;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
 
+use super::any_server::AnyServer;
 use crate::mode::read_file;
 
 /// Reading these takes milliseconds, so it waits for the first https request.
@@ -58,6 +60,26 @@ impl Tls {
             .disable_verification(self.insecure)
             .client_cert(self.client_cert()?)
             .build())
+    }
+
+    /// The same, for a connection that ureq does not make.
+    pub fn rustls_config(&self) -> Result<ClientConfig, Error> {
+        let builder = ClientConfig::builder_with_provider(Arc::new(provider()))
+            .with_safe_default_protocol_versions()?;
+        let builder = if self.insecure {
+            let verifier = AnyServer(provider().signature_verification_algorithms);
+            builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier))
+        } else {
+            let own = self.ca.as_deref().map(certificates).transpose()?.unwrap_or_default();
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(own.into_iter().chain(SYSTEM_ROOTS.iter().cloned()));
+            builder.with_root_certificates(roots)
+        };
+        // For what it says about a pair that cannot work.
+        self.client_cert()?;
+        let Some((cert, key)) = self.identity()? else { return Ok(builder.with_no_client_auth()) };
+        let key = PrivateKeyDer::from_pem_slice(&read_file(key)?)?;
+        Ok(builder.with_client_auth_cert(certificates(cert)?, key)?)
     }
 
     /// The files of the client's certificate and key.

@@ -21,6 +21,9 @@ impl Request {
         } else if self.method != implied {
             line.option("-X", self.method.as_str());
         }
+        if self.events.is_some() {
+            line.flag("-N");
+        }
         if self.follow {
             // An empty -b makes curl carry cookies from hop to hop.
             line.flag("-L -b ''");

@@ -8,17 +8,19 @@ mod template;
 
 use percent_encoding::percent_decode_str;
 use uat_plugin_api::{Check, Error, Evidence};
-use ureq::http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
+use ureq::http::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method};
 use url::Url;
 
+use crate::amount::Amount;
 use crate::client::Tls;
 use crate::fields::Fields;
 use crate::mode::Mode;
 use crate::params::{Auth, Params, basic};
+use crate::response::events;
 use crate::text::Draft;
 use crate::{Settings, secrets};
-pub use body::Body;
+pub use body::{Body, url_encode};
 pub use read_only::is_override;
 
 /// All that is sent, but for the jar's cookies.
@@ -32,6 +34,8 @@ pub struct Request {
     /// Where it may go, if not everywhere.
     pub hosts: Option<Vec<String>>,
     pub tls: Tls,
+    /// How much of a stream to read, in place of the whole body.
+    pub events: Option<Amount>,
 }
 
 impl Request {
@@ -55,6 +59,9 @@ impl Request {
 
         // Each layer replaces the headers of the one before it by name.
         let mut headers = HeaderMap::new();
+        if params.events.is_some() {
+            headers.insert(ACCEPT, HeaderValue::from_static(events::ACCEPT));
+        }
         overlay(&mut headers, &settings.headers, settings.auth.as_ref(), mode)?;
         if !headers.is_empty() && base.is_some_and(|base| base.origin() != url.origin()) {
             drop_credentials(&mut headers);
@@ -95,7 +102,7 @@ impl Request {
 
         let follow = params.follow.unwrap_or(draft.follow);
         let (hosts, tls) = (params.hosts.clone(), draft.tls.or(settings.tls(mode)));
-        Ok(Self { method, url, headers, body, follow, hosts, tls })
+        Ok(Self { method, url, headers, body, follow, hosts, tls, events: params.events })
     }
 
     /// Refuses a server that `hosts` does not name.
@@ -146,7 +153,7 @@ pub fn take_login(url: &mut Url, secrets: &mut Vec<String>) -> Option<String> {
     url.set_password(None).and(url.set_username("")).ok().map(|()| login)
 }
 
-fn overlay(
+pub fn overlay(
     headers: &mut HeaderMap,
     layer: &Fields,
     auth: Option<&Auth>,

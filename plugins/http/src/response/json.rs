@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::media_type::MediaType;
+use crate::media_type::{JSON, MediaType};
 
 /// The harness reads 128 levels, and its own messages take a few.
 const DEEPEST: usize = 120;
@@ -47,6 +47,14 @@ impl<'a> Json<'a> {
             return Self::Unusable(error.to_string());
         }
         Self::Value(value)
+    }
+
+    /// The JSON of an event or a message, if it has any that can be judged.
+    pub fn of_message(text: &'a str) -> Option<Box<RawValue>> {
+        match Self::read(text, &MediaType::new(JSON), false) {
+            Self::Value(value) => Some(value.to_owned()),
+            Self::Unusable(_) | Self::Not(_) => None,
+        }
     }
 }
 

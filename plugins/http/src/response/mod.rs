@@ -1,10 +1,12 @@
 //! Turns a response into an observation, and into the output that a person reads.
 
 mod content;
+pub mod events;
 mod json;
 mod observed;
 mod select;
 mod xml;
+mod xpath;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -22,7 +24,8 @@ use crate::client::{Jar, Redirect};
 use crate::media_type::MediaType;
 use crate::redact;
 pub use content::Transfer;
-use json::Json;
+use events::Events;
+pub use json::Json;
 pub use observed::FIELDS;
 use observed::Observed;
 pub use select::Selection;
@@ -42,6 +45,8 @@ const SHOWN_HEADERS: [&str; 7] = [
 pub struct Response {
     pub head: Parts,
     pub body: Transfer,
+    /// What the `events` parameter read. The body of a stream is then empty.
+    pub events: Option<Events>,
     pub url: Url,
     /// The redirects before it, if the check follows them.
     pub redirects: Option<Vec<Redirect>>,
@@ -61,8 +66,10 @@ impl Response {
         let media_type =
             MediaType::new(&headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default());
         let content = self.body.decompress(headers, limit)?;
+        let stream = self.events.as_ref().filter(|it| it.read.is_some());
         let text = content.text(&media_type);
         let readable = match text.as_deref() {
+            _ if stream.is_some() => Err("the body is a stream, of which `events` has what came"),
             None => Err("the body is not text"),
             Some("") => Err("the body is empty"),
             Some(text) => Ok(text),
@@ -74,7 +81,7 @@ impl Response {
         let selected = selection.map(|selection| match (readable, &json) {
             (Err(why), _) => Err(why.into()),
             (_, Json::Value(_)) => Err("the body is JSON, and `select` reads HTML or XML".into()),
-            (Ok(text), _) => selection.apply(text, &media_type),
+            (Ok(text), _) => selection.apply(text, &media_type, limit),
         });
 
         let output = evidence.output.get_or_insert_default();
@@ -115,15 +122,22 @@ impl Response {
             Some(Err(why)) => _ = evidence.unread.insert("selected".into(), why.clone()),
             None => _ = evidence.unread.insert("selected".into(), "no `select` was given".into()),
         }
+        if self.events.is_none() {
+            evidence.unread.insert("events".into(), "no `events` was given".into());
+        }
         let base64 = text.is_none().then(|| BASE64_STANDARD.encode(&content.bytes));
         let observed = Observed {
             status: self.head.status.as_u16(),
             headers: Some(by_name(headers)),
-            body: text.as_deref(),
+            body: text.as_deref().filter(|_| stream.is_none()),
             body_base64: base64.as_deref(),
             json,
             selected: selected.and_then(Result::ok),
-            size: content.bytes.len(),
+            events: stream
+                .and_then(|it| it.read.as_deref())
+                .filter(|_| !evidence.unread.contains_key("events")),
+            enough_events: self.events.as_ref().map(|it| it.enough),
+            size: stream.map_or(content.bytes.len(), |it| it.size),
             url: Some(self.url.as_str()),
             redirects: self.redirects,
             cookies: Some(jar.of_host(&self.url)),
@@ -160,7 +174,7 @@ pub fn show_head(head: &Parts, output: &mut String) {
 }
 
 /// Each header as one string, so that its type does not depend on how often it came.
-fn by_name(headers: &HeaderMap) -> BTreeMap<&str, Cow<'_, str>> {
+pub fn by_name(headers: &HeaderMap) -> BTreeMap<&str, Cow<'_, str>> {
     let mut joined = BTreeMap::<_, Cow<'_, str>>::new();
     for (name, value) in headers {
         // A cookie's date holds a comma.

@@ -9,16 +9,19 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use uat_plugin_api::{Error, Observation};
 
+use super::events::Event;
 use crate::client::Redirect;
 
 /// Every name that [`Observed`] has.
-pub const FIELDS: [&str; 11] = [
+pub const FIELDS: [&str; 13] = [
     "status",
     "headers",
     "body",
     "body_base64",
     "json",
     "selected",
+    "events",
+    "enough_events",
     "size",
     "url",
     "redirects",
@@ -45,6 +48,10 @@ pub struct Observed<'a> {
     pub json: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selected: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<&'a [Event]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enough_events: Option<bool>,
     pub size: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<&'a str>,
@@ -73,9 +80,10 @@ impl Observed<'_> {
 
         self.body = self.body.and(Some(""));
         self.body_base64 = self.body_base64.and(Some(""));
-        let droppable: [(_, Remover<Self>); 6] = [
+        let droppable: [(_, Remover<Self>); 7] = [
             ("json", |fields| fields.json.take().is_some()),
             ("selected", |fields| fields.selected.take().is_some()),
+            ("events", |fields| fields.events.take().is_some()),
             ("headers", |fields| fields.headers.take().is_some()),
             ("cookies", |fields| fields.cookies.take().is_some()),
             ("redirects", |fields| fields.redirects.take().is_some()),

@@ -1,14 +1,24 @@
 //! The `select` parameter: texts and attributes of an HTML or XML document, by CSS selector.
+//! What `xpath` finds joins them.
+
+use std::time::Instant;
 
 use scraper::{ElementRef, Html, Node, Selector};
 use serde_json::{Map, Value};
-use uat_plugin_api::Error;
+use uat_plugin_api::{Check, Error};
 
 use super::xml::Document;
+use super::xpath;
+use crate::client::deadline_after;
 use crate::media_type::MediaType;
 use crate::mode::Mode;
+use crate::params::Params;
 
-pub struct Selection(Vec<(String, Query)>);
+pub struct Selection {
+    css: Vec<(String, Query)>,
+    xpath: xpath::Queries,
+    deadline: Instant,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Markup {
@@ -26,21 +36,35 @@ struct Query {
 }
 
 impl Selection {
-    pub fn parse(table: &Map<String, Value>, mode: Mode) -> Result<Self, Error> {
+    /// Nothing if the check has neither parameter.
+    pub fn of(check: &Check<Params>, mode: Mode) -> Result<Option<Self>, Error> {
+        let Params { select, xpath, .. } = &check.params;
+        if select.is_none() && xpath.is_none() {
+            return Ok(None);
+        }
         let named = |(name, value): (&String, &Value)| match Query::parse(value) {
             Ok(query) => Ok((name.clone(), query)),
             Err(cause) => Err(Error::invalid(format!("`select.{name}`: {cause}"))),
         };
-        let known = table.iter().filter(|(_, value)| match value {
+        let known = select.iter().flatten().filter(|(_, value)| match value {
             Value::Array(items) => items.iter().filter_map(Value::as_str).all(|it| mode.knows(it)),
             other => other.as_str().is_none_or(|text| mode.knows(text)),
         });
-        known.map(named).collect::<Result<_, _>>().map(Self)
+        Ok(Some(Self {
+            css: known.map(named).collect::<Result<_, _>>()?,
+            xpath: xpath::Queries::parse(check, mode)?,
+            deadline: deadline_after(check.timeout),
+        }))
     }
 
     /// What each name finds. One that finds nothing is left out, unless it asks for a list.
     /// The error says why the body cannot be searched.
-    pub fn apply(&self, body: &str, media_type: &MediaType) -> Result<Map<String, Value>, String> {
+    pub fn apply(
+        &self,
+        body: &str,
+        media_type: &MediaType,
+        limit: usize,
+    ) -> Result<Map<String, Value>, String> {
         let markup = Markup::of(body, media_type)
             .ok_or("the body is neither HTML nor XML, which `select` reads")?;
         let found = |page: &Html, (name, query): &(String, Query)| {
@@ -48,13 +72,21 @@ impl Selection {
             let value = if query.all { values.collect() } else { values.next()?.into() };
             Some((name.clone(), value))
         };
+        let by_xpath = |page: &Html| {
+            if self.xpath.is_empty() {
+                return Ok(Map::new());
+            }
+            self.xpath.apply(page, markup == Markup::Html, self.deadline, limit)
+        };
         if markup == Markup::Html {
             let page = Html::parse_document(body);
-            return Ok(self.0.iter().filter_map(|named| found(&page, named)).collect());
+            let by_css = self.css.iter().filter_map(|named| found(&page, named));
+            return Ok(by_css.chain(by_xpath(&page)?).collect());
         }
         let mut document = Document::parse(body, markup == Markup::Xhtml)?;
-        let found = self.0.iter().filter_map(|it| found(document.for_selector(&it.1.css), it));
-        Ok(found.collect())
+        let by_xpath = by_xpath(document.as_written())?;
+        let by_css = self.css.iter().filter_map(|it| found(document.for_selector(&it.1.css), it));
+        Ok(by_css.chain(by_xpath).collect())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Reads XML into the tree that CSS selectors search.
+//! Reads XML into the tree that CSS selectors and XPath search.
 //!
 //! No DTD is read, so no entity is fetched or expanded. A document that uses its own is refused.
 
@@ -8,7 +8,7 @@ use html5ever::data::NAMED_ENTITIES;
 use html5ever::{Attribute, LocalName, Namespace, QualName};
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
-use scraper::node::{Element, Text};
+use scraper::node::{Comment, Element, ProcessingInstruction, Text};
 use scraper::{Html, Node};
 use uat_plugin_api::Error;
 
@@ -46,6 +46,11 @@ impl Document {
         Ok(Self { page, names })
     }
 
+    /// The tree, in which each element has its prefix until a selector has been given it.
+    pub fn as_written(&self) -> &Html {
+        &self.page
+    }
+
     /// The tree for one selector. An element keeps its prefix if `css` names it with that prefix.
     pub fn for_selector(&mut self, css: &str) -> &Html {
         let css = css.replace("\\:", "|");
@@ -66,16 +71,28 @@ impl Document {
 
 fn tree(reader: &mut Reader<&[u8]>, is_xhtml: bool) -> Result<Html, Error> {
     let mut page = Html::new_document();
-    let mut open = Vec::new();
+    let (mut open, mut has_root) = (Vec::new(), false);
     loop {
+        let parent = open.last().copied().unwrap_or(page.tree.root().id());
+        let mut append = |node| page.tree.get_mut(parent).map(|mut it| it.append(node).id());
         let text = match reader.read_event()? {
             Event::Start(tag) => {
-                if open.is_empty() && page.tree.root().has_children() {
+                if open.is_empty() && has_root {
                     return Err(Error::other("it has a second root element"));
                 }
-                let parent = open.last().copied().unwrap_or(page.tree.root().id());
-                let element = Node::Element(element(&tag)?);
-                open.extend(page.tree.get_mut(parent).map(|mut it| it.append(element).id()));
+                has_root = true;
+                open.extend(append(Node::Element(element(&tag)?)));
+                continue;
+            }
+            Event::Comment(text) => {
+                append(Node::Comment(Comment { comment: (*text.xml10_content()?).into() }));
+                continue;
+            }
+            Event::PI(instruction) => {
+                let [target, data] =
+                    [instruction.target(), instruction.content().trim_ascii_start()]
+                        .map(|bytes| (*String::from_utf8_lossy(bytes)).into());
+                append(Node::ProcessingInstruction(ProcessingInstruction { target, data }));
                 continue;
             }
             Event::End(_) => {
@@ -83,7 +100,7 @@ fn tree(reader: &mut Reader<&[u8]>, is_xhtml: bool) -> Result<Html, Error> {
                 continue;
             }
             Event::Eof if !open.is_empty() => return Err(Error::other("an element is not closed")),
-            Event::Eof if !page.tree.root().has_children() => {
+            Event::Eof if !has_root => {
                 return Err(Error::other("it has no element"));
             }
             Event::Eof => return Ok(page),
@@ -93,7 +110,16 @@ fn tree(reader: &mut Reader<&[u8]>, is_xhtml: bool) -> Result<Html, Error> {
             _ => continue,
         };
         match open.last().and_then(|parent| page.tree.get_mut(*parent)) {
-            Some(mut parent) => _ = parent.append(Node::Text(Text { text: (*text).into() })),
+            Some(mut parent) => {
+                // To XPath, neighbouring text, CDATA and entities are one node.
+                if let Some(mut last) = parent.last_child()
+                    && let Node::Text(earlier) = last.value()
+                {
+                    earlier.text.push_slice(&text);
+                    continue;
+                }
+                parent.append(Node::Text(Text { text: (*text).into() }));
+            }
             None if text.trim_ascii().is_empty() => {}
             None => return Err(Error::other("it has text outside its root element")),
         }

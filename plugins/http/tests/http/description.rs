@@ -17,6 +17,9 @@ fn the_declared_fields_are_those_that_are_observed() {
         let fields = observe_within(10_000, &[], body, &params).unwrap().json();
         seen.extend(fields.as_object().unwrap().keys().cloned());
     }
+    let stream =
+        observe_within(10_000, &["Content-Type: text/plain"], b"1", &json!({ "events": 1 }));
+    seen.extend(stream.unwrap().json().as_object().unwrap().keys().cloned());
     assert_eq!(seen, Http::describe().fields.into_iter().collect());
 }
 

@@ -6,6 +6,7 @@ mod cookies;
 mod curl;
 mod description;
 mod early;
+mod events;
 mod evidence;
 mod lint;
 mod read_only;
@@ -15,6 +16,7 @@ mod select;
 mod server;
 mod targets;
 mod tls;
+mod xpath;
 
 use std::env;
 use std::process::Command;

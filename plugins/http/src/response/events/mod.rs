@@ -1,0 +1,142 @@
+//! The `events` parameter: reads a stream of Server-Sent Events or NDJSON as it comes.
+
+mod parser;
+
+use std::io::{self, Read};
+
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use uat_plugin_api::{Error, Evidence};
+use ureq::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use ureq::http::response::Parts;
+
+use super::text_of;
+use crate::amount::Amount;
+use crate::media_type::MediaType;
+pub use parser::Event;
+use parser::{Format, Parser};
+
+/// What a check with `events` accepts, unless it says otherwise.
+pub const ACCEPT: &str = "text/event-stream, application/x-ndjson, */*";
+
+const PIECE: usize = 64 << 10;
+
+pub struct Events {
+    /// Nothing if the response is no stream, and so has a body.
+    pub read: Option<Vec<Event>>,
+    pub enough: bool,
+    /// How many bytes that took.
+    pub size: usize,
+}
+
+impl Events {
+    /// Reads `body` if it is a stream, and otherwise leaves it as it is.
+    pub fn read(
+        amount: Amount,
+        head: &Parts,
+        body: &mut impl Read,
+        limit: usize,
+        evidence: &mut Evidence,
+    ) -> Result<Self, Error> {
+        if amount == Amount::Count(0) {
+            evidence.unread.insert("events".into(), "`events = 0` reads none".into());
+            return Ok(Self { read: Some(Vec::new()), enough: true, size: 0 });
+        }
+        let media_type = head.headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default();
+        let media_type = MediaType::new(&media_type);
+        let Some(format) = format_of(&media_type, head.status.is_success()) else {
+            let why = format!(
+                "the response is no stream of events: it has the status {} and the type `{}`",
+                head.status.as_u16(),
+                media_type.essence()
+            );
+            evidence.notes.push(why.clone());
+            evidence.unread.insert("events".into(), why);
+            return Ok(Self { read: None, enough: false, size: 0 });
+        };
+
+        let (mut parser, mut taken) = (Parser::new(format, limit), Vec::new());
+        let ending = pump(decoded(head, body)?, amount, &mut parser, &mut taken);
+        let output = evidence.output.get_or_insert_default();
+        output.extend(["\n", &String::from_utf8_lossy(&taken)]);
+        let ending = ending?;
+        let (is_midway, events) = (parser.is_midway(), parser.events);
+        let then = match ending {
+            Ending::Reached => None,
+            Ending::Ended if is_midway => Some("the stream ended within an event".to_owned()),
+            Ending::Ended if amount == Amount::All && !events.is_empty() => None,
+            Ending::Ended => Some("the stream ended".to_owned()),
+            Ending::Failed(error) => Some(match ureq::Error::from(error) {
+                ureq::Error::Timeout(_) => "the time was up".to_owned(),
+                other => format!("the stream broke off ({other})"),
+            }),
+        };
+        let shortfall = then.map(|then| amount.shortfall(events.len(), "events", &then));
+        if events.iter().any(|event| event.json.is_none()) {
+            let why = "an event's data is not JSON; `events[?@.json]` leaves such events out";
+            evidence.unread.insert("events[*].json".into(), why.into());
+        }
+        let enough = shortfall.is_none();
+        evidence.notes.extend(shortfall);
+        Ok(Self { read: Some(events), enough, size: taken.len() })
+    }
+}
+
+enum Ending {
+    Reached,
+    Ended,
+    Failed(io::Error),
+}
+
+/// Feeds `parser` until it has enough. What it was fed joins `taken`.
+fn pump(
+    mut source: impl Read,
+    amount: Amount,
+    parser: &mut Parser,
+    taken: &mut Vec<u8>,
+) -> Result<Ending, Error> {
+    let mut piece = vec![0; PIECE];
+    loop {
+        let length = match source.read(&mut piece) {
+            Ok(length) => length,
+            Err(error) => return Ok(Ending::Failed(error)),
+        };
+        if length == 0 {
+            parser.finish()?;
+            let is_reached = amount.is_reached_by(parser.events.len());
+            return Ok(if is_reached { Ending::Reached } else { Ending::Ended });
+        }
+        for line in piece[..length].split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
+            taken.extend(line);
+            parser.feed(line)?;
+            if amount.is_reached_by(parser.events.len()) {
+                return Ok(Ending::Reached);
+            }
+        }
+    }
+}
+
+/// Docker and Kubernetes stream lines as `application/json`, but so is many a refusal sent.
+fn format_of(media_type: &MediaType, is_success: bool) -> Option<Format> {
+    match media_type.essence() {
+        "text/event-stream" => Some(Format::ServerSent),
+        "text/plain" => is_success.then_some(Format::JsonLines),
+        _ if media_type.is_json() => is_success.then_some(Format::JsonLines),
+        _ => media_type.has_json_strings().then_some(Format::JsonLines),
+    }
+}
+
+fn decoded<'a>(head: &Parts, body: &'a mut impl Read) -> Result<Box<dyn Read + 'a>, Error> {
+    let coding = head.headers.get(CONTENT_ENCODING).map(text_of).unwrap_or_default();
+    Ok(match coding.trim().to_ascii_lowercase().as_str() {
+        "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(body)),
+        "deflate" => Box::new(ZlibDecoder::new(body)),
+        "br" => Box::new(brotli_decompressor::Decompressor::new(body, PIECE)),
+        other if other == "zstd" || other.contains(',') => {
+            return Err(Error::invalid(format!(
+                "a stream in the encoding `{other}` cannot be read as it comes; \
+                 leave that out of Accept-Encoding"
+            )));
+        }
+        _ => Box::new(body),
+    })
+}

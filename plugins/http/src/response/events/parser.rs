@@ -1,0 +1,135 @@
+//! Turns the lines of a stream into events. Server-Sent Events are read as a browser reads them.
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+use uat_plugin_api::Error;
+
+use crate::response::json::Json;
+
+/// What an event takes beside its texts.
+const OVERHEAD: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    ServerSent,
+    JsonLines,
+}
+
+#[derive(Serialize)]
+pub struct Event {
+    #[serde(rename = "event")]
+    name: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    id: String,
+    data: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub json: Option<Box<RawValue>>,
+}
+
+pub struct Parser {
+    pub events: Vec<Event>,
+    format: Format,
+    /// How many more bytes it may read or keep.
+    room: usize,
+    line: Vec<u8>,
+    lines: usize,
+    after_return: bool,
+    name: String,
+    /// It stands until another replaces it.
+    id: String,
+    data: Option<String>,
+}
+
+impl Parser {
+    pub fn new(format: Format, limit: usize) -> Self {
+        Self {
+            events: Vec::new(),
+            format,
+            room: limit,
+            line: Vec::new(),
+            lines: 0,
+            after_return: false,
+            name: String::new(),
+            id: String::new(),
+            data: None,
+        }
+    }
+
+    /// Takes bytes of which only the last may end a line.
+    pub fn feed(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.spend(bytes.len())?;
+        let after_return = std::mem::replace(&mut self.after_return, bytes.ends_with(b"\r"));
+        match bytes {
+            [b'\n'] if after_return => Ok(()),
+            [rest @ .., b'\n' | b'\r'] => {
+                self.line.extend(rest);
+                self.end_line()
+            }
+            rest => {
+                self.line.extend(rest);
+                Ok(())
+            }
+        }
+    }
+
+    /// The last line of NDJSON needs no line break, if it is whole.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        let is_whole = serde_json::from_slice::<&RawValue>(&self.line).is_ok();
+        if self.format == Format::JsonLines && is_whole { self.end_line() } else { Ok(()) }
+    }
+
+    /// Whether an event has begun and not ended.
+    pub fn is_midway(&self) -> bool {
+        self.data.is_some() || !self.line.trim_ascii().is_empty()
+    }
+
+    fn end_line(&mut self) -> Result<(), Error> {
+        let bytes = std::mem::take(&mut self.line);
+        let line = String::from_utf8_lossy(&bytes);
+        self.lines += 1;
+        let line = line.strip_prefix('\u{feff}').filter(|_| self.lines == 1).unwrap_or(&line);
+        if self.format == Format::JsonLines {
+            return if line.trim_ascii().is_empty() { Ok(()) } else { self.dispatch(line.into()) };
+        }
+        let (field, value) = line.split_once(':').unwrap_or((line, ""));
+        let value = value.strip_prefix(' ').unwrap_or(value);
+        match (field, &mut self.data) {
+            _ if line.is_empty() => match self.data.take() {
+                Some(data) => self.dispatch(data)?,
+                None => self.name.clear(),
+            },
+            ("event", _) => self.name = value.into(),
+            ("id", _) if !value.contains('\0') => self.id = value.into(),
+            ("data", Some(data)) => data.extend(["\n", value]),
+            ("data", None) => self.data = Some(value.into()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn dispatch(&mut self, data: String) -> Result<(), Error> {
+        self.spend(OVERHEAD + self.id.len() + data.len())?;
+        let json = Json::of_message(&data);
+        if json.is_none() && self.format == Format::JsonLines {
+            return Err(Error::other(format!(
+                "line {} of the stream is not JSON; `events` reads NDJSON, or Server-Sent Events \
+                 of the type text/event-stream",
+                self.lines
+            )));
+        }
+        let name = Some(std::mem::take(&mut self.name)).filter(|it| !it.is_empty());
+        let name = name.unwrap_or_else(|| "message".into());
+        self.events.push(Event { name, id: self.id.clone(), data, json });
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), Error> {
+        self.room = self.room.checked_sub(bytes).ok_or_else(|| {
+            Error::other(format!(
+                "the stream is over the size limit (`[limits] observation_mib`) after {} events",
+                self.events.len()
+            ))
+        })?;
+        Ok(())
+    }
+}
