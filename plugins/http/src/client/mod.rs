@@ -1,7 +1,9 @@
 //! Sends a request: keeps connections and cookies, and follows redirects.
 
+mod any_server;
 mod cookie;
 mod dialer;
+mod duplex;
 mod host;
 mod jar;
 mod proxy;
@@ -22,9 +24,11 @@ use url::{Position, Url};
 
 use crate::contract::Audit;
 use crate::request::{Request, header};
+use crate::response::events::Events;
 use crate::response::{Response, Transfer};
 use crate::secrets;
 use dialer::{Dialer, LookUpLater};
+pub use duplex::{Duplex, wait};
 pub use jar::Jar;
 use proxy::{Proxies, Proxy};
 pub use redirect::Redirect;
@@ -77,7 +81,7 @@ impl Client {
         evidence: &mut Evidence,
     ) -> Result<Response, Error> {
         let started = Instant::now();
-        self.attempt.lock().deadline = started + timeout.min(LONGEST_TIMEOUT);
+        self.attempt.lock().deadline = deadline_after(timeout);
         let mut redirects = Vec::new();
         loop {
             request.hold_to_hosts()?;
@@ -89,7 +93,17 @@ impl Client {
 
             let location = if request.follow { location } else { None };
             let limit = if location.is_some() { redirect::BODY_LIMIT } else { limit };
-            let body = Transfer::read(body.into_reader(), limit);
+            let mut body = body.into_reader();
+            let events = request.events.filter(|_| location.is_none());
+            let events = events.map(|it| Events::read(it, &head, &mut body, limit, evidence));
+            let events = events.transpose()?;
+            let is_stream = events.as_ref().is_some_and(|it| it.read.is_some());
+            let body = if is_stream {
+                drop(body);
+                Ok(Transfer { bytes: Vec::new(), cut: false })
+            } else {
+                Transfer::read(body, limit)
+            };
             let unfinished = self.attempt.lock().unfinished.take();
             // As in curl, the upload goes on after a success and stops after any other answer.
             let is_early =
@@ -115,7 +129,8 @@ impl Client {
                 }
             };
             if let Some(audit) = &mut audit {
-                audit.hold(&request, cookies.as_deref(), &head, &body);
+                let unkept = is_stream.then(|| Transfer { bytes: Vec::new(), cut: true });
+                audit.hold(&request, cookies.as_deref(), &head, unkept.as_ref().unwrap_or(&body));
             }
             let Some(location) = location else {
                 let redirects = request.follow.then_some(redirects);
@@ -126,6 +141,7 @@ impl Client {
                     url: request.url,
                     redirects,
                     duration,
+                    events,
                     contract: None,
                 });
             };
@@ -183,6 +199,10 @@ impl Client {
     }
 }
 
+pub fn deadline_after(timeout: Duration) -> Instant {
+    Instant::now() + timeout.min(LONGEST_TIMEOUT)
+}
+
 /// The outer error is a request that cannot be written; the inner, one that got no response.
 fn transmit(
     agent: &Agent,
@@ -207,7 +227,7 @@ fn transmit(
 }
 
 /// Says why `awaited` did not come from `url`.
-fn failure(error: ureq::Error, url: &Url, awaited: &str, timeout: Duration) -> Error {
+pub fn failure(error: ureq::Error, url: &Url, awaited: &str, timeout: Duration) -> Error {
     let server = &url[..Position::BeforePath];
     match error {
         ureq::Error::Timeout(_) => {

@@ -9,11 +9,12 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use uat_plugin_api::{Error, Observation};
 
+use super::events::Event;
 use crate::client::Redirect;
 use crate::contract::Held;
 
 /// Every name that [`Observed`] has.
-pub const FIELDS: [&str; 14] = [
+pub const FIELDS: [&str; 16] = [
     "status",
     "version",
     "headers",
@@ -22,6 +23,8 @@ pub const FIELDS: [&str; 14] = [
     "body_base64",
     "json",
     "selected",
+    "events",
+    "enough_events",
     "size",
     "url",
     "redirects",
@@ -52,6 +55,10 @@ pub struct Observed<'a> {
     pub json: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selected: Option<Map<String, Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<&'a [Event]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enough_events: Option<bool>,
     pub size: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<&'a str>,
@@ -82,10 +89,11 @@ impl Observed<'_> {
 
         self.body = self.body.and(Some(""));
         self.body_base64 = self.body_base64.and(Some(""));
-        let droppable: [(_, Remover<Self>); 7] = [
+        let droppable: [(_, Remover<Self>); 8] = [
             ("json", |fields| fields.json.take().is_some()),
             ("selected", |fields| fields.selected.take().is_some()),
             ("repeated", |fields| !std::mem::take(&mut fields.repeated).is_empty()),
+            ("events", |fields| fields.events.take().is_some()),
             ("headers", |fields| fields.headers.take().is_some()),
             ("cookies", |fields| fields.cookies.take().is_some()),
             ("redirects", |fields| fields.redirects.take().is_some()),
