@@ -12,6 +12,10 @@ use crate::statement::{Dialect, Statement};
 pub const OPEN_TRANSACTION: &str =
     "a transaction is still open: neither the app nor a verify sees its writes until COMMIT";
 
+/// The note on a scenario check whose session had ended.
+pub const NEW_CONNECTION: &str =
+    "the connection was made anew: earlier settings and temporary tables are gone";
+
 /// A database with two connections, each made when first needed. Read-only checks have one to
 /// themselves, so that they see what is stored and not what a scenario has yet to commit.
 pub trait Database {
@@ -74,9 +78,11 @@ pub enum Answer {
 }
 
 /// The database's own "no", which a recipe may expect.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Refusal {
     pub code: String,
+    /// MySQL's own number, which says more than its SQLSTATE.
+    pub number: Option<u16>,
     pub message: String,
     /// Further lines for the reader, such as PostgreSQL's detail and hint.
     pub remarks: Vec<String>,
@@ -84,7 +90,10 @@ pub struct Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ERROR {}: {}", self.code, self.message)?;
+        match self.number {
+            Some(number) => write!(f, "ERROR {number} ({}): {}", self.code, self.message)?,
+            None => write!(f, "ERROR {}: {}", self.code, self.message)?,
+        }
         self.remarks.iter().try_for_each(|remark| write!(f, "\n{remark}"))
     }
 }

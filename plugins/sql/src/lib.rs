@@ -1,9 +1,12 @@
-//! The sql verifier of the uat acceptance-test harness: SQLite and PostgreSQL.
+//! The sql verifier of the uat acceptance-test harness: SQLite, PostgreSQL and MySQL.
 
 mod database;
 mod lint;
+mod mysql;
+mod net;
 mod postgresql;
 mod rows;
+mod service;
 mod sqlite;
 mod statement;
 mod table;
@@ -19,8 +22,9 @@ use uat_plugin_api::{
 };
 
 use crate::database::{Answer, Database, Request};
+use crate::mysql::Mysql;
 use crate::postgresql::Postgres;
-use crate::postgresql::server::{self, Server};
+use crate::service::Held;
 use crate::sqlite::{Location, Sqlite, copies};
 use crate::url::Url;
 
@@ -29,7 +33,7 @@ use crate::url::Url;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The database: `sqlite://PATH`, or `postgres://USER:PASSWORD@HOST:PORT/DATABASE`.
+    /// The database: `sqlite://PATH`, or `postgres://` or `mysql://` and `USER:PASSWORD@HOST:PORT/DATABASE`.
     url: Option<String>,
 }
 
@@ -38,7 +42,7 @@ pub struct Sql {
     database: Box<dyn Database>,
     observation_limit: usize,
     /// The service that this instance holds, if any.
-    server: Option<Server>,
+    server: Option<Box<dyn Held>>,
 }
 
 impl Verifier for Sql {
@@ -55,7 +59,8 @@ impl Verifier for Sql {
             .capable_of(capability::GUESSES_SECRETS)
             .capable_of(capability::RELEASE)
             .capable_of(capability::RESTORES_FILES)
-            .offers(server::offer())
+            .offers(postgresql::server::offer())
+            .offers(mysql::server::offer())
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
@@ -78,7 +83,10 @@ impl Verifier for Sql {
             Ok(Answer::Rows(rows)) => rows.observe(evidence),
             // No other field: an expectation of no rows must not hold on a query that never ran.
             Ok(Answer::Refused(refusal)) => {
-                let error = json!({ "code": refusal.code, "message": refusal.message });
+                let mut error = json!({ "code": refusal.code, "message": refusal.message });
+                if let Some(number) = refusal.number {
+                    error["number"] = number.into();
+                }
                 let evidence = evidence.output(refusal.to_string());
                 Ok(Observation::new(&json!({ "error": error }))?.with(evidence))
             }
@@ -98,11 +106,20 @@ impl Verifier for Sql {
     }
 
     fn validate_service(service: &Service, context: &Context) -> Result<(), Error> {
-        server::validate(service, &context.root)
+        match service.offer.as_str() {
+            mysql::server::NAME => mysql::server::validate(service, &context.root),
+            _ => postgresql::server::validate(service, &context.root),
+        }
     }
 
     fn serve(service: &Service, context: &Context) -> Result<(Self, Serving), Error> {
-        let (server, serving) = Server::new(service, &context.root)?;
+        let (server, serving): (Box<dyn Held>, _) = if service.offer == mysql::server::NAME {
+            let (server, serving) = mysql::server::Server::new(service, &context.root)?;
+            (Box::new(server), serving)
+        } else {
+            let (server, serving) = postgresql::server::Server::new(service, &context.root)?;
+            (Box::new(server), serving)
+        };
         let mut context = context.clone();
         context.services.push(service.address());
         let instance = Self::open(Settings { url: Some(serving.url.clone()) }, &context)?;
@@ -116,6 +133,7 @@ impl Verifier for Sql {
     fn probe(url: &str, context: &Context) -> Result<(), Error> {
         match Url::parse(Some(url))? {
             Url::Postgres(url, driver) => Postgres::new(url, driver, context)?.probe(),
+            Url::Mysql(url, driver) => Mysql::new(url, driver, context)?.probe(),
             _ => Err(Error::invalid("it is not the URL of a server")),
         }
     }
@@ -153,6 +171,7 @@ fn database(settings: &Settings, context: &Context) -> Result<Box<dyn Database>,
     let root = &context.root;
     let location = match Url::parse(settings.url.as_deref())? {
         Url::Postgres(url, driver) => return Ok(Box::new(Postgres::new(url, driver, context)?)),
+        Url::Mysql(url, driver) => return Ok(Box::new(Mysql::new(url, driver, context)?)),
         Url::Sqlite(url, driver) => Location::of_sqlite_url(url, driver, root)?,
         Url::File(url) => Location::of_file_url(url, root)?,
     };

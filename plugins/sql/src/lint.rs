@@ -4,7 +4,7 @@ use uat_plugin_api::{Error, Part};
 
 use crate::statement::{self, Dialect};
 
-/// The database is not known here, so a check is refused only if neither kind could run it.
+/// The database is not known here, so a check is refused only if no kind could run it.
 pub fn check(parts: &[Part], read_only: bool) -> Result<(), Error> {
     // A value that may stand anywhere, even in x'…'.
     let stand_in = |part: &Part| match part {
@@ -19,5 +19,7 @@ pub fn check(parts: &[Part], read_only: bool) -> Result<(), Error> {
         }
         Ok(())
     };
-    try_as(Dialect::Sqlite).or_else(|_: Error| try_as(Dialect::Postgres))
+    try_as(Dialect::Sqlite)
+        .or_else(|_: Error| try_as(Dialect::Mysql))
+        .or_else(|_| try_as(Dialect::Postgres))
 }

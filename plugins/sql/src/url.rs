@@ -2,7 +2,8 @@
 
 use uat_plugin_api::Error;
 
-const FORMS: &str = "use sqlite://PATH or postgres://USER:PASSWORD@HOST:PORT/DATABASE";
+const FORMS: &str =
+    "use sqlite://PATH, or postgres:// or mysql:// and USER:PASSWORD@HOST:PORT/DATABASE";
 
 /// Drivers read the same text in different ways.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +19,7 @@ pub enum Driver {
 /// Each holds what follows the scheme's colon.
 pub enum Url<'a> {
     Postgres(&'a str, Driver),
+    Mysql(&'a str, Driver),
     Sqlite(&'a str, Driver),
     /// SQLite's own `file:`, which Prisma uses too.
     File(&'a str),
@@ -43,10 +45,11 @@ impl<'a> Url<'a> {
         }
         match scheme.to_ascii_lowercase().as_str() {
             "postgres" | "postgresql" | "postgis" | "pgsql" => Ok(Self::Postgres(rest, driver)),
+            "mysql" | "mysql2" | "mariadb" | "trilogy" => Ok(Self::Mysql(rest, driver)),
             "sqlite" | "sqlite3" => Ok(Self::Sqlite(rest, driver)),
             "file" => Ok(Self::File(rest)),
             _ => Err(Error::invalid(format!(
-                "the setting `url` names neither SQLite nor PostgreSQL: {FORMS}"
+                "the setting `url` names none of SQLite, PostgreSQL and MySQL: {FORMS}"
             ))),
         }
     }

@@ -96,11 +96,44 @@ fn no_value_of_a_dotenv_file_is_shown_or_written_and_sentry_is_switched_off() {
 }
 
 #[test]
+fn mysql_is_offered_with_the_scheme_that_its_driver_needs() {
+    let code = ("app.py", "os.environ['DATABASE_URL']");
+    let alchemy = [PROCFILE, ("requirements.txt", "SQLAlchemy\nPyMySQL\n"), code];
+    let rest = "{{db.user}}:{{db.password}}@{{db.host}}:{{db.port}}/{{db.database}}";
+    assert_eq!(env(&alchemy), [format!("DATABASE_URL = mysql+pymysql://{rest}")]);
+    assert!(init(&alchemy).1.contains("use = \"mysql\""));
+
+    let parts = (".env.example", "MYSQL_HOST=db\nMYSQL_PORT=3306\nDB_USER=a\nDB_TYPE=sqlite\n");
+    assert_eq!(
+        env(&[PROCFILE, parts]),
+        [
+            "MYSQL_HOST = {{db.host}}",
+            "MYSQL_PORT = {{db.port}}",
+            "DB_USER = {{db.user}}",
+            "DB_TYPE = mysql"
+        ]
+    );
+}
+
+#[test]
+fn an_app_with_the_drivers_of_two_databases_gets_one_and_a_note() {
+    let code = ("app.py", "os.environ['DATABASE_URL']");
+    let (said, config) = init(&[PROCFILE, ("requirements.txt", "PyMySQL\npsycopg2\n"), code]);
+    assert_eq!(config.matches("[services.db]").count(), 1, "{config}");
+    assert!(
+        config.contains("\nuse = \"postgres\"") && said.contains("may also need MySQL"),
+        "{said}"
+    );
+}
+
+#[test]
 fn what_cannot_be_worked_out_is_named_in_the_output_and_in_a_comment() {
     let mysql = ("requirements.txt", "# psycopg2\nPyMySQL==1.1\n");
+    let mongo = ("requirements.txt", "pymongo\n");
     let overriding =
         ("a.js", "require('dotenv').config({ override: true }); process.env.DATABASE_URL");
     for (files, note) in [
+        ([PROCFILE, mongo], "may need MongoDB (`pymongo` in requirements.txt)"),
         ([PROCFILE, mysql], "may need MySQL (`pymysql` in requirements.txt)"),
         (
             [PG, ("a.js", "new Pool({ host: 'localhost' })")],

@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import urlsplit
 
 URL = os.environ.get("DATABASE_URL", "")
 connection = None
@@ -19,6 +20,11 @@ def connect():
     if URL.startswith("sqlite://"):
         return sqlite3.connect(URL.removeprefix("sqlite://"), isolation_level=None)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    if URL.startswith("mysql://"):
+        url = urlsplit(URL)
+        login = [f"-h{url.hostname}", f"-P{url.port}", f"-u{url.username}", f"-p{url.password}"]
+        client = ["mariadb", "--no-defaults", "-NBnf", "--skip-reconnect", *login, url.path[1:]]
+        return subprocess.Popen(client, text=True, bufsize=1, **pipes)
     return subprocess.Popen([os.environ["PSQL"], "-XqAt", URL], text=True, bufsize=1, **pipes)
 
 
@@ -30,7 +36,8 @@ def run(sql):
             return 200, "\n".join("|".join(map(str, row)) for row in connection.execute(sql))
         except sqlite3.Error as error:
             return 409, str(error)
-    connection.stdin.write(f"{sql};\n\\echo END\n")
+    end = "select 'END';" if URL.startswith("mysql://") else "\\echo END"
+    connection.stdin.write(f"{sql};\n{end}\n")
     lines = []
     for line in connection.stdout:
         if line == "END\n":

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 
 use uat_tests::{Sandbox, binary};
 
-use super::{OneStep, POSTGRES, POSTGRES_URL, app_on, app_sees, check, project};
+use super::{OneStep, POSTGRES, POSTGRES_URL, app_on, app_sees, check, mysql, project};
 
 const BOTH: &str = "[services.db]\nuse = 'postgres'\n[services.cache]\nuse = 'redis'\n";
 
@@ -65,7 +65,9 @@ fn with_two_databases_a_check_must_name_one() {
 
 #[test]
 fn a_missing_server_is_refused_with_the_command_that_installs_it_but_passes_lint() {
-    for (offer, package) in [("postgres", "install postgresql"), ("redis", "install redis")] {
+    for (offer, package) in
+        [("postgres", "install postgresql"), ("mysql", "install m"), ("redis", "install redis")]
+    {
         let project = project(&format!("[services.db]\nuse = '{offer}'\nbin = 'nowhere'"));
         let project = project.step(&[check("command", "true", &["exit_code == 0"])]);
         project.uat(&["run"]).exits(2).says(package);
@@ -104,7 +106,9 @@ fn runs_that_race_for_the_cached_data_folder_all_work_and_a_damaged_one_is_made_
 
 #[test]
 fn the_servers_run_for_an_ordinary_user_and_from_a_private_temporary_folder() {
-    let project = project(BOTH).step(&both_answer());
+    let checks = [("db", "select 1"), ("my", "select 1"), ("cache", "DBSIZE")];
+    let checks = checks.map(|(kind, text)| check(kind, text, &["value < 2"]));
+    let project = project(&format!("{BOTH}{}", mysql::service("my"))).step(&checks);
     let private = project.path("private");
     fs::create_dir(&private).unwrap();
     fs::set_permissions(&private, fs::Permissions::from_mode(0o700)).unwrap();

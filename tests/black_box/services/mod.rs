@@ -3,6 +3,7 @@
 mod control;
 mod databases;
 mod log;
+mod mysql;
 mod offered;
 mod reset;
 

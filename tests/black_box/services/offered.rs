@@ -118,7 +118,7 @@ fn mistakes_about_a_service_are_refused_before_anything_starts() {
     refuses("greeting = 3", &fine, "the setting `greeting` of `notes`");
     refuses("greeting = '{{nobody}}'", &fine, "unknown variable `nobody`");
     refuses("start = 'serve'", &fine, "a service with `use` has no `start`");
-    refuses("[services.db]\nuse = 'mysql'", &fine, "no plugin offers the service `mysql`");
+    refuses("[services.db]\nuse = 'oracle'", &fine, "no plugin offers the service `oracle`");
     refuses("[services.db]\nuse = 'postgresql'", &fine, "did you mean `postgres`?");
     refuses("[services.http]\nuse = 'notes'", &fine, "`http` is a kind of check already");
     refuses("[services.db]\nstart = 'x'\nroutes = []", &fine, "unknown key `routes`");

@@ -23,7 +23,7 @@ impl Address {
         let port = url.port_or_known_default().or(match url.scheme() {
             "postgres" | "postgresql" => Some(5432),
             "redis" | "rediss" => Some(6379),
-            "mysql" => Some(3306),
+            "mysql" | "mariadb" => Some(3306),
             "amqp" => Some(5672),
             "mongodb" => Some(27017),
             _ => None,

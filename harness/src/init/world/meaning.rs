@@ -71,7 +71,7 @@ fn subject(word: &str) -> Option<Subject> {
         "POSTGRES" | "POSTGRESQL" | "PG" | "PGSQL" | "PSQL" => Backing::Postgres,
         "REDIS" | "VALKEY" => Backing::Redis,
         "SMTP" | "MAIL" | "EMAIL" | "MAILER" => Backing::Mail,
-        "MYSQL" | "MARIADB" => Backing::Other("MySQL"),
+        "MYSQL" | "MARIADB" => Backing::Mysql,
         "MSSQL" => Backing::Other("SQL Server"),
         "MONGO" | "MONGODB" => Backing::Other("MongoDB"),
         "RABBITMQ" | "AMQP" => Backing::Other("RabbitMQ"),

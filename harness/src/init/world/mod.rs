@@ -77,7 +77,11 @@ impl World {
     }
 
     pub fn has_database(&self) -> bool {
-        self.starts(Backing::Postgres) || self.app.prepare.is_some()
+        self.starts_database() || self.app.prepare.is_some()
+    }
+
+    fn starts_database(&self) -> bool {
+        self.services.iter().any(|it| it.0.backing.is_sql())
     }
 
     fn starts(&self, backing: Backing) -> bool {
@@ -115,10 +119,14 @@ impl World {
     ) -> Database {
         let mut database = None;
         let is_sqlite = code.iter().any(|it| needs::prisma_provider(it) == Some("sqlite"));
-        let has_postgres = !is_sqlite && needs.iter().any(|it| it.backing == Backing::Postgres);
+        // An app with the drivers of both gets PostgreSQL, unless its Prisma schema says otherwise.
+        let schema = code.iter().filter_map(needs::prisma_provider).find_map(Backing::of_image);
+        let mut choices = schema.into_iter().chain([Backing::Postgres, Backing::Mysql]);
+        let main = choices.find(|it| it.is_sql() && needs.iter().any(|need| need.backing == *it));
+        let mut needs: Vec<_> = needs.iter().collect();
+        needs.sort_by_key(|it| Some(it.backing) != main);
         for Need { backing, sign } in needs {
-            let holds_tables =
-                matches!(backing, Backing::Postgres | Backing::Other("MySQL" | "SQL Server"));
+            let holds_tables = backing.is_sql();
             let Some(offer) = OFFERS.into_iter().find(|it| it.backing == *backing) else {
                 self.notes.push(format!(
                     "The app may need {backing} ({sign}), which uat init does not set up. \
@@ -127,9 +135,16 @@ impl World {
                 database = database.or(holds_tables.then_some(Database::Unknown));
                 continue;
             };
-            let Some(wiring) =
-                offer.wire(&self.variables, dependencies, holds_tables && has_postgres)
-            else {
+            if holds_tables && self.starts_database() {
+                self.notes.push(format!(
+                    "The app may also need {backing} ({sign}). \
+                     If so, add a service with use = \"{}\", and pass it in `env`.",
+                    offer.usage
+                ));
+                continue;
+            }
+            let takes_database = !is_sqlite && Some(*backing) == main;
+            let Some(wiring) = offer.wire(&self.variables, dependencies, takes_database) else {
                 let Offer { name, usage, .. } = offer;
                 self.notes.push(format!(
                     "The app may need {backing} ({sign}), but no variable for its address was found. \
@@ -139,17 +154,15 @@ impl World {
                 continue;
             };
             if holds_tables {
-                database = Some(if wiring.is_read { Database::Safe } else { Database::Unknown });
+                let is_safe = wiring.is_read && database.is_none();
+                database = Some(if is_safe { Database::Safe } else { Database::Unknown });
             }
             self.services.push((offer, sign.clone()));
             self.env.extend(wiring.env);
         }
         self.services.sort_by_key(|it| OFFERS.iter().position(|offer| *offer == it.0));
         let in_file = self.sqlite(code, is_sqlite, database.is_none());
-        in_file
-            .filter(|_| !self.starts(Backing::Postgres))
-            .or(database)
-            .unwrap_or(Database::Unknown)
+        in_file.filter(|_| !self.starts_database()).or(database).unwrap_or(Database::Unknown)
     }
 
     /// Keeps the data of an app on SQLite in the work folder, if a variable can say so.

@@ -14,8 +14,9 @@ pub struct Offer {
     pub usage: &'static str,
 }
 
-pub const OFFERS: [Offer; 3] = [
+pub const OFFERS: [Offer; 4] = [
     Offer { backing: Backing::Postgres, name: "db", usage: "postgres" },
+    Offer { backing: Backing::Mysql, name: "db", usage: "mysql" },
     Offer { backing: Backing::Redis, name: "redis", usage: "redis" },
     Offer { backing: Backing::Mail, name: "mail", usage: "mail" },
 ];
@@ -52,16 +53,21 @@ impl Offer {
         let value = |(variable, part): &(&Variable, Part)| {
             let value = match (self.backing, part) {
                 (Backing::Postgres, Part::Url) => self.postgres_url(variable.value(), dependencies),
+                (Backing::Mysql, Part::Url) => self.mysql_url(variable.value(), dependencies),
                 (_, Part::Url) => self.value("url"),
                 // An app that cannot be told the port finds the server by its socket.
                 (Backing::Postgres, Part::Host) if !has(Part::Port) => self.value("socket"),
                 (_, Part::Host) => self.value("host"),
                 (_, Part::Port) => self.value("port"),
-                (Backing::Postgres, Part::User) => self.value("user"),
-                (Backing::Postgres, Part::Password) => self.value("password"),
-                (Backing::Postgres, Part::Database) => self.value("database"),
+                (Backing::Postgres | Backing::Mysql, Part::User) => self.value("user"),
+                (Backing::Postgres | Backing::Mysql, Part::Password) => self.value("password"),
+                (Backing::Postgres | Backing::Mysql, Part::Database) => self.value("database"),
                 (Backing::Postgres, Part::Dialect) if !names_postgres(variable.value()) => {
                     (if variable.name.ends_with("CLIENT") { "pg" } else { "postgres" }).to_owned()
+                }
+                (Backing::Mysql, Part::Dialect) if !names_mysql(variable.value()) => {
+                    let is_knex = variable.name.ends_with("CLIENT") && dependencies.has("mysql2");
+                    (if is_knex { "mysql2" } else { "mysql" }).to_owned()
                 }
                 // A server with no password refuses one.
                 (Backing::Redis, Part::User | Part::Password) if !variable.value().is_empty() => {
@@ -83,8 +89,7 @@ impl Offer {
     /// With the scheme that the app's own value has, or that SQLAlchemy needs to find the driver.
     fn postgres_url(self, known: &str, dependencies: &Dependencies) -> String {
         let has = |name| dependencies.has(name);
-        let is_alchemy = ["sqlalchemy", "sqlmodel", "flask-sqlalchemy"].into_iter().any(has);
-        let is_plain = !is_alchemy || has("psycopg2") || has("psycopg2-binary");
+        let is_plain = !has_alchemy(dependencies) || has("psycopg2") || has("psycopg2-binary");
         let own = known.split_once("://").filter(|_| Backing::of_url(known) == Some(self.backing));
         let scheme = match own {
             Some((scheme, _)) => scheme,
@@ -92,14 +97,41 @@ impl Offer {
             None if !is_plain && has("psycopg") => "postgresql+psycopg",
             None => "postgresql",
         };
+        self.url_with(scheme)
+    }
+
+    /// The same for MySQL.
+    fn mysql_url(self, known: &str, dependencies: &Dependencies) -> String {
+        const DRIVERS: [(&str, &str); 6] = [
+            ("mysqlclient", "mysql"),
+            ("asyncmy", "mysql+asyncmy"),
+            ("aiomysql", "mysql+aiomysql"),
+            ("pymysql", "mysql+pymysql"),
+            ("mysql-connector-python", "mysql+mysqlconnector"),
+            ("mariadb", "mariadb+mariadbconnector"),
+        ];
+        let own = known.split_once("://").filter(|_| Backing::of_url(known) == Some(self.backing));
+        let driver = DRIVERS.iter().find(|it| has_alchemy(dependencies) && dependencies.has(it.0));
+        self.url_with(own.map(|it| it.0).or(driver.map(|it| it.1)).unwrap_or("mysql"))
+    }
+
+    fn url_with(self, scheme: &str) -> String {
         let [user, password, host, port, database] =
             ["user", "password", "host", "port", "database"].map(|it| self.value(it));
         match scheme {
-            "postgres" | "postgresql" => self.value("url"),
-            "jdbc:postgresql" => format!("{scheme}://{host}:{port}/{database}"),
+            "postgres" | "postgresql" | "mysql" => self.value("url"),
+            _ if scheme.starts_with("jdbc:") => format!("{scheme}://{host}:{port}/{database}"),
             _ => format!("{scheme}://{user}:{password}@{host}:{port}/{database}"),
         }
     }
+}
+
+fn has_alchemy(dependencies: &Dependencies) -> bool {
+    ["sqlalchemy", "sqlmodel", "flask-sqlalchemy"].into_iter().any(|it| dependencies.has(it))
+}
+
+fn names_mysql(dialect: &str) -> bool {
+    dialect.contains("mysql") || dialect.contains("maria")
 }
 
 fn names_postgres(dialect: &str) -> bool {

@@ -10,8 +10,8 @@ use uat_plugin_api::Error;
 use super::address::{Address, Endpoint, Host, Target, socket_path};
 use super::session::{FIXED_SETTINGS, ISO, Session};
 use super::sign_in::sign_in;
-use super::socket::Route;
 use super::wire::Wire;
+use crate::net::Route;
 
 pub fn connect(address: &Address, deadline: Instant) -> Result<Session, Error> {
     let mut causes = Vec::new();

@@ -10,7 +10,6 @@ mod form;
 pub mod server;
 mod session;
 mod sign_in;
-mod socket;
 mod tls;
 mod wire;
 
@@ -23,9 +22,11 @@ use uat_plugin_api::{Context, Error};
 use self::address::Address;
 use self::session::{Outcome, Session, Transaction, needs_literals};
 use crate::database::{
-    Answer, Database, OPEN_TRANSACTION, Refusal, Request, transaction_lost, write_refused,
+    Answer, Database, NEW_CONNECTION, OPEN_TRANSACTION, Refusal, Request, transaction_lost,
+    write_refused,
 };
 use crate::rows::Rows;
+use crate::service::PROBE_TIME;
 use crate::statement::{Bound, Dialect, Statement};
 use crate::url::Driver;
 
@@ -50,7 +51,7 @@ impl Postgres {
 
     /// Whether the server takes a query, or would of somebody whom it lets in.
     pub fn probe(&self) -> Result<(), Error> {
-        connect::probe(&self.address, Instant::now() + server::PROBE_TIME)
+        connect::probe(&self.address, Instant::now() + PROBE_TIME)
     }
 
     fn connect(&self, request: &Request) -> Result<Session, Error> {
@@ -73,10 +74,7 @@ impl Postgres {
                 Err(error) if session.transaction != Transaction::None => {
                     return Err(transaction_lost(&error.to_string()));
                 }
-                Err(_) if self.used => notes.push(
-                    "the connection was made anew: earlier settings and temporary tables are gone"
-                        .into(),
-                ),
+                Err(_) if self.used => notes.push(NEW_CONNECTION.into()),
                 Err(_) => {}
             }
         }
@@ -181,7 +179,7 @@ fn run_all(
                 return Ok(Err(Refusal {
                     code: SqlState::IN_FAILED_SQL_TRANSACTION.code().into(),
                     message: "the transaction had failed, so COMMIT rolled it back".into(),
-                    remarks: Vec::new(),
+                    ..Refusal::default()
                 }));
             }
             Outcome::Done(tag) => {

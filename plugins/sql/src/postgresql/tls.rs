@@ -1,24 +1,16 @@
-//! libpq's `sslmode` and the parameters that go with it, on rustls.
+//! libpq's `sslmode` and the parameters that go with it.
 
-use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
 use rustls::version::{TLS12, TLS13};
-use rustls::{
-    ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme, SupportedProtocolVersion,
-};
+use rustls::{ClientConfig, SupportedProtocolVersion};
 use sha2::{Digest, Sha256, Sha384, Sha512};
 use uat_plugin_api::Error;
 use x509_cert::der::Decode;
 
 use super::address::Parameters;
+use crate::net::{Encryption, Trust};
 
 const MODES: [(&str, Mode); 6] = [
     ("disable", Mode::Disable),
@@ -41,14 +33,7 @@ enum Mode {
 
 pub struct Tls {
     mode: Mode,
-    /// The file of trusted certificates. The system's are used without one.
-    root: Option<PathBuf>,
-    identity: Option<(PathBuf, PathBuf)>,
-    versions: Vec<&'static SupportedProtocolVersion>,
-    /// Whether to tell the server the host's name.
-    sni: bool,
-    /// Made on first use, since a service may write the files when it starts.
-    config: OnceCell<Arc<ClientConfig>>,
+    encryption: Encryption,
 }
 
 impl Tls {
@@ -69,14 +54,16 @@ impl Tls {
                 return Err(parameters.fault(&[key], &cause));
             }
         }
-        Ok(Self {
-            mode,
-            root,
-            versions: versions(parameters)?,
-            sni: parameters.choice("sslsni", &[("0", false), ("1", true)])?.unwrap_or(true),
-            identity: identity(parameters, folder)?,
-            config: OnceCell::new(),
-        })
+        let trust = match root {
+            Some(file) => Trust::File(file),
+            None if mode >= Mode::VerifyCa => Trust::System,
+            None => Trust::Anyone,
+        };
+        let mut encryption = Encryption::new("PostgreSQL", trust, mode == Mode::VerifyFull);
+        encryption.versions = versions(parameters)?;
+        encryption.sni = parameters.choice("sslsni", &[("0", false), ("1", true)])?.unwrap_or(true);
+        encryption.identity = identity(parameters, folder)?;
+        Ok(Self { mode, encryption })
     }
 
     /// Whether to encrypt, for each attempt in turn.
@@ -90,41 +77,7 @@ impl Tls {
     }
 
     pub fn config(&self) -> Result<Arc<ClientConfig>, Error> {
-        if let Some(config) = self.config.get() {
-            return Ok(config.clone());
-        }
-        #[expect(deprecated, reason = "the other provider is a long C build")]
-        let provider = rustls::crypto::ring::default_provider();
-        let verifier = Verifier {
-            trusted: self.trusted()?,
-            check_name: self.mode == Mode::VerifyFull,
-            algorithms: provider.signature_verification_algorithms,
-        };
-        let builder = ClientConfig::builder_with_provider(provider.into())
-            .with_protocol_versions(&self.versions)?
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(verifier));
-        let mut config = match &self.identity {
-            Some((certificate, key)) => {
-                let key = PrivateKeyDer::from_pem_file(key).map_err(|e| unreadable(key, &e))?;
-                builder.with_client_auth_cert(certificates(certificate)?, key)?
-            }
-            None => builder.with_no_client_auth(),
-        };
-        config.enable_sni = self.sni;
-        Ok(self.config.get_or_init(|| config.into()).clone())
-    }
-
-    /// What the server's certificate must lead to, if it is checked at all.
-    fn trusted(&self) -> Result<Option<Trusted>, Error> {
-        let certificates = match &self.root {
-            Some(file) => certificates(file)?,
-            None if self.mode >= Mode::VerifyCa => rustls_native_certs::load_native_certs().certs,
-            None => return Ok(None),
-        };
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates.iter().cloned());
-        Ok(Some(Trusted { certificates, roots }))
+        self.encryption.config()
     }
 }
 
@@ -165,74 +118,4 @@ pub fn end_point_hash(certificate: &[u8]) -> Option<Vec<u8>> {
         "1.2.840.113549.1.1.13" | "1.2.840.10045.4.3.4" => Sha512::digest(certificate).to_vec(),
         _ => Sha256::digest(certificate).to_vec(),
     })
-}
-
-fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, Error> {
-    match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
-        Ok(certificates) if certificates.is_empty() => Err(unreadable(file, &"no PEM certificate")),
-        result => result.map_err(|error| unreadable(file, &error)),
-    }
-}
-
-fn unreadable(file: &Path, cause: &dyn std::fmt::Display) -> Error {
-    Error::unavailable(format!("cannot read {} for TLS to PostgreSQL: {cause}", file.display()))
-}
-
-#[derive(Debug)]
-struct Trusted {
-    certificates: Vec<CertificateDer<'static>>,
-    roots: RootCertStore,
-}
-
-#[derive(Debug)]
-struct Verifier {
-    trusted: Option<Trusted>,
-    check_name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if let Some(Trusted { certificates, roots }) = &self.trusted {
-            let parsed = ParsedCertificate::try_from(certificate)?;
-            // A self-signed certificate may be its own root, which no chain check accepts.
-            if !certificates.contains(certificate) {
-                let all = self.algorithms.all;
-                verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, all)?;
-            }
-            if self.check_name {
-                verify_server_name(&parsed, name)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
 }

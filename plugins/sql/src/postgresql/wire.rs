@@ -9,8 +9,8 @@ use postgres::error::SqlState;
 use postgres_protocol::message::backend::{DATA_ROW_TAG, ErrorResponseBody, Header, Message};
 use postgres_protocol::message::frontend;
 
-use super::socket::{Route, Socket};
 use crate::database::Refusal;
+use crate::net::{Route, Socket};
 
 /// No message but a row has a reason to be larger.
 const MAX_MESSAGE: usize = 64 << 20;
@@ -34,7 +34,7 @@ pub struct Wire {
 
 impl Wire {
     pub fn open(route: Route, may_go_plain: bool, deadline: Instant) -> io::Result<Self> {
-        let socket = Socket::open(&route, may_go_plain, deadline)?;
+        let socket = open_socket(&route, may_go_plain, deadline)?;
         let route = match route {
             Route::Tls(peer, ..) if !socket.is_encrypted() => Route::Tcp(peer),
             route => route,
@@ -111,7 +111,7 @@ impl Wire {
         frontend::terminate(&mut self.outbox);
         while Instant::now() < end {
             // Held open while we wait: a proxy may drop a request whose sender has gone.
-            let _sender = Socket::open(&self.route, false, end)
+            let _sender = open_socket(&self.route, false, end)
                 .and_then(|mut socket| socket.send(&request).map(|()| socket));
 
             // The server reads the goodbye, and hangs up, only once the statement is over.
@@ -156,8 +156,30 @@ impl Drop for Wire {
     }
 }
 
+/// If the route is encrypted and the server has no TLS, the connection goes on in plain where
+/// `may_go_plain`, and fails otherwise.
+fn open_socket(route: &Route, may_go_plain: bool, deadline: Instant) -> io::Result<Socket> {
+    let mut socket = Socket::open(route, deadline)?;
+    let Route::Tls(_, name, config) = route else { return Ok(socket) };
+    let (mut request, mut answer) = (BytesMut::new(), [0]);
+    frontend::ssl_request(&mut request);
+    socket.send(&request)?;
+    socket.receive(&mut answer)?;
+    match &answer {
+        b"S" => socket.encrypt(name, config)?,
+        b"N" if may_go_plain => {}
+        _ => {
+            return Err(io::Error::new(
+                io::ErrorKind::Unsupported,
+                "the server does not offer TLS",
+            ));
+        }
+    }
+    Ok(socket)
+}
+
 pub fn refusal(body: &ErrorResponseBody) -> io::Result<Refusal> {
-    let mut refusal = Refusal { code: String::new(), message: String::new(), remarks: Vec::new() };
+    let mut refusal = Refusal::default();
     let mut fields = body.fields();
     while let Some(field) = fields.next()? {
         let text = String::from_utf8_lossy(field.value_bytes());

@@ -59,5 +59,5 @@ fn refusal(cause: ffi::Error, message: String) -> Refusal {
         (_, ErrorCode::ReadOnly) => "READONLY",
         _ => "ERROR",
     };
-    Refusal { code: format!("SQLITE_{name}"), message, remarks: Vec::new() }
+    Refusal { code: format!("SQLITE_{name}"), message, ..Refusal::default() }
 }

@@ -1,6 +1,7 @@
 //! Turns a check's text into statements whose values stay values.
 
 mod lexer;
+mod mysql;
 mod value;
 
 use std::borrow::Cow;
@@ -20,12 +21,23 @@ const TAKE_PARAMETERS: [&str; 11] = [
 pub enum Dialect {
     Sqlite,
     Postgres,
+    Mysql,
+}
+
+/// Where a check's text rests on the way that MySQL's default `sql_mode` reads quotes.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Quoting {
+    /// A string has a backslash.
+    pub backslashes: bool,
+    /// Text in `"…"` has a backslash or a value.
+    pub double_quotes: bool,
 }
 
 /// One statement, without comments and without its `;`.
 pub struct Statement {
     tokens: Vec<Token>,
     dialect: Dialect,
+    pub quoting: Quoting,
 }
 
 /// SQL to send, and the values of its parameters.
@@ -44,10 +56,11 @@ impl Bound<'_> {
 /// The statements of a check: at least one.
 pub fn split(parts: &[Part], dialect: Dialect) -> Result<Vec<Statement>, Error> {
     let mut statements = Vec::new();
-    let mut current = Statement { tokens: Vec::new(), dialect };
-    for token in lexer::tokens(parts, dialect)? {
+    let (tokens, quoting) = lexer::tokens(parts, dialect)?;
+    let mut current = Statement { tokens: Vec::new(), dialect, quoting };
+    for token in tokens {
         if matches!(token, Token::Symbol(';')) && !current.is_inside_body() {
-            statements.push(Statement { tokens: std::mem::take(&mut current.tokens), dialect });
+            statements.push(Statement { tokens: std::mem::take(&mut current.tokens), ..current });
         } else if !(current.tokens.is_empty() && is_space(&token)) {
             current.tokens.push(token);
         }
@@ -57,7 +70,9 @@ pub fn split(parts: &[Part], dialect: Dialect) -> Result<Vec<Statement>, Error> 
     if statements.is_empty() {
         return Err(Error::invalid("the check holds no SQL statement"));
     }
-    if statements.iter().any(Statement::has_values_in_code) {
+    if dialect == Dialect::Mysql {
+        statements.iter().try_for_each(Statement::suit_mysql)?;
+    } else if statements.iter().any(Statement::has_values_in_code) {
         return Err(Error::invalid(
             "a placeholder in a DO block or a function's body would become code: store it first \
              with select set_config('my.name', '{{name}}', false), and read it with \
@@ -100,10 +115,13 @@ impl Statement {
             return self.unbound();
         }
         let mut values = Vec::new();
-        let sigil = if self.dialect == Dialect::Sqlite { '?' } else { '$' };
         let sql = self.render(|value| {
             values.push(value);
-            format!("{sigil}{}", values.len())
+            match self.dialect {
+                Dialect::Sqlite => format!("?{}", values.len()),
+                Dialect::Postgres => format!("${}", values.len()),
+                Dialect::Mysql => "?".into(),
+            }
         });
         Bound { sql, values }
     }
@@ -163,6 +181,7 @@ impl Statement {
     /// Whether a `;` here ends only an inner statement of a trigger, a function or a rule.
     fn is_inside_body(&self) -> bool {
         let has_block = match self.dialect {
+            Dialect::Mysql => return self.has_open_block(),
             Dialect::Sqlite => self.creates(&["trigger"]),
             Dialect::Postgres if self.creates(&["rule"]) => return self.has_open_parenthesis(),
             Dialect::Postgres => {
@@ -189,8 +208,11 @@ impl Statement {
 
     /// Whether a value stands where PostgreSQL runs a string as a program.
     fn has_values_in_code(&self) -> bool {
-        (self.opens_with(&["do"]) || self.creates(&["function", "procedure"]))
-            && self.tokens.iter().any(|token| matches!(token, Token::Value(_)))
+        (self.opens_with(&["do"]) || self.creates(&["function", "procedure"])) && self.has_values()
+    }
+
+    fn has_values(&self) -> bool {
+        self.tokens.iter().any(|token| matches!(token, Token::Value(_)))
     }
 }
 

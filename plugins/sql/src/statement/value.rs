@@ -47,6 +47,10 @@ impl Value {
                     Dialect::Postgres if text.contains(['\\', '\0']) => {
                         format!("E'{}'", text.replace('\\', "\\\\").replace('\0', "\\000"))
                     }
+                    // With its quotes doubled, it ends in the same place in every sql_mode.
+                    Dialect::Mysql => {
+                        format!("'{}'", text.replace('\\', "\\\\").replace('\0', "\\0"))
+                    }
                     _ => format!("'{text}'"),
                 }
             }

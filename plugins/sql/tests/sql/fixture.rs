@@ -8,13 +8,15 @@ use serde_json::{Value, json};
 use uat_plugin_api::testing::Tester;
 use uat_plugin_api::{Context, Error, ErrorKind, Observation, Part};
 use uat_sql::Sql;
-use uat_tests::{Postgres, Sandbox};
+use uat_tests::{Mysql, Postgres, Sandbox};
 
 /// Both kinds of quote, and whatever else might be taken for syntax.
 pub const AWKWARD: &str = "it's \"x\"; -- & $(true) $$ /* ? $1 \\' é\nline two";
 
 /// The server that tests share, each in a database of its own.
 pub static SERVER: LazyLock<Postgres> = LazyLock::new(Postgres::start);
+
+pub static MYSQL: LazyLock<Mysql> = LazyLock::new(|| Mysql::start(None));
 
 pub struct Db {
     pub tester: Tester<Sql>,
@@ -46,6 +48,18 @@ impl Db {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         let name = format!("shop_{}", COUNT.fetch_add(1, Ordering::Relaxed));
         Self::at(&SERVER.create_database(&name)).with_books()
+    }
+
+    pub fn mysql() -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("shop_{}", COUNT.fetch_add(1, Ordering::Relaxed));
+        MYSQL.run(&format!("create database {name}"));
+        let mut db = Self::at(&MYSQL.url("root", &name));
+        db.scenario(
+            "create table books (id bigint primary key, title varchar(200) not null unique);
+             insert into books values (1, 'Dune'), (2, 'Emma')",
+        );
+        db
     }
 
     pub fn with_books(mut self) -> Self {

@@ -27,8 +27,13 @@ fn a_url_that_cannot_work_is_refused_without_repeating_it() {
         "file:a?mode=memory",
         "sqlite://a.db?mode=rx",
         "prisma+postgres://127.0.0.1/?api_key=hunter2",
-        "jdbc:mysql://127.0.0.1/b?password=hunter2",
-        "mysql://a:hunter2@127.0.0.1/b",
+        "jdbc:oracle://127.0.0.1/b?password=hunter2",
+        "mssql://a:hunter2@127.0.0.1/b",
+        "mysql://a:hunter2/x@127.0.0.1/b",
+        "mysql://a:hunter2",
+        "mysql://127.0.0.1/b?password=a&hunter2",
+        "mysql://a:hunter2@127.0.0.1/b?ssl-mode=verify",
+        "mysql://a:hunter2@127.0.0.1/b?ssl-key=a.pem",
     ];
     for settings in urls.map(|url| json!({ "url": url })).into_iter().chain([json!({})]) {
         let error = Tester::<Sql>::open(&settings).err().expect("a refusal");

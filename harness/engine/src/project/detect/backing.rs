@@ -5,6 +5,7 @@ use std::fmt;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Backing {
     Postgres,
+    Mysql,
     Redis,
     Mail,
     /// A server that `uat` has no service for.
@@ -51,7 +52,7 @@ const KNOWN: [Names; 15] = [
         &["mailhog", "mailpit", "maildev", "mailcatcher", "smtp4dev", "inbucket"],
         &["smtp", "smtps"],
         &["nodemailer", "@nestjs-modules/mailer", "emails", "flask-mail", "fastapi-mail", "aiosmtplib", "lettre"]),
-    names(Backing::Other("MySQL"),
+    names(Backing::Mysql,
         &["mysql", "mariadb"],
         &["mysql", "mysql2", "mariadb"],
         &["mysql", "mysql2", "mariadb", "mysqlclient", "pymysql", "aiomysql", "asyncmy", "mysql-connector-python", "mysql-async"]),
@@ -74,6 +75,11 @@ const KNOWN: [Names; 15] = [
 ];
 
 impl Backing {
+    /// Whether an app keeps its tables in it.
+    pub fn is_sql(self) -> bool {
+        matches!(self, Self::Postgres | Self::Mysql | Self::Other("SQL Server"))
+    }
+
     /// From `postgres:17`, `mcr.microsoft.com/mssql/server` or `${IMAGE:-redis}`.
     pub fn of_image(image: &str) -> Option<Self> {
         let image =
@@ -106,6 +112,7 @@ impl fmt::Display for Backing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Postgres => "PostgreSQL",
+            Self::Mysql => "MySQL",
             Self::Redis => "Redis",
             Self::Mail => "a mail server",
             Self::Other(name) => name,

@@ -8,26 +8,26 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::Value;
 use uat_plugin_api::Error;
 use uat_plugin_api::schemars::{self, JsonSchema};
-use uat_plugin_api::service::{Action, Offer, Program, Service, Serving};
+use uat_plugin_api::service::{Offer, Program, Service, Serving};
 
 use self::data::DatabaseData;
 use self::installation::Installation;
 use super::address::Address;
 use super::connect;
 use super::session::Session;
+use crate::service::template::DATA;
+use crate::service::{
+    DATA_TIME, Held, LONGEST_SOCKET_PATH, PROBE_TIME, assignment, require_plain_name, text,
+};
 use crate::url::Driver;
 
-/// How long one try at a connection may take.
-pub const PROBE_TIME: Duration = Duration::from_secs(5);
-/// How long saving or restoring may take. The harness waits a minute.
-const DATA_TIME: Duration = Duration::from_secs(50);
 /// The database that every server has, and that nobody drops.
 const MAINTENANCE: &str = "postgres";
 
@@ -72,23 +72,14 @@ impl Settings {
     fn of(service: &Service) -> Result<Self, Error> {
         let settings: Self = service.settings()?;
         for (key, name) in [("database", &settings.database), ("user", &settings.user)] {
-            let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-            if !is_plain || !(1..64).contains(&name.len()) {
-                return Err(Error::invalid(format!(
-                    "`{key}` has 1 to 63 letters, digits, `_` and `-`"
-                )));
-            }
+            require_plain_name(key, name, 63)?;
         }
         for (name, value) in &settings.config {
             let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
             if !is_name || FIXED.contains(&name.to_lowercase().as_str()) {
                 return Err(Error::invalid(format!("`config` cannot set `{name}`")));
             }
-            if value.is_array() || value.is_object() || value.is_null() {
-                return Err(Error::invalid(format!(
-                    "`config.{name}` is text, a number, true or false"
-                )));
-            }
+            assignment(name, value)?;
         }
         Ok(settings)
     }
@@ -109,16 +100,14 @@ pub fn validate(service: &Service, root: &Path) -> Result<(), Error> {
 ///
 /// The socket also gets the name that goes with port 5432, for an app that cannot be told a port.
 fn socket_folder(folder: &Path, port: u16) -> Result<String, Error> {
-    const LONGEST_PATH: usize = 103;
     let (name, usual) = (format!(".s.PGSQL.{port}"), folder.join(".s.PGSQL.5432"));
-    if folder.join(&name).as_os_str().len() > LONGEST_PATH {
+    if folder.join(&name).as_os_str().len() > LONGEST_SOCKET_PATH {
         return Ok(String::new());
     }
     std::os::unix::fs::symlink(name, usual)?;
     Ok(format!("\"{}\"", text(folder)?.replace('"', "\"\"")))
 }
 
-/// A server that this instance made. It is the only one that it ever saves or restores.
 pub struct Server {
     /// The URL up to the database's name.
     origin: String,
@@ -137,15 +126,9 @@ impl Server {
         let folder = service.folder.canonicalize()?;
         let password = template::install(&installation, &settings, &folder)?;
 
-        let mut argv = vec![
-            text(&installation.program("postgres"))?,
-            "-D".into(),
-            text(&folder.join(template::DATA))?,
-        ];
-        let own = settings.config.iter().map(|(name, value)| match value {
-            Value::String(text) => format!("{name}={text}"),
-            other => format!("{name}={other}"),
-        });
+        let mut argv =
+            vec![text(&installation.program("postgres"))?, "-D".into(), text(&folder.join(DATA))?];
+        let own = settings.config.iter().flat_map(|(name, value)| assignment(name, value));
         let (host, port) = (service.host.to_string(), service.port);
         let place = [
             format!("listen_addresses={host}"),
@@ -177,23 +160,6 @@ impl Server {
             data: BTreeMap::new(),
         };
         Ok((server, serving))
-    }
-
-    pub fn control(&mut self, action: Action) -> Result<(), Error> {
-        let deadline = Instant::now() + DATA_TIME;
-        match action {
-            Action::Probe => self.connect(MAINTENANCE, Instant::now() + PROBE_TIME).map(drop),
-            Action::Save(slot) => {
-                self.for_each_database(deadline, None, |data, it| data.save(it, slot))
-            }
-            Action::Restore(slot) => {
-                self.for_each_database(deadline, Some(slot), |data, it| data.restore(it, slot))
-            }
-            _ => Err(Error::new(
-                uat_plugin_api::ErrorKind::Unsupported,
-                "uat runs the server itself",
-            )),
-        }
     }
 
     /// Every database that was saved in the slot `needed` must still be there.
@@ -248,14 +214,24 @@ impl Server {
         let address = Address::parse(url, Driver::Unnamed, &self.folder, &[self.address])?;
         let mut session = connect::connect(&address, deadline)?;
         let found = session.command("show data_directory").map_err(Error::unavailable)?;
-        if found != [[text(&self.folder.join(template::DATA))?]] {
+        if found != [[text(&self.folder.join(DATA))?]] {
             return Err(Error::other("the server on its port is not the one that uat made"));
         }
         Ok(session)
     }
 }
 
-fn text(path: &Path) -> Result<String, Error> {
-    let text = path.to_str().map(str::to_owned);
-    text.ok_or_else(|| Error::other(format!("the path {} is not UTF-8", path.display())))
+impl Held for Server {
+    fn probe(&mut self) -> Result<(), Error> {
+        self.connect(MAINTENANCE, Instant::now() + PROBE_TIME).map(drop)
+    }
+
+    fn save(&mut self, slot: u32) -> Result<(), Error> {
+        self.for_each_database(Instant::now() + DATA_TIME, None, |data, it| data.save(it, slot))
+    }
+
+    fn restore(&mut self, slot: u32) -> Result<(), Error> {
+        let deadline = Instant::now() + DATA_TIME;
+        self.for_each_database(deadline, Some(slot), |data, it| data.restore(it, slot))
+    }
 }

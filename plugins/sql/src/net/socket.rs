@@ -7,8 +7,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bytes::BytesMut;
-use postgres_protocol::message::frontend;
 use rustls::pki_types::ServerName;
 use rustls::{ClientConfig, ClientConnection};
 
@@ -41,9 +39,8 @@ enum Stream {
 }
 
 impl Socket {
-    /// If the route is encrypted and the server has no TLS, the connection goes on in plain where
-    /// `may_go_plain`, and fails otherwise.
-    pub fn open(route: &Route, may_go_plain: bool, deadline: Instant) -> io::Result<Self> {
+    /// Connects in plain, whatever the route: each protocol has its own way to ask for TLS.
+    pub fn open(route: &Route, deadline: Instant) -> io::Result<Self> {
         let stream = match route {
             Route::Unix(path) => Stream::Unix(UnixStream::connect(path)?),
             Route::Tcp(address) | Route::Tls(address, ..) => {
@@ -52,22 +49,17 @@ impl Socket {
                 Stream::Tcp(stream)
             }
         };
-        let mut plain = Plain { stream, deadline, timeout: Duration::ZERO };
-        let Route::Tls(_, name, config) = route else {
-            return Ok(Self { plain, tls: None });
-        };
+        Ok(Self { plain: Plain { stream, deadline, timeout: Duration::ZERO }, tls: None })
+    }
 
-        let (mut request, mut answer) = (BytesMut::new(), [0]);
-        frontend::ssl_request(&mut request);
-        plain.write_all(&request)?;
-        plain.read_exact(&mut answer)?;
-        if answer == *b"N" && may_go_plain {
-            return Ok(Self { plain, tls: None });
-        } else if answer != *b"S" {
-            return Err(io::Error::new(ErrorKind::Unsupported, "the server does not offer TLS"));
-        }
+    pub fn encrypt(
+        &mut self,
+        name: &ServerName<'static>,
+        config: &Arc<ClientConfig>,
+    ) -> io::Result<()> {
         let tls = ClientConnection::new(config.clone(), name.clone()).map_err(io::Error::other)?;
-        Ok(Self { plain, tls: Some(Box::new(tls)) })
+        self.tls = Some(Box::new(tls));
+        Ok(())
     }
 
     pub fn is_encrypted(&self) -> bool {

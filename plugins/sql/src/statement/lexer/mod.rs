@@ -1,9 +1,11 @@
 //! Reads a check's text far enough to know where each value stands: bare, in a string, in a name
 //! or in a comment. Only the author's own characters can open or close any of those.
 
+mod mysql;
+
 use uat_plugin_api::{Error, Literal, Part};
 
-use super::{Dialect, Value};
+use super::{Dialect, Quoting, Value};
 
 pub enum Token {
     /// A keyword, a bare name or digits.
@@ -25,9 +27,10 @@ struct Lexer<'a> {
     rest: &'a [Item<'a>],
     dialect: Dialect,
     tokens: Vec<Token>,
+    quoting: Quoting,
 }
 
-pub fn tokens(parts: &[Part], dialect: Dialect) -> Result<Vec<Token>, Error> {
+pub fn tokens(parts: &[Part], dialect: Dialect) -> Result<(Vec<Token>, Quoting), Error> {
     let mut items = Vec::new();
     for part in parts {
         match part {
@@ -38,7 +41,8 @@ pub fn tokens(parts: &[Part], dialect: Dialect) -> Result<Vec<Token>, Error> {
             text => items.extend(text.as_text().chars().map(Item::Char)),
         }
     }
-    let mut lexer = Lexer { rest: &items, dialect, tokens: Vec::with_capacity(32) };
+    let tokens = Vec::with_capacity(32);
+    let mut lexer = Lexer { rest: &items, dialect, tokens, quoting: Quoting::default() };
     while let Some(item) = lexer.next() {
         let token = match item {
             Item::Char(first) => lexer.token(first)?,
@@ -46,7 +50,7 @@ pub fn tokens(parts: &[Part], dialect: Dialect) -> Result<Vec<Token>, Error> {
         };
         lexer.tokens.push(token);
     }
-    Ok(lexer.tokens)
+    Ok((lexer.tokens, lexer.quoting))
 }
 
 pub fn is_word_char(c: char) -> bool {
@@ -55,6 +59,9 @@ pub fn is_word_char(c: char) -> bool {
 
 impl<'a> Lexer<'a> {
     fn token(&mut self, first: char) -> Result<Token, Error> {
+        if self.dialect == Dialect::Mysql {
+            return self.mysql_token(first);
+        }
         let sqlite = self.dialect == Dialect::Sqlite;
         match first {
             '-' if self.eat("-") => {
@@ -89,17 +96,22 @@ impl<'a> Lexer<'a> {
             'e' | 'E' if !sqlite && self.eat("'") => self.string("E'", "'"),
             'u' | 'U' if !sqlite && self.eat("&'") => self.string("U&'", "'"),
             'x' | 'X' | 'b' | 'B' if self.eat("'") => self.string(&format!("{first}'"), "'"),
-            _ if is_word_char(first) => {
-                let word = self.word(first);
-                match word.chars().find(|c| "‘’‚“”„".contains(*c)) {
-                    Some(quote) => Err(Error::invalid(format!(
-                        "the SQL has the typographic quote {quote}: \
-                         write ' around a string and \" around a name"
-                    ))),
-                    None => Ok(Token::Word(word)),
-                }
-            }
-            _ => Ok(Token::Symbol(first)),
+            _ => self.word_or_symbol(first),
+        }
+    }
+
+    fn word_or_symbol(&mut self, first: char) -> Result<Token, Error> {
+        if !is_word_char(first) {
+            return Ok(Token::Symbol(first));
+        }
+        let word = self.word(first);
+        let around_name = if self.dialect == Dialect::Mysql { '`' } else { '"' };
+        match word.chars().find(|c| "‘’‚“”„".contains(*c)) {
+            Some(quote) => Err(Error::invalid(format!(
+                "the SQL has the typographic quote {quote}: \
+                 write ' around a string and {around_name} around a name"
+            ))),
+            None => Ok(Token::Word(word)),
         }
     }
 
@@ -108,7 +120,8 @@ impl<'a> Lexer<'a> {
         if joins_last || self.peek().is_some_and(|c| is_word_char(c) || c == '\'') {
             return Err(Error::invalid(
                 "a placeholder touches the word beside it: put the whole in quotes, \
-                 as 'order-{{id}}' for a string or \"orders_{{year}}\" for a name",
+                 as 'order-{{id}}' for a string or \"orders_{{year}}\" for a name \
+                 (in MySQL, `orders_{{year}}`)",
             ));
         }
         Ok(Token::Value(Value::new(value, self.dialect)))
@@ -134,8 +147,8 @@ impl<'a> Lexer<'a> {
         if !has_values(inside) {
             return Ok(Token::Quoted(format!("{open}{source}{close}")));
         }
-        let text = content(inside, open, close)?;
-        if close == "'" && !matches!(open, "'" | "E'") {
+        let text = self.content(inside, open, close)?;
+        if close == "'" && !matches!(open, "'" | "E'" | "N'") {
             // No parameter can stand in x'…', and letters and digits cannot end it.
             if !text.chars().all(|c| c.is_ascii_alphanumeric()) {
                 let message = format!("with a placeholder, {open}…' takes only letters and digits");
@@ -156,11 +169,12 @@ impl<'a> Lexer<'a> {
         if !has_values(inside) {
             return Ok(Token::Quoted(format!("{open}{source}{close}")));
         }
-        let name = content(inside, &open, close)?;
+        let name = self.content(inside, &open, close)?;
         if name.contains('\0') {
             return Err(Error::invalid("a value puts a NUL character into a quoted name"));
         }
-        Ok(Token::Quoted(format!("\"{}\"", name.replace('"', "\"\""))))
+        let quote = if self.dialect == Dialect::Mysql { "`" } else { "\"" };
+        Ok(Token::Quoted(format!("{quote}{}{quote}", name.replace(quote, &quote.repeat(2)))))
     }
 
     /// Reads up to `close`. Gives the author's characters as written, and everything inside.
@@ -174,11 +188,40 @@ impl<'a> Lexer<'a> {
                     return Ok((inside.iter().filter_map(Item::char).collect(), inside));
                 }
             } else if self.next().ok_or_else(|| never_closed(open))?.char() == Some('\\')
-                && open == "E'"
+                && self.takes_escapes(open)
             {
                 self.next();
             }
         }
+    }
+
+    /// What the inside of a pair of quotes means: the author's escapes undone, the values joined in.
+    fn content(&self, inside: &[Item<'_>], open: &str, close: &str) -> Result<String, Error> {
+        let mut text = String::new();
+        let mut items = inside.iter();
+        while let Some(item) = items.next() {
+            match *item {
+                Item::Value(value) => text.push_str(&value.as_text()),
+                Item::Char('\\') if self.takes_escapes(open) => {
+                    let escaped = items.next().and_then(Item::char);
+                    match self.dialect {
+                        Dialect::Mysql => mysql::unescape(escaped, &mut text)?,
+                        _ => text.push(unescape(escaped)?),
+                    }
+                }
+                Item::Char(c) => {
+                    text.push(c);
+                    if doubles(close) && close.starts_with(c) {
+                        items.next();
+                    }
+                }
+            }
+        }
+        Ok(text)
+    }
+
+    fn takes_escapes(&self, open: &str) -> bool {
+        open == "E'" || self.dialect == Dialect::Mysql && matches!(open, "'" | "\"" | "N'")
     }
 
     fn word(&mut self, first: char) -> String {
@@ -228,27 +271,6 @@ fn has_values(items: &[Item<'_>]) -> bool {
 /// Whether writing `quote` twice stands for the character itself.
 fn doubles(quote: &str) -> bool {
     matches!(quote, "'" | "\"" | "`")
-}
-
-/// What the inside of a pair of quotes means: the author's escapes undone, the values joined in.
-fn content(inside: &[Item<'_>], open: &str, close: &str) -> Result<String, Error> {
-    let mut text = String::new();
-    let mut items = inside.iter();
-    while let Some(item) = items.next() {
-        match *item {
-            Item::Value(value) => text.push_str(&value.as_text()),
-            Item::Char('\\') if open == "E'" => {
-                text.push(unescape(items.next().and_then(Item::char))?);
-            }
-            Item::Char(c) => {
-                text.push(c);
-                if doubles(close) && close.starts_with(c) {
-                    items.next();
-                }
-            }
-        }
-    }
-    Ok(text)
 }
 
 fn unescape(escaped: Option<char>) -> Result<char, Error> {
