@@ -71,10 +71,20 @@ pub fn read_settings(session: &mut Session) -> io::Result<()> {
     Ok(())
 }
 
-/// Runs a statement with its values bound, or as literals where the server takes no parameter.
 fn run(session: &mut Session, statement: &Statement, read_only: bool, limit: usize) -> Reply<Rows> {
-    let needs_columns = read_only && statement.opens_with(&QUERIES);
+    Ok(bound_if_possible(session, statement, read_only, limit)?
+        .map_err(|it| Refusal { message: statement.without_cut_values(it.message), ..it }))
+}
+
+/// Runs a statement with its values bound, or as literals where the server takes no parameter.
+fn bound_if_possible(
+    session: &mut Session,
+    statement: &Statement,
+    read_only: bool,
+    limit: usize,
+) -> Reply<Rows> {
     let is_query = statement.opens_with(&QUERIES);
+    let needs_columns = read_only && is_query;
     let bound = statement.bound();
     if !bound.values.is_empty() {
         require_default_quoting(session, statement, false)?;

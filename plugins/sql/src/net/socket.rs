@@ -88,7 +88,8 @@ impl Socket {
             None => self.plain.read(buffer),
         };
         match result {
-            Ok(0) => Err(io::Error::other("the server closed the connection")),
+            Ok(0) => Err(closed()),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(closed()),
             result => result,
         }
     }
@@ -143,6 +144,10 @@ impl Write for Plain {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+fn closed() -> io::Error {
+    io::Error::other("the server closed the connection")
 }
 
 fn remaining(deadline: Instant) -> io::Result<Duration> {

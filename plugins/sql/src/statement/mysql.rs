@@ -56,6 +56,31 @@ impl Statement {
         self.tokens.iter().any(is_escaped)
     }
 
+    /// The server shortens the values that it quotes in a message, and no mask would match half a
+    /// secret. So what is left of one is taken out.
+    pub fn without_cut_values(&self, mut message: String) -> String {
+        /// A shorter piece gives nothing away, and may be a word of the message's own.
+        const TELLING: usize = 6;
+        for token in &self.tokens {
+            let Token::Value(value @ Value::Text(text)) = token else { continue };
+            let literal = value.literal(self.dialect);
+            for whole in [text.as_str(), &literal[1..literal.len() - 1]] {
+                let ends = whole.char_indices().map(|(at, _)| at).skip(TELLING);
+                let pieces = ends.map(|end| &whole[..end]).take_while(|it| message.contains(it));
+                let is_cut = |piece: &&str| {
+                    ["'", "..."].iter().any(|it| message.contains(&format!("{piece}{it}")))
+                };
+                if let Some(piece) = pieces.last().filter(is_cut)
+                    && !message.contains(text)
+                    && !message.contains(&literal)
+                {
+                    message = message.replace(piece, "…");
+                }
+            }
+        }
+        message
+    }
+
     /// Whether a `BEGIN` or an `IF` of a stored program still lacks its `END`.
     pub(super) fn has_open_block(&self) -> bool {
         if !self.is_program() {

@@ -57,6 +57,20 @@ fn values_are_bound_and_not_written_into_the_statement() {
 }
 
 #[test]
+fn half_a_value_is_not_left_in_a_message_where_no_mask_would_match_it() {
+    let mut db = Db::mysql();
+    let token = [json!(format!("sk_live_{}", "0123456789".repeat(19)))];
+    db.accepted("insert into books values (3, {{}})", &token, false);
+    for text in ["insert into books values (4, {{}})", "select from books where title = {{}}"] {
+        let seen = db.check(text, &token, false).unwrap().json();
+        let message = seen["error"]["message"].as_str().unwrap();
+        assert!(message.contains("'…") && !message.contains("sk_live"), "{message}");
+    }
+    let seen = db.check("insert into books values (4, {{}})", &[json!("Dune")], false).unwrap();
+    assert!(seen.as_json().contains("Duplicate entry 'Dune'"));
+}
+
+#[test]
 fn text_that_the_session_would_read_otherwise_is_refused() {
     let mut db = Db::mysql();
     let value = [json!("a\\")];

@@ -6,7 +6,6 @@ mod dump;
 mod installation;
 
 use std::collections::BTreeMap;
-use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -143,7 +142,6 @@ pub struct Server {
     origin: String,
     address: SocketAddr,
     folder: PathBuf,
-    session: Option<Session>,
     data: Data,
 }
 
@@ -201,7 +199,7 @@ impl Server {
             .value("socket", socket)
             .program(program);
         let data = Data::new(&folder);
-        Ok((Self { origin, address: service.address(), folder, session: None, data }, serving))
+        Ok((Self { origin, address: service.address(), folder, data }, serving))
     }
 
     /// A session with this very server: whoever else has the port has another data folder.
@@ -214,21 +212,6 @@ impl Server {
         }
         Ok(session)
     }
-
-    /// After an error the session is dropped, and its locks with it.
-    fn with_session(
-        &mut self,
-        act: impl FnOnce(&mut Data, &mut Session) -> io::Result<()>,
-    ) -> Result<(), Error> {
-        let kept = self.session.take().and_then(|mut session| {
-            session.wire.socket.set_deadline(Instant::now() + DATA_TIME);
-            session.ping().is_ok().then_some(session)
-        });
-        let mut session = kept.map_or_else(|| self.connect(DATA_TIME), Ok)?;
-        act(&mut self.data, &mut session).map_err(Error::other)?;
-        self.session = Some(session);
-        Ok(())
-    }
 }
 
 impl Held for Server {
@@ -236,11 +219,14 @@ impl Held for Server {
         self.connect(PROBE_TIME).map(drop)
     }
 
+    // No session is kept: MySQL would wait two seconds for it when it stops.
     fn save(&mut self, slot: u32) -> Result<(), Error> {
-        self.with_session(|data, session| data.save(session, slot))
+        let mut session = self.connect(DATA_TIME)?;
+        self.data.save(&mut session, slot).map_err(Error::other)
     }
 
     fn restore(&mut self, slot: u32) -> Result<(), Error> {
-        self.with_session(|data, session| data.restore(session, slot))
+        let mut session = self.connect(DATA_TIME)?;
+        self.data.restore(&mut session, slot).map_err(Error::other)
     }
 }
