@@ -1,4 +1,5 @@
-//! Lists the manual's pages for `uat guide`. `docs` is a link, which `cargo package` follows.
+//! Lists the manual's pages for `uat guide`, and the plugin API's sources for `uat plugin new`.
+//! `docs` and the folders in `sdk` are links, which `cargo package` follows.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,34 @@ fn main() -> io::Result<()> {
             let _ = writeln!(table, "({topic:?}, include_str!({path})),");
         }
     }
-    fs::write(variable("OUT_DIR")?.join("pages.rs"), format!("&[{table}]"))
+    fs::write(variable("OUT_DIR")?.join("pages.rs"), format!("&[{table}]"))?;
+
+    let mut table = String::new();
+    for name in ["api", "abi"] {
+        println!("cargo::rerun-if-changed=sdk/{name}");
+        for file in sources(&variable("CARGO_MANIFEST_DIR")?.join("sdk").join(name))? {
+            let path = format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/sdk/{name}/{file}")"#);
+            let copy = format!("vendor/uat-plugin-{name}/src/{file}");
+            let _ = writeln!(table, "({copy:?}, include_str!({path})),");
+        }
+    }
+    fs::write(variable("OUT_DIR")?.join("sdk.rs"), format!("&[{table}]"))
+}
+
+/// The paths of the Rust files at any depth of `folder`.
+fn sources(folder: &Path) -> io::Result<Vec<String>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if path.is_dir() {
+            files.extend(sources(&path)?.iter().map(|file| format!("{name}/{file}")));
+        } else if path.extension().is_some_and(|it| it == "rs") && !name.starts_with('.') {
+            files.push(name.into_owned());
+        }
+    }
+    files.sort();
+    Ok(files)
 }
 
 fn topics(folder: &Path) -> io::Result<Vec<String>> {

@@ -14,6 +14,8 @@ pub enum Language {
     Rust,
     /// A program
     Python,
+    /// A program
+    Node,
 }
 
 /// A file's path in the new folder, and its template. Cargo would leave a folder that holds a
@@ -33,16 +35,36 @@ const SHARED: Files = files! {
 const RUST: Files = files! {
     ".gitignore": "rust/gitignore",
     "Cargo.toml": "rust/manifest.toml",
+    "README.md": "rust/README.md",
     "src/lib.rs": "rust/lib.rs",
     "src/tests.rs": "rust/tests.rs",
     "uat.toml": "rust/project.toml",
 };
 const PYTHON: Files = files! {
     ".gitignore": "python/gitignore",
+    "README.md": "README.md",
     "test_verifier.py": "python/test_verifier.py",
     "uat.toml": "python/project.toml",
+    "uat_plugin.py": "python/uat_plugin.py",
     "verifier.py": "python/verifier.py",
 };
+const NODE: Files = files! {
+    ".gitignore": "node/gitignore",
+    "README.md": "README.md",
+    "uat-plugin.mjs": "node/uat-plugin.mjs",
+    "uat.toml": "node/project.toml",
+    "verifier.mjs": "node/verifier.mjs",
+    "verifier.test.mjs": "node/verifier.test.mjs",
+};
+
+/// The copy of the plugin API that a Rust plugin gets, so that it builds on any machine.
+const SDK_SOURCES: Files = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
+const SDK_REST: Files = files! {
+    "vendor/LICENSE": "../../LICENSE",
+    "vendor/uat-plugin-abi/Cargo.toml": "rust/abi.toml",
+    "vendor/uat-plugin-api/Cargo.toml": "rust/api.toml",
+};
+const SDK: &str = r#"{ path = "vendor/uat-plugin-api" }"#;
 
 impl Language {
     /// What to run in the new folder. Each passes at once.
@@ -52,14 +74,28 @@ impl Language {
             Self::Rust => &[
                 "cargo test --target-dir target",
                 "cargo build --target-dir target",
-                "uat plugin check target/debug --settings '{\"file\": \"sample.txt\"}'",
+                "uat plugin check target/debug --text paid --settings '{\"file\": \"sample.txt\"}'",
                 "uat run",
             ],
             Self::Python => &[
                 "python3 -m unittest",
-                "uat plugin check verifier.py --settings '{\"file\": \"sample.txt\"}'",
+                "uat plugin check verifier.py --text paid --settings '{\"file\": \"sample.txt\"}'",
                 "uat run",
             ],
+            Self::Node => &[
+                "node --test",
+                "uat plugin check verifier.mjs --text paid --settings '{\"file\": \"sample.txt\"}'",
+                "uat run",
+            ],
+        }
+    }
+
+    /// For a program: what runs it, the author's file, and the file that speaks the protocol.
+    fn program(self) -> [&'static str; 3] {
+        match self {
+            Self::Rust => [""; 3],
+            Self::Python => ["python3", "verifier.py", "uat_plugin.py"],
+            Self::Node => ["node", "verifier.mjs", "uat-plugin.mjs"],
         }
     }
 }
@@ -72,21 +108,34 @@ pub fn create(
     folder: &Path,
 ) -> Result<(), Diagnostic> {
     check_name(name).map_err(Diagnostic::error)?;
-    let (files, dependency) = match (language, api) {
-        (Language::Rust, _) => (RUST, dependency(api)?),
-        (Language::Python, None) => (PYTHON, String::new()),
-        (Language::Python, Some(_)) => {
-            return Err(Diagnostic::error("--api is for Rust; a Python plugin needs no library"));
+    let (files, dependency): (&[Files], _) = match (language, api) {
+        (Language::Rust, None) => (&[RUST, SDK_SOURCES, SDK_REST], SDK.to_owned()),
+        (Language::Rust, Some(api)) => (&[RUST], dependency(api)?),
+        (Language::Python, None) => (&[PYTHON], String::new()),
+        (Language::Node, None) => (&[NODE], String::new()),
+        (_, Some(_)) => {
+            return Err(Diagnostic::error("--api is for Rust; a program needs no library"));
         }
     };
+    let [runner, main, protocol] = language.program();
+    let blanks = [
+        ("\"PLUGIN_API\"", dependency.as_str()),
+        ("PLUGIN_COMMANDS", &language.commands().join("\n")),
+        ("PLUGIN_RUNNER", runner),
+        ("PLUGIN_MAIN", main),
+        ("PLUGIN_PROTOCOL", protocol),
+        ("PLUGIN_LIBRARY", &name.replace('-', "_")),
+        ("PLUGIN_NAME", name),
+        ("UAT_VERSION", env!("CARGO_PKG_VERSION")),
+    ];
     let vacant = folder.read_dir().map_or(!folder.exists(), |mut it| it.next().is_none());
     if !vacant {
         return Err(Diagnostic::error(format!("{} exists already", folder.display()))
             .help("choose another name, or another folder with --dir"));
     }
-    for (path, template) in files.iter().chain(SHARED) {
+    for (path, template) in files.iter().copied().flatten().chain(SHARED) {
         let path = folder.join(path);
-        let text = template.replace("PLUGIN_NAME", name).replace("\"PLUGIN_API\"", &dependency);
+        let text = blanks.iter().fold((*template).to_owned(), |text, it| text.replace(it.0, it.1));
         fs::create_dir_all(path.parent().unwrap_or(folder))
             .and_then(|()| fs::write(&path, text))
             .map_err(|error| Diagnostic::error(format!("cannot write {}: {error}", path.display())))?;
@@ -110,26 +159,15 @@ fn check_name(name: &str) -> Result<(), String> {
 }
 
 /// Where `uat-plugin-api` is, as a value in Cargo.toml.
-fn dependency(api: Option<&str>) -> Result<String, Diagnostic> {
+fn dependency(api: &str) -> Result<String, Diagnostic> {
     let source = |key: &str, place: &str| inline(&serde_json::json!({ key: place }));
-    let harness = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folder = match api {
-        Some(url) if url.contains("://") => return Ok(source("git", url)),
-        Some(word) => match word.split_once(':').filter(|(login, _)| is_login(login)) {
-            Some((login, path)) => return Ok(source("git", &format!("ssh://{login}/{path}"))),
-            None => Path::new(word),
-        },
-        // `NAME-VERSION` is how cargo names the folder of a crate from a registry.
-        None if harness.ends_with(concat!(
-            env!("CARGO_PKG_NAME"),
-            "-",
-            env!("CARGO_PKG_VERSION")
-        )) =>
-        {
-            return Ok(concat!('"', env!("CARGO_PKG_VERSION"), '"').to_owned());
-        }
-        None => harness.parent().unwrap_or(harness),
-    };
+    if api.contains("://") {
+        return Ok(source("git", api));
+    }
+    if let Some((login, path)) = api.split_once(':').filter(|(login, _)| is_login(login)) {
+        return Ok(source("git", &format!("ssh://{login}/{path}")));
+    }
+    let folder = Path::new(api);
     let found = [folder.to_owned(), folder.join("plugin-api")].into_iter().find(|it| is_api(it));
     match found.and_then(|it| it.canonicalize().ok()) {
         Some(path) => Ok(source("path", &path.to_string_lossy())),

@@ -19,7 +19,7 @@ pub use event::{EVENTS_SCHEMA, Event};
 pub use exit::Exit;
 pub use output::{Listener, Output, ReportFiles};
 pub use run::{
-    Absence, AbsentStory, Excluded, Problem, RUN_SCHEMA, RecipeInfo, RequirementInfo, RunInfo,
-    RunRecord, Shard, Stop, Summary,
+    Absence, AbsentStory, Excluded, PluginInfo, Problem, RUN_SCHEMA, RecipeInfo, RequirementInfo,
+    RunInfo, RunRecord, Shard, Stop, Summary,
 };
 pub use verdict::{Reason, Verdict};

@@ -35,6 +35,9 @@ pub struct RunRecord {
 pub struct RunInfo {
     pub id: String,
     pub uat_version: String,
+    /// The plugins that the run's checks and services use.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plugins: Vec<PluginInfo>,
     /// RFC 3339.
     pub started_at: String,
     /// The project's folder.
@@ -90,6 +93,13 @@ pub struct Shard {
     /// Where each of this shard's stands among those, from 0.
     #[serde(default)]
     pub places: Vec<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PluginInfo {
+    pub name: String,
+    pub version: String,
+    pub built_in: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

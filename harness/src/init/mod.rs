@@ -74,7 +74,10 @@ pub fn init(root: &Path) -> Result<Done, InitError> {
         files.push(write(&name, &text)?);
     }
     for subject in [Subject::Config, Subject::Recipe] {
-        files.push(write(subject.file(), &format!("{:#}\n", schema::of(Some(subject))))?);
+        files.push(write(
+            subject.file(),
+            &format!("{:#}\n", schema::of(Some(subject), &schema::built_in())),
+        )?);
     }
     let change = ignore_runs(&root.join(IGNORE_FILE)).map_err(unwritable(IGNORE_FILE))?;
     files.push((change, IGNORE_FILE.to_owned()));

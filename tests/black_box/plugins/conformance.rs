@@ -66,9 +66,12 @@ fn what_fails_the_handshake_is_no_plugin() {
     check("FAULTY_PROTOCOL", "2", &[]).exits(2).says("protocol 2");
     check("FAULTY_AT", "describe:hang", &["--timeout", "1s"]).exits(2).says("flush its output");
     let sandbox = Sandbox::new().file("empty/notes.txt", "words");
-    for (path, cause) in
-        [("empty", "no .so"), ("empty/notes.txt", "not a library"), ("a.so", "cannot read")]
-    {
+    for (path, cause) in [
+        ("empty", "no .so"),
+        ("empty/notes.txt", "not a library"),
+        ("empty/notes.txt", "`uat plugin check --`"),
+        ("a.so", "cannot read"),
+    ] {
         sandbox.uat(&["plugin", "check", path]).exits(2).says(cause);
     }
 }
@@ -76,11 +79,30 @@ fn what_fails_the_handshake_is_no_plugin() {
 #[test]
 fn a_rule_that_could_not_be_tried_is_not_called_passed() {
     let [_, sql, ..] = first_party_libraries();
-    let ran = Sandbox::new().uat(&["plugin", "check", "--json", sql.to_str().unwrap()]).exits(0);
+    let ran = Sandbox::new().uat(&["plugin", "check", "--json", sql.to_str().unwrap()]).exits(1);
     assert_eq!(
         rules(&ran.says("--settings"), "skip"),
         ["validate and open", "observe", "session and reset"]
     );
+}
+
+#[test]
+fn a_plugin_that_never_observes_does_not_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.uat(&["plugin", "new", "queue", "--lang", "python", "--dir", "."]).exits(0);
+    sandbox
+        .write("verifier.py", sandbox.read("verifier.py").replace("len(lines)", "length(lines)"));
+    let args = [
+        "plugin",
+        "check",
+        "verifier.py",
+        "--text",
+        "a",
+        "--settings",
+        r#"{"file": "sample.txt"}"#,
+    ];
+    sandbox.uat(&args).exits(1).says("NameError").says("FAIL: it never gave an observation");
+    sandbox.uat(&[&args[..], &["--json"]].concat()).exits(1).says(r#""ok": false"#);
 }
 
 #[test]

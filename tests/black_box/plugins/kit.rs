@@ -35,6 +35,9 @@ fn a_rust_scaffold_passes_its_test_its_check_and_its_recipe() {
     assert!(!ran.stderr.contains("warning"), "{ran}");
     assert!(sandbox.read("my-ledger/.uat/latest/transcript.md").contains("verdict: pass"));
     assert!(sandbox.read("my-ledger/src/lib.rs").contains("#![forbid(unsafe_code)]"));
+    assert!(sandbox.read("my-ledger/README.md").contains("libmy_ledger_verifier.so"));
+    let sources = sandbox.read("my-ledger/target/debug/libmy_ledger_verifier.d");
+    assert!(!sources.contains(workspace().join("plugin-api").to_str().unwrap()), "{sources}");
     fails_when_it_should(&sandbox, "my-ledger");
 }
 
@@ -47,7 +50,56 @@ fn a_python_scaffold_passes_its_test_its_check_and_its_recipe() {
     fails_when_it_should(&sandbox, "tools/a queue");
 }
 
+#[test]
+fn a_node_scaffold_passes_its_test_its_check_and_its_recipe() {
+    let sandbox = Sandbox::new();
+    let commands = scaffold(&sandbox, &["queue", "--lang", "node", "--dir", "a queue"]);
+    shell(&sandbox, &commands).exits(0).says("pass 1").says("10 passed, 0 failed");
+    assert!(sandbox.read("a queue/.uat/latest/transcript.md").contains("plugin: queue 0.1.0"));
+    fails_when_it_should(&sandbox, "a queue");
+}
+
+/// The code blocks of `markdown` in this language.
+fn blocks<'a>(markdown: &'a str, language: &str) -> Vec<&'a str> {
+    let blocks = markdown.split("```").skip(1).step_by(2);
+    blocks.filter_map(|it| it.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
+#[test]
+fn a_program_works_in_another_project_as_its_readme_says() {
+    for language in ["python", "node"] {
+        let sandbox = Sandbox::new().file("sample.txt", "paid\nPAID\n");
+        scaffold(&sandbox, &["queue", "--lang", language, "--dir", "tools/queue"]);
+        let readme = sandbox.read("tools/queue/README.md");
+        let [config, check] = blocks(&readme, "toml")[..] else { panic!("{readme}") };
+        let recipe = format!("id = 'r'\ntitle = 't'\n[[steps]]\nid = 's'\ntitle = 't'\n{check}");
+        sandbox.file("uat.toml", config).file("recipes/r.toml", recipe).uat(&["run"]).exits(0);
+    }
+}
+
+#[test]
+fn the_guides_service_starts_hears_from_the_app_and_forgets_between_stories() {
+    let guide = fs::read_to_string(workspace().join("docs/plugin-guide.md")).unwrap();
+    let section = guide.split("\n## ").find(|it| it.starts_with("Offering a service")).unwrap();
+    let [config, story] = blocks(section, "toml")[..] else { panic!("{section}") };
+    let sandbox = Sandbox::new();
+    scaffold(&sandbox, &["statsd", "--lang", "python", "--dir", "."]);
+    fs::remove_file(sandbox.path("recipes/sample.toml")).unwrap();
+    let recipe = format!("id = 'r'\ntitle = 't'\n{story}{}", story.replace("US-1", "US-2"));
+    let sandbox = sandbox.file("uat.toml", config).file("recipes/r.toml", recipe);
+    let sandbox = sandbox.file("verifier.py", blocks(section, "python")[0]);
+    sandbox.uat(&["run"]).exits(0).has_outcomes(&["US-1 pass", "US-2 pass"]);
+    sandbox.uat(&["plugin", "check", "verifier.py", "--text", "orders"]).exits(0).says("10 passed");
+}
+
 fn fails_when_it_should(sandbox: &Sandbox, folder: &str) {
+    let no_text =
+        "id = 'r'\ntitle = 't'\n[[steps]]\nid = 's'\ntitle = 't'\n[[steps.verify]]\nkind = ";
+    let sample = sandbox.read(&format!("{folder}/recipes/sample.toml"));
+    let kind = sample.lines().find_map(|it| it.strip_prefix("kind = ")).unwrap();
+    sandbox.write(&format!("{folder}/bare.toml"), format!("{no_text}{kind}"));
+    sandbox.uat(&["run", &format!("{folder}/bare.toml")]).exits(1).says("give the `text`");
+
     sandbox.write(&format!("{folder}/sample.txt"), "order 1 paid");
     sandbox.uat(&["run", &format!("{folder}/recipes")]).exits(1).says("count == 2");
     let recipe = format!("{folder}/recipes/sample.toml");

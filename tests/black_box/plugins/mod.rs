@@ -8,3 +8,4 @@ mod kit;
 mod programs;
 mod promise;
 mod rig;
+mod sharing;

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use uat_lang::check::{Expectation, Template, Unbound, did_you_mean};
-use uat_lang::recipe::{Check, MANUAL};
+use uat_lang::check::{Expectation, Unbound, did_you_mean};
+use uat_lang::recipe::{Check, MANUAL, Program};
 use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
-use uat_plugin_api::{Context, ErrorKind, capability};
+use uat_plugin_api::{Context, Description, ErrorKind, capability};
 
 use super::Depth;
 use super::services::{Binding, Services};
-use crate::plugin::{self, CallError, Catalog, Connection, Home, KeySchema, Plugin, own_kinds};
+use crate::plugin::{
+    self, Call, CallError, Catalog, Connection, Home, KeySchema, Plugin, own_kinds,
+};
 use crate::project::{Backing, Project, VerifierConfig};
 use crate::scope::Scope;
 
@@ -18,7 +20,7 @@ use crate::scope::Scope;
 pub struct Kind {
     pub plugin: Arc<Plugin>,
     /// The command line, if the plugin is a program.
-    command: Option<Located<Vec<Template>>>,
+    command: Option<Located<Program>>,
     /// Its table in uat.toml or in a recipe, if it has one.
     pub config: Option<VerifierConfig>,
     pub is_a_recipes_own: bool,
@@ -27,6 +29,7 @@ pub struct Kind {
     /// What answers its checks for every job, if instances of its own do not.
     pub resident: Option<String>,
     pub parameters: KeySchema,
+    settings_schema: KeySchema,
     pub implied: Vec<Expectation>,
     pub vetoes: Vec<Expectation>,
     /// For a verify with no expectation of its own.
@@ -69,7 +72,18 @@ impl Kind {
         let description = &plugin.description;
         let settings = config.map(|it| &it.settings[..]).unwrap_or_default();
         let schema = description.settings_schema.clone().filter(|_| resident.is_none());
-        KeySchema::settings(schema).check(check.kind_name(), settings, origin, found);
+        let settings_schema = KeySchema::settings(schema);
+        settings_schema.check(check.kind_name(), settings, origin, found);
+        // An instance is also held to what the table that it names requires.
+        let named = |it: &VerifierConfig| match &it.backing {
+            Backing::Plugin(name) if name.value != it.kind.value || own.is_some() => {
+                config_of(name, project)
+            }
+            _ => None,
+        };
+        for table in config.into_iter().chain(config.and_then(named)) {
+            found.keep(require_version(table, &plugin));
+        }
         let mut parse = |texts| {
             let parsed = plugin::expectations(texts).map_err(|cause| {
                 Diagnostic::error(format!("the plugin `{}` {cause}", description.name)).at(origin)
@@ -81,6 +95,7 @@ impl Kind {
             vetoes: parse(&description.vetoes),
             default: parse(&description.default),
             parameters: KeySchema::parameters(description.params_schema.clone()),
+            settings_schema,
             command: command.cloned(),
             config: config.cloned(),
             is_a_recipes_own: own.is_some(),
@@ -111,6 +126,28 @@ impl Kind {
         Ok(settings)
     }
 
+    /// Holds a check's filled parameters to a program's schema. A library's own types do that.
+    pub fn fit_parameters(&self, name: &str, call: &mut Call) -> Result<(), CallError> {
+        if self.command.is_none() {
+            return Ok(());
+        }
+        let mut filled = Value::Object(std::mem::take(&mut call.params));
+        let fitted = self.parameters.fit(name, &mut filled);
+        if let Value::Object(params) = filled {
+            call.params = params;
+        }
+        fitted.map_err(|why| CallError::new(ErrorKind::Invalid, why))
+    }
+
+    /// The same for filled settings.
+    pub fn fit_settings(&self, name: &str, mut settings: Value) -> Result<Value, CallError> {
+        if self.command.is_some() {
+            let fitted = self.settings_schema.fit(name, &mut settings);
+            fitted.map_err(|why| CallError::new(ErrorKind::Invalid, why))?;
+        }
+        Ok(settings)
+    }
+
     /// Asks the plugin whether it can work. Settings that need a capture cannot be judged yet.
     pub(crate) fn validate(
         &self,
@@ -125,7 +162,9 @@ impl Kind {
             return Ok(());
         }
         let Ok(settings) = self.settings(scope) else { return Ok(()) };
-        let checked = self.connect(scope).and_then(|mut it| it.validate(&settings, context));
+        let checked = self
+            .fit_settings(name, settings)
+            .and_then(|settings| self.connect(scope)?.validate(&settings, context));
         let checked = match checked {
             Err(error) if depth == Depth::Lint && error.kind != ErrorKind::Invalid => Ok(()),
             checked => checked,
@@ -142,7 +181,7 @@ impl Kind {
     }
 }
 
-fn config_of<'a>(kind: &str, project: &'a Project) -> Option<&'a VerifierConfig> {
+pub(super) fn config_of<'a>(kind: &str, project: &'a Project) -> Option<&'a VerifierConfig> {
     project.verifiers.iter().find(|it| it.kind.value == kind)
 }
 
@@ -155,10 +194,7 @@ fn backing_of<'a>(own: &'a VerifierConfig, project: &'a Project) -> &'a Backing 
 }
 
 /// A table's own `command`, or that of the table which its `plugin` names.
-fn command_of<'a>(
-    backing: &'a Backing,
-    project: &'a Project,
-) -> Option<&'a Located<Vec<Template>>> {
+fn command_of<'a>(backing: &'a Backing, project: &'a Project) -> Option<&'a Located<Program>> {
     let backing = match backing {
         Backing::Plugin(name) => &config_of(name, project)?.backing,
         program @ Backing::Program(_) => program,
@@ -198,7 +234,7 @@ fn by_name(
 /// Where a plugin is for the app of `scope`: a program's `command` may have placeholders.
 pub(super) fn home(
     plugin: &Plugin,
-    command: Option<&Located<Vec<Template>>>,
+    command: Option<&Located<Program>>,
     scope: &Scope,
 ) -> Result<Home, CallError> {
     let Some(argv) = command else { return Ok(plugin.home.clone()) };
@@ -207,16 +243,28 @@ pub(super) fn home(
     })
 }
 
-fn program(argv: &[Template], scope: &Scope) -> Result<Home, Unbound> {
-    let words = argv.iter().map(|word| word.text(scope));
-    words.collect::<Result<_, _>>().map(Home::Program)
+fn program(program: &Program, scope: &Scope) -> Result<Home, Unbound> {
+    let argv = program.argv.iter().map(|word| word.text(scope)).collect::<Result<_, _>>()?;
+    let env = program.env.iter().map(|(name, value)| Ok((name.clone(), value.text(scope)?)));
+    Ok(Home::Program { argv, env: env.collect::<Result<_, _>>()? })
+}
+
+/// Refuses a plugin whose version is not the one that its table requires.
+pub(super) fn require_version(table: &VerifierConfig, plugin: &Plugin) -> Result<(), Diagnostic> {
+    let Plugin { description: Description { name, version, .. }, home } = plugin;
+    match &table.version {
+        Some(wanted) if !wanted.allows(version) => Err(Diagnostic::error(format!(
+            "the plugin `{name}` ({home}) is version {}, and this project requires {}",
+            uat_text::text::one_line(version),
+            wanted.value
+        ))
+        .at(&wanted.origin)),
+        _ => Ok(()),
+    }
 }
 
 /// Starts the program of a `command` just to ask what it is.
-pub fn describe_program(
-    argv: &Located<Vec<Template>>,
-    scope: &Scope,
-) -> Result<Arc<Plugin>, Diagnostic> {
+pub fn describe_program(argv: &Located<Program>, scope: &Scope) -> Result<Arc<Plugin>, Diagnostic> {
     let project = &scope.context.project;
     let described = match program(argv, scope) {
         Ok(home) => Plugin::describe_with(home, &project.root, project.environment.added()),

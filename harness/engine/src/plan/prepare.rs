@@ -1,6 +1,6 @@
 //! Everything that can be checked, and got ready, before the app starts.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use uat_lang::check::Masker;
 use uat_lang::recipe::{Case, Check};
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{Context, Description, capability};
-use uat_record::Phase;
+use uat_record::{Phase, PluginInfo};
 
 use super::Plan;
 use super::braces::Outcomes;
@@ -18,7 +18,7 @@ use super::kinds::Kind;
 use super::lint::Linter;
 use super::names::Names;
 use super::services::Services;
-use crate::plugin::{CallError, Catalog, Connection, own_kinds};
+use crate::plugin::{CallError, Catalog, Connection, Home, own_kinds};
 use crate::project::{Project, Ready};
 use crate::scope::{AppContext, RecipeSecrets, Scope};
 
@@ -139,6 +139,18 @@ impl Prepared {
     /// What the plugin behind a check's `kind` says about itself.
     pub fn description_of(&self, kind: &str) -> Option<&Description> {
         self.kinds.get(kind).map(|it| &it.plugin.description)
+    }
+
+    /// The plugins behind the checks and the services, each once.
+    pub(crate) fn plugins(&self) -> Vec<PluginInfo> {
+        let of_services = self.project.usages.keys().filter_map(|it| self.services.get(it));
+        let all = self.kinds.values().map(|it| &it.plugin);
+        let all = all.chain(of_services.map(|it| &it.provider.plugin)).map(|it| PluginInfo {
+            name: it.description.name.clone(),
+            version: it.description.version.clone(),
+            built_in: matches!(it.home, Home::Linked(_)),
+        });
+        all.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Whether the case needs its app to itself under `--jobs`.

@@ -163,7 +163,10 @@ impl Checker {
         let expectations = Expectations::new(check, role, &prepared, scope);
         // Opening a verifier may launch a browser, which is not the check's time.
         let read = files.map_err(|why| CallError::new(ErrorKind::Invalid, why));
-        let mut ready = Some(read.and_then(|_| self.verifiers.get_ready(&check.kind, scope)));
+        let kind = prepared.kinds.get(&check.kind.value);
+        let fitted = kind.map_or(Ok(()), |it| it.fit_parameters(check.kind_name(), &mut call));
+        let mut ready =
+            Some(read.and(fitted).and_then(|()| self.verifiers.get_ready(&check.kind, scope)));
         let mut attempts = 0;
         let mut attempt = |timeout: Duration| {
             attempts += 1;

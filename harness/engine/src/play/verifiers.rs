@@ -129,6 +129,7 @@ impl Verifiers {
             instance.connection
         } else {
             let settings = own_settings.clone().map_or_else(settings, Ok)?;
+            let settings = found.fit_settings(kind, settings)?;
             let mut connection = found.connect(scope)?;
             connection.open(&settings, &context)?;
             connection

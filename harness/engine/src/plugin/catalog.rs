@@ -20,19 +20,26 @@ const PATH_VARIABLE: &str = "UAT_PLUGIN_PATH";
 pub enum Home {
     Linked(&'static Linked),
     Library(PathBuf),
-    Program(Vec<String>),
+    Program { argv: Vec<String>, env: Vec<(String, String)> },
 }
 
 impl Home {
+    pub(super) fn program(argv: Vec<String>) -> Self {
+        Self::Program { argv, env: Vec::new() }
+    }
+
     /// The refusal of a plugin whose handshake failed.
     pub(super) fn unusable(&self, error: &CallError) -> Diagnostic {
         let help = match self {
-            Self::Program(_) if error.kind == ErrorKind::Timeout => {
+            Self::Program { .. } if error.kind == ErrorKind::Timeout => {
                 Some("a program must end each reply with a newline, and flush its output")
             }
             Self::Library(_) if error.message.contains("ended with signal") => {
                 Some("the file may be damaged; build or copy it again")
             }
+            Self::Library(path) if !is_named_like_a_library(path) => Some(
+                "a program goes in a verifier's `command`, or after `uat plugin check --` with what runs it",
+            ),
             _ => None,
         };
         let masker = Masker::default();
@@ -47,7 +54,7 @@ impl fmt::Display for Home {
         match self {
             Self::Linked(_) => f.write_str("built in"),
             Self::Library(path) => path.display().fmt(f),
-            Self::Program(argv) => f.write_str(
+            Self::Program { argv, .. } => f.write_str(
                 &argv.iter().map(|word| uat_shell::quote(word)).collect::<Vec<_>>().join(" "),
             ),
         }

@@ -1,5 +1,8 @@
 //! A conformance run: holds a plugin to the protocol, one rule at a time.
 
+use std::collections::BTreeMap;
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
@@ -19,6 +22,7 @@ const LARGE_ID: u64 = (1 << 53) - 100;
 const LARGE_MESSAGE: usize = 8 << 20;
 /// The name of the field and the op that no version of the protocol has.
 const UNKNOWN: &str = "uat_unknown";
+const OBSERVE: &str = "observe";
 
 /// What to try a plugin with.
 pub struct Sample {
@@ -36,6 +40,13 @@ pub struct Conformance {
     pub version: String,
     pub origin: String,
     pub rules: Vec<RuleResult>,
+}
+
+impl Conformance {
+    /// A plugin that only ever errs breaks no rule, and has shown nothing either.
+    pub fn has_observed(&self) -> bool {
+        self.rules.iter().any(|it| it.rule == OBSERVE && it.verdict == RuleVerdict::Pass)
+    }
 }
 
 #[derive(Serialize)]
@@ -71,7 +82,7 @@ const RULES: [(&str, Rule); 9] = [
     ("a reply echoes its request's id", Sample::ids),
     ("an unknown op is unsupported", Sample::unknown_op),
     ("validate and open", Sample::opening),
-    ("observe", Sample::observation),
+    (OBSERVE, Sample::observation),
     ("unknown fields are ignored", Sample::unknown_fields),
     ("a message of 8 MiB", Sample::large_message),
     ("session and reset", Sample::reset),
@@ -80,19 +91,25 @@ const RULES: [(&str, Rule); 9] = [
 
 /// The plugins that `PATH [ARG]…` stands for: a library, a folder of them, or a program.
 pub fn homes(argv: &[String]) -> Result<Vec<Home>, Diagnostic> {
-    let [word] = argv else { return Ok(vec![Home::Program(argv.to_vec())]) };
+    let [word] = argv else { return Ok(vec![Home::program(argv.to_vec())]) };
     let path = Path::new(word);
     let executable = path.metadata().is_ok_and(|it| it.permissions().mode() & 0o111 != 0);
     if path.is_file() && !is_named_like_a_library(path) {
         let file =
             Path::new(".").join(path.strip_prefix(".").unwrap_or(path)).display().to_string();
-        if executable {
-            return Ok(vec![Home::Program(vec![file])]);
-        } else if path.extension().is_some_and(|it| it == "py") {
-            return Ok(vec![Home::Program(vec!["python3".into(), file])]);
+        let runner = match path.extension().and_then(|it| it.to_str()) {
+            Some("py") => Some("python3"),
+            Some("js" | "mjs" | "cjs") => Some("node"),
+            _ => None,
+        };
+        let names_its_runner = || std::fs::read(path).is_ok_and(|it| it.starts_with(b"#!"));
+        if executable && (runner.is_none() || names_its_runner()) {
+            return Ok(vec![Home::program(vec![file])]);
+        } else if let Some(runner) = runner {
+            return Ok(vec![Home::program(vec![runner.into(), file])]);
         }
     } else if !path.exists() && !word.contains(['/', '.']) {
-        return Ok(vec![Home::Program(argv.to_vec())]);
+        return Ok(vec![Home::program(argv.to_vec())]);
     }
     let libraries = libraries_in(path)?;
     if libraries.is_empty() {
@@ -173,7 +190,31 @@ impl Sample {
         let opened = plugin
             .validate(&self.settings, &self.context)
             .and_then(|()| plugin.open(&self.settings, &self.context));
-        unless_fatal(opened)?.map_err(|error| skip("the settings (see --settings)", error))
+        match unless_fatal(opened)? {
+            Err(_) if self.serves(plugin)? => Ok(()),
+            opened => opened.map_err(|error| skip("the settings (see --settings)", error)),
+        }
+    }
+
+    /// A server inside a plugin may observe only as a service. Says whether one was started.
+    fn serves(&self, plugin: &mut Connection) -> Result<bool, Unmet> {
+        let Some(offer) = plugin.describe()?.services.into_iter().find(|it| !it.program) else {
+            return Ok(false);
+        };
+        let mut serve = || -> Result<_, Box<dyn std::error::Error>> {
+            let host = Ipv4Addr::LOCALHOST;
+            let port = || TcpListener::bind((host, 0))?.local_addr().map(|it| it.port());
+            let ports = offer.ports.iter().map(|name| Ok((name, port()?)));
+            let folder = tempfile::tempdir_in(&self.context.workdir)?.keep();
+            let service = json!({
+                "name": offer.name, "offer": offer.name, "settings": self.settings, "host": host,
+                "port": port()?, "ports": ports.collect::<io::Result<BTreeMap<_, _>>>()?,
+                "folder": folder.to_string_lossy(),
+            });
+            Ok(plugin.serve(&serde_json::from_str(&service.to_string())?, &self.context))
+        };
+        let served = serve().map_err(|error| failure(format!("no service was tried: {error}")))?;
+        Ok(unless_fatal(served)?.is_ok())
     }
 
     fn observation(&self, plugin: &mut Connection) -> RuleCheck {

@@ -4,8 +4,8 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::OnceLock;
 
 use indexmap::IndexSet;
-use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
 use regex::Regex;
 use serde_json::{Map, Value};
 use uat_lang::check::{JsonTemplate, NO_VARIABLES, did_you_mean, standing_in};
@@ -110,10 +110,7 @@ impl KeySchema {
         let sample = Value::Object(sample);
         for error in validator.iter_errors(&sample) {
             let path = error.instance_path().as_str();
-            let is_choice = matches!(
-                error.kind(),
-                ValidationErrorKind::AnyOf { .. } | ValidationErrorKind::OneOfNotValid { .. }
-            );
+            let is_choice = is_choice(&error);
             if (is_choice || !path.is_empty()) && sample.pointer(path).is_some_and(is_unknown) {
                 continue;
             }
@@ -135,7 +132,40 @@ impl KeySchema {
         }
     }
 
-    fn properties(&self) -> impl Iterator<Item = &str> {
+    /// Holds keys to the schema once their placeholders are filled. A variable from the command line
+    /// or the environment is always text, so `"false"` and `"3"` count as what they spell where the
+    /// schema wants that, and the other way round.
+    pub fn fit(&self, kind: &str, filled: &mut Value) -> Result<(), String> {
+        let is_empty = filled.as_object().is_some_and(Map::is_empty);
+        let Some(schema) = self.schema.as_ref().filter(|_| !is_empty) else { return Ok(()) };
+        // A broken schema was reported before the run.
+        let Ok(validator) = self.validator(schema) else { return Ok(()) };
+        let mistyped = |error: &ValidationError| {
+            is_choice(error)
+                || matches!(
+                    error.kind(),
+                    ValidationErrorKind::Type { .. } | ValidationErrorKind::Enum { .. }
+                )
+        };
+        let paths = validator.iter_errors(filled).filter(mistyped);
+        let paths: HashSet<_> = paths.map(|it| it.instance_path().to_string()).collect();
+        for path in paths {
+            filled.pointer_mut(&path).into_iter().for_each(respell);
+        }
+        let Some(error) = validator.iter_errors(filled).next() else { return Ok(()) };
+        let subject = match error.instance_path().as_str().get(1..) {
+            Some(path) => format!("{} `{}`", self.noun, path.replace('/', ".")),
+            None => format!("{}s", self.noun),
+        };
+        Err(format!("the {subject} of `{kind}`, once filled: {}", error.masked_with("the value")))
+    }
+
+    /// Whether it takes keys that it does not list.
+    pub fn is_open(&self) -> bool {
+        self.keys.open || !self.keys.patterns.is_empty()
+    }
+
+    pub fn properties(&self) -> impl Iterator<Item = &str> {
         self.keys.listed.iter().map(String::as_str)
     }
 
@@ -240,6 +270,26 @@ fn name_forms(schema: &Value, root: &Value, depth: usize, named: &mut Vec<String
             "integer" => "an integer".to_owned(),
             other => format!("a {other}"),
         }));
+    }
+}
+
+fn is_choice(error: &ValidationError) -> bool {
+    matches!(
+        error.kind(),
+        ValidationErrorKind::AnyOf { .. } | ValidationErrorKind::OneOfNotValid { .. }
+    )
+}
+
+/// Turns text into the number or the boolean that it spells, and those into their text.
+fn respell(value: &mut Value) {
+    match value {
+        Value::String(text) => {
+            if let Ok(spelt @ (Value::Bool(_) | Value::Number(_))) = serde_json::from_str(text) {
+                *value = spelt;
+            }
+        }
+        Value::Bool(_) | Value::Number(_) => *value = value.to_string().into(),
+        _ => {}
     }
 }
 

@@ -53,7 +53,7 @@ impl Transport {
     pub(super) fn start_apart(
         home: &Home,
         root: &Path,
-        env: Vec<(String, String)>,
+        mut env: Vec<(String, String)>,
     ) -> io::Result<Self> {
         let worker = |how: &str, what: OsString| {
             vec![uat_process::own_exe().into(), WORKER.into(), how.into(), what]
@@ -61,7 +61,10 @@ impl Transport {
         let argv: Vec<OsString> = match home {
             Home::Linked(linked) => worker(LINKED, linked.name.into()),
             Home::Library(path) => worker(LIBRARY, path.into()),
-            Home::Program(argv) => argv.iter().map(Into::into).collect(),
+            Home::Program { argv, env: own } => {
+                env.extend(own.iter().cloned());
+                argv.iter().map(Into::into).collect()
+            }
         };
         let spawn = Spawn::program(argv).dir(root).envs(env).grace(EXIT_WAIT);
         let mut kept =

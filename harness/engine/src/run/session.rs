@@ -244,6 +244,7 @@ fn run_info(
     RunInfo {
         id: folder::new_id(now),
         uat_version: env!("CARGO_PKG_VERSION").to_owned(),
+        plugins: prepared.plugins(),
         started_at: format!("{now:.3}"),
         root: project.root.display().to_string(),
         profile: project.overrides.profile.clone(),

@@ -12,7 +12,7 @@ use super::locals::Slot;
 use super::lookup::Portless;
 use super::random::Random;
 use super::{AppContext, Obstacle};
-use crate::project::Var;
+use crate::project::{Backing, Var};
 
 /// The variables that the harness itself provides.
 #[derive(Debug, Clone, Copy)]
@@ -198,6 +198,12 @@ impl Scope {
             // One part that needs a later capture must not hide the rest.
             let value = value.render(&standing_in(&Portless(self), |_| "".into()));
             self.context.masker.add_setting(key, &value.unwrap_or_default());
+        }
+        if let Backing::Program(program) = &verifier.backing {
+            for (name, value) in &program.env {
+                let value = value.text(&standing_in(&Portless(self), |_| "".into()));
+                self.context.masker.add_variable(name, &value.unwrap_or_default());
+            }
         }
     }
 

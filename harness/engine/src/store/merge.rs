@@ -64,7 +64,11 @@ fn whole_run(members: &[Member]) -> RunInfo {
     let root = runs().map(|it| PathBuf::from(&it.root)).find(|it| it.is_dir());
     let root = root.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
     let absent = earliest.absent_stories.iter().filter(|it| it.why != Absence::OtherShard);
+    let mut plugins: Vec<_> = runs().flat_map(|it| it.plugins.clone()).collect();
+    plugins.sort();
+    plugins.dedup();
     RunInfo {
+        plugins,
         id: folder::new_id(jiff::Timestamp::now()),
         root: root.display().to_string(),
         shard: None,

@@ -26,4 +26,4 @@ pub use flow::Flows;
 pub use inputs::Inputs;
 pub use load::load_file;
 pub use model::{Case, DRAFT_TAG, Format, Line, Recipe, Script};
-pub use verifier::{Backing, VerifierConfig};
+pub use verifier::{Backing, Program, VerifierConfig, VersionRange};

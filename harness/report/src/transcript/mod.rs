@@ -49,6 +49,9 @@ pub fn write_head(record: &RunRecord, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     item(out, "uat", &run.uat_version)?;
+    for plugin in run.plugins.iter().filter(|it| !it.built_in) {
+        item(out, "plugin", &format!("{} {}", plugin.name, plugin.version))?;
+    }
     for line in overview::exclusions(record, usize::MAX) {
         item(out, "excluded", &line)?;
     }

@@ -60,7 +60,8 @@ impl Check {
             return Ok(Exit::Signal(signal));
         }
         let checked = checked?;
-        let conforms = checked.iter().all(|it| count(it, RuleVerdict::Fail) == 0);
+        let conforms =
+            checked.iter().all(|it| count(it, RuleVerdict::Fail) == 0 && it.has_observed());
         if json {
             output::print_json(&json!({ "ok": conforms, "plugins": checked }));
         } else {
@@ -87,6 +88,12 @@ fn show(checked: &Conformance) -> String {
     let [passed, failed, skipped] = [RuleVerdict::Pass, RuleVerdict::Fail, RuleVerdict::Skip]
         .map(|verdict| count(checked, verdict));
     let _ = writeln!(shown, "{passed} passed, {failed} failed, {skipped} not tried");
+    if failed == 0 && !checked.has_observed() {
+        shown.push_str(
+            "FAIL: it never gave an observation. Mend the error above, or give --settings, \
+             --text and --params that it takes.\n",
+        );
+    }
     shown
 }
 

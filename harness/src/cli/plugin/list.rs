@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use uat_engine::plan::describe_program;
 use uat_engine::plugin::{Catalog, Home, Plugin};
 use uat_engine::project::Backing;
@@ -39,30 +39,16 @@ struct Row {
     read_only: ReadOnly,
     transport: &'static str,
     origin: String,
+    /// JSON Schemas, or null where it takes no keys.
+    settings_schema: Option<Value>,
+    params_schema: Option<Value>,
 }
 
 impl List {
     pub fn call(self) -> CommandResult {
-        let project = self.project.load(None)?;
-        let masker = Arc::<Masker>::default();
-        let scope =
-            Scope::new(&AppContext::new(&project, &masker).map_err(|it| Refusal::harness(&it))?);
-        scope.learn_secrets();
-
         let mut found = Diagnostics::default();
-        let catalog = Catalog::discover(&project, &mut found);
-        let mut rows = Vec::new();
-        for name in catalog.names() {
-            let plugin = catalog.find(name, &project.root).and_then(|it| found.keep(it));
-            rows.extend(plugin.map(|it| Row::new(name, &it, &masker)));
-        }
-        for table in &project.verifiers {
-            if let Backing::Program(argv) = &table.backing {
-                rows.retain(|row| !row.kind.eq_ignore_ascii_case(&table.kind));
-                let plugin = found.keep(describe_program(argv, &scope));
-                rows.extend(plugin.map(|it| Row::new(&table.kind, &it, &masker)));
-            }
-        }
+        let (plugins, masker) = usable(&self.project, &mut found)?;
+        let rows: Vec<_> = plugins.iter().map(|(kind, it)| Row::new(kind, it, &masker)).collect();
         if self.json {
             output::print_json(&json!({ "plugins": rows }));
         } else {
@@ -71,10 +57,40 @@ impl List {
                 [heading].into_iter().chain(rows.iter().map(Row::cells)),
             ));
         }
-        found.mask(&masker);
         found.bail()?;
         Ok(Exit::Passed)
     }
+}
+
+/// Each with the kind that it goes by.
+pub type Plugins = Vec<(String, Arc<Plugin>)>;
+
+/// The plugins that the project can use. Those that it cannot go to `found`, masked.
+pub fn usable(
+    project: &ProjectArgs,
+    found: &mut Diagnostics,
+) -> Result<(Plugins, Arc<Masker>), Refusal> {
+    let project = project.load(None)?;
+    let masker = Arc::<Masker>::default();
+    let scope =
+        Scope::new(&AppContext::new(&project, &masker).map_err(|it| Refusal::harness(&it))?);
+    scope.learn_secrets();
+
+    let catalog = Catalog::discover(&project, found);
+    let mut plugins = Plugins::new();
+    for name in catalog.names() {
+        let plugin = catalog.find(name, &project.root).and_then(|it| found.keep(it));
+        plugins.extend(plugin.map(|it| (name.to_owned(), it)));
+    }
+    for table in &project.verifiers {
+        if let Backing::Program(program) = &table.backing {
+            plugins.retain(|(kind, _)| !kind.eq_ignore_ascii_case(&table.kind));
+            let plugin = found.keep(describe_program(program, &scope));
+            plugins.extend(plugin.map(|it| (table.kind.value.clone(), it)));
+        }
+    }
+    found.mask(&masker);
+    Ok((plugins, masker))
 }
 
 impl Row {
@@ -89,9 +105,11 @@ impl Row {
             transport: match home {
                 Home::Linked(_) => "linked",
                 Home::Library(_) => "library",
-                Home::Program(_) => "program",
+                Home::Program { .. } => "program",
             },
             origin: masker.mask(&home.to_string()).into(),
+            settings_schema: description.settings_schema.clone(),
+            params_schema: description.params_schema.clone(),
         }
     }
 

@@ -1,7 +1,7 @@
 //! `uat plugin`.
 
 mod check;
-mod list;
+pub mod list;
 mod new;
 
 use clap::Subcommand;

@@ -8,7 +8,7 @@ use uat_record::Exit;
 use crate::cli::{CommandResult, output};
 use crate::scaffold::{self, Language};
 
-/// Write a small plugin to start from, with a test and a sample recipe
+/// Write a small plugin to start from, with a test, a sample recipe and a README
 #[derive(Args)]
 pub struct New {
     /// The `kind` that checks will use
@@ -16,7 +16,7 @@ pub struct New {
     /// The plugin's language
     #[arg(long, default_value = "rust")]
     lang: Language,
-    /// Where uat-plugin-api is [default: where this uat was built from]
+    /// Where uat-plugin-api is [default: a copy in the plugin's folder]
     #[arg(long, value_name = "PATH|GIT-URL")]
     api: Option<String>,
     /// The folder to write [default: NAME]

@@ -38,6 +38,9 @@ impl Verifier for Plugin {
 
     /// Say what you see, and uat judges it. An error means that you could not look.
     fn observe(&mut self, check: &Check<Params>) -> Result<Observation, Error> {
+        if check.text.trim().is_empty() {
+            return Err(Error::invalid("give the `text` to look for"));
+        }
         let content = std::fs::read_to_string(&self.file).map_err(Error::unavailable)?;
         let holds = |line: &&str| match check.params.ignore_case {
             true => line.to_lowercase().contains(&check.text.to_lowercase()),

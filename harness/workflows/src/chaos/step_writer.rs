@@ -155,10 +155,18 @@ impl<'a> StepWriter<'a> {
     fn verifier(&mut self, verifier: &VerifierConfig) -> Value {
         let mut table = match &verifier.backing {
             Backing::Plugin(name) => json!({ "plugin": **name }),
-            Backing::Program(words) => {
-                json!({ "command": self.source(&words.iter().map(marked::of).collect()) })
+            Backing::Program(program) => {
+                let argv = self.source(&program.argv.iter().map(marked::of).collect());
+                let mut table = json!({ "command": argv });
+                for (name, value) in &program.env {
+                    table["uat"]["env"][name] = self.source(&marked::of(value).into());
+                }
+                table
             }
         };
+        if let Some(version) = &verifier.version {
+            table["uat"]["version"] = version.value.to_string().into();
+        }
         for (key, value) in &verifier.settings {
             table[&key.value] = self.template(value);
         }

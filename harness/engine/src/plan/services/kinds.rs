@@ -76,6 +76,7 @@ impl Services {
         settings.push((located(URL), url));
         let backing =
             config.map_or_else(|| Backing::Plugin(located(kind)), |it| it.backing.clone());
-        Ok(Binding::Settings(VerifierConfig { kind: located(kind), backing, settings }))
+        let version = config.and_then(|it| it.version.clone());
+        Ok(Binding::Settings(VerifierConfig { kind: located(kind), backing, settings, version }))
     }
 }

@@ -10,13 +10,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
-use uat_lang::check::{Template, did_you_mean};
+use uat_lang::check::did_you_mean;
+use uat_lang::recipe::Program;
 use uat_lang::source::{Diagnostic, Diagnostics, Located};
 use uat_plugin_api::service::{Offer, Service};
 use uat_plugin_api::{Context, ErrorKind, capability};
 
 use super::Depth;
-use super::kinds::{describe_program, home};
+use super::kinds::{config_of, describe_program, home, require_version};
 use crate::plugin::{CallError, Catalog, KeySchema, Plugin, SharedConnection};
 use crate::project::{Backing, Process, Usage};
 use crate::scope::Scope;
@@ -31,7 +32,7 @@ pub(crate) const HOST: Ipv4Addr = Ipv4Addr::LOCALHOST;
 pub(crate) struct Provider {
     pub plugin: Arc<Plugin>,
     /// The command line, if the plugin is a program.
-    pub command: Option<Located<Vec<Template>>>,
+    pub command: Option<Located<Program>>,
 }
 
 impl Provider {
@@ -109,6 +110,7 @@ impl Services {
             let Backing::Program(argv) = &config.backing else { continue };
             match describe_program(argv, scope) {
                 Ok(plugin) => {
+                    found.keep(require_version(config, &plugin));
                     services.providers.push(Provider { plugin, command: Some(argv.clone()) });
                 }
                 Err(error) => broken.push(error),
@@ -124,6 +126,13 @@ impl Services {
             };
             let schema = KeySchema::service_settings(offered.offer.settings_schema.clone());
             schema.check(&usage.offer, &usage.settings, &usage.offer.origin, found);
+            let Provider { plugin, command } = &offered.provider;
+            let table = config_of(&plugin.description.name.to_lowercase(), project);
+            found.keep(
+                table
+                    .filter(|_| command.is_none())
+                    .map_or(Ok(()), |it| require_version(it, plugin)),
+            );
             found.keep(services.check_name(name, usage));
             services.offered.insert(name.clone(), offered);
         }

@@ -110,9 +110,22 @@ pub struct VerifierFile {
     pub plugin: Option<At<String>>,
     /// A program that speaks the plugin protocol, and its arguments.
     pub command: Option<At<Vec<String>>>,
+    /// What is meant for uat, and not for the plugin.
+    pub uat: Option<PluginOptions>,
     #[serde(rename = "*")]
     #[schemars(skip)]
     pub settings: Values,
+}
+
+/// These stand under `uat`, which no plugin can have as a setting.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct PluginOptions {
+    /// The versions of the plugin that will do, as in Cargo: "1.2", ">=1.2, <3" or "=1.2.3".
+    pub version: Option<At<String>>,
+    /// Variables for the environment of `command`.
+    #[serde(default)]
+    pub env: Entries<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
