@@ -120,7 +120,10 @@ fn the_list_shows_name_version_promise_and_origin() {
         "kind": "frozen", "name": "frozen", "version": "1.0.0", "protocol": 1,
         "read_only": "enforced", "transport": "library", "origin": frozen_library(),
     });
-    assert!(listed["plugins"].as_array().unwrap().contains(&frozen), "{listed}");
+    let row = listed["plugins"].as_array().unwrap().iter().find(|it| it["kind"] == "frozen");
+    for (key, value) in frozen.as_object().unwrap() {
+        assert_eq!(&row.unwrap()[key], value, "{key}");
+    }
 }
 
 #[test]

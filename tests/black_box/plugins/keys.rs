@@ -17,7 +17,7 @@ fn a_plugin_without_a_schema_takes_no_parameters() {
 }
 
 #[test]
-fn a_parameter_is_held_to_its_schema_unless_a_placeholder_fills_it() {
+fn lint_holds_a_parameter_to_its_schema_unless_a_placeholder_fills_it() {
     let schema = json!({ "properties": { "depth": { "type": "integer" } }, "required": ["depth"] });
     lint(&schema, "depth = 1").exits(0);
     lint(&schema, "depth = '{{port}}'").exits(0);

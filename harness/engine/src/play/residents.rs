@@ -69,7 +69,9 @@ impl Checker {
             if kind.is_a_recipes_own && !is_used {
                 continue;
             }
-            let checks = known_checks(case, name, scope);
+            let mut checks = known_checks(case, name, scope);
+            // One that does not fit the schema errs when it is made.
+            checks.retain_mut(|call| kind.fit_parameters(name, call).is_ok());
             if let Some(resident) = &kind.resident {
                 for_residents.entry(resident).or_default().extend(checks);
             } else if let Err(error) = self.verifiers.begin_case(name, scope, id, &checks) {

@@ -79,6 +79,10 @@ impl Offered {
         });
         let mut service: Service = serde_json::from_value(service).map_err(|it| it.to_string())?;
         service.settings = settings.into();
+        if self.provider.command.is_some() {
+            let schema = KeySchema::service_settings(self.offer.settings_schema.clone());
+            schema.fit(name, &mut service.settings)?;
+        }
         Ok(service)
     }
 }
