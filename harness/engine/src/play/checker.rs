@@ -195,7 +195,9 @@ impl Checker {
         let expectations = Expectations::new(check, role, &prepared, scope);
         // Opening a verifier may launch a browser, which is not the check's time.
         let read = files.map_err(|why| CallError::new(ErrorKind::Invalid, why));
-        let ready = read.and_then(|_| self.verifiers.get_ready(&check.kind, scope));
+        let kind = prepared.kinds.get(&check.kind.value);
+        let fitted = kind.map_or(Ok(()), |it| it.fit_parameters(check.kind_name(), &mut call));
+        let ready = read.and(fitted).and_then(|()| self.verifiers.get_ready(&check.kind, scope));
         let shared = ready.and_then(|()| self.verifiers.sessions_for(check));
         let mut ready = Some(shared.map(|sessions| call.sessions = sessions));
         let mut attempts = 0;
