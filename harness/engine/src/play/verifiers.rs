@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
+use uat_lang::recipe::Check;
 use uat_plugin_api::coverage::Covered;
 use uat_plugin_api::request::{HttpRequest, InputLimits};
-use uat_lang::recipe::Check;
 use uat_plugin_api::{ErrorKind, capability};
 
 use super::residents::{self, UsedResidents};

@@ -122,7 +122,16 @@ impl Request {
             headers.insert(AUTHORIZATION, header("authorization", &login)?.1);
         }
         let (hosts, tls) = (Some(hosts), settings.tls(mode));
-        Ok(Self { method: Method::GET, url, headers, body: None, follow: true, hosts, tls, events: None })
+        Ok(Self {
+            method: Method::GET,
+            url,
+            headers,
+            body: None,
+            follow: true,
+            hosts,
+            tls,
+            events: None,
+        })
     }
 
     /// Refuses a server that `hosts` does not name.
