@@ -1,4 +1,4 @@
-"""A FastAPI app. While FLAWS is not empty, it breaks its own document at one limit and one value."""
+"""A FastAPI app. While FLAWS is not empty, it breaks its document at one limit and one value."""
 
 from pathlib import Path
 from typing import Annotated, Literal

@@ -8,6 +8,8 @@ use uat_plugin_api::Verifier;
 use uat_plugin_api::schemars::schema_for;
 
 use crate::responses::observe_within;
+use crate::server::Server;
+use crate::{open_with, send};
 
 #[test]
 fn the_declared_fields_are_those_that_are_observed() {
@@ -17,6 +19,11 @@ fn the_declared_fields_are_those_that_are_observed() {
         let fields = observe_within(10_000, &[], body, &params).unwrap().json();
         seen.extend(fields.as_object().unwrap().keys().cloned());
     }
+    let document = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&document, "openapi: 3.1.0").unwrap();
+    let server = Server::ok();
+    let mut http = open_with(&server.url, &json!({ "openapi": document.path() }));
+    seen.extend(send(&mut http, "/").unwrap().json().as_object().unwrap().keys().cloned());
     assert_eq!(seen, Http::describe().fields.into_iter().collect());
 }
 
