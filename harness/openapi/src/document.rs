@@ -1,7 +1,9 @@
 //! A whole document, and the operation that a request is for.
 
+use std::collections::HashMap;
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
 use crate::files::{File, gather};
@@ -16,6 +18,9 @@ pub struct Document {
     operations: Vec<Operation>,
     /// Each with the number of its operation, in the order in which they are tried.
     routes: Vec<(Route, usize)>,
+    /// The positions in `routes` by landmark, so that a request is tried against few. Those that have
+    /// none are under the empty text, with which every path opens.
+    by_landmark: HashMap<String, Vec<usize>>,
     schema_count: usize,
 }
 
@@ -51,7 +56,14 @@ impl Document {
         let mut routes: Vec<_> =
             operations.iter().map(|it| Route::new(&it.path)).zip(0..).collect();
         routes.sort_by_cached_key(|(route, _)| route.rank());
-        Ok(Self { files, is_3_0, operations, routes, schema_count })
+        let mut by_landmark = HashMap::<_, Vec<_>>::new();
+        for (at, (route, _)) in routes.iter().enumerate() {
+            by_landmark
+                .entry(route.landmark().unwrap_or_default().to_owned())
+                .or_default()
+                .push(at);
+        }
+        Ok(Self { files, is_3_0, operations, routes, by_landmark, schema_count })
     }
 
     /// Its first file, as messages name it.
@@ -96,7 +108,15 @@ impl Document {
     /// The path starts with the path of one of the operation's servers. Failing that it may start
     /// with `app_path`, since an app on its own often lacks the prefix that a gateway gives it.
     pub fn find(&self, method: &str, path: &str, app_path: &str) -> Option<Match<'_>> {
-        let routes = self.routes.iter().map(|(route, at)| (route, &self.operations[*at]));
+        let segments = path.split('/').map(|it| percent_decode_str(it).decode_utf8_lossy());
+        let mut likely: Vec<_> =
+            segments.filter_map(|it| self.by_landmark.get(&*it)).flatten().collect();
+        likely.sort_unstable();
+        likely.dedup();
+        let routes = likely
+            .iter()
+            .map(|at| &self.routes[**at])
+            .map(|(route, at)| (route, &self.operations[*at]));
         let mut routes = routes.filter(|(_, operation)| operation.method == method);
         let on_a_server = routes.clone().find_map(|(route, operation)| {
             operation.base_paths.iter().find_map(|base| below(base, path, route, operation))

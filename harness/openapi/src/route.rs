@@ -29,15 +29,20 @@ impl Route {
         self.0.iter().map(rank).collect()
     }
 
+    /// The last segment that is all text. Every path that fits has it.
+    pub fn landmark(&self) -> Option<&str> {
+        self.0.iter().rev().find_map(|segment| match &segment[..] {
+            [Piece::Text(text)] => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
     /// The parameters of a percent-encoded path that fits.
     pub fn fit(&self, path: &str) -> Option<Values<'_>> {
         let mut segments = path.split('/').skip(1);
         let mut values = Vec::new();
         for (at, pieces) in self.0.iter().enumerate() {
-            let segment = match segments.next()? {
-                encoded if encoded.contains('%') => percent_decode_str(encoded).decode_utf8_lossy(),
-                plain => plain.into(),
-            };
+            let segment = percent_decode_str(segments.next()?).decode_utf8_lossy();
             fit(pieces, &segment, at, &mut values)?;
         }
         segments.next().is_none().then_some(values)

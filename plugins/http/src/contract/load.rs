@@ -115,6 +115,9 @@ fn address(url: &str) -> Result<Url, Error> {
 
 fn from_file(file: &str, root: &Path) -> Result<Arc<Contract>, Error> {
     let path = root.join(file);
+    if path.is_dir() {
+        return Err(Error::invalid(format!("`openapi`: {file:?} is a folder, not a file")));
+    }
     let stamp = |path: &Path| path.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
     let is_current = |source: &Source| {
         matches!(source, Source::Files(first, all)
