@@ -116,7 +116,11 @@ impl<'a> Audit<'a> {
 
     pub(super) fn violation(&mut self, what: impl Display, origin: &Origin) {
         if let Some(held) = &mut self.held {
-            held.violations.push(format!("{}: {what} ({})", self.operation, origin.place()));
+            let violation = format!("{}: {what} ({})", self.operation, origin.place());
+            // Several ways through a schema may lead to one keyword.
+            if !held.violations.contains(&violation) {
+                held.violations.push(violation);
+            }
         }
     }
 

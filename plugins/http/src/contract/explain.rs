@@ -26,6 +26,7 @@ pub fn explain(
     let place = place(name, whole, error.instance_path().as_str());
     let what = match error.kind() {
         Cause::FalseSchema => format!("{place} must not be there"),
+        Cause::Not { .. } => format!("{place} fits a schema that it must not"),
         Cause::Required { property: Value::String(property) } => {
             format!("the required {} is missing", step(place, property))
         }
