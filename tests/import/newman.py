@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 import server
 from main import HERE, TARGET, built_uat, by_uat, flags
@@ -34,10 +35,10 @@ def installed_newman() -> Path:
 
 def failed_in_newman(newman: Path, folder: Path, name: str, more: list[str]) -> set[str]:
     """The names of the requests with a failed assertion or an error."""
-    report = ["--reporters", "json", "--reporter-json-export", "newman.out"]
+    report = ["--reporters", "junit", "--reporter-junit-export", "newman.out"]
     subprocess.run([str(newman), "run", name, *report, *more], cwd=folder, check=False)
-    run = json.loads((folder / "newman.out").read_text())["run"]
-    return {it["source"]["name"] for it in run["failures"]}
+    suites = ElementTree.parse(folder / "newman.out").iter("testsuite")
+    return {it.attrib["name"] for it in suites if {it.get("failures"), it.get("errors")} != {"0"}}
 
 
 def collection(name: str, items: list[dict[str, Any]]) -> str:
@@ -64,7 +65,8 @@ def scripts(folder: Path, variables: list[str], options: argparse.Namespace) -> 
             items.append({"name": name, "request": url, "event": [event]})
             stated.append((verdict if at == 0 else None, f"{script}  on  {response}"))
             (folder / f"{name}.json").write_text(collection(name, items[-1:]))
-    (folder / "all.json").write_text(collection("all", items))
+    going_on = [it for it in items if "setNextRequest" not in str(it)]
+    (folder / "all.json").write_text(collection("all", going_on))
     failed = failed_in_newman(options.newman, folder, "all.json", flags("--global-var", variables))
     ours = by_uat(options.uat, folder, [f"{it['name']}.json" for it in items], variables)
     counts: Counter[str] = Counter()
