@@ -34,6 +34,9 @@ pub struct Description {
     /// The JSON Schema of the settings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settings_schema: Option<Value>,
+    /// The settings that a further instance takes from the table that its `plugin` names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inherited: Vec<String>,
     /// The JSON Schema of a check's parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub params_schema: Option<Value>,
@@ -70,6 +73,7 @@ impl Description {
             vetoes: Vec::new(),
             default: Vec::new(),
             settings_schema: None,
+            inherited: Vec::new(),
             params_schema: None,
             capabilities: Vec::new(),
             fields: Vec::new(),
@@ -114,6 +118,13 @@ impl Description {
     #[must_use]
     pub fn default_expectation(mut self, expectation: impl Into<String>) -> Self {
         self.default.push(expectation.into());
+        self
+    }
+
+    /// Has further instances take this setting, unless they give their own, or `false` for none.
+    #[must_use]
+    pub fn passes_on(mut self, setting: impl Into<String>) -> Self {
+        self.inherited.push(setting.into());
         self
     }
 

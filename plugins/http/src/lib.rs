@@ -71,6 +71,7 @@ impl Verifier for Http {
             .implies("status >= 200")
             .implies("status < 300")
             .implies_if_observed("contract.violations is empty")
+            .passes_on("openapi")
             .vetoes("enough_events != false")
             .volatile_fields(&["duration_ms", "headers", "cookies"])
             .surface_fields(&["status", "url", "duration_ms"])

@@ -62,3 +62,19 @@ fn an_app_that_does_not_give_its_document_passes_nothing() {
     let ran = project.uat(&["run"]).says("/openapi.json:1:1: invalid JSON");
     ran.has_outcomes(&["S0 fail VERIFIER_ERROR"]);
 }
+
+#[test]
+fn further_instances_are_held_to_the_same_document_unless_they_opt_out() {
+    let ask = |kind: &str| format!("kind = '{kind}'\n{}", check("GET /nowhere", "", ""));
+    let sandbox = project(&["ann", "bob", "other"].map(ask));
+    let more =
+        "[verifiers.ann]\nplugin = 'http'\n[verifiers.other]\nplugin = 'http'\nopenapi = false\n";
+    sandbox.write("uat.toml", sandbox.read("uat.toml") + more);
+    let own = "[verifiers.bob]\nplugin = 'ann'\n";
+    sandbox.write("recipes/pets.toml", sandbox.read("recipes/pets.toml") + own);
+    let ran = sandbox.uat(&["run"]).exits(1).says("no such operation");
+    assert_eq!(
+        ["S0", "S1", "S2"].map(|it| ran.case(it)["verdict"].clone()),
+        ["fail", "fail", "pass"]
+    );
+}

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
-use uat_lang::check::{Expectation, Unbound, did_you_mean};
+use uat_lang::check::{Expectation, JsonTemplate, Unbound, did_you_mean};
 use uat_lang::recipe::{Check, MANUAL, Program};
 use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
 use uat_plugin_api::{Context, Description, ErrorKind, capability};
@@ -71,6 +71,8 @@ impl Kind {
             Binding::None => (own_kinds::name_of(&plugin.home).map(own_kinds::resident), config),
         };
         let description = &plugin.description;
+        let completed = config.map(|it| with_inherited(it, &description.inherited, project));
+        let config = completed.as_ref();
         let settings = config.map(|it| &it.settings[..]).unwrap_or_default();
         let schema = description.settings_schema.clone().filter(|_| resident.is_none());
         let settings_schema = KeySchema::settings(schema);
@@ -193,6 +195,26 @@ fn backing_of<'a>(own: &'a VerifierConfig, project: &'a Project) -> &'a Backing 
         Backing::Plugin(name) => config_of(name, project).map_or(&own.backing, |it| &it.backing),
         program @ Backing::Program(_) => program,
     }
+}
+
+/// Adds those of `keys` that the table lacks, from the tables that its `plugin` leads to.
+fn with_inherited(config: &VerifierConfig, keys: &[String], project: &Project) -> VerifierConfig {
+    let named = |it: &&VerifierConfig| match &it.backing {
+        Backing::Plugin(name) => config_of(name, project),
+        Backing::Program(_) => None,
+    };
+    let mut completed = config.clone();
+    // A recipe's table may name one of uat.toml, which names the plugin's own.
+    for table in std::iter::successors(named(&config), named).take(2) {
+        for (key, value) in table.settings.iter().filter(|(key, _)| keys.contains(&key.value)) {
+            if completed.settings.iter().all(|(own, _)| own.value != key.value) {
+                completed.settings.push((key.clone(), value.clone()));
+            }
+        }
+    }
+    let is_off = |value: &JsonTemplate| value.as_literal() == Some(&Value::Bool(false));
+    completed.settings.retain(|(key, value)| !(keys.contains(&key.value) && is_off(value)));
+    completed
 }
 
 /// A table's own `command`, or that of the table which its `plugin` names.

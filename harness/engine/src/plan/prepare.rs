@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use uat_lang::check::Masker;
-use uat_lang::recipe::{Case, Check};
+use uat_lang::recipe::{Case, Check, VerifierConfig};
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{Context, Description, capability};
 use uat_record::{Phase, PluginInfo};
@@ -155,6 +155,11 @@ impl Prepared {
             built_in: matches!(it.home, Home::Linked(_)),
         });
         all.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The table of a check's `kind`, with the settings that it inherits.
+    pub fn config_of(&self, kind: &str) -> Option<&VerifierConfig> {
+        self.kinds.get(kind)?.config.as_ref()
     }
 
     /// Whether the case needs its app to itself under `--jobs`.

@@ -125,8 +125,7 @@ impl<'a> Translator<'a> {
         };
         let unknown = || CallError::new(ErrorKind::Invalid, "it was not prepared for this run");
         let connection = self.prepared.connect(kind, &self.scope).ok_or_else(unknown)??;
-        let configs = self.prepared.project.verifiers.iter().filter(|it| *it.kind.value == **kind);
-        let settings = configs.chain(check.verifier.as_deref()).flat_map(|it| &it.settings).map(
+        let settings = self.prepared.config_of(kind).into_iter().flat_map(|it| &it.settings).map(
             |(key, value)| {
                 (
                     key.value.clone(),
