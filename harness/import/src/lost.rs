@@ -7,7 +7,7 @@ use uat_lang::source::Origin;
 use crate::draft::Recipe;
 
 /// The value of such a variable, so that the rest of the recipe can be played.
-const UNSET: &str = "TODO";
+pub const UNSET: &str = "TODO";
 
 pub fn guard(recipe: &mut Recipe) {
     let mut set: HashSet<String> = recipe.vars.keys().cloned().collect();

@@ -85,6 +85,10 @@ pub fn placeholder(inside: &str) -> Result<String, Why> {
         | "randomLoremParagraph"
         | "randomLoremText"
         | "randomLoremSlug"
+        | "randomCity"
+        | "randomCountry"
+        | "randomJobTitle"
+        | "randomProduct"
         | "randomCompanyName"
         | "randomProductName" => "random.text",
         _ => return Err(format!("uat has nothing like `{inside}`")),

@@ -43,3 +43,8 @@ steps = [{ id = "a", title = "A", scenario = { kind = "http", text = "GET {{url}
 fn swagger_is_refused_by_name() {
     import(&project().file("api.yml", "swagger: '2.0'"), &["api.yml"]).exits(2).says("Swagger 2.0");
 }
+
+#[test]
+fn a_project_with_no_recipes_gets_a_draft_for_every_operation() {
+    import(&project().file("api.yml", DOCUMENT), &["api.yml"]).exits(0).says("3 requests");
+}

@@ -78,6 +78,18 @@ fn a_request_that_writes_is_never_sent_twice_for_a_condition() {
 }
 
 #[test]
+fn a_request_is_held_back_while_a_script_that_changes_it_is_manual() {
+    for script in ["pm.request.addHeader('A: b');", "pm.environment.set('n', _.random(9));"] {
+        let mut item = item("POST", "{{host}}/{{n}}", &[script]);
+        item["event"][0]["listen"] = "prerequest".into();
+        let sandbox = project().file("a.json", collection("a", &[item]));
+        import(&sandbox, &["a.json"]).exits(0);
+        let ran = sandbox.uat(&["run", "--var", "n=1"]).exits(1).says("UNVERIFIABLE");
+        assert!(!ran.read("transcript.md").contains("curl"), "{script}");
+    }
+}
+
+#[test]
 fn version_2_0_has_its_credentials_in_an_object_and_they_stay_out_of_the_recipe() {
     let mut item = item(
         "GET",

@@ -79,7 +79,7 @@ fn only_a_whole_report_from_this_command_counts() {
 #[test]
 fn of_a_folder_only_the_new_reports_are_read() {
     let check = shell(
-        "cp one out-x/a.xml && cp one out-x/b.xml",
+        "cp one out-x/a.xml && mkdir out-x/in && cp one out-x/in/b.xml",
         "junit = 'out-x', expect = 'passed == 2'",
     );
     let sandbox = recipe(&step("s", &format!("scenario = {check}"))).file("one", PASSING);

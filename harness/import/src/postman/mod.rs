@@ -155,6 +155,7 @@ impl Reader<'_> {
                 case.leave(&self.origin(request), &line, why);
             }
         }
+        self.hold_back(&mut case);
         let mut case = self.tested(case, &scripts("test"));
         // One that Postman does not judge at all keeps the implied 2xx.
         if !case.expect.is_empty() || !case.repeats.is_empty() {

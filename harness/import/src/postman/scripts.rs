@@ -4,7 +4,8 @@ use uat_lang::source::Node;
 
 use super::Reader;
 use super::fields::{entries, scalar, text};
-use crate::draft::{Capture, Case, Repeat, Untranslated};
+use crate::draft::{Body, Capture, Case, Repeat, Untranslated};
+use crate::lost::UNSET;
 use crate::script::{self, Branch, Moment};
 use crate::text::variables_in;
 
@@ -41,11 +42,19 @@ impl Reader<'_> {
     /// Adds the test scripts. The request is sent again for a condition only if it would be the same.
     pub(super) fn tested(&mut self, mut case: Case, scripts: &[Script]) -> Case {
         let sent = case.uses();
+        let body = match case.request.as_ref().and_then(|it| it.body.as_ref()) {
+            Some(Body::Json(text)) => Some(text.clone()),
+            _ => None,
+        };
         let reads = case.request.as_ref().is_some_and(|it| matches!(&*it.method, "GET" | "HEAD"));
         let mut can_repeat = reads && !sent.iter().any(|it| it.starts_with("random"));
         if can_repeat && scripts.iter().any(|it| script::variables_set(&it.code).next().is_some()) {
             let (variables, mut trial) = (self.variables.clone(), Case::default());
-            self.play(scripts, Moment::AfterResponse { can_repeat }, &mut trial);
+            self.play(
+                scripts,
+                Moment::AfterResponse { can_repeat, sent: body.as_deref() },
+                &mut trial,
+            );
             let later = trial.repeats.iter().flat_map(|it| it.expect.iter().chain([&it.condition]));
             let used: Vec<_> = later.flat_map(|it| variables_in(it)).chain(sent).collect();
             let is_ours = |it: &&Capture| it.name.starts_with(SEEN);
@@ -53,8 +62,20 @@ impl Reader<'_> {
                 !trial.captures.iter().filter(|it| !is_ours(it)).any(|it| used.contains(&it.name));
             self.variables = variables;
         }
-        self.play(scripts, Moment::AfterResponse { can_repeat }, &mut case);
+        self.play(scripts, Moment::AfterResponse { can_repeat, sent: body.as_deref() }, &mut case);
         case
+    }
+
+    /// Keeps a request from being sent while a script that would change it is not translated.
+    pub(super) fn hold_back(&mut self, case: &mut Case) {
+        let sets: Vec<_> = case.untranslated.iter().flat_map(|it| it.sets.clone()).collect();
+        let differs = case.uses().iter().any(|it| sets.contains(it))
+            || case.untranslated.iter().any(|it| it.original.contains("pm.request"));
+        let Some(request) = case.request.as_mut().filter(|_| differs) else { return };
+        for name in sets.into_iter().chain(["pre_request".into()]) {
+            self.variables.declared.entry(name).or_insert_with(|| UNSET.into());
+        }
+        request.keys.insert("if".into(), format!("{{{{pre_request}}}} != '{UNSET}'").into());
     }
 
     pub(super) fn play(&mut self, scripts: &[Script], moment: Moment, case: &mut Case) {

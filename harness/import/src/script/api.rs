@@ -8,13 +8,53 @@ use super::variables::Scope;
 use crate::draft::Why;
 use crate::text;
 
-pub fn global(name: &str) -> Value {
-    match name {
+const GLOBALS: &[&str] = &[
+    "pm",
+    "postman",
+    "tests",
+    "environment",
+    "globals",
+    "request",
+    "responseBody",
+    "responseCode",
+    "responseTime",
+    "console",
+    "JSON",
+    "Array",
+    "Number",
+    "Object",
+    "Date",
+    "parseFloat",
+];
+
+/// `pm.response.to.have.status("OK")` is taken to mean the code.
+const STATUS_NAMES: &[(&str, u16)] = &[
+    ("OK", 200),
+    ("Created", 201),
+    ("Accepted", 202),
+    ("No Content", 204),
+    ("Bad Request", 400),
+    ("Unauthorized", 401),
+    ("Forbidden", 403),
+    ("Not Found", 404),
+    ("Conflict", 409),
+];
+
+pub fn status_named(name: &str) -> Result<Value, Why> {
+    let known = STATUS_NAMES.iter().find(|(it, _)| *it == name);
+    known
+        .map(|it| Value::Literal(it.1.into()))
+        .ok_or_else(|| "uat does not see a status's name".into())
+}
+
+pub fn global(name: &str) -> Result<Value, Why> {
+    Ok(match name {
         "undefined" => Value::Undefined,
         "null" => Value::Literal(serde_json::Value::Null),
         "true" | "false" => Value::Literal((name == "true").into()),
-        _ => Value::Api(name.into()),
-    }
+        _ if GLOBALS.contains(&name) => Value::Api(name.into()),
+        _ => return Err(format!("uat has nothing like `{name}`")),
+    })
 }
 
 /// The part of the response that a name stands for.
@@ -81,13 +121,23 @@ impl Translator<'_> {
                 self.call_function(test, *scopes, &[])?;
                 Value::Undefined
             }
+            ("pm.test", [Value::Literal(name)]) => {
+                self.notes.push(format!("the test {name} has no code, and is left out"));
+                Value::Undefined
+            }
+            ("JSON.parse", [Value::Api(it)])
+                if it == "pm.request.body.raw" || it == "request.data" =>
+            {
+                self.sent.map_or_else(unknown, super::sent::parse)?
+            }
+            ("pm.response.headers.get" | "postman.getResponseHeader", [name]) => {
+                Value::Subject(self.header(name.as_str()?)?)
+            }
             ("pm.expect", [target, ..]) => Chain::on(target.clone()),
             ("pm.response.json", []) => self.json()?,
             ("JSON.parse", [Value::Subject(it)]) if it.text == "body" => self.json()?,
             ("pm.response.text", []) => Value::Subject(self.response("body")?),
-            ("pm.response.headers.get" | "postman.getResponseHeader", [name]) => {
-                Value::Subject(header(name)?)
-            }
+
             ("pm.response.headers.has", [name]) => Value::Claim(header(name)?.that("exists")),
             ("pm.cookies.get", [name]) => Value::Subject(cookie(name)?),
             ("pm.cookies.has", [name]) => Value::Claim(cookie(name)?.that("exists")),
@@ -106,6 +156,17 @@ impl Translator<'_> {
         })
     }
 
+    /// Of a header that comes twice Postman takes the last, where ours joins them.
+    fn header(&mut self, name: &str) -> Result<Subject, Why> {
+        let header = self.response(text::header(name))?;
+        if !name.eq_ignore_ascii_case("content-type") {
+            self.needs(
+                Subject::path("repeated").member(&name.to_lowercase()).that("exists").negated()?,
+            );
+        }
+        Ok(header)
+    }
+
     /// The script ends with an error if the body is no JSON.
     fn json(&mut self) -> Result<Value, Why> {
         let json = self.response("json")?;
@@ -122,7 +183,13 @@ impl Translator<'_> {
         match (method, arguments) {
             ("get", [name]) => return self.variables.get(scope, name.as_str()?),
             ("replaceIn", [text]) if scope == Scope::Local => {
-                return self.variables.pieces(text.as_str()?).map(Value::text);
+                let mut pieces = self.variables.pieces(text.as_str()?)?;
+                if let [text::Piece::Placeholder(it)] = &mut pieces[..]
+                    && matches!(&**it, "random.int" | "now epoch")
+                {
+                    *it += " text";
+                }
+                return Ok(Value::text(pieces));
             }
             ("set", [name, value]) => self.set(scope, name.as_str()?, value, false)?,
             ("unset", [name]) if self.is_unconditional() => {

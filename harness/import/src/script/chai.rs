@@ -117,7 +117,10 @@ impl Translator<'_> {
         }
         let Some(first) = arguments.first() else { return unknown() };
         let target = chain.target.clone();
-        let mut order = |operator, bound| {
+        let mut order = |operator, bound: &Value| {
+            if let (Value::Subject(_), Value::Subject(other)) = (&target, bound) {
+                self.needs(other.that("is number"));
+            }
             if !chain.has("length") {
                 return compare::order(&target, operator, bound);
             }
@@ -138,6 +141,9 @@ impl Translator<'_> {
                 let (member, claim) = self.property(&chain, first.as_str()?, arguments.get(1))?;
                 chain.target = member;
                 claim
+            }
+            "include" | "includes" | "contain" | "contains" if matches!(target, Value::List(_)) => {
+                first.subject()?.that(format!("in {}", target.constant()?))
             }
             _ => self.subject_call(&chain, name, first, arguments)?,
         };
@@ -176,6 +182,7 @@ impl Translator<'_> {
             {
                 let mut claim = subject.that("is object");
                 for (name, value) in fields {
+                    value.constant()?;
                     let member = Value::Subject(subject.member(name));
                     claim = claim.and(compare::equal(&member, value, chain.has("deep"))?);
                 }
@@ -229,8 +236,8 @@ impl Translator<'_> {
         let equal = |subject, value| compare::equal(&Value::Subject(subject), value, true);
         let header = |name: &Value| name.as_str().map(|it| Subject::path(text::header(it)));
         match (name, arguments) {
-            ("status", [code]) if code.is_string() => {
-                Err("uat does not see a status's name".into())
+            ("status", [name]) if name.is_string() => {
+                equal(status(), &super::api::status_named(name.as_str()?)?)
             }
             ("status" | "statusCode", [code]) => equal(status(), code),
             ("header", [name]) => Ok(header(name)?.that("exists")),

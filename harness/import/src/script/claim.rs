@@ -148,4 +148,20 @@ impl Claim {
         }
         Err("an expectation has no `||`".into())
     }
+
+    /// This and `outer` as one claim, where they are links of an `else if` chain over numbers.
+    pub fn after(self, outer: &Self) -> Option<Self> {
+        let numbers = |claim: &Self| {
+            let listed = claim.or(claim).ok()?.0.pop()?.test;
+            serde_json::from_str::<Vec<i64>>(listed.strip_prefix("in ")?).ok()
+        };
+        let ruled_out = outer.clone().negated().ok()?;
+        let earlier = numbers(&ruled_out)?;
+        if let Some(later) = numbers(&self) {
+            let is_new =
+                ruled_out.or(&self).is_ok() && later.iter().all(|it| !earlier.contains(it));
+            return is_new.then_some(self);
+        }
+        ruled_out.or(&self.negated().ok()?).and_then(Self::negated).ok()
+    }
 }

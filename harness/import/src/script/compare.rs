@@ -11,6 +11,7 @@ use crate::text::{self, Piece};
 pub fn equal(left: &Value, right: &Value, deep: bool) -> Result<Claim, Why> {
     match (left, right) {
         (Value::Subject(one), Value::Subject(two)) if one == two => Ok(Claim::default()),
+        (Value::Literal(one), Value::Literal(two)) if one == two => Ok(Claim::default()),
         (Value::Subject(_), Value::Undefined) => left.subject()?.that("exists").negated(),
         (Value::Subject(_), _) if right.is_structure() && !deep => {
             Err("JavaScript never finds two objects identical".into())
@@ -43,7 +44,7 @@ pub fn unequal(left: &Value, right: &Value, deep: bool) -> Result<Claim, Why> {
     }
 }
 
-fn reads_as_time(text: &str) -> bool {
+pub fn reads_as_time(text: &str) -> bool {
     let shape = text.bytes().take(11).map(|it| if it.is_ascii_digit() { b'0' } else { it });
     matches!(&shape.collect::<Vec<_>>()[..], b"0000-00-00T" | b"0000-00-00t" | b"0000-00-00 ")
 }

@@ -53,9 +53,9 @@ impl Translator<'_> {
             for (test, statements) in branches.into_iter().flatten() {
                 let branch = self.branch(test)?;
                 let (scopes, tests) = (self.scopes.clone(), self.tests.clone());
-                self.place = Place::Branch(branch);
+                let outer = std::mem::replace(&mut self.place, Place::Branch(branch));
                 self.statements(statements);
-                (self.place, self.scopes, self.tests) = (Place::Always, scopes, tests);
+                (self.place, self.scopes, self.tests) = (outer, scopes, tests);
             }
             let assigned = self.assigned[first..].to_vec();
             self.forget(&assigned);
@@ -68,9 +68,13 @@ impl Translator<'_> {
         let is_plain = |it: &Atom| {
             (it.subject.is_count() || it.subject.text == "status") && !it.test.contains("json")
         };
-        if !matches!(&test.0[..], [it] if is_plain(it)) || !self.is_unconditional() {
-            return Err("an expectation cannot depend on this condition".into());
-        }
+        let test = match self.place {
+            Place::Always => Some(test),
+            Place::Branch(outer) => test.after(&self.branches[outer].0),
+            _ => None,
+        };
+        let test = test.filter(|test| matches!(&test.0[..], [it] if is_plain(it)));
+        let test = test.ok_or("an expectation cannot depend on this condition")?;
         if !self.can_repeat {
             return Err("its condition needs the request to be sent twice".into());
         }

@@ -27,7 +27,7 @@ impl Translator<'_> {
 
     fn value_of(&mut self, expression: &Expr) -> Result<Value, Why> {
         Ok(match expression {
-            Expr::Name(name) => match self.local(name).unwrap_or_else(|| api::global(name)) {
+            Expr::Name(name) => match self.local(name).map_or_else(|| api::global(name), Ok)? {
                 Value::Api(name) => self.api(name)?,
                 value => value,
             },
@@ -48,7 +48,13 @@ impl Translator<'_> {
                 self.member(object, &key)?
             }
             Expr::Call(callee, arguments) => match self.evaluate(callee)? {
-                Value::Api(name) if name.starts_with("console.") => Value::Undefined,
+                Value::Api(name) if name.starts_with("console.") => {
+                    // What is logged does not matter, but the script throws if it cannot be had.
+                    for argument in arguments {
+                        let _ = self.evaluate(argument);
+                    }
+                    Value::Undefined
+                }
                 callee => {
                     let arguments = self.all(arguments)?;
                     self.call(callee, &arguments)?
@@ -149,6 +155,9 @@ impl Translator<'_> {
                 .into_iter()
                 .rfind(|(it, _)| it == name)
                 .map_or_else(unknown, |(_, it)| Ok(it)),
+            Value::Variable(_) | Value::Literal(_) if name == "toString" => {
+                Ok(Value::Method(object.into(), name.into()))
+            }
             Value::Regex(_) | Value::List(_) => Ok(Value::Method(object.into(), name.into())),
             _ => unknown(),
         }
@@ -179,6 +188,12 @@ impl Translator<'_> {
                 }
                 Ok(Value::Undefined)
             }
+            (Value::Variable(it), "toString", []) => Ok(Value::Variable(format!("({it}) text"))),
+            (it @ Value::Literal(_), "toString", [])
+                if !matches!(it, Value::Literal(Json::Null)) =>
+            {
+                it.pieces().map(Value::text)
+            }
             (Value::Subject(subject), ..) => self.subject_method(&subject, &name, arguments),
             _ => Err(format!("uat has nothing like this `{name}`")),
         }
@@ -203,6 +218,7 @@ impl Translator<'_> {
             }
             ("toLowerCase", []) if is_single => Value::Subject(subject.apply("lower")),
             ("toUpperCase", []) if is_single => Value::Subject(subject.apply("upper")),
+            ("toString", []) if is_single => Value::Subject(subject.apply("text")),
             ("trim", []) if is_single => Value::Subject(subject.apply("trim")),
             ("forEach" | "find" | "filter" | "some", [Value::Function(function, scopes)])
                 if is_single && !subject.is_derived && function.parameters.len() == 1 =>

@@ -48,3 +48,8 @@ pub fn names_assigned(code: &str) -> Vec<String> {
     });
     assigned.collect()
 }
+
+/// Whether it is a `console.log` whose arguments assert or set something.
+pub fn logs_an_effect(code: &str) -> bool {
+    code.starts_with("console") && (assertions(code) > 0 || variables_set(code).next().is_some())
+}

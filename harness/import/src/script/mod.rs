@@ -12,6 +12,7 @@ mod left;
 mod lexer;
 mod parser;
 mod pattern;
+mod sent;
 pub mod syntax;
 mod translator;
 mod value;
@@ -27,11 +28,12 @@ use crate::draft::{Capture, Why};
 
 /// When a script runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
+pub enum Moment<'a> {
     BeforeRequest,
-    /// With whether sending the request again does no harm.
+    /// With whether sending the request again does no harm, and its body if that is JSON text.
     AfterResponse {
         can_repeat: bool,
+        sent: Option<&'a str>,
     },
 }
 
@@ -66,8 +68,9 @@ pub struct Translation {
 
 pub fn translate(source: &str, moment: Moment, variables: &mut Variables) -> Translation {
     let mut translator = Translator::new(source, variables);
-    if let Moment::AfterResponse { can_repeat } = moment {
-        (translator.has_response, translator.can_repeat) = (true, can_repeat);
+    if let Moment::AfterResponse { can_repeat, sent } = moment {
+        (translator.has_response, translator.can_repeat, translator.sent) =
+            (true, can_repeat, sent);
     }
     translator.statements(&parse(source));
     let Translator { always, branches, captures, left, notes, .. } = translator;

@@ -156,6 +156,11 @@ impl<'a> Parser<'a> {
             let otherwise = if self.eat("else") { vec![self.statement()?] } else { Vec::new() };
             return Some(StatementKind::If { test, then, otherwise });
         }
+        if self.eat("switch") {
+            self.expect("(")?;
+            let subject = self.expression().filter(|_| self.eat(")") && self.eat("{"))?;
+            return self.cases(&subject).map(StatementKind::Block);
+        }
         if self.eat("function") {
             let names = vec![(self.word()?, Some(self.function()?))];
             return Some(StatementKind::Declare { block_scoped: false, names });
@@ -173,6 +178,30 @@ impl<'a> Parser<'a> {
         (self.is_at_end() && !goes_on).then_some(())?;
         self.eat(";");
         Some(kind)
+    }
+
+    /// The rest of a `switch`, as a chain of `else if`. No case may fall into the next.
+    fn cases(&mut self, subject: &Expr) -> Option<Vec<Statement>> {
+        let (first, mut test) = (self.at, None::<Expr>);
+        let is_default = self.eat("default") && self.eat(":");
+        while !is_default && self.eat("case") {
+            self.deeper()?;
+            let is_it = Expr::Binary(subject.clone().into(), "===", self.unary()?.into());
+            self.expect(":")?;
+            test =
+                Some(test.map_or(is_it.clone(), |it| Expr::Binary(it.into(), "||", is_it.into())));
+        }
+        let mut then = Vec::new();
+        while !["break", "case", "default", "}"].iter().any(|it| self.sees(it)) {
+            then.push(self.statement()?);
+        }
+        let has_break = self.eat("break");
+        self.eat(";");
+        let Some(test) = test else { return self.expect("}").map(|()| then) };
+        (has_break || self.sees("}")).then_some(())?;
+        let otherwise = self.cases(subject)?;
+        let span = self.tokens[first].span.start..self.tokens[self.at - 2].span.end;
+        Some(vec![Statement { kind: StatementKind::If { test, then, otherwise }, span }])
     }
 
     fn declarations(&mut self) -> Option<Vec<(String, Option<Expr>)>> {

@@ -37,6 +37,8 @@ pub struct Translator<'a> {
     pub has_response: bool,
     /// Whether sending the request again does no harm.
     pub can_repeat: bool,
+    /// The request's JSON body, as a string of a recipe.
+    pub sent: Option<&'a str>,
     pub place: Place,
     pub always: Findings,
     /// Each with its condition, which is one atom.
@@ -61,6 +63,7 @@ impl<'a> Translator<'a> {
             variables,
             has_response: false,
             can_repeat: false,
+            sent: None,
             place: Place::Always,
             always: Findings::default(),
             branches: Vec::new(),
@@ -234,6 +237,11 @@ impl<'a> Translator<'a> {
                 self.statements(statements);
                 self.scopes.pop();
                 Ok(())
+            }
+            StatementKind::Expr(_)
+                if left::logs_an_effect(&self.source[statement.span.clone()]) =>
+            {
+                unknown()
             }
             StatementKind::Expr(expression) => {
                 match self.evaluate(expression).and_then(finished)? {

@@ -109,6 +109,9 @@ impl Value {
     /// As a VALUE that is known before the response is.
     pub fn constant(&self) -> Result<String, Why> {
         Ok(match self {
+            Self::Literal(Json::String(it)) if super::compare::reads_as_time(it) => {
+                return Err("uat would compare this time as an instant".into());
+            }
             Self::Literal(value) => text::value(value),
             Self::Variable(it) | Self::Unset(it) => format!("{{{{{it}}}}}"),
             Self::Text(pieces) => {

@@ -96,6 +96,7 @@ impl Variables {
                     pieces.extend(self.written(scope, &name, value, is_secret, fills)?);
                 }
                 Some((_, Binding::Lost)) => return Err(lost(&name)),
+                None if name == "$randomBoolean" => pieces.push(Piece::Text("true".into())),
                 None => pieces.push(Piece::Placeholder(self.outside(&name)?)),
             }
         }

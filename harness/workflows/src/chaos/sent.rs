@@ -14,8 +14,10 @@ use super::translator::Translator;
 pub fn requests(project: &Arc<Project>) -> Result<Vec<(String, String)>, Diagnostics> {
     let mut found = Diagnostics::default();
     let suite = Suite::load_or_empty(project, &[], &mut found);
-    let plan = Plan::new(&suite, &Selection::default(), &mut found);
-    if plan.cases().next().is_none() && !found.has_errors() {
+    found.bail()?;
+    // Its only complaint could be that there are no cases.
+    let plan = Plan::new(&suite, &Selection::default(), &mut Diagnostics::default());
+    if plan.cases().next().is_none() {
         return Ok(Vec::new());
     }
     let prepared = Prepared::new(project, &plan, &[], Depth::Kinds, &mut found)?;

@@ -41,17 +41,18 @@ impl Watch {
     }
 }
 
-/// The file, or a folder's XML files.
+/// The file, or the XML files at any depth of the folder.
 fn stamps(path: &Path) -> BTreeMap<PathBuf, Stamp> {
-    let paths = fs::read_dir(path).map_or_else(
-        |_| vec![path.to_owned()],
-        |entries| {
-            let paths = entries.flatten().map(|it| it.path());
-            paths
-                .filter(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("xml")))
-                .collect()
-        },
-    );
+    let (mut paths, mut folders) = (vec![path.to_owned()], vec![path.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|it| it.is_dir()) {
+                folders.push(entry.path());
+            } else if entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("xml")) {
+                paths.push(entry.path());
+            }
+        }
+    }
     let stamp = |path: PathBuf| {
         let file = fs::metadata(&path).ok().filter(Metadata::is_file)?;
         Some((path, (file.ino(), file.len(), file.modified().ok())))

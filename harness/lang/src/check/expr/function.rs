@@ -196,7 +196,7 @@ impl Function {
                 Ok(without(value, argument.as_array().map_or(&[], Vec::as_slice)))
             }
             (Self::Without, _) => Err("which is neither an object nor an array".into()),
-            (Self::Text, Value::Number(_) | Value::String(_)) => {
+            (Self::Text, Value::Number(_) | Value::Bool(_) | Value::String(_)) => {
                 Ok(crate::check::template::spell(value).into())
             }
             (Self::Text, _) => Err("which is not a number".into()),
