@@ -83,6 +83,9 @@ impl Counts {
 
 /// The lines to print once the recipes are saved.
 pub fn summary(import: &Import) -> Vec<String> {
+    if import.recipes.is_empty() {
+        return vec!["Nothing to write: there is no operation that no recipe covers.".into()];
+    }
     let mut lines = Vec::new();
     let mut needs = Vec::new();
     for recipe in &import.recipes {

@@ -36,7 +36,7 @@ steps = [{ id = "a", title = "A", scenario = { kind = "http", text = "GET {{url}
     assert_eq!(ran.outcomes().len(), 2);
     let sent = ran.case("api-put-books-id")["checks"][0]["output"].to_string();
     assert!(sent.contains("/v1/books/a%20b") && sent.contains("{{Dune}}"), "{sent}");
-    import(&sandbox, &["api.yml"]).exits(0).says("0 recipes");
+    import(&sandbox, &["api.yml"]).exits(0).says("Nothing to write");
 }
 
 #[test]
