@@ -90,6 +90,14 @@ fn a_request_is_held_back_while_a_script_that_changes_it_is_manual() {
 }
 
 #[test]
+fn a_script_for_a_misspelt_event_is_not_dropped() {
+    let mut item = item("GET", "{{host}}", &["pm.response.to.be.ok"]);
+    item["event"][0]["listen"] = "tests".into();
+    let sandbox = project().file("a.json", collection("a", &[item]));
+    import(&sandbox, &["a.json"]).exits(0).says("Postman runs no script on `tests`");
+}
+
+#[test]
 fn version_2_0_has_its_credentials_in_an_object_and_they_stay_out_of_the_recipe() {
     let mut item = item(
         "GET",

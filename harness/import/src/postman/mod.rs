@@ -146,6 +146,13 @@ impl Reader<'_> {
         }
         let scripts =
             |moment| way.iter().flat_map(|it| Script::all(it, moment)).collect::<Vec<_>>();
+        for event in way.iter().flat_map(|it| entries(it.get("event"))) {
+            let moment = text(event, "listen");
+            if !matches!(&*moment, "prerequest" | "test") {
+                let why = format!("Postman runs no script on `{moment}`");
+                case.leave(&self.origin(event), &text(event, "script"), why);
+            }
+        }
         self.play(&scripts("prerequest"), Moment::BeforeRequest, &mut case);
         match self.request(way, request) {
             Ok(request) => case.request = Some(request),
