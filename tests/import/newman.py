@@ -55,7 +55,8 @@ def responses(body: str) -> list[dict[str, str]]:
 
 def scripts(folder: Path, variables: list[str], options: argparse.Namespace) -> bool:
     _, body, *lines = (HERE / "postman/scripts.txt").read_text().splitlines()
-    items, stated = [], []
+    items: list[dict[str, Any]] = []
+    stated = []
     for line in lines:
         verdict, script = line.split(" ", 1)
         code = ["const d = pm.response.json();", script]
@@ -84,7 +85,9 @@ def scripts(folder: Path, variables: list[str], options: argparse.Namespace) -> 
     return not counts["WRONG"]
 
 
-def whole(folder: Path, names: list[str], variables: list[str], options: argparse.Namespace) -> bool:
+def whole(
+    folder: Path, names: list[str], variables: list[str], options: argparse.Namespace
+) -> bool:
     """`names` are a collection, and perhaps its environment."""
     more = [*flags("--environment", names[1:]), *flags("--global-var", variables)]
     failed = failed_in_newman(options.newman, folder, names[0], more)

@@ -189,6 +189,16 @@ fn a_secret_of_a_row_is_in_no_list_nor_in_the_title_of_a_case_that_is_not_reache
 }
 
 #[test]
+fn a_list_masks_the_secret_of_a_recipe_that_is_not_listed() {
+    let other =
+        format!("id = 'o'\ntitle = 'O'\nvars.pw = 'Zq7kWx9v'\n{}", step("a", &does("true")));
+    let project = recipe(&step("s", &does("true")).replace("Step s", "as Zq7kWx9v"))
+        .file("uat.toml", "secrets = ['pw']\n")
+        .file("recipes/o.toml", other);
+    assert_hidden(&project.uat(&["list", "recipes/r.toml"]).says("as [REDACTED]"), &["Zq7kWx9v"]);
+}
+
+#[test]
 fn an_error_does_not_quote_a_secret() {
     let sound = "secrets = ['pw']\nvars.pw = 'other-value'\n";
     for (config, keys) in [

@@ -182,3 +182,11 @@ fn a_teardown_cannot_check_a_service_that_has_forgotten_its_recipe() {
     project.write("uat.toml", teardown + &project.read("uat.toml"));
     assert_eq!(project.uat(&["run"]).exits(1).case("uat/teardown")["reason"], "VERIFIER_ERROR");
 }
+
+#[test]
+fn lint_warns_that_a_listening_verifier_has_forgotten_the_steps_in_a_teardown() {
+    let teardown = fixture("teardown", &[check("notes", "all", &["lines == []"])]);
+    let project =
+        with_board("").file("recipes/r.toml", recipe("r", &teardown, &[&[send("one", 0)]], &[]));
+    project.uat(&["lint"]).exits(0).says("`notes` sees only what happens during the teardown");
+}
