@@ -1,5 +1,7 @@
 //! An operation, with its `$ref`s followed as far as its schemas.
 
+use std::cmp::Reverse;
+
 use serde_json::Value;
 use uat_lang::source::{Node, Origin};
 
@@ -86,22 +88,48 @@ pub struct Response {
 pub struct Media {
     /// `application/json` or `image/*`: in lower case, and without parameters.
     pub range: String,
+    /// The range as the document has it, with any parameters.
+    pub written: String,
     pub schema: Option<Schema>,
     /// Its `example`, or the first of its `examples`.
     pub example: Option<Value>,
     pub origin: Origin,
 }
 
-/// The entry that fits a lower-case media type most closely.
-pub fn best_media<'a>(content: &'a [Media], essence: &str) -> Option<&'a Media> {
+/// The entry that fits a Content-Type most closely: by its range, then by its parameters. There is
+/// none if only a parameter that the Content-Type lacks would tell two entries apart.
+pub fn best_media<'a>(content: &'a [Media], media_type: &str) -> Option<&'a Media> {
+    let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     // As in `text/*` and `application/*+json`.
     let fits = |range: &str| {
-        range.split_once('*').is_some_and(|(start, end)| {
+        range.split_once('*').map_or(range == essence, |(start, end)| {
             range == "*/*" || essence.starts_with(start) && essence.ends_with(end)
         })
     };
-    let ranges = || content.iter().filter(|it| fits(&it.range)).max_by_key(|it| it.range.len());
-    content.iter().find(|it| it.range == essence).or_else(ranges)
+    let closeness = |media: &Media| {
+        let (mut same, mut lacking) = (0, 0);
+        for (name, value) in parameters(&media.written) {
+            match parameters(media_type).find(|(it, _)| it.eq_ignore_ascii_case(name)) {
+                Some((_, given)) if given.eq_ignore_ascii_case(value) => same += 1,
+                // These say how a body is written, and not what it is.
+                _ if ["charset", "boundary"].iter().any(|it| it.eq_ignore_ascii_case(name)) => {}
+                Some(_) => return None,
+                None => lacking += 1,
+            }
+        }
+        Some((media.range == essence, media.range.len(), Reverse(lacking), same))
+    };
+    let fitting = || {
+        let all = content.iter().filter(|it| fits(&it.range));
+        all.filter_map(|it| Some((closeness(it)?, it)))
+    };
+    let (closest @ (_, _, Reverse(lacking), _), media) = fitting().rev().max_by_key(|it| it.0)?;
+    (lacking == 0 || fitting().filter(|it| it.0 == closest).count() == 1).then_some(media)
+}
+
+fn parameters(media_type: &str) -> impl Iterator<Item = (&str, &str)> {
+    let pairs = media_type.split(';').skip(1).filter_map(|it| it.split_once('='));
+    pairs.map(|(name, value)| (name.trim(), value.trim().trim_matches('"')))
 }
 
 /// A schema where an operation names it. [`Document::view`](crate::Document::view) opens it.

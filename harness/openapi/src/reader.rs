@@ -134,6 +134,7 @@ impl Reader<'_> {
             let media = table(media, "a media type")?;
             Ok(Media {
                 range: range.split(';').next().unwrap_or_default().trim().to_ascii_lowercase(),
+                written: range.to_owned(),
                 schema: self.schema(media),
                 example: example(media),
                 origin: content.origin_of(range),

@@ -6,6 +6,8 @@ use crate::files::{File, mapped_address};
 
 /// A chain of `$ref`s that is longer than this is a circle.
 const LONGEST_CHAIN: usize = 64;
+/// Choices within choices may go round in a circle too.
+const DEEPEST_CHOICE: u8 = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct View<'d> {
@@ -128,8 +130,27 @@ impl<'d> View<'d> {
         self.text("type").into_iter().chain(self.items_of("type").filter_map(|it| it.node.as_str()))
     }
 
-    /// Whether it, or a schema that a value must fit as well, has `flag` set: `readOnly`, say.
+    /// Whether it has `flag` set: `readOnly`, say. That may be on a schema that a value must fit as
+    /// well, or on every branch of a choice but the one for null.
     pub fn is_marked(self, flag: &str) -> bool {
-        self.conjuncts().iter().any(|it| it.flag(flag) == Some(true))
+        self.is_marked_within(flag, DEEPEST_CHOICE)
+    }
+
+    fn is_marked_within(self, flag: &str, depth: u8) -> bool {
+        let is_on_each_branch = |schema: Self, keyword| {
+            let mut branches = schema.items_of(keyword).filter(|it| !it.is_null()).peekable();
+            branches.peek().is_some() && branches.all(|it| it.is_marked_within(flag, depth - 1))
+        };
+        self.conjuncts().into_iter().any(|it| {
+            it.flag(flag) == Some(true)
+                || depth > 0 && (is_on_each_branch(it, "anyOf") || is_on_each_branch(it, "oneOf"))
+        })
+    }
+
+    /// Whether null is all that this schema takes.
+    fn is_null(self) -> bool {
+        let schema = self.resolved().unwrap_or(self);
+        let values = schema.items_of("enum").chain(schema.get("const"));
+        schema.types().eq(["null"]) || values.map(|it| it.node.to_json().is_null()).eq([true])
     }
 }

@@ -1,5 +1,6 @@
 //! `openapi` on the http verifier, and coverage.
 
+mod corners;
 mod coverage;
 mod exchanges;
 mod fastapi;

@@ -12,6 +12,7 @@ use url::{Host, Position, Url};
 
 use super::Contract;
 use super::bundle::Direction;
+use super::explain::{Quote, Subject};
 use crate::request::Request;
 use crate::response::Transfer;
 
@@ -153,13 +154,15 @@ impl<'a> Audit<'a> {
         direction: Direction,
         name: &str,
         value: &Value,
+        quote: Quote,
     ) {
         let Contract { document, schemas, .. } = self.contract;
         match schemas.get(document, schema, direction) {
             Ok(compiled) if compiled.takes(value) => {}
             Ok(compiled) => {
+                let subject = Subject { name, value, quote };
                 for (what, origin) in
-                    compiled.faults(document, schema, name, value, MOST_VIOLATIONS + 1)
+                    compiled.faults(document, schema, &subject, MOST_VIOLATIONS + 1)
                 {
                     self.violation_by(direction, what, &origin);
                 }

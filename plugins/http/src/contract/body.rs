@@ -6,6 +6,7 @@ use ureq::http::HeaderMap;
 use ureq::http::header::CONTENT_TYPE;
 
 use super::bundle::{Direction, constrains_text};
+use super::explain::Quote;
 use super::{Audit, text};
 use crate::media_type::{FORM, MediaType};
 use crate::response::{Transfer, text_of};
@@ -20,13 +21,12 @@ impl Audit<'_> {
         direction: Direction,
         headers: &HeaderMap,
     ) -> Option<(&'m Media, MediaType)> {
-        let media_type =
-            MediaType::new(&headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default());
-        if let Some(media) = best_media(content, media_type.essence()) {
-            return Some((media, media_type));
+        let given = headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default();
+        if let Some(media) = best_media(content, &given) {
+            return Some((media, MediaType::new(&given)));
         }
-        let known: Vec<_> = content.iter().map(|it| it.range.as_str()).collect();
-        let given = Some(media_type.essence()).filter(|it| !it.is_empty()).unwrap_or("missing");
+        let known: Vec<_> = content.iter().map(|it| it.written.as_str()).collect();
+        let given = if given.is_empty() { "missing" } else { &given };
         let what = format!("the media type is {given}, not {}", known.join(" or "));
         self.violation_by(direction, what, &content.first()?.origin);
         None
@@ -58,7 +58,8 @@ impl Audit<'_> {
             }
             Some(text) if is_scalar => {
                 let value = text::typed(text.as_ref().into(), &[view]);
-                self.hold_value(schema, direction, "body", &value);
+                let quote = Quote::of_text(direction, &text, &value);
+                self.hold_value(schema, direction, "body", &value, quote);
             }
             _ if body.bytes.is_empty() => {
                 self.violation_by(direction, "the body is empty", &media.origin);
@@ -82,7 +83,9 @@ impl Audit<'_> {
         }
         let text = body.text(media_type).unwrap_or_default();
         match (serde_json::from_str::<Value>(&text), &media.schema) {
-            (Ok(value), Some(schema)) => self.hold_value(schema, direction, "json", &value),
+            (Ok(value), Some(schema)) => {
+                self.hold_value(schema, direction, "json", &value, Quote::of_json(direction));
+            }
             (Ok(_), None) => {}
             // Skipping a value has no limit of depth, and takes half a surrogate pair.
             (Err(error), _) if serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok() => {
@@ -113,7 +116,7 @@ impl Audit<'_> {
             all.iter().any(|it| it.get("properties").and_then(|it| it.get(name)).is_some())
         };
         let value = text::typed(text::fields(pairs, &is_known).into(), &[view]);
-        self.hold_value(schema, direction, name, &value);
+        self.hold_value(schema, direction, name, &value, Quote::Nothing);
     }
 }
 

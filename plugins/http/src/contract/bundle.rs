@@ -16,6 +16,8 @@ const BY_NAME: &str = "properties patternProperties dependentSchemas";
 const PLAIN: &str = "type enum const format pattern required dependentRequired multipleOf \
     minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems \
     uniqueItems minContains maxContains minProperties maxProperties";
+/// Those of `ONE` that are about a value's items or properties.
+const MEMBERS: &str = "items additionalProperties unevaluatedItems unevaluatedProperties";
 
 /// A property is `readOnly` or `writeOnly` for one of these.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -123,20 +125,17 @@ impl<'d> Bundle<'d> {
                 }
                 Kind::List(_) if is_in(SEVERAL) => {
                     let around = if key == "prefixItems" { &[] } else { around };
-                    value.items().map(|it| self.schema(it, around)).collect::<Result<_, _>>()?
+                    let item = |it| {
+                        if key == "allOf" { self.schema(it, around) } else { self.part(it, around) }
+                    };
+                    value.items().map(item).collect::<Result<_, _>>()?
                 }
                 Kind::Table(_) if is_in(BY_NAME) => {
-                    let entry = |(name, it): (&str, View<'d>)| {
-                        let is_barred = key == "properties"
-                            && self.direction == Direction::Response
-                            && it.is_marked("writeOnly");
-                        Ok((
-                            name.to_owned(),
-                            if is_barred { false.into() } else { self.schema(it, &[])? },
-                        ))
-                    };
+                    let entry =
+                        |(name, it): (&str, View<'d>)| Ok((name.to_owned(), self.part(it, &[])?));
                     value.entries().map(entry).collect::<Result<_, Fault>>()?
                 }
+                _ if is_in(MEMBERS) => self.part(value, &[])?,
                 _ if is_in(ONE) => self.schema(value, &[])?,
                 _ if is_in(PLAIN) || is_in(SEVERAL) || is_in(BY_NAME) => value.node.to_json(),
                 _ => continue,
@@ -144,6 +143,14 @@ impl<'d> Bundle<'d> {
             made.insert(key.into(), value);
         }
         Ok(())
+    }
+
+    /// The schema of a property, an item or a branch. No response fits one that is `writeOnly`.
+    fn part(&mut self, schema: View<'d>, around: &[View<'d>]) -> Result<Value, Fault> {
+        if self.direction == Direction::Response && schema.is_marked("writeOnly") {
+            return Ok(false.into());
+        }
+        self.schema(schema, around)
     }
 
     /// Whether a required property belongs only to the other direction.
@@ -167,7 +174,17 @@ impl<'d> Bundle<'d> {
             let is_chosen = json!({
                 "type": "object", "required": [property], "properties": { property: { "const": tag } }
             });
-            rules.push(json!({ "if": is_chosen, "then": { "$ref": self.address(target) } }));
+            let end = |it: View| it.resolved().unwrap_or(it).identity();
+            let then = match schema.items_of(keyword).find(|it| end(*it) == end(target)) {
+                // A branch may ask for more than its `$ref` does.
+                Some(branch) if branch.entries().count() > 1 => {
+                    json!({ "$ref": self.address(target), "allOf": [{ "$ref": self.address(branch) }] })
+                }
+                Some(_) => json!({ "$ref": self.address(target) }),
+                // A mapping cannot add a branch.
+                None => json!({ "$ref": self.address(target), "anyOf": made[keyword] }),
+            };
+            rules.push(json!({ "if": is_chosen, "then": then }));
         }
         made.remove(keyword);
         if let Value::Array(all) = made.entry("allOf").or_insert(json!([])) {
@@ -232,8 +249,20 @@ fn modernize(made: &mut Map<String, Value>) {
         Some("int64") => (i64::MIN, i64::MAX),
         _ => return,
     };
-    made.entry("minimum").or_insert(least.into());
-    made.entry("maximum").or_insert(most.into());
+    let is_within = |bound: &Value| {
+        let whole = bound.as_i64().or_else(|| format!("{:.0}", bound.as_f64()?).parse().ok());
+        whole.is_some_and(|it| least < it && it < most)
+    };
+    for (key, limit, is_negative) in [("minimum", least, true), ("maximum", most, false)] {
+        let is_wider = |bound: &Value| {
+            bound.is_number()
+                && !is_within(bound)
+                && bound.to_string().starts_with('-') == is_negative
+        };
+        if made.get(key).is_none_or(is_wider) {
+            made.insert(key.into(), limit.into());
+        }
+    }
 }
 
 /// Whether some text or some bytes could fail the schema.

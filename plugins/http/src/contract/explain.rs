@@ -4,36 +4,72 @@ use std::fmt::Write as _;
 
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Cause;
-use serde_json::Value;
+use serde_json::{Number, Value};
+
+use super::bundle::Direction;
 
 /// A longer value is described instead. To cut it would keep the harness from masking a secret.
 const LONGEST_SHOWN: usize = 40;
 const MARK: &str = "\u{fdd0}";
 
-/// Adds a sentence for each fault, with the pointer to the keyword that it breaks. `whole` is the
-/// value that was validated, and `name` what it is called.
-pub fn explain(
-    error: &ValidationError,
-    name: &str,
-    whole: &Value,
-    found: &mut Vec<(String, String)>,
-) {
+/// What a violation may repeat of a value. The harness masks a secret only where it is whole, and a
+/// value that was split, decoded or read as a number may be a piece of one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quote {
+    All,
+    /// The names of its properties.
+    Names,
+    /// Only names that its schema has.
+    Nothing,
+}
+
+impl Quote {
+    /// A secret may be pasted anywhere into a request, and be the whole of its body.
+    pub fn of_json(direction: Direction) -> Self {
+        if direction == Direction::Response { Self::All } else { Self::Names }
+    }
+
+    /// For a `value` that was read from `text`.
+    pub fn of_text(direction: Direction, text: &str, value: &Value) -> Self {
+        let is_same = value.as_str().or(value.as_number().map(Number::as_str)) == Some(text);
+        if direction == Direction::Response && is_same { Self::All } else { Self::Nothing }
+    }
+}
+
+/// The value that was validated, and what it is called.
+pub struct Subject<'a> {
+    pub name: &'a str,
+    pub value: &'a Value,
+    pub quote: Quote,
+}
+
+/// Adds a sentence for each fault, with the pointer to the keyword that it breaks.
+pub fn explain(error: &ValidationError, subject: &Subject, found: &mut Vec<(String, String)>) {
     if let Cause::AnyOf { context } | Cause::OneOfNotValid { context } = error.kind()
         && let Some(branch) = meant(error, context)
     {
-        return branch.iter().for_each(|it| explain(it, name, whole, found));
+        return branch.iter().for_each(|it| explain(it, subject, found));
     }
-    let place = place(name, whole, error.instance_path().as_str());
+    let place = place(subject, error);
+    let words = |error: &ValidationError| {
+        let words = error.masked_with(MARK).to_string().replace('"', "'");
+        words.replace(MARK, &shown(error.instance(), subject.quote))
+    };
     let what = match error.kind() {
         Cause::FalseSchema => format!("{place} must not be there"),
         Cause::Not { .. } => format!("{place} fits a schema that it must not"),
         Cause::Required { property: Value::String(property) } => {
             format!("the required {} is missing", step(place, property))
         }
-        _ => {
-            let words = error.masked_with(MARK).to_string().replace('"', "'");
-            format!("at {place}, {}", words.replace(MARK, &shown(error.instance())))
+        Cause::AdditionalProperties { unexpected }
+        | Cause::UnevaluatedProperties { unexpected }
+            if subject.quote == Quote::Nothing || unexpected.iter().any(|it| it.contains('"')) =>
+        {
+            format!("{place} has a property that is not allowed")
         }
+        Cause::UnevaluatedItems { .. } => format!("{place} has an item that is not allowed"),
+        Cause::PropertyNames { error } => format!("among the names in {place}, {}", words(error)),
+        _ => format!("at {place}, {}", words(error)),
     };
     found.push((what, error.schema_path().to_string()));
 }
@@ -69,14 +105,18 @@ fn is_only_for_null(error: &ValidationError) -> bool {
 }
 
 /// `json.items[0].price`.
-fn place(name: &str, mut value: &Value, pointer: &str) -> String {
-    let mut place = name.to_owned();
-    for key in pointer.split('/').skip(1).map(|it| it.replace("~1", "/").replace("~0", "~")) {
+fn place(subject: &Subject, error: &ValidationError) -> String {
+    let (mut place, mut value) = (subject.name.to_owned(), subject.value);
+    let way = format!("{}/", error.evaluation_path());
+    for escaped in error.instance_path().as_str().split('/').skip(1) {
+        let key = escaped.replace("~1", "/").replace("~0", "~");
         if let (true, Ok(at)) = (value.is_array(), key.parse::<usize>()) {
             let _ = write!(place, "[{at}]");
             value = &value[at];
         } else {
-            place = step(place, &key);
+            let is_shown =
+                subject.quote != Quote::Nothing || way.contains(&format!("/properties/{escaped}/"));
+            place = if is_shown { step(place, &key) } else { place + ".*" };
             value = &value[&key];
         }
     }
@@ -90,8 +130,10 @@ fn step(mut place: String, key: &str) -> String {
     place
 }
 
-fn shown(value: &Value) -> String {
+fn shown(value: &Value, quote: Quote) -> String {
     match value {
+        Value::String(_) if quote != Quote::All => "the string".into(),
+        Value::Number(_) if quote != Quote::All => "the number".into(),
         Value::String(text) if text.len() <= LONGEST_SHOWN && !text.contains(['"', '\\', '\n']) => {
             format!("'{text}'")
         }

@@ -117,17 +117,32 @@ impl Sent<'_> {
     }
 
     fn has_credentials_for(&self, operation: &Operation) -> bool {
-        let in_query = |name: &str| self.request.url.query_pairs().any(|(own, _)| own == name);
+        let in_query = |name: &str| {
+            self.request.url.query_pairs().any(|(own, value)| own == name && !is_blank(&value))
+        };
+        let authorization = self.header("authorization").filter(|it| !is_blank(it));
+        let has_scheme = |scheme: &str| {
+            let words = authorization.as_ref().and_then(|it| it.trim().split_once(' '));
+            words.is_some_and(|(word, _)| word.eq_ignore_ascii_case(scheme))
+        };
+        let is_given = |value: Option<String>| value.is_some_and(|it| !is_blank(&it));
         let has = |credential: &Credential| match credential {
-            Credential::Http(scheme) => self.header("authorization").is_some_and(|it| {
-                it.split_once(' ').is_some_and(|(word, _)| word.eq_ignore_ascii_case(scheme))
-            }),
-            Credential::ApiKey(Location::Header, name) => self.header(name).is_some(),
-            Credential::ApiKey(Location::Cookie, name) => self.cookie(name).is_some(),
+            Credential::Http(scheme) => has_scheme(scheme),
+            Credential::ApiKey(Location::Header, name) => is_given(self.header(name)),
+            Credential::ApiKey(Location::Cookie, name) => is_given(self.cookie(name)),
             Credential::ApiKey(_, name) => in_query(name),
-            Credential::Token => self.header("authorization").is_some() || in_query("access_token"),
+            Credential::Token => {
+                authorization.is_some() && !has_scheme("basic") || in_query("access_token")
+            }
             Credential::Other => true,
         };
         operation.security.is_empty() || operation.security.iter().any(|all| all.iter().all(has))
     }
+}
+
+/// Whether a credential is empty, or only the name of a scheme. `Og==` is no name and no password.
+fn is_blank(credential: &str) -> bool {
+    ["", "bearer", "token", "basic", "basic Og=="]
+        .iter()
+        .any(|it| credential.trim().eq_ignore_ascii_case(it))
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use uat_openapi::{Document, Origin, Schema, View};
 
 use super::bundle::{Bundle, Direction, Fault};
-use super::explain::explain;
+use super::explain::{Subject, explain};
 
 /// The compiler follows `$ref`s by recursion, and a large document has chains of many hundreds.
 const STACK_BYTES: usize = 512 << 20;
@@ -60,19 +60,18 @@ impl Compiled {
         &self,
         document: &Document,
         schema: &Schema,
-        name: &str,
-        value: &Value,
+        subject: &Subject,
         most: usize,
     ) -> Vec<(String, Origin)> {
         // Making the bundle again is cheaper than keeping every one for a violation that may come.
         let mut bundle = Bundle::new(root(document, schema), document.is_3_0(), self.direction);
         let _ = bundle.make();
         let mut found = Vec::new();
-        for error in self.validator.iter_errors(value).take(most) {
-            explain(&error, name, value, &mut found);
+        for error in self.validator.iter_errors(subject.value).take(most) {
+            explain(&error, subject, &mut found);
         }
         if found.is_empty() {
-            found.push((format!("{name} does not fit its schema"), String::new()));
+            found.push((format!("{} does not fit its schema", subject.name), String::new()));
         }
         found
             .into_iter()

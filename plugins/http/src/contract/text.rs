@@ -5,6 +5,7 @@ use uat_openapi::{Location, Parameter, View};
 
 use super::Audit;
 use super::bundle::Direction;
+use super::explain::Quote;
 
 /// Brackets past this many stay part of the name.
 const DEEPEST: usize = 16;
@@ -27,6 +28,7 @@ impl Audit<'_> {
         };
         let Some(schema) = &parameter.schema else { return };
         let view = self.contract.document.view(schema);
+        let whole = value.as_str().unwrap_or_default().to_owned();
         let value = match value {
             Value::String(text) if text.is_empty() && parameter.allows_empty => return,
             Value::String(text) if parameter.is_json => {
@@ -39,7 +41,7 @@ impl Audit<'_> {
             Value::String(text) => typed(unstyled(text, parameter, view), &[view]),
             other => typed(other, &[view]),
         };
-        self.hold_value(schema, direction, name, &value);
+        self.hold_value(schema, direction, name, &value, Quote::of_text(direction, &whole, &value));
     }
 }
 
