@@ -162,3 +162,9 @@ GET {{host}}/?status=503
 retry: 2
 retry-interval: 10
 HTTP 200
+
+# --- body-is-not-utf-8
+GET {{host}}/?hex=61ff
+HTTP 200
+[Asserts]
+body contains "a"

@@ -73,6 +73,8 @@ pub struct Request {
     pub without_headers: Vec<String>,
     pub query: Pairs,
     pub auth: Option<Auth>,
+    /// The header or the query parameter that the original declares to be an API key.
+    pub api_key: Option<String>,
     pub body: Option<Body>,
     /// Options that only a curl line has, such as `-k`, as shell words.
     pub curl: Vec<String>,

@@ -154,3 +154,22 @@ fn an_environment_is_chosen_by_name_where_there_are_several() {
     import(&sandbox, &["a.http", "--env", "env.json", "--env-name", "dev"]).exits(0);
     assert!(sandbox.read("recipes/a.toml").contains(r#"vars = { key = "a", page = "2" }"#));
 }
+
+#[test]
+fn an_assertion_of_httpyac_is_translated_or_manual_and_never_a_body() {
+    let files = [
+        ("a.http", "GET {{host}}/?status=404\n\n?? status == 404"),
+        ("b.http", "GET {{host}}/\n\n?? status == 404"),
+        ("c.http", "GET {{host}}/\n?? status == 404"),
+        ("d.http", "POST {{host}}/\n\ntext\n?? body includes nothing"),
+        ("e.http", "GET {{host}}/\n\n{{\n  test('a', () => equal(1, 2));\n}}\n"),
+    ];
+    let sandbox = files.iter().fold(project(), |all, (name, text)| all.file(name, *text));
+    import(&sandbox, &files.map(|it| it.0))
+        .exits(0)
+        .says("manual: d.http:4")
+        .says("manual: e.http:3");
+    let outcomes = sandbox.uat(&["run"]).exits(1).outcomes();
+    let passed: Vec<_> = outcomes.iter().map(|it| it.ends_with(" pass")).collect();
+    assert_eq!(passed, [true, false, false, false, false], "{outcomes:?}");
+}

@@ -5,6 +5,7 @@ mod http_file;
 mod hurl;
 mod openapi;
 mod postman;
+mod secrets;
 
 use uat_tests::{Ran, Sandbox};
 

@@ -106,11 +106,33 @@ fn translate(
     for script in &block.handlers {
         with_script(*script, source, context, |it| it.translate(&mut case, &mut variables.notes))?;
     }
+    for line in &block.asserts {
+        case.assert(&at(source, line.span()), line.text, httpyac_assert(line.text));
+    }
+    for script in &block.foreign_scripts {
+        case.leave(&at(source, script.span()), script.text, "uat cannot run this JavaScript");
+    }
     // With tests, the client asks nothing else of a response. Without, the implied 2xx is all there is.
     if case.assertions > 0 {
         case.accept_any_status();
     }
     Ok(case)
+}
+
+/// `?? status == 404`.
+fn httpyac_assert(line: &str) -> Result<Vec<String>, Why> {
+    let words: Vec<_> = line.trim_start_matches('?').split_whitespace().collect();
+    match words[..] {
+        [
+            name @ ("status" | "duration"),
+            sign @ ("==" | "!=" | "<" | "<=" | ">" | ">="),
+            number,
+        ] if number.parse::<u32>().is_ok() => {
+            let subject = if name == "duration" { "duration_ms" } else { name };
+            Ok(vec![format!("{subject} {sign} {number}")])
+        }
+        _ => Err("of httpYac's assertions, uat reads those on the status and the duration".into()),
+    }
 }
 
 fn with_script<T>(

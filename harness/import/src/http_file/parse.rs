@@ -44,6 +44,10 @@ pub struct Block<'a> {
     pub headers: Vec<(&'a str, &'a str)>,
     pub body: &'a str,
     pub handlers: Vec<Script<'a>>,
+    /// httpYac's lines of `??`.
+    pub asserts: Vec<Text<'a>>,
+    /// httpYac's scripts, which stand between lines of `{{` and `}}`.
+    pub foreign_scripts: Vec<Text<'a>>,
     /// Lines that save the response, or name an earlier one.
     pub outputs: Vec<Text<'a>>,
 }
@@ -135,8 +139,9 @@ impl<'a> Lines<'a> {
             return Err(Error { span: line.span(), message });
         }
         self.advance();
-        while let Some(line) =
-            self.peek().filter(|it| !it.text.is_empty() && !it.text.starts_with('>'))
+        while let Some(line) = self
+            .peek()
+            .filter(|it| !it.text.is_empty() && !it.text.starts_with('>') && !is_httpyac(it.text))
         {
             if comment(line, block) {
                 // It has been noted.
@@ -161,7 +166,8 @@ impl<'a> Lines<'a> {
     fn body(&mut self, block: &mut Block<'a>) -> Result<(), Error> {
         let ends_it = |line: &str| ["> ", ">{%", ">>", "<> "].iter().any(|it| line.starts_with(it));
         let (start, mut end) = (self.at, self.at);
-        while let Some(line) = self.peek().filter(|_| !ends_it(self.raw())) {
+        while let Some(line) = self.peek().filter(|it| !ends_it(self.raw()) && !is_httpyac(it.text))
+        {
             // Comments after the body are not a part of it.
             if !line.text.is_empty() && !is_comment(line.text) {
                 end = line.span().end;
@@ -173,6 +179,14 @@ impl<'a> Lines<'a> {
         while let Some(line) = self.peek() {
             if line.text.starts_with(">>") || line.text.starts_with("<> ") {
                 block.outputs.push(line);
+            } else if line.text.starts_with("??") {
+                block.asserts.push(line);
+            } else if is_httpyac(line.text) {
+                let rest = &self.text[line.at..];
+                let end = rest.find("\n}}").map_or(rest.len(), |at| at + 3);
+                block.foreign_scripts.push(Text { at: line.at, text: &rest[..end] });
+                self.at = line.at + end;
+                continue;
             } else if line.text.starts_with('>') {
                 block.handlers.push(self.script(line)?);
                 continue;
@@ -199,6 +213,13 @@ impl<'a> Lines<'a> {
         self.at = at + text.len() + 4;
         Ok(Script::Inline(Text { at: at + 2, text }))
     }
+}
+
+/// Whether the line is an assertion of httpYac, or opens one of its scripts.
+fn is_httpyac(line: &str) -> bool {
+    let opens_script =
+        |rest: &str| !rest.contains("}}") && (rest.is_empty() || rest.starts_with(['@', '+', ' ']));
+    line.starts_with("??") || line.strip_prefix("{{").is_some_and(opens_script)
 }
 
 pub fn is_comment(line: &str) -> bool {

@@ -56,6 +56,10 @@ pub fn translate(response: &Response, file: &File, variables: &mut Variables, ca
         case.assert(&origin, line, lines.and_then(|it| judge.not_stale(it)));
     }
     case.also_expect(guards);
+    if searches_the_body(response) {
+        // Hurl fails on bytes that are no text. We put this character in their place.
+        case.also_expect(["body not contains '\u{fffd}'".to_owned()]);
+    }
     case.vars.extend(judge.vars.into_iter().map(|(name, text)| (name, text.into())));
 }
 
@@ -241,6 +245,16 @@ impl Judge<'_> {
         let (name, secret) = (String::new(), written.redact);
         Ok((Capture { name, subject: subject.path.clone(), regex, secret }, subject))
     }
+}
+
+/// Whether the entry reads the body as text, and would be content with a part of it.
+fn searches_the_body(response: &Response) -> bool {
+    let asserts = response.asserts.iter().map(|it| &it.value);
+    let partial =
+        asserts.filter(|it| it.negated || it.predicate.name != "==" || it.source.len() > 1);
+    let captures = response.captures.iter().map(|it| &it.value.source);
+    let mut queries = partial.map(|it| &it.source).chain(captures).filter_map(|it| it.first());
+    queries.any(|it| ["body", "regex"].contains(&it.name))
 }
 
 fn redirect_count(assert: &Assert) -> Option<i64> {

@@ -39,7 +39,9 @@ pub fn apply<'a>(
             Some(Auth::Basic { username: filled("username")?, password: filled("password")? })
         }
         "apikey" => {
-            put(setting("in").is_some_and(|it| it == "query"), filled("key")?, filled("value")?);
+            let name = filled("key")?;
+            put(setting("in").is_some_and(|it| it == "query"), name.clone(), filled("value")?);
+            request.api_key = Some(name);
             None
         }
         "oauth2" if setting("accessToken").is_some() => {

@@ -1,25 +1,22 @@
 //! Takes literal tokens out of a draft. Each becomes a variable that is read from the environment.
 
-use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+mod in_request;
+mod in_text;
+
+use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
-use regex::Regex;
 use serde_json::{Map, Value};
 use uat_lang::check::{is_distinctive, says_secret};
 use uat_lang::source::{Diagnostics, Origin, Source};
 
+use self::in_request::{Finder, Found};
+use self::in_text::{TOKEN, hide_tokens};
 use crate::Context;
-use crate::draft::{Auth, Body, Case, Recipe, each_string};
-use crate::names::{self, Unique};
+use crate::draft::{Recipe, each_string};
+use crate::names::Unique;
 
 const HIDDEN: &str = "[REDACTED]";
-
-static JWT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
 
 /// The secrets of all the recipes. A value has one environment variable, wherever it is used.
 #[derive(Debug, Default)]
@@ -36,23 +33,17 @@ pub struct Secret {
     value: String,
 }
 
-/// A token as it is written, and a name for it.
-struct Found {
-    name: String,
-    written: String,
-    in_url: bool,
-}
-
 impl Secrets {
     pub fn lift(&mut self, recipe: &mut Recipe, source: &Arc<Source>, context: &Context) {
         let sources: Vec<_> = context.env.iter().chain([source]).collect();
         let mut in_use: Vec<_> = recipe.vars.keys().cloned().collect();
-        let mut found = Vec::new();
+        let mut finder = Finder::default();
         for case in &mut recipe.cases {
             in_use.extend(case.uses());
             in_use.extend(case.captures.iter().map(|it| it.name.clone()));
-            find_in_case(case, &mut found);
+            finder.case(case);
         }
+        finder.follow_variables(recipe);
         let (mut lifted, mut added) = (Vec::<(String, String)>::new(), Map::new());
         for (name, value) in &mut recipe.vars {
             let Some(text) = value.as_str().filter(|it| !it.is_empty() && !it.contains("{{"))
@@ -60,7 +51,8 @@ impl Secrets {
                 continue;
             };
             let is_declared = recipe.secret_vars.contains(name);
-            if is_declared || says_secret(name) && is_distinctive(text) || JWT.is_match(text) {
+            let is_credential = says_secret(name) || finder.variables.contains(name);
+            if is_declared || is_credential && is_distinctive(text) || TOKEN.is_match(text) {
                 let token = Found { name: name.clone(), written: text.to_owned(), in_url: false };
                 *value = self.placeholder(&token, &sources).into();
                 // A short one is an ordinary word anywhere else.
@@ -70,7 +62,7 @@ impl Secrets {
             }
         }
         let mut names = Unique::without(&in_use, '_');
-        for token in found {
+        for token in finder.found {
             if !lifted.iter().any(|(written, _)| *written == token.written) {
                 let name = names.take(&token.name);
                 added.insert(name.clone(), self.placeholder(&token, &sources).into());
@@ -109,77 +101,6 @@ impl Secrets {
 
 fn env_of(placeholder: &Value) -> &str {
     placeholder.as_str().unwrap_or_default().trim_start_matches("{{env.").trim_end_matches('}')
-}
-
-fn find_in_case(case: &mut Case, found: &mut Vec<Found>) {
-    static USER_INFO: LazyLock<Regex> = LazyLock::new(|| pattern(r"://[^/:@]*:([^/@]+)@"));
-    static JSON_PAIR: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r#""([\w-]+)"\s*:\s*"([^"\\]+)""#));
-    let mut add = |name: &str, written: &str, in_url: bool| {
-        if is_distinctive(written) && !written.contains("{{") {
-            let name = names::variable(&name.to_lowercase().replace('-', "_"));
-            found.push(Found { name, written: written.to_owned(), in_url });
-        }
-    };
-    // A password in a body is as a rule the test's own data, for an account that it makes.
-    let is_token = |name: &str| says_secret(name) && !name.to_lowercase().contains("passw");
-    for (name, value) in case.vars.iter().filter(|(name, _)| says_secret(name)) {
-        add(name, value.as_str().unwrap_or_default(), false);
-    }
-    if let Some(request) = &case.request {
-        match &request.auth {
-            Some(Auth::Bearer(token)) => add("token", token, false),
-            Some(Auth::Basic { password, .. }) => add("password", password, false),
-            None => {}
-        }
-        for (name, value) in &request.headers {
-            let lower = name.to_lowercase();
-            if lower.ends_with("authorization") {
-                add("token", value.split_once(' ').map_or(value, |(_, it)| it.trim()), false);
-            } else if lower == "cookie" {
-                let cookies = value.split(';').filter_map(|it| it.trim().split_once('='));
-                for (name, value) in cookies.filter(|(name, it)| it.len() >= 16 || is_session(name))
-                {
-                    add(name, value, false);
-                }
-            } else if says_secret(name) || lower.ends_with("subscription-key") {
-                add(lower.trim_start_matches("x-"), value, false);
-            }
-        }
-        if request.method == "CURL" {
-            tokens_in(&request.target).for_each(|it| add("token", &request.target[it], false));
-        }
-        if let Some(password) = USER_INFO.captures(&request.target) {
-            add("password", &password[1], true);
-        }
-        let query = request.target.split_once('?').map_or("", |(_, query)| query);
-        for (name, value) in query.split('&').filter_map(|it| it.split_once('=')) {
-            if says_secret(name) {
-                add(name, value, true);
-            }
-        }
-        for (name, value) in request.query.iter().filter(|(name, _)| says_secret(name)) {
-            add(name, value, false);
-        }
-        match &request.body {
-            Some(Body::Form(fields)) => {
-                fields.iter().filter(|it| is_token(&it.0)).for_each(|it| add(&it.0, &it.1, false));
-            }
-            Some(Body::Json(text) | Body::Text(text)) => {
-                let pairs = JSON_PAIR.captures_iter(text).filter(|it| is_token(&it[1]));
-                pairs.for_each(|it| add(&it[1], &it[2], false));
-            }
-            _ => {}
-        }
-    }
-    case.each_template(&mut |text| {
-        JWT.find_iter(text).for_each(|it| add("token", it.as_str(), false));
-    });
-}
-
-fn is_session(cookie: &str) -> bool {
-    let cookie = cookie.to_lowercase();
-    says_secret(&cookie) || cookie.contains("sess") || cookie.ends_with("sid")
 }
 
 /// `lifted` has each token as it is written, with what stands for it between braces.
@@ -222,34 +143,6 @@ fn replace_word(text: &str, word: &str, with: &str) -> String {
         }
     }
     replaced + &text[done..]
-}
-
-/// Where a piece of the original, whatever its language, has what looks like a credential.
-fn tokens_in(text: &str) -> impl Iterator<Item = Range<usize>> {
-    static PAIR: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r#"([\w-]+)["']?[ \t]*[:=,][ \t]*["']?(?:[A-Za-z]+ )*([\w.~+/=%!@$*-]{6,})"#)
-    });
-    static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r#"(?:\buser:\s*|\s-u\s+["']?|--user\s+["']?|://|\[BasicAuth\]\s*)[\w.@-]+: ?([^\s"'/@{]{6,})"#,
-        )
-    });
-    let (mut spans, mut at) = (Vec::new(), 0);
-    while let Some((key, value)) =
-        PAIR.captures_at(text, at).and_then(|it| it.get(1).zip(it.get(2)))
-    {
-        let is_code = !value.as_str().contains(|c: char| c.is_ascii_digit());
-        spans.extend((says_secret(key.as_str()) && !is_code).then(|| value.range()));
-        at = key.end();
-    }
-    spans.extend(LOGIN.captures_iter(text).filter_map(|it| Some(it.get(1)?.range())));
-    spans.extend(JWT.find_iter(text).map(|it| it.range()));
-    spans.into_iter()
-}
-
-fn hide_tokens(text: &str, hidden: fn(&str) -> String) -> String {
-    let tokens = tokens_in(text).map(|span| &text[span]);
-    tokens.fold(text.to_owned(), |all, token| all.replace(token, &hidden(token)))
 }
 
 /// Hides the credentials in the lines that errors quote, and keeps their columns.
