@@ -35,7 +35,7 @@ fn a_collections_credentials_are_found_by_where_they_serve() {
     let mut items = requests.map(item).to_vec();
     for line in [
         "pm.request.headers.add({key:'X-Api-Key', value:'short-1x'}); pm.sendRequest(a)".to_owned(),
-        format!("pm.sendRequest(sign('script{TAIL}'))"),
+        format!("pm.environment.set('sig', CryptoJS.HmacSHA256('x', 'script{TAIL}'))"),
     ] {
         let mut scripted = item(json!({}));
         scripted["event"] = json!([{ "listen": "prerequest", "script": { "exec": [line] } }]);
@@ -48,6 +48,7 @@ fn a_collections_credentials_are_found_by_where_they_serve() {
     let sandbox = project().file("s.json", collection.to_string());
     let shown = import(&sandbox, &["s.json"]).exits(0).stdout + &sandbox.read("recipes/s.toml");
     assert!(!shown.contains(TAIL) && !shown.contains("short-1x"), "{shown}");
+    assert!(shown.contains("CryptoJS.HmacSHA256('x', '[REDACTED]')"), "{shown}");
     assert!(shown.contains("order-0123456789abcdef"), "{shown}");
 }
 

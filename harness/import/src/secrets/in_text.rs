@@ -63,7 +63,8 @@ pub fn tokens_in(text: &str) -> Vec<&str> {
     let (mut tokens, mut at) = (Vec::new(), 0);
     while let Some(pair) = PAIR.captures_at(text, at) {
         let (_, [name, sign, quote, value]) = pair.extract();
-        let is_literal = value.contains(|c: char| c.is_ascii_digit())
+        let is_a_call = text[pair.get(0).map_or(0, |it| it.end())..].starts_with('(');
+        let is_literal = value.contains(|c: char| c.is_ascii_digit()) && !is_a_call
             || sign != "," && !quote.is_empty() && is_distinctive(value);
         tokens.extend((is_literal && is_credential(name, value)).then_some(value));
         at = pair.get(1).map_or(text.len(), |it| it.end());
