@@ -186,7 +186,8 @@ fn a_teardown_cannot_check_a_service_that_has_forgotten_its_recipe() {
 #[test]
 fn lint_warns_that_a_listening_verifier_has_forgotten_the_steps_in_a_teardown() {
     let teardown = fixture("teardown", &[check("notes", "all", &["lines == []"])]);
+    let recipe = recipe("r", &teardown, &[&[check("command", "true", &[])]], &[]);
     let project =
-        with_board("").file("recipes/r.toml", recipe("r", &teardown, &[&[send("one", 0)]], &[]));
+        project(PLUGIN).file("notes.py", include_str!("notes.py")).file("recipes/r.toml", recipe);
     project.uat(&["lint"]).exits(0).says("`notes` sees only what happens during the teardown");
 }
