@@ -28,7 +28,7 @@ jobs:
 
   merge: # make this the required check
     needs: shard
-    if: ${{ !cancelled() }}
+    if: ${{ always() }} # GitHub counts a skipped job as a success
     runs-on: ubuntu-latest
     container: registry.example.com/my-app-ci
     steps:
