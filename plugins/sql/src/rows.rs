@@ -83,6 +83,9 @@ pub struct Rows {
     room: usize,
     cut: Vec<&'static str>,
     table: Table,
+    /// MySQL takes a scalar out of JSON as text, so there `'0'` and `'false'` are not found.
+    reads_text_as_json: bool,
+    pub notes: Vec<String>,
 }
 
 impl Rows {
@@ -103,10 +106,20 @@ impl Rows {
         Self { count, ..Self::default() }
     }
 
+    pub fn reading_text_as_json(self) -> Self {
+        Self { reads_text_as_json: true, ..self }
+    }
+
     pub fn push(&mut self, cells: &[Cell<'_>]) {
         self.count += 1;
         // PostgreSQL's `select from orders` gives rows without cells.
-        self.found |= cells.first().is_none_or(Cell::counts_as_found);
+        self.found |= cells.first().is_none_or(|first| match first {
+            Cell::Text(text) if self.reads_text_as_json => {
+                Cell::Json(text.as_ref().into()).counts_as_found()
+                    || serde_json::from_str::<&RawValue>(text).is_err()
+            }
+            other => other.counts_as_found(),
+        });
         if let (1, Some(first)) = (self.count, cells.first()) {
             self.value = self.fit("value", first.least_size(), |_, json| first.write_json(json));
         }
@@ -150,6 +163,7 @@ impl Rows {
         // One row settles `found`, whatever the unread ones hold.
         self.cut.retain(|field| *field != "found" || !self.found);
         evidence.truncated = self.cut.iter().map(ToString::to_string).collect();
+        evidence.notes.append(&mut self.notes);
         let evidence = evidence.output(self.table.render(self.count));
         Ok(Observation::new(&RawValue::from_string(json)?)?.with(evidence))
     }

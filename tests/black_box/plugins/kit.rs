@@ -59,6 +59,31 @@ fn a_node_scaffold_passes_its_test_its_check_and_its_recipe() {
     fails_when_it_should(&sandbox, "a queue");
 }
 
+#[test]
+fn a_node_scaffold_keeps_every_digit_of_a_whole_number() {
+    let sandbox = Sandbox::new();
+    scaffold(&sandbox, &["echo", "--lang", "node", "--dir", "."]);
+    let verifier = r#"import { run } from "./uat-plugin.mjs";
+const description = { name: "echo", version: "0.1.0", settings_schema: { properties: { file: {} } }, params_schema: { properties: { n: {} } } };
+await run(description, ({ text, params }) => ({ observation: { text, n: params.n, digits: String(params.n) } }));"#;
+    let recipe = r#"id = 'r'
+title = 't'
+[[steps]]
+id = 's'
+title = 't'
+[[steps.verify]]
+kind = 'echo'
+text = '" 9007199254740993'
+n = [9007199254740993, -9007199254740993, 1.5]
+expect = ['n[0] == 9007199254740993', "digits == '9007199254740993,-9007199254740993,1.5'", 'text length == 18']
+"#;
+    sandbox
+        .file("verifier.mjs", verifier)
+        .file("recipes/sample.toml", recipe)
+        .uat(&["run"])
+        .exits(0);
+}
+
 /// The code blocks of `markdown` in this language.
 fn blocks<'a>(markdown: &'a str, language: &str) -> Vec<&'a str> {
     let blocks = markdown.split("```").skip(1).step_by(2);

@@ -102,6 +102,8 @@ fn a_mariadb_sequence_goes_on_from_where_the_setup_left_it() {
 fn a_reset_that_cannot_be_made_says_why_and_blocks_the_rest() {
     let setup = fixture("setup", &[sql("create table t as select 1 as n", &[])]);
     for (harm, cause) in [
+        ("alter table t add m int, drop n", "the column `n` of `app`.`t` has been dropped"),
+        ("delete from t; alter table t add check (n > 1)", "`app`.`t` cannot be restored"),
         ("drop table t", "`app`.`t` has been dropped"),
         ("insert into t values (2); begin; delete from t", "left a transaction open"),
     ] {

@@ -64,6 +64,9 @@ async def obey(connection: ServerConnection, message: str | bytes) -> None:
 
 async def chat(connection: ServerConnection) -> None:
     clients.add(connection)
+    assert connection.request
+    for greeting in parse_qs(urlsplit(connection.request.path).query).get("greet", []):
+        await obey(connection, greeting)
     try:
         async for message in connection:
             await obey(connection, message)

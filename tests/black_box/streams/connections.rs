@@ -139,3 +139,22 @@ fn a_server_that_never_answers_is_a_timeout() {
         .has_outcomes(&["a fail TIMEOUT"])
         .says("an answer to the handshake");
 }
+
+#[test]
+fn tokens_in_a_query_or_among_subprotocols_stay_secret() {
+    let scenario = [
+        get(
+            "/?access_token=a1-s3cr3t-0123&page=plain-0123",
+            "query = { apiKey = 'a2/s3cr3t 0123', token = 'zq7' }",
+        ),
+        chat(
+            "query = { authToken = 'a3-s3cr3t-0123' }, subprotocols = ['chat.v2', 'bearer.a4-s3cr3t-0123', 'access_token', 'a5-s3cr3t-0123', 'a6s3cr3t0123456789']",
+        ),
+    ];
+    let ran = project(&[story("told", &checks(&scenario, &[]))]).uat(&["run", "-v"]).exits(0);
+    let files = ["run.json", "events.jsonl", "transcript.md", "report.html"].map(|it| ran.read(it));
+    for shown in files.iter().chain([&ran.stdout]) {
+        assert!(!shown.contains("s3cr3t") && !shown.contains("zq7"), "{shown}");
+    }
+    ran.says("page=plain-0123").says("-s chat.v2");
+}

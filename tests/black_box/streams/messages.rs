@@ -177,3 +177,53 @@ fn a_secret_stays_masked_however_a_message_spells_it() {
         assert!(!shown.contains("wv4wv4"), "{shown}");
     }
 }
+
+#[test]
+fn neither_a_greeting_nor_a_close_makes_up_for_coming_late() {
+    let late = |id, keys: &str| story(id, &checks(&[say(&["a"])], &[chat(keys)]));
+    project(&[
+        late("greeted", &format!("query = {{ greet = 'hi' }}, receive = 2, {BRIEFLY}, expect = ['enough_messages == false', 'messages length == 1']")),
+        late("closed", "query = { greet = 'bye' }, receive = 'all', expect = ['messages length == 1']"),
+        late("short", "query = { greet = 'bye' }, receive = 2, expect = ['enough_messages == false', 'close.code == 4001']"),
+        late("greeting", "query = { greet = 'hi' }, receive = 1"),
+        late("code", "query = { greet = 'bye' }, receive = 'all', expect = ['close.code == 4001']"),
+    ])
+    .uat(&["run"])
+    .has_outcomes(&[
+        "greeted fail TIMEOUT",
+        "closed fail EXPECTATION",
+        "short fail VERIFIER_ERROR",
+        "greeting pass",
+        "code pass",
+    ]);
+}
+
+#[test]
+fn a_connection_that_had_closed_shows_neither_silence_nor_its_close_again() {
+    let bye = || chat("send = ['bye'], receive = 'all'");
+    let silence = || chat(&format!("receive = 'all', {BRIEFLY}, expect = ['messages is empty']"));
+    let close = || chat("expect = ['close.code == 4001']");
+    let unseen = [
+        chat("send = ['bye'], receive = 1"),
+        get("/", "within = '20s', expect = ['json.clients == 0']"),
+    ];
+    for (first, check, outcome) in [
+        (&[bye()][..], silence(), "r/later fail TIMEOUT"),
+        (&[bye()], close(), "r/later fail EXPECTATION"),
+        (&unseen, silence(), "r/later fail VERIFIER_ERROR"),
+        (&unseen, close(), "r/later fail VERIFIER_ERROR"),
+    ] {
+        project(&[
+            step("first", &checks(first, &[])),
+            step("later", &checks(&[say(&["a"])], &[check])),
+        ])
+        .uat(&["run"])
+        .has_outcomes(&["r/first pass", outcome]);
+    }
+    project(&[
+        story("silence", &checks(&[bye(), say(&["a"])], &[silence()])),
+        story("close", &checks(&[bye()], &[close()])),
+    ])
+    .uat(&["run"])
+    .has_outcomes(&["silence fail EXPECTATION", "close pass"]);
+}

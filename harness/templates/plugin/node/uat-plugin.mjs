@@ -1,5 +1,6 @@
 // Speaks uat's plugin protocol for a verifier. `uat guide plugin-protocol` describes it.
 import { Console } from "node:console";
+import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 
@@ -26,6 +27,34 @@ export function isMain(url) {
   return existsSync(main) && realpathSync(main) === realpathSync(fileURLToPath(url));
 }
 
+// Node 18's JSON cannot read or write a number's own digits, so they travel as a string behind this.
+const MARK = randomUUID();
+
+/**
+ * As `JSON.parse`, but a whole number that a Number would round is a BigInt.
+ * @param {string} text
+ * @returns {any}
+ */
+export function parse(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  let inString = false;
+  const marked = text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') inString = !inString;
+    const isLarge = !inString && /^-?[1-9]\d*$/.test(token) && !Number.isSafeInteger(Number(token));
+    return isLarge ? `"${MARK}${token}"` : token;
+  });
+  return JSON.parse(marked, (_, it) => (typeof it === "string" && it.startsWith(MARK) ? BigInt(it.slice(MARK.length)) : it));
+}
+
+/**
+ * As `JSON.stringify`, but a BigInt is written with every digit.
+ * @param {unknown} value
+ */
+export function stringify(value) {
+  const marked = JSON.stringify(value, (_, it) => (typeof it === "bigint" ? `${MARK}${it}` : it));
+  return marked.replace(new RegExp(`"${MARK}(-?\\d+)"`, "g"), "$1");
+}
+
 /**
  * Answers uat until it hangs up.
  * @param {Json} description
@@ -50,10 +79,10 @@ export async function run(description, observe, ops = {}) {
   // A stray console.log must not look like a reply.
   globalThis.console = new Console(process.stderr);
   for await (const line of lines(process.stdin.setEncoding("utf8"))) {
-    const request = JSON.parse(line);
+    const request = parse(line);
     let reply;
     try {
-      reply = JSON.stringify({ id: request.id, ok: (await answer(request)) ?? {} });
+      reply = stringify({ id: request.id, ok: (await answer(request)) ?? {} });
     } catch (error) {
       const failure = error instanceof PluginError ? { kind: error.kind, message: error.message } : { message: String(error) };
       reply = JSON.stringify({ id: request.id, error: failure });

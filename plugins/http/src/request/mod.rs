@@ -56,6 +56,7 @@ impl Request {
         for piece in draft.query.iter().chain([&query]) {
             target::add_query(&mut url, piece);
         }
+        secrets::in_url(url.as_str(), &mut evidence.secrets);
 
         // Each layer replaces the headers of the one before it by name.
         let mut headers = HeaderMap::new();

@@ -65,6 +65,9 @@ impl Selection {
         media_type: &MediaType,
         limit: usize,
     ) -> Result<Map<String, Value>, String> {
+        if media_type.essence().starts_with("multipart/") {
+            return Err("the body has several parts, and `select` reads one document".into());
+        }
         let markup = Markup::of(body, media_type)
             .ok_or("the body is neither HTML nor XML, which `select` reads")?;
         let found = |page: &Html, (name, query): &(String, Query)| {
@@ -92,16 +95,35 @@ impl Selection {
 
 impl Markup {
     /// The media type decides. Under one that names no markup, the body's start does.
+    /// HTML has no namespaces, so under any type it is not what a body that uses them is read as.
     fn of(body: &str, media_type: &MediaType) -> Option<Self> {
         let start = body.trim_start();
         match media_type.essence() {
-            "text/html" => Some(Self::Html),
             "application/xhtml+xml" => Some(Self::Xhtml),
+            _ if !media_type.is_json() && uses_namespaces(start) => Some(Self::Xml),
+            "text/html" => Some(Self::Html),
             _ if media_type.is_xml() || start.starts_with("<?xml") => Some(Self::Xml),
             _ if start.contains('<') && !media_type.is_json() => Some(Self::Html),
             _ => None,
         }
     }
+}
+
+/// Whether it has an element of a namespace, such as `<s:Envelope xmlns:s="…">`, and is no page.
+fn uses_namespaces(body: &str) -> bool {
+    const OF_PAGES: [&str; 5] = ["html", "head", "body", "svg", "math"];
+    let tags = body.split('<').skip(1).filter(|it| it.starts_with(char::is_alphabetic));
+    let declares_prefix = body.contains("xmlns:");
+    for tag in tags.map(|it| it.split('>').next().unwrap_or(it)) {
+        let name = tag.split(|c: char| c.is_whitespace() || c == '/').next().unwrap_or(tag);
+        if OF_PAGES.iter().any(|it| it.eq_ignore_ascii_case(name)) || tag.contains("/1999/xhtml") {
+            return false;
+        }
+        if tag.contains("xmlns=") || declares_prefix && name.contains(':') {
+            return !body.get(..14).is_some_and(|it| it.eq_ignore_ascii_case("<!doctype html"));
+        }
+    }
+    false
 }
 
 impl Query {

@@ -17,14 +17,18 @@ use crate::amount::Amount;
 
 const CAME_LATE: &str = "the connection was not open while the scenario was played; open it in a \
                          scenario check of the same story or steps, without `within` or `holds`";
+const HAD_CLOSED: &str = "the connection had closed earlier, and has heard nothing since; open it \
+                          again in a scenario check";
 
 /// A connection, and what the checks so far have done with it.
 pub struct Opened {
     pub handshake: Handshake,
     pub connection: Connection,
     head: Parts,
-    /// A verify of this case has opened it, so it has missed what the scenario caused.
-    came_late: bool,
+    /// Why it may have missed what this case's scenario caused, so that its silence shows nothing.
+    deaf: Option<&'static str>,
+    /// It ended before this case began.
+    is_stale: bool,
     is_close_seen: bool,
 }
 
@@ -35,8 +39,8 @@ impl Opened {
         head: Parts,
         connection: Connection,
     ) -> Self {
-        let came_late = check.read_only && !check.beforehand;
-        Self { handshake, connection, head, came_late, is_close_seen: false }
+        let deaf = (check.read_only && !check.beforehand).then_some(CAME_LATE);
+        Self { handshake, connection, head, deaf, is_stale: false, is_close_seen: false }
     }
 
     /// Whether a check has seen it close, so that a scenario means a new one.
@@ -45,8 +49,10 @@ impl Opened {
     }
 
     pub fn begin_case(&mut self) {
-        self.came_late = false;
-        self.connection.lock().inbox.begin_case();
+        let mut state = self.connection.lock();
+        state.inbox.begin_case();
+        self.is_stale = state.end.is_some();
+        self.deaf = self.is_stale.then_some(HAD_CLOSED);
     }
 }
 
@@ -75,8 +81,11 @@ impl Exchange<'_> {
         outgoing: Outgoing,
         evidence: &mut Evidence,
     ) -> Result<Observation, Error> {
-        opened.came_late &= self.check.read_only;
-        let view = self.view(opened.came_late);
+        if !self.check.read_only && !opened.is_stale {
+            opened.deaf = None;
+        }
+        let deaf = opened.deaf;
+        let view = self.view(deaf);
         let mut state = opened.connection.lock();
         if !self.check.repeated {
             state.inbox.begin_check();
@@ -122,6 +131,14 @@ impl Exchange<'_> {
                 let _ =
                     writeln!(evidence.output.get_or_insert_default(), "closed: {code} {reason}");
                 opened.is_close_seen |= !self.check.beforehand;
+                if opened.is_stale {
+                    return Err(Error::unavailable(format!(
+                        "the connection had closed in an earlier step, with {code} {reason:?}"
+                    )));
+                }
+                if !self.check.read_only && !is_closer {
+                    opened.deaf = Some(HAD_CLOSED);
+                }
                 Some(Close { code: *code, reason, unexpected })
             }
             None if is_closer => {
@@ -142,11 +159,22 @@ impl Exchange<'_> {
             View::Takes(amount) => {
                 let shortfall = shortfall(amount, count, close.as_ref());
                 // Or a recipe could expect that silence.
-                if opened.came_late && count == 0 && close.is_none() {
-                    return Err(Error::timeout(format!("no message came in time; {CAME_LATE}")));
+                match (deaf, &shortfall) {
+                    (Some(why), Some(shortfall)) => {
+                        let message = format!("{shortfall}; {why}");
+                        let is_open = close.is_none();
+                        return Err(if is_open {
+                            Error::timeout(message)
+                        } else {
+                            Error::other(message)
+                        });
+                    }
+                    (Some(why), None) if takes_all => {
+                        evidence.unread.insert("messages".into(), why.into());
+                    }
+                    _ => observed.messages = Some(messages),
                 }
                 observed.enough_messages = Some(shortfall.is_none());
-                observed.messages = Some(messages);
                 evidence.notes.extend(shortfall);
                 if !left.is_empty() {
                     evidence.notes.push(format!("{} more had come, and were left", left.len()));
@@ -158,15 +186,14 @@ impl Exchange<'_> {
         Observation::new(&Observed { close, ..observed })
     }
 
-    fn view(&self, came_late: bool) -> View {
+    fn view(&self, deaf: Option<&'static str>) -> View {
         match self.check.params.receive {
             Some(Amount::Count(0)) => View::Blind("`receive = 0` takes none"),
             Some(amount) => View::Takes(amount),
             None if !self.check.read_only => {
                 View::Blind("a scenario check sees them only with `receive`")
             }
-            None if came_late => View::Blind(CAME_LATE),
-            None => View::Looks,
+            None => deaf.map_or(View::Looks, View::Blind),
         }
     }
 
@@ -229,7 +256,8 @@ fn show(messages: &[Received], evidence: &mut Evidence) {
         };
     }
     if !messages.iter().all(Received::has_json) {
-        let why = "a message is not JSON; `messages[?@.json]` leaves such messages out";
+        let why = "a message is not JSON; a filter that asks for `@.json &&` first, or `[?@.json]`, \
+                   leaves such messages out";
         evidence.unread.insert("messages[*].json".into(), why.into());
     }
 }

@@ -17,7 +17,7 @@ use super::keys::{Cookies, HTTP, Params, Settings, with_http_scheme};
 use crate::client::{self, Client, Jar};
 use crate::mode::Mode;
 use crate::request::{self, Request, target};
-use crate::response::show_head;
+use crate::response::{show_head, text_of};
 use crate::{secrets, text};
 
 pub struct Handshake {
@@ -47,6 +47,7 @@ impl Handshake {
         let params = &check.params;
         let mut url = url_of(check, base, mode, evidence)?;
         target::add_query(&mut url, &request::url_encode(&params.query));
+        secrets::in_url(url.as_str(), &mut evidence.secrets);
 
         // A page of the app would send its origin, and many servers refuse a handshake without.
         let origin = base.unwrap_or(&url).origin();
@@ -65,6 +66,9 @@ impl Handshake {
             let offered =
                 request::header("sec-websocket-protocol", &params.subprotocols.join(", "))?;
             headers.insert(SEC_WEBSOCKET_PROTOCOL, offered.1);
+        }
+        for offered in headers.get_all(SEC_WEBSOCKET_PROTOCOL) {
+            secrets::in_subprotocols(&text_of(offered), &mut evidence.secrets);
         }
         // No extension is spoken, whatever headers were pasted from a browser.
         headers.remove(header::SEC_WEBSOCKET_EXTENSIONS);

@@ -126,6 +126,8 @@ impl Verifier for WebSocket {
     }
 
     fn begin_case(&mut self, _: &str, _: &[Check<Params>]) -> Result<(), Error> {
+        // A close that has been seen is no later case's to see.
+        self.open.retain(|_, it| !it.is_over());
         self.open.values_mut().for_each(Opened::begin_case);
         Ok(())
     }

@@ -32,6 +32,8 @@ fn upload<T: Send>(
     thread::scope(|scope| {
         let server = scope.spawn(move || {
             let tcp: TcpStream = listener.accept().unwrap().0;
+            // Or the answer could wait for TLS's tickets to be acknowledged, and a close would drop it unsent.
+            tcp.set_nodelay(true).unwrap();
             let stream =
                 if scheme == "https" { acceptor(&certificates, None)(tcp) } else { Box::new(tcp) };
             let mut connection = BufReader::new(stream);

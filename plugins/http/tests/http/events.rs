@@ -64,14 +64,45 @@ fn an_endless_stream_is_read_as_a_browser_reads_it_until_enough_have_come() {
 
 #[test]
 fn too_few_events_are_shown_and_are_not_enough() {
-    let stream = "data: one\n\ndata: half";
+    let stream = "data: one\n\n: ping";
     let late = read(&unfinished(SSE, stream, true), 2);
     assert_short(&late, "1 of 2 events came, and then the time was up");
     assert_eq!(late.json()["events"], json!([{ "event": "message", "data": "one" }]));
     assert!(late.evidence.output.unwrap().contains("data: one"));
-    assert_short(&read(&unfinished(SSE, stream, false), 2), "broke off");
     assert_short(&finite(SSE, "data: one\n\n", 2).unwrap(), "the stream ended");
-    assert_short(&finite(SSE, "data: one\n\ndata: two\n", 2).unwrap(), "within an event");
+}
+
+#[test]
+fn what_could_not_be_read_does_not_count_as_nothing() {
+    for (header, body, stays, why) in [
+        (SSE, "", false, "broke off"),
+        (SSE, "data: half", true, "the time was up within an event"),
+        (SSE, "{\"pin\":1}\n", true, "line 1 is no part"),
+        (NDJSON, "{\"pin\":1}", true, "within an event"),
+    ] {
+        let mut http = open(&unfinished(header, body, stays).url);
+        http.timeout = Duration::from_secs(1);
+        let error = http.verify("/", &json!({ "events": 1 })).unwrap_err();
+        assert!(error.message.contains(why), "{error:?}");
+    }
+    for body in ["data: 1\n", "event: error\n", "{\"pin\":1}\n\n"] {
+        assert!(finite(SSE, body, 1).unwrap_err().message.contains("the stream ended"), "{body}");
+    }
+}
+
+#[test]
+fn a_plain_json_reply_is_no_event() {
+    const JSON: &str = "Content-Type: application/json";
+    let sized = finite(JSON, "{}\n", 1).unwrap();
+    assert_short(&sized, "no stream");
+    assert_eq!(sized.json()["json"], json!({}));
+    for body in ["[]", "[]\n", "{}"] {
+        let error = finite("Content-Type: text/plain", body, 1).unwrap_err();
+        assert!(error.message.contains("no stream"), "{body}");
+    }
+    let chunked = unfinished(JSON, "[]\n", true);
+    assert!(open(&chunked.url).verify("/", &json!({ "events": 1 })).is_err());
+    assert_eq!(read(&unfinished(JSON, "{\"n\":1}\n", true), 1).json()["events"][0]["json"]["n"], 1);
 }
 
 #[test]
@@ -82,9 +113,11 @@ fn all_needs_a_stream_that_ends_properly() {
         (&whole["events"][0]["json"]["n"], &whole["events"][1]["data"]),
         (&json!(1), &json!("[2]"))
     );
-    assert_short(&finite(NDJSON, "1\n{\"n\":", "all").unwrap(), "within an event");
+    assert!(finite(NDJSON, "1\n{\"n\":", "all").unwrap_err().message.contains("within an event"));
     assert_short(&finite(SSE, "", "all").unwrap(), "0 came");
-    assert_short(&read(&unfinished(NDJSON, "1\n", false), "all"), "broke off");
+    let broken =
+        open(&unfinished(NDJSON, "1\n", false).url).verify("/", &json!({ "events": "all" }));
+    assert!(broken.unwrap_err().message.contains("broke off"));
 }
 
 #[test]

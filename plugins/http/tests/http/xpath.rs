@@ -162,3 +162,21 @@ fn depth_does_no_harm_and_a_costly_expression_keeps_to_the_timeout() {
     let seen = http.verify("/", &costly).unwrap();
     assert!(seen.evidence.unread["selected"].starts_with("`xpath.a`"), "{seen:?}");
 }
+
+#[test]
+fn an_envelope_is_xml_under_any_type() {
+    let count = json!({ "faults": "count(//Fault)" });
+    let envelope =
+        r#"<s:Envelope xmlns:s="urn:s"><s:Fault><![CDATA[<html>]]></s:Fault></s:Envelope>"#;
+    for media_type in ["text/plain", "", "text/html", "application/octet-stream"] {
+        for body in [envelope, r#"<Envelope xmlns="urn:s"><Body><Fault/></Body></Envelope>"#] {
+            assert_eq!(selected(media_type, body, &count)["faults"], 1, "{media_type}: {body}");
+        }
+    }
+    let (parts, warned) =
+        (format!("--b\r\n\r\n{envelope}\r\n--b--"), format!("<b>Oops</b>{envelope}"));
+    assert!(unread("multipart/related; boundary=b", &parts, "//Fault").contains("several parts"));
+    assert!(unread("text/html", &warned, "//Fault").contains("as XML"));
+    let fragment = r#"<p>a<br><svg xmlns="http://www.w3.org/2000/svg"></svg>"#;
+    assert_eq!(selected("text/html", fragment, &json!({ "p": "//p" }))["p"], "a");
+}

@@ -33,6 +33,8 @@ pub mod kind {
 
 const BINARY_CHARSET: u16 = 63;
 const UNSIGNED: u16 = 1 << 5;
+/// On a BIT, this flag says that it comes from an expression or a UNION, and not from a table.
+const COMPUTED: u16 = 1 << 7;
 /// In MariaDB's extended metadata: the format, and its name.
 const JSON_FORMAT: &[u8] = b"\x01\x04json";
 
@@ -41,6 +43,8 @@ pub struct Column {
     kind: u8,
     is_unsigned: bool,
     is_binary: bool,
+    is_computed: bool,
+    width: u32,
 }
 
 impl Column {
@@ -53,13 +57,15 @@ impl Column {
         let _original_name = fields.counted()?;
         let is_json = has_extended_metadata && fields.counted()?.ends_with(JSON_FORMAT);
         let mut fields = Fields(fields.counted()?);
-        let (charset, _width) = (fields.u16()?, fields.u32()?);
+        let (charset, width) = (fields.u16()?, fields.u32()?);
         let (kind, flags) = (fields.u8()?, fields.u16()?);
         Ok(Self {
             name,
             kind: if is_json && kind > kind::DECIMAL { kind::JSON } else { kind },
             is_unsigned: flags & UNSIGNED != 0,
             is_binary: charset == BINARY_CHARSET,
+            is_computed: flags & COMPUTED != 0,
+            width,
         })
     }
 
@@ -86,21 +92,18 @@ impl Column {
                 Ok(self.moment(&date_time(row.counted()?)?, offset))
             }
             kind::TIME => Ok(self.moment(&time(row.counted()?)?, offset)),
-            _ => Ok(self.text_cell(row.counted()?, offset)),
+            _ => self.text_cell(row.counted()?, offset),
         }
     }
 
     /// A cell from the server's text for it.
-    pub fn text_cell<'a>(&self, bytes: &'a [u8], offset: &str) -> Cell<'a> {
+    pub fn text_cell<'a>(&self, bytes: &'a [u8], offset: &str) -> io::Result<Cell<'a>> {
         use kind::{
             BIT, DATE, DATETIME, DECIMAL, DOUBLE, JSON, LONGLONG, MEDIUM, OLD_DECIMAL, TIME,
             TIMESTAMP, YEAR,
         };
-        match (self.kind, str::from_utf8(bytes)) {
-            (BIT, _) if bytes.len() <= 8 => {
-                let bits = bytes.iter().fold(0, |bits, byte| bits << 8 | u64::from(*byte));
-                Cell::Json(bits.to_string().into())
-            }
+        Ok(match (self.kind, str::from_utf8(bytes)) {
+            (BIT, _) => Cell::Json(self.bits(bytes)?.to_string().into()),
             (OLD_DECIMAL..=DOUBLE | LONGLONG | MEDIUM | YEAR | DECIMAL, Ok(text)) => {
                 // ZEROFILL pads a number with zeros that JSON forbids.
                 let is_padding = |pair: &&[u8]| pair[0] == b'0' && pair[1].is_ascii_digit();
@@ -110,6 +113,31 @@ impl Column {
             (DATE | DATETIME | TIMESTAMP | TIME, Ok(text)) => self.moment(text, offset),
             (_, Ok(text)) if !self.is_binary => Cell::Text(text.into()),
             _ => Cell::Bytes(bytes),
+        })
+    }
+
+    /// A BIT comes as its bytes, or from some expressions as decimal digits. The server does not
+    /// say which, but seldom do both readings fit the column's width.
+    fn bits(&self, bytes: &[u8]) -> io::Result<u64> {
+        let fits = |number: &u64| u64::BITS - number.leading_zeros() <= self.width;
+        let as_bytes = (bytes.len() <= 8)
+            .then(|| bytes.iter().fold(0, |bits, byte| bits << 8 | u64::from(*byte)));
+        let as_digits = str::from_utf8(bytes)
+            .ok()
+            .and_then(|text| text.parse::<u64>().ok().filter(|it| it.to_string() == text));
+        let is_full = bytes.len() as u64 == u64::from(self.width.div_ceil(8));
+        match (as_bytes, as_digits.filter(fits)) {
+            (Some(bits), None) => Ok(bits),
+            (Some(bits), Some(_)) if is_full && fits(&bits) && !self.is_computed => Ok(bits),
+            (bits, Some(number)) if !(is_full && bits.as_ref().is_some_and(fits)) => Ok(number),
+            _ => Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                format!(
+                    "the server sends the BIT `{}` in a form that can mean two numbers: select it \
+                     with `+ 0`",
+                    self.name
+                ),
+            )),
         }
     }
 

@@ -12,6 +12,7 @@ mod run;
 pub mod server;
 mod session;
 mod sign_in;
+mod warnings;
 mod wire;
 
 use std::io::{self, ErrorKind};
@@ -171,6 +172,7 @@ fn answer(result: Result<Rows, Refusal>, read_only: bool) -> Result<Answer, Erro
     match refusal.number {
         Some(number) if INTERRUPTED.contains(&number) => Err(Error::timeout(refusal.message)),
         Some(READ_ONLY) if read_only => Err(write_refused(&refusal.message)),
+        None => Err(Error::other(refusal.message)),
         _ => Ok(Answer::Refused(refusal)),
     }
 }

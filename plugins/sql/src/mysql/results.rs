@@ -60,7 +60,8 @@ impl Results for Collector {
             }
         } else {
             for column in &self.columns {
-                cells.push(row.cell()?.map_or(Cell::Null, |it| column.text_cell(it, &self.offset)));
+                let cell = row.cell()?.map(|it| column.text_cell(it, &self.offset));
+                cells.push(cell.transpose()?.unwrap_or(Cell::Null));
             }
         }
         self.rows.push(&cells);
@@ -69,7 +70,7 @@ impl Results for Collector {
 
     fn begin(&mut self, columns: Vec<Column>) {
         let names: Vec<_> = columns.iter().map(|it| it.name.as_str()).collect();
-        self.rows = Rows::new(&names, self.limit);
+        self.rows = Rows::new(&names, self.limit).reading_text_as_json();
         self.columns = columns;
     }
 

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 
 use super::session::{Reply, Session};
+use super::warnings;
 use crate::database::Refusal;
 use crate::rows::Rows;
 use crate::statement::{Bound, Statement};
@@ -35,7 +36,10 @@ pub fn write(session: &mut Session, statements: &[Statement], limit: usize) -> R
     let mut rows = Rows::default();
     for statement in statements {
         match run(session, statement, false, limit)? {
-            Ok(result) => rows = result,
+            Ok(mut result) => {
+                result.notes.splice(..0, rows.notes);
+                rows = result;
+            }
             Err(refusal) => {
                 session.ping()?;
                 // The check's own COMMIT was never reached.
@@ -72,8 +76,17 @@ pub fn read_settings(session: &mut Session) -> io::Result<()> {
 }
 
 fn run(session: &mut Session, statement: &Statement, read_only: bool, limit: usize) -> Reply<Rows> {
-    Ok(bound_if_possible(session, statement, read_only, limit)?
-        .map_err(|it| Refusal { message: statement.without_cut_values(it.message), ..it }))
+    let uncut = |message| statement.without_cut_values(message);
+    let result = match bound_if_possible(session, statement, read_only, limit)? {
+        // SHOW WARNINGS and EXPLAIN have theirs to show.
+        Ok(rows) if statement.opens_with(&REPORTS) => Ok(rows),
+        Ok(mut rows) => warnings::read(session, statement.opens_with(&QUERIES))?.map(|notes| {
+            rows.notes = notes.into_iter().map(uncut).collect();
+            rows
+        }),
+        Err(refusal) => Err(refusal),
+    };
+    Ok(result.map_err(|it| Refusal { message: uncut(it.message), ..it }))
 }
 
 /// Runs a statement with its values bound, or as literals where the server takes no parameter.

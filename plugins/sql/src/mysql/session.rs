@@ -9,6 +9,7 @@ use super::packet::{self, END, Fields, NULL, OK, malformed};
 use super::parameters;
 use super::results::{Collector, Results, Texts};
 use super::sign_in::sign_in;
+use super::warnings::MOST_LISTED;
 use super::wire::Wire;
 use crate::database::Refusal;
 use crate::net::Route;
@@ -41,6 +42,8 @@ pub struct Session {
     pub id: u32,
     /// That of its time zone, as in `+09:00`. It is empty for a zone whose offset may vary.
     pub offset: String,
+    /// How many warnings the last statement gave.
+    pub warnings: u16,
     has_extended_metadata: bool,
     /// As of the last statement that was not refused.
     status: u16,
@@ -67,9 +70,12 @@ impl Session {
             offset: String::new(),
             has_extended_metadata: greeting.has_extended_metadata,
             status: 0,
+            warnings: 0,
         };
         // A server may be set to ignore the character set of the sign-in, or to start without autocommit.
         session.command("set names utf8mb4, autocommit = 1")?;
+        // MariaDB keeps only 64 warnings. Some servers let no ordinary user change that.
+        let _ = session.query(&format!("set max_error_count = {MOST_LISTED}"), 0)?;
         Ok(session)
     }
 
@@ -145,6 +151,7 @@ impl Session {
 
     /// Reads every result of a statement: a CALL has several.
     fn read(&mut self, results: &mut dyn Results) -> Reply<()> {
+        self.warnings = 0;
         loop {
             let packet = self.wire.receive()?;
             if let Some(refusal) = refusal(&packet)? {
@@ -155,6 +162,7 @@ impl Session {
                 Some(&OK) => {
                     let (_, changed, _last_id) = (fields.u8()?, fields.count()?, fields.count()?);
                     self.status = fields.u16()?;
+                    self.warnings = self.warnings.max(fields.u16()?);
                     results.changed(changed);
                 }
                 Some(&NULL) => return Err(unexpected(&packet)),
@@ -189,7 +197,8 @@ impl Session {
                 return Ok(Err(refusal));
             }
             // A row opens with the same byte only if its first cell is huge.
-            if let [END, _, _, low, high] = packet[..] {
+            if let [END, few, many, low, high] = packet[..] {
+                self.warnings = self.warnings.max(u16::from_le_bytes([few, many]));
                 self.status = u16::from_le_bytes([low, high]);
                 return Ok(Ok(()));
             }

@@ -152,3 +152,75 @@ fn the_pasted_line_does_what_the_check_did() {
         "drop procedure if exists p; create procedure p() begin select 7 as n; end; call p()";
     assert_eq!(pasted(&db.check(text, &[], false).unwrap()), "n\n7\n");
 }
+
+#[test]
+fn a_bit_is_its_number_through_any_expression_or_else_an_error() {
+    let mut db = Db::mysql();
+    let forms = [
+        "max(v)",
+        "(select v from t)",
+        "ifnull(v, v)",
+        "coalesce(v, v)",
+        "if(1, v, v)",
+        "case when 1 then v end",
+        "nullif(v, 2)",
+        "greatest(v, v)",
+        "first_value(v) over ()",
+    ];
+    let queries = forms.map(|it| format!("select {it} from t"));
+    let others = ["select v from t union all select v from t", "select max(v) from t group by v"];
+    for (width, number) in [(1, 0), (1, 1), (3, 5), (8, 1), (8, 49), (8, 200), (64, u64::MAX)] {
+        db.scenario(&format!(
+            "drop table if exists t; create table t (v bit({width})); insert into t values ({number})"
+        ));
+        assert_eq!(db.value("select v from t", &[]), number);
+        for text in queries.iter().map(String::as_str).chain(others) {
+            match db.check(text, &[], true) {
+                Ok(seen) => assert_eq!(seen.json()["value"], number, "{text} of {width} bits"),
+                // The byte of 49 is the digit 1.
+                Err(error) => assert!(
+                    width == 8 && number < 50 && error.message.contains("+ 0"),
+                    "{text} of {width} bits: {error:?}"
+                ),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_result_that_was_cut_or_coerced_is_an_error_and_other_warnings_are_notes() {
+    let mut db = Db::mysql();
+    let numbers = "with recursive r(n) as (select 1 union all select n + 1 from r where n < 5000)";
+    for (text, values) in [
+        (format!("{numbers} select n from r where n = 4000"), vec![]),
+        (format!("{numbers} select n from r where n / 0"), vec![]),
+        ("select id from books where id = '{{}}'".into(), vec![json!("1f3a9c2e")]),
+        ("select id from books where id = '1f3a9c2e'".into(), vec![]),
+        ("select id from books where title = {{}}".into(), vec![json!(0)]),
+        ("select 1 where now() > {{}}".into(), vec![json!("2024-01-02T03:04:05+09:00")]),
+        ("select repeat('a', 2e9) is null".into(), vec![]),
+    ] {
+        for read_only in [true, false] {
+            let error = db.check(&text, &values, read_only).unwrap_err();
+            assert!(error.message.contains("cannot be judged (warning"), "{text}: {error:?}");
+        }
+    }
+    let notes = |db: &mut Db, text| db.check(text, &[], false).unwrap().evidence.notes;
+    assert_eq!(notes(&mut db, "select 1 / 0; select 1"), ["warning 1365: Division by 0"]);
+    assert!(notes(&mut db, "select 1").is_empty());
+    db.scenario("create table t (n tinyint)");
+    assert!(notes(&mut db, "insert ignore into t values (999)")[0].contains("Out of range"));
+}
+
+#[test]
+fn false_out_of_json_is_not_found() {
+    let mut db = Db::mysql();
+    for (json, found) in
+        [("false", false), ("0", false), ("null", false), ("true", true), ("\"\"", true)]
+    {
+        for form in ["json_value({{}}, '$[0]')", "json_unquote(json_extract({{}}, '$[0]'))"] {
+            let seen = db.accepted(&format!("select {form}"), &[json!(format!("[{json}]"))], true);
+            assert_eq!(seen["found"], found, "{form} of {json}");
+        }
+    }
+}

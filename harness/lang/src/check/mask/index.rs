@@ -9,6 +9,9 @@ use memchr::memmem;
 
 const CUT: &[u8] = "…".as_bytes();
 const MIN_PIECE_CHARS: usize = 4;
+/// How other programs end a value that they have shortened, and how many bytes of a form must stand
+/// before that. MySQL only closes its quote.
+const FOREIGN_CUTS: [(&[u8], usize); 2] = [(b"...", 8), (b"'", 40)];
 /// The filter knows a form by its first 1, 2, 4 or 8 bytes.
 const WIDTHS: [usize; 4] = [8, 4, 2, 1];
 const FILTER_BITS: u32 = 22;
@@ -58,7 +61,7 @@ impl Index {
 
     /// The longest form at each place in `text`, and the pieces of forms that touch a cut.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let mut spans = self.find_whole(text);
+        let mut spans = self.scan(text, |rest| self.longest_prefix(rest).max(self.shortened(rest)));
         let mut cuts = memmem::find_iter(text, CUT).peekable();
         let mut previous = None;
         while let Some(cut) = cuts.next() {
@@ -76,12 +79,17 @@ impl Index {
 
     /// The longest form at each place in `text`.
     pub fn find_whole(&self, text: &[u8]) -> Vec<Range<usize>> {
+        self.scan(text, |rest| self.longest_prefix(rest))
+    }
+
+    /// What `measure` finds at each place where a form may begin.
+    fn scan(&self, text: &[u8], measure: impl Fn(&[u8]) -> Option<usize>) -> Vec<Range<usize>> {
         let mut spans = Vec::new();
         for &width in &self.widths {
             for at in 0..text.len() {
                 let (byte, bit) = slot(first_bytes(&text[at..]), width);
                 if self.filter[byte] & bit != 0 {
-                    spans.extend(self.longest_prefix(&text[at..]).map(|length| at..at + length));
+                    spans.extend(measure(&text[at..]).map(|length| at..at + length));
                 }
             }
         }
@@ -99,6 +107,19 @@ impl Index {
             }
             text = &text[..shared];
         }
+    }
+
+    /// The length of the start of a form that `text` starts with, if another program cut it there.
+    fn shortened(&self, text: &[u8]) -> Option<usize> {
+        let before = self.forms.range::<[u8], _>((Unbounded, Included(text))).next_back();
+        let after = self.forms.range::<[u8], _>((Included(text), Unbounded)).next();
+        let shared = (before.into_iter().chain(after))
+            .map(|form| form.iter().zip(text).take_while(|(a, b)| a == b).count())
+            .max()?;
+        // The form may go on as the mark does.
+        (shared.saturating_sub(3)..=shared).rev().find(|&end| {
+            FOREIGN_CUTS.iter().any(|&(mark, least)| end >= least && text[end..].starts_with(mark))
+        })
     }
 
     /// Whether `text` ends with the start of a form, however short.

@@ -7,6 +7,7 @@ mod lack;
 mod parse;
 mod parse_filter;
 mod select;
+mod unread;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -145,9 +146,15 @@ impl Bound<'_> {
         if let Some(field) = observed.truncated.iter().find(touched) {
             return Found::Unusable(format!("only part of {field}, which was cut at a size limit"));
         }
-        // What only some items of a list lack is for `Gap::unread_item`.
-        for (field, why) in observed.unread.iter().filter(|(field, _)| !field.contains("[*].")) {
-            if queries().any(|query| scope.looks_below(query, field)) {
+        for (field, why) in observed.unread {
+            // What only some items of a list lack is, outside a filter, for `Gap::unread_item`.
+            let is_blind = match field.split_once("[*].") {
+                Some((list, name)) => observed.value.get(list).is_some_and(|list| {
+                    queries().any(|query| scope.filters_blindly(query, list, name))
+                }),
+                None => queries().any(|query| scope.looks_below(query, field)),
+            };
+            if is_blind {
                 return Found::Unusable(describe_unread(field, why));
             }
         }

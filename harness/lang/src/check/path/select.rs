@@ -195,7 +195,7 @@ fn children(node: &Value) -> impl DoubleEndedIterator<Item = &Value> {
 }
 
 /// Where a segment looks: the nodes, and for a descent all that lies below them, in document order.
-fn places<'n, 'a>(segment: &Segment, nodes: &'n [&'a Value]) -> Cow<'n, [&'a Value]> {
+pub(super) fn places<'n, 'a>(segment: &Segment, nodes: &'n [&'a Value]) -> Cow<'n, [&'a Value]> {
     if !segment.descends {
         return Cow::Borrowed(nodes);
     }

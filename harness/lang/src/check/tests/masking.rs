@@ -218,3 +218,14 @@ fn an_environment_variable_that_is_a_switch_is_no_secret() {
         "shop password=[REDACTED] [REDACTED] [REDACTED]"
     );
 }
+
+#[test]
+fn a_secret_that_another_program_shortened_is_masked() {
+    let secret = format!("SEKRETabc.{}", "0123456789".repeat(8));
+    let masker = knowing(&[&secret]);
+    for (kept, mark) in [(61, "...'"), (9, "...'"), (64, "'")] {
+        let message = format!("Duplicate entry '1-{}{mark}", &secret[..kept]);
+        assert_eq!(masker.mask(&message), format!("Duplicate entry '1-[REDACTED]{mark}"));
+    }
+    assert_eq!(masker.mask("SEKR... 'SEKRETabc'"), "SEKR... 'SEKRETabc'");
+}

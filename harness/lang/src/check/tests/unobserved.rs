@@ -277,3 +277,28 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_filter_does_not_pass_over_an_item_that_was_not_read() {
+    let value = json!({ "events": [{ "event": "a", "json": { "n": 1 } }, { "event": "b" }] });
+    let unread = BTreeMap::from([("events[*].json".to_owned(), "not JSON".to_owned())]);
+    let miss = |source| judge(source, Observed { unread: &unread, ..whole(&value) }, None).miss;
+    for source in [
+        "events[?@.json.pin] not exists",
+        "events[?@.json.n == 2] is empty",
+        "events[?@.json.n == 1] length == 1",
+        "events[?@..pin] is empty",
+        "events[?@.event == 'c' || @.json.pin] is empty",
+        "events..[?@.pin] is empty",
+    ] {
+        assert!(miss(source).is_some_and(|it| it.seen.contains("not JSON")), "{source}");
+    }
+    for source in [
+        "events[?@.json && @.json.pin] not exists",
+        "events[?@.json.n == 1 && @.event == 'a'] length == 1",
+        "events[?!@.json] length == 1",
+        "events[?@.event == 'b'] exists",
+    ] {
+        assert_eq!(miss(source), None, "{source}");
+    }
+}

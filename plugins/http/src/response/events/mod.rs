@@ -6,7 +6,7 @@ use std::io::{self, Read};
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use uat_plugin_api::{Error, Evidence};
-use ureq::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use ureq::http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use ureq::http::response::Parts;
 
 use super::text_of;
@@ -43,7 +43,7 @@ impl Events {
         }
         let media_type = head.headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default();
         let media_type = MediaType::new(&media_type);
-        let Some(format) = format_of(&media_type, head.status.is_success()) else {
+        let Some(format) = format_of(&media_type, head) else {
             let why = format!(
                 "the response is no stream of events: it has the status {} and the type `{}`",
                 head.status.as_u16(),
@@ -59,20 +59,10 @@ impl Events {
         let output = evidence.output.get_or_insert_default();
         output.extend(["\n", &String::from_utf8_lossy(&taken)]);
         let ending = ending?;
-        let (is_midway, events) = (parser.is_midway(), parser.events);
-        let then = match ending {
-            Ending::Reached => None,
-            Ending::Ended if is_midway => Some("the stream ended within an event".to_owned()),
-            Ending::Ended if amount == Amount::All && !events.is_empty() => None,
-            Ending::Ended => Some("the stream ended".to_owned()),
-            Ending::Failed(error) => Some(match ureq::Error::from(error) {
-                ureq::Error::Timeout(_) => "the time was up".to_owned(),
-                other => format!("the stream broke off ({other})"),
-            }),
-        };
-        let shortfall = then.map(|then| amount.shortfall(events.len(), "events", &then));
+        let (shortfall, events) = (shortfall(ending, amount, &parser)?, parser.events);
         if events.iter().any(|event| event.json.is_none()) {
-            let why = "an event's data is not JSON; `events[?@.json]` leaves such events out";
+            let why = "an event's data is not JSON; a filter that asks for `@.json &&` first, or \
+                       `[?@.json]`, leaves such events out";
             evidence.unread.insert("events[*].json".into(), why.into());
         }
         let enough = shortfall.is_none();
@@ -85,6 +75,33 @@ enum Ending {
     Reached,
     Ended,
     Failed(io::Error),
+}
+
+/// Why fewer came than `amount`. It is an error unless all that the server meant to send was read,
+/// since a recipe may expect that nothing more came.
+fn shortfall(ending: Ending, amount: Amount, parser: &Parser) -> Result<Option<String>, Error> {
+    let came = parser.events.len();
+    let told = |then: &str| amount.shortfall(came, "events", then);
+    let (then, is_whole) = match ending {
+        Ending::Reached => return Ok(None),
+        Ending::Ended => ("the stream ended", amount == Amount::All && came > 0),
+        Ending::Failed(error) => match ureq::Error::from(error) {
+            ureq::Error::Timeout(_) => ("the time was up", false),
+            other => {
+                return Err(Error::unavailable(told(&format!("the stream broke off ({other})"))));
+            }
+        },
+    };
+    if let Some(line) = parser.stray_line {
+        return Err(Error::other(format!(
+            "{}; line {line} is no part of a Server-Sent Event, whose data follows `data:`",
+            told(then)
+        )));
+    }
+    if parser.is_midway() {
+        return Err(Error::other(told(&format!("{then} within an event"))));
+    }
+    Ok((!is_whole).then(|| told(then)))
 }
 
 /// Feeds `parser` until it has enough. What it was fed joins `taken`.
@@ -115,12 +132,14 @@ fn pump(
     }
 }
 
-/// Docker and Kubernetes stream lines as `application/json`, but so is many a refusal sent.
-fn format_of(media_type: &MediaType, is_success: bool) -> Option<Format> {
+/// Docker and Kubernetes stream lines as `application/json`, but so is many a refusal sent, and
+/// any plain reply. A stream does not know its length.
+fn format_of(media_type: &MediaType, head: &Parts) -> Option<Format> {
+    let likely = head.status.is_success().then_some(Format::LikelyJsonLines);
     match media_type.essence() {
         "text/event-stream" => Some(Format::ServerSent),
-        "text/plain" => is_success.then_some(Format::JsonLines),
-        _ if media_type.is_json() => is_success.then_some(Format::JsonLines),
+        "text/plain" => likely,
+        _ if media_type.is_json() => likely.filter(|_| !head.headers.contains_key(CONTENT_LENGTH)),
         _ => media_type.has_json_strings().then_some(Format::JsonLines),
     }
 }

@@ -13,6 +13,8 @@ const OVERHEAD: usize = 64;
 pub enum Format {
     ServerSent,
     JsonLines,
+    /// The same under a type that a plain reply has too, which must not be taken for an event.
+    LikelyJsonLines,
 }
 
 #[derive(Serialize)]
@@ -28,6 +30,8 @@ pub struct Event {
 
 pub struct Parser {
     pub events: Vec<Event>,
+    /// The first line that is no part of any event, and which a browser would pass over.
+    pub stray_line: Option<usize>,
     format: Format,
     /// How many more bytes it may read or keep.
     room: usize,
@@ -44,6 +48,7 @@ impl Parser {
     pub fn new(format: Format, limit: usize) -> Self {
         Self {
             events: Vec::new(),
+            stray_line: None,
             format,
             room: limit,
             line: Vec::new(),
@@ -75,12 +80,18 @@ impl Parser {
     /// The last line of NDJSON needs no line break, if it is whole.
     pub fn finish(&mut self) -> Result<(), Error> {
         let is_whole = serde_json::from_slice::<&RawValue>(&self.line).is_ok();
-        if self.format == Format::JsonLines && is_whole { self.end_line() } else { Ok(()) }
+        if self.format == Format::LikelyJsonLines && is_whole && self.events.is_empty() {
+            return Err(plain_reply());
+        }
+        if self.format != Format::ServerSent && is_whole { self.end_line() } else { Ok(()) }
     }
 
     /// Whether an event has begun and not ended.
     pub fn is_midway(&self) -> bool {
-        self.data.is_some() || !self.line.trim_ascii().is_empty()
+        let is_comment = self.format == Format::ServerSent && self.line.starts_with(b":");
+        self.data.is_some()
+            || !self.name.is_empty()
+            || !(is_comment || self.line.trim_ascii().is_empty())
     }
 
     fn end_line(&mut self) -> Result<(), Error> {
@@ -88,7 +99,7 @@ impl Parser {
         let line = String::from_utf8_lossy(&bytes);
         self.lines += 1;
         let line = line.strip_prefix('\u{feff}').filter(|_| self.lines == 1).unwrap_or(&line);
-        if self.format == Format::JsonLines {
+        if self.format != Format::ServerSent {
             return if line.trim_ascii().is_empty() { Ok(()) } else { self.dispatch(line.into()) };
         }
         let (field, value) = line.split_once(':').unwrap_or((line, ""));
@@ -102,7 +113,8 @@ impl Parser {
             ("id", _) if !value.contains('\0') => self.id = value.into(),
             ("data", Some(data)) => data.extend(["\n", value]),
             ("data", None) => self.data = Some(value.into()),
-            _ => {}
+            ("" | "id" | "retry", _) => {}
+            _ => _ = self.stray_line.get_or_insert(self.lines),
         }
         Ok(())
     }
@@ -110,12 +122,15 @@ impl Parser {
     fn dispatch(&mut self, data: String) -> Result<(), Error> {
         self.spend(OVERHEAD + self.id.len() + data.len())?;
         let json = Json::of_message(&data);
-        if json.is_none() && self.format == Format::JsonLines {
+        if json.is_none() && self.format != Format::ServerSent {
             return Err(Error::other(format!(
                 "line {} of the stream is not JSON; `events` reads NDJSON, or Server-Sent Events \
                  of the type text/event-stream",
                 self.lines
             )));
+        }
+        if self.format == Format::LikelyJsonLines && !data.trim_start().starts_with('{') {
+            return Err(plain_reply());
         }
         let name = Some(std::mem::take(&mut self.name)).filter(|it| !it.is_empty());
         let name = name.unwrap_or_else(|| "message".into());
@@ -132,4 +147,11 @@ impl Parser {
         })?;
         Ok(())
     }
+}
+
+fn plain_reply() -> Error {
+    Error::other(
+        "the response is no stream of events: under a type other than NDJSON's, that takes JSON \
+         objects on lines of their own",
+    )
 }

@@ -96,6 +96,13 @@ impl Data {
                 changed.insert(name.as_str(), (&**rows, is_counted.then_some(*counter)));
             }
         }
+        for (name, (rows, _)) in &changed {
+            if let Some(column) = tables.get(*name).and_then(|it| rows.column_missing_from(it)) {
+                return Err(io::Error::other(format!(
+                    "the column {column} of {name} has been dropped; reset restores rows, not columns"
+                )));
+            }
+        }
         if !changed.is_empty() {
             self.rewrite(session, &changed)?;
         }
@@ -122,13 +129,17 @@ impl Data {
         for trigger in &triggers {
             session.command(format!("drop trigger {}", trigger.name))?;
         }
-        let written = tables.iter().try_for_each(|(name, (rows, counter))| {
+        let mut write = |name: &str, rows: &Dump, counter: Option<u64>| {
             session.command(format!("delete from {name}"))?;
             self.copies.as_ref().map_or(Ok(()), |file| rows.insert(session, name, file))?;
             if let Some(counter) = counter {
                 session.command(format!("alter table {name} auto_increment = {counter}"))?;
             }
             io::Result::Ok(())
+        };
+        let written = tables.iter().try_for_each(|(name, &(rows, counter))| {
+            write(name, rows, counter)
+                .map_err(|error| io::Error::other(format!("{name} cannot be restored: {error}")))
         });
         for statement in triggers.iter().flat_map(|it| &it.definition) {
             session.command(statement)?;

@@ -25,7 +25,7 @@ pub type Fingerprint = Vec<u8>;
 #[derive(Default)]
 pub struct Dump {
     pub fingerprint: Fingerprint,
-    columns: String,
+    columns: Vec<String>,
     /// The offset and the length of each batch.
     batches: Vec<(u64, usize)>,
 }
@@ -35,8 +35,12 @@ impl Dump {
     pub fn take(session: &mut Session, name: &str, table: &Table, file: &File) -> io::Result<Self> {
         let out = Some((BufWriter::new(file), file.metadata()?.len()));
         let reader = read(session, name, table, out)?;
-        let names: Vec<_> = table.columns.iter().map(|it| it.0.as_str()).collect();
-        Ok(Self { columns: names.join(","), ..reader })
+        Ok(Self { columns: table.columns.iter().map(|it| it.0.clone()).collect(), ..reader })
+    }
+
+    pub fn column_missing_from(&self, table: &Table) -> Option<&String> {
+        let has = |name: &str| table.columns.iter().any(|it| it.0.to_lowercase() == name);
+        self.columns.iter().find(|name| !has(&name.to_lowercase()))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -45,7 +49,8 @@ impl Dump {
 
     pub fn insert(&self, session: &mut Session, name: &str, file: &File) -> io::Result<()> {
         for &(offset, length) in &self.batches {
-            let mut sql = format!("insert into {name} ({}) values ", self.columns).into_bytes();
+            let mut sql =
+                format!("insert into {name} ({}) values ", self.columns.join(",")).into_bytes();
             let start = sql.len();
             sql.resize(start + length, 0);
             file.read_exact_at(&mut sql[start..], offset)?;
