@@ -222,8 +222,9 @@ fn a_connection_that_had_closed_shows_neither_silence_nor_its_close_again() {
     }
     project(&[
         story("silence", &checks(&[bye(), say(&["a"])], &[silence()])),
+        story("left", &checks(&[chat("close = 1000"), say(&["a"])], &[silence()])),
         story("close", &checks(&[bye()], &[close()])),
     ])
     .uat(&["run"])
-    .has_outcomes(&["silence fail EXPECTATION", "close pass"]);
+    .has_outcomes(&["silence fail EXPECTATION", "left fail EXPECTATION", "close pass"]);
 }

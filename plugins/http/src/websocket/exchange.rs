@@ -136,7 +136,7 @@ impl Exchange<'_> {
                         "the connection had closed in an earlier step, with {code} {reason:?}"
                     )));
                 }
-                if !self.check.read_only && !is_closer {
+                if !self.check.read_only {
                     opened.deaf = Some(HAD_CLOSED);
                 }
                 Some(Close { code: *code, reason, unexpected })

@@ -19,8 +19,12 @@ fn the_declared_fields_are_those_that_are_observed() {
         let fields = observe_within(10_000, &["Vary: a", "Vary: b"], body, &params).unwrap().json();
         seen.extend(fields.as_object().unwrap().keys().cloned());
     }
-    let stream =
-        observe_within(10_000, &["Content-Type: text/plain"], b"1", &json!({ "events": 1 }));
+    let stream = observe_within(
+        10_000,
+        &["Content-Type: application/x-ndjson"],
+        b"1",
+        &json!({ "events": 1 }),
+    );
     seen.extend(stream.unwrap().json().as_object().unwrap().keys().cloned());
     let document = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&document, "openapi: 3.1.0").unwrap();
