@@ -1,6 +1,13 @@
-//! The one table of the verifiers that are compiled in.
+//! The one table of the verifiers that are compiled in, and that of those that ship apart.
 
-use uat_engine::plugin::linked::Linked;
+use uat_engine::plugin::linked::{Apart, Linked};
+
+pub const APART: &[Apart] = &[Apart {
+    name: "grpc",
+    how_to_get: "grpc is a library of its own, libuat_grpc_plugin. Take it from plugins/ in uat's \
+        archive, or build it in a checkout of uat with `cargo build --release --manifest-path \
+        plugins/grpc/Cargo.toml`. Then name it in [plugins] paths or UAT_PLUGIN_PATH; see `uat guide grpc`",
+}];
 
 #[cfg(feature = "builtin")]
 pub const LINKED: &[Linked] = &[

@@ -7,6 +7,7 @@ mod cookbook;
 mod debugging;
 mod demo;
 mod detect;
+mod grpc;
 mod human;
 mod import;
 mod init;

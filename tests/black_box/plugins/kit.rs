@@ -92,6 +92,24 @@ fn the_guides_service_starts_hears_from_the_app_and_forgets_between_stories() {
     sandbox.uat(&["plugin", "check", "verifier.py", "--text", "orders"]).exits(0).says("10 passed");
 }
 
+#[test]
+fn the_guides_coverage_comes_out_as_the_guide_shows() {
+    let guide = fs::read_to_string(workspace().join("docs/plugin-guide.md")).unwrap();
+    let section = guide.split("\n## ").find(|it| it.starts_with("Declaring items")).unwrap();
+    let [config, story] = blocks(section, "toml")[..] else { panic!("{section}") };
+    let sandbox = Sandbox::new();
+    scaffold(&sandbox, &["exports", "--lang", "python", "--dir", "."]);
+    let sandbox = sandbox
+        .file("uat.toml", config)
+        .file("recipes/sample.toml", format!("id = 'r'\ntitle = 't'\n{story}"))
+        .file("verifier.py", blocks(section, "python")[0])
+        .file("exports/orders.csv", "id\n1\n")
+        .file("exports/refunds.csv", "");
+    sandbox.uat(&["run"]).exits(0).has_outcomes(&["US-1 pass"]);
+    let shown = blocks(section, "console")[0].strip_prefix("$ uat coverage\n").unwrap();
+    assert_eq!(sandbox.uat(&["coverage"]).exits(0).stdout, shown);
+}
+
 fn fails_when_it_should(sandbox: &Sandbox, folder: &str) {
     let no_text =
         "id = 'r'\ntitle = 't'\n[[steps]]\nid = 's'\ntitle = 't'\n[[steps.verify]]\nkind = ";

@@ -7,5 +7,5 @@ mod keys;
 mod kit;
 mod programs;
 mod promise;
-mod rig;
+pub mod rig;
 mod sharing;

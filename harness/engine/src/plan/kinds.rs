@@ -221,7 +221,8 @@ fn by_name(
         let mut known: Vec<_> = catalog.names().chain(configured).chain(own).collect();
         known.sort_unstable();
         known.dedup();
-        let help = did_you_mean(name, &known).unwrap_or_else(|| {
+        let apart = crate::plugin::linked::how_to_get(name).map(str::to_owned);
+        let help = apart.or_else(|| did_you_mean(name, &known)).unwrap_or_else(|| {
             format!(
                 "there are {}; a plugin is named by [plugins] paths, --plugin, or a `command`",
                 known.join(", ")

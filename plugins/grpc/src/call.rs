@@ -1,0 +1,216 @@
+//! One call as gRPC puts it on HTTP/2: framed messages, and a status in the trailers.
+
+use std::time::Duration;
+
+use bytes::{Buf, BufMut, Bytes, BytesMut};
+use h2::RecvStream;
+use h2::client::SendRequest;
+use http::{HeaderMap, HeaderValue, Request};
+use percent_encoding::percent_decode;
+use uat_plugin_api::Error;
+
+use crate::server::Server;
+
+/// The names of the status codes, by number.
+const CODES: [&str; 17] = [
+    "OK",
+    "CANCELLED",
+    "UNKNOWN",
+    "INVALID_ARGUMENT",
+    "DEADLINE_EXCEEDED",
+    "NOT_FOUND",
+    "ALREADY_EXISTS",
+    "PERMISSION_DENIED",
+    "RESOURCE_EXHAUSTED",
+    "FAILED_PRECONDITION",
+    "ABORTED",
+    "OUT_OF_RANGE",
+    "UNIMPLEMENTED",
+    "INTERNAL",
+    "UNAVAILABLE",
+    "DATA_LOSS",
+    "UNAUTHENTICATED",
+];
+/// A flag for compression, and four bytes of length.
+const PREFIX: usize = 5;
+
+pub struct Call<'a> {
+    /// `package.Service/Method`.
+    pub name: &'a str,
+    pub headers: HeaderMap,
+    pub messages: Vec<Vec<u8>>,
+    pub deadline: Option<Duration>,
+    /// Reading stops after this many messages.
+    pub enough: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub headers: HeaderMap,
+    pub messages: Vec<Bytes>,
+    pub trailers: HeaderMap,
+    pub end: End,
+}
+
+#[derive(Default)]
+pub enum End {
+    /// The server gave a status.
+    Status { code: &'static str, message: String },
+    /// Enough messages came, and the rest was not read.
+    Enough,
+    /// The call's own deadline passed.
+    Deadline,
+    /// The check's timeout passed.
+    #[default]
+    OutOfTime,
+    /// There is no status to judge.
+    Failed(Error),
+}
+
+impl End {
+    /// Whether this is one of the ways in which servers end a call whose deadline has passed.
+    pub fn is_given_up(&self) -> bool {
+        matches!(
+            self,
+            Self::Failed(_) | Self::Status { code: "CANCELLED" | "DEADLINE_EXCEEDED", .. }
+        )
+    }
+}
+
+/// Fills `answer` as things come, so that it is there when the time runs out.
+pub async fn exchange(
+    sender: SendRequest<Bytes>,
+    server: &Server,
+    call: Call<'_>,
+    left: Duration,
+    answer: &mut Answer,
+) -> End {
+    let enough = call.enough;
+    let outcome = match send(sender, server, call, left).await {
+        Ok(response) => receive(response, server.limit, enough, answer).await,
+        Err(error) => Err(error),
+    };
+    outcome.unwrap_or_else(End::Failed)
+}
+
+async fn send(
+    sender: SendRequest<Bytes>,
+    server: &Server,
+    call: Call<'_>,
+    left: Duration,
+) -> Result<http::Response<RecvStream>, Error> {
+    let scheme = if server.tls.is_some() { "https" } else { "http" };
+    // The value has eight digits at most.
+    let timeout = match left.as_millis() + 1 {
+        millis @ ..100_000_000 => format!("{millis}m"),
+        millis => format!("{}S", (millis / 1000).min(99_999_999)),
+    };
+    let mut request = Request::post(format!("{scheme}://{}/{}", server.address, call.name))
+        .header("content-type", "application/grpc")
+        .header("te", "trailers")
+        .header("grpc-timeout", timeout)
+        .header("grpc-accept-encoding", "identity")
+        .header("user-agent", concat!("uat-grpc/", env!("CARGO_PKG_VERSION")))
+        .body(())?;
+    request.headers_mut().extend(call.headers);
+    let mut body = BytesMut::new();
+    for message in &call.messages {
+        body.put_u8(0);
+        body.put_u32(message.len().try_into()?);
+        body.put_slice(message);
+    }
+
+    let unanswered = |cause: h2::Error| {
+        let hint = match scheme {
+            _ if cause.is_reset() => "",
+            "http" => ". Is it a gRPC server, and one without TLS?",
+            _ => ". Is it a gRPC server, and does it want a client certificate?",
+        };
+        Error::unavailable(format!("{} gave no answer: {cause}{hint}", server.address))
+    };
+    let mut sender = sender.ready().await.map_err(unanswered)?;
+    let (response, mut stream) = sender.send_request(request, false).map_err(unanswered)?;
+    stream.send_data(body.freeze(), true).map_err(unanswered)?;
+    response.await.map_err(unanswered)
+}
+
+async fn receive(
+    response: http::Response<RecvStream>,
+    limit: usize,
+    enough: Option<usize>,
+    answer: &mut Answer,
+) -> Result<End, Error> {
+    let (head, mut body) = response.into_parts();
+    answer.headers = head.headers;
+    let media_type = answer.headers.get("content-type").and_then(|it| it.to_str().ok());
+    let is_grpc = media_type.and_then(|it| it.strip_prefix("application/grpc"));
+    if head.status != 200 || !is_grpc.is_some_and(|it| it.is_empty() || it.starts_with(['+', ';']))
+    {
+        let (status, media_type) = (head.status, media_type.unwrap_or("no content-type"));
+        let message = format!("the answer is not gRPC: HTTP {status}, with {media_type}");
+        return Err(Error::unavailable(message));
+    }
+
+    let broken = |cause| Error::unavailable(format!("the call broke off with no status: {cause}"));
+    let (mut buffer, mut room, mut has_body) = (BytesMut::new(), limit, false);
+    while let Some(chunk) = body.data().await {
+        let chunk = chunk.map_err(broken)?;
+        // This fails only on a stream that has ended.
+        let _ = body.flow_control().release_capacity(chunk.len());
+        has_body = true;
+        buffer.extend_from_slice(&chunk);
+        while let Some(message) = next_message(&mut buffer, &mut room)? {
+            answer.messages.push(message);
+            if Some(answer.messages.len()) == enough {
+                return Ok(End::Enough);
+            }
+        }
+    }
+    answer.trailers = match body.trailers().await.map_err(broken)? {
+        Some(trailers) => trailers,
+        // An answer with no message may be a single block, which counts as the trailers.
+        None if !has_body => std::mem::take(&mut answer.headers),
+        None => HeaderMap::new(),
+    };
+    if !buffer.is_empty() {
+        return Err(Error::other("the call ended in the middle of a message"));
+    }
+    status(&answer.trailers)
+}
+
+/// Takes the first message from the buffer if it is whole, and its size from `room`.
+fn next_message(buffer: &mut BytesMut, room: &mut usize) -> Result<Option<Bytes>, Error> {
+    let Some(&[flag, ref length @ ..]) = buffer.first_chunk::<PREFIX>() else { return Ok(None) };
+    if flag != 0 {
+        return Err(Error::other("the server compressed a message, though that was not offered"));
+    }
+    let length = usize::try_from(u32::from_be_bytes(*length))?;
+    // Even an empty message takes memory.
+    let left = room.checked_sub(length + size_of::<Bytes>()).ok_or_else(too_large)?;
+    if buffer.len() < PREFIX + length {
+        return Ok(None);
+    }
+    *room = left;
+    buffer.advance(PREFIX);
+    Ok(Some(buffer.split_to(length).freeze()))
+}
+
+pub fn too_large() -> Error {
+    Error::other(
+        "the answer is over the size limit. Raise `observation_mib` under [limits], or end a \
+         stream early with `receive`",
+    )
+}
+
+fn status(trailers: &HeaderMap) -> Result<End, Error> {
+    let given: Vec<_> = trailers.get_all("grpc-status").iter().collect();
+    let number = match given[..] {
+        [] => return Err(Error::other("the call ended with no grpc-status in its trailers")),
+        [one] => one.to_str().ok().and_then(|it| it.parse::<usize>().ok()),
+        _ => None,
+    };
+    let number = number.ok_or_else(|| Error::other(format!("bad grpc-status: {given:?}")))?;
+    let message = trailers.get("grpc-message").map_or(&[][..], HeaderValue::as_bytes);
+    let message = percent_decode(message).decode_utf8_lossy().into_owned();
+    Ok(End::Status { code: CODES.get(number).unwrap_or(&"UNKNOWN"), message })
+}

@@ -1,0 +1,92 @@
+//! Getting the library, describing the server, credentials and TLS.
+
+use uat_tests::{Certificates, Sandbox};
+
+use super::{ERR, FAIL, PASS, call, library, play, project};
+use crate::plugins::rig::assert_nowhere;
+
+#[test]
+fn without_the_library_the_kind_says_how_to_get_it() {
+    let recipe = "id = 'r'\ntitle = 'R'\n[[stories]]\nid = 'US-1'\ntext = 'Story'\n";
+    let sandbox = Sandbox::new().file("recipes/r.toml", recipe.to_owned() + &call("Echo", ""));
+    for config in ["", "[verifiers.grpc]\nproto = 'a.proto'"] {
+        sandbox.write("uat.toml", config);
+        sandbox.uat(&["lint"]).exits(2).says("plugins/grpc/Cargo.toml").says("uat guide grpc");
+    }
+}
+
+#[test]
+fn files_that_do_not_compile_end_the_run_before_the_app_starts() {
+    for (settings, why) in [
+        ("proto = 'gone.proto'", "gone.proto is no file"),
+        ("proto = 'bad.proto'", "bad.proto:2:"),
+        ("proto = 'proto/shop/books.proto'\nimport_paths = '.'", "shop/types.proto"),
+        ("url = 'localhost:1'", "must be http://HOST:PORT"),
+    ] {
+        let sandbox = project("app.py", settings, &[call("Echo", "")]);
+        sandbox.write("bad.proto", "syntax = 'proto3';\nmessage {");
+        sandbox.uat(&["run"]).exits(2).says(why);
+    }
+}
+
+#[test]
+fn a_server_without_reflection_is_said_to_need_proto() {
+    play("app.py --reflection none", "", &[(call("Echo", ""), ERR, "the setting `proto`")]);
+}
+
+#[test]
+fn metadata_goes_both_ways_and_its_credentials_are_masked() {
+    let echoed = r#"
+        metadata = { X-Tag = ['a', 7], x-raw-bin = 'AP8=', x-api-key = "it's-a-key-4711" }
+        expect = ["metadata.x-tag == 'a, 7'", "metadata.x-raw-bin == 'AP8='", 'trailers.x-session-token exists']"#;
+    let anonymous = "metadata.authorization = []\nexpect = [\"code == 'UNAUTHENTICATED'\"]";
+    let server = "app.py --token \"Bearer $TOKEN\"".replace("$TOKEN", "t0ken-of-ann-1");
+    let cases = [
+        (call("Echo", echoed), PASS, "-rpc-header 'x-tag: 7'"),
+        (call("Echo", anonymous), PASS, ""),
+        (call("Echo", "expect = ['metadata == 1', 'trailers == 1']"), FAIL, "[REDACTED]"),
+    ];
+    let ran = play(&server, "metadata.authorization = 'Bearer t0ken-of-ann-1'", &cases);
+    for secret in ["t0ken-of-ann-1", "a-key-4711", "from-the-server-77"] {
+        assert_nowhere(&ran, secret);
+    }
+    play(&server, "", &[(call("Echo", ""), ERR, "Put credentials in the setting `metadata`")]);
+}
+
+#[test]
+fn tls_checks_the_server_and_shows_a_client_certificate() {
+    let (own, other) = (Certificates::for_hosts(&["127.0.0.1"]), Certificates::new());
+    let [key, cert, ca] = [&own.server_key, &own.server_cert, &own.ca].map(|it| it.display());
+    let client =
+        format!("cert = '{}'\nkey = '{}'", own.client_cert.display(), own.client_key.display());
+    let instances = [
+        ("127.0.0.1", format!("ca = '{ca}'\n{client}"), PASS, "-cacert"),
+        ("127.0.0.1", format!("insecure = true\n{client}"), PASS, "-insecure"),
+        (
+            "127.0.0.1",
+            format!("ca = '{}'\n{client}", other.ca.display()),
+            ERR,
+            "invalid peer certificate",
+        ),
+        ("localhost", format!("ca = '{ca}'\n{client}"), ERR, "not valid for name"),
+        ("127.0.0.1", format!("ca = '{ca}'"), ERR, "client certificate"),
+    ];
+    let (mut tables, mut cases) = (Vec::new(), Vec::new());
+    for (number, (host, keys, outcome, text)) in instances.into_iter().enumerate() {
+        let url = format!("https://{host}:{{{{port}}}}");
+        tables.push(format!("[verifiers.g{number}]\nplugin = 'grpc'\nurl = '{url}'\n{keys}\n"));
+        cases.push((call("Echo", "").replace("'grpc'", &format!("'g{number}'")), outcome, text));
+    }
+    play(&format!("app.py --tls {key} {cert} {ca}"), &tables.concat(), &cases);
+}
+
+#[test]
+fn the_library_keeps_the_rules_of_a_plugin() {
+    let check = format!(
+        "[[stories.scenario]]\nkind = 'command'\ntimeout = '10m'\n\
+         text = '{} plugin check {} --url {{{{url}}}} --text shop.Books/Echo'",
+        uat_tests::binary("uat").display(),
+        library()
+    );
+    play("app.py", "", &[(check, PASS, "10 passed")]);
+}
