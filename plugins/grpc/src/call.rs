@@ -1,14 +1,15 @@
-//! One call as gRPC puts it on HTTP/2: framed messages, and a status in the trailers.
+//! One call as gRPC puts it on HTTP/2: messages, and then a status in the trailers.
 
 use std::time::Duration;
 
-use bytes::{Buf, BufMut, Bytes, BytesMut};
+use bytes::Bytes;
 use h2::RecvStream;
 use h2::client::SendRequest;
 use http::{HeaderMap, HeaderValue, Request};
 use percent_encoding::percent_decode;
 use uat_plugin_api::Error;
 
+use crate::frames::{self, Splitter};
 use crate::server::Server;
 
 /// The names of the status codes, by number.
@@ -31,8 +32,6 @@ const CODES: [&str; 17] = [
     "DATA_LOSS",
     "UNAUTHENTICATED",
 ];
-/// A flag for compression, and four bytes of length.
-const PREFIX: usize = 5;
 
 pub struct Call<'a> {
     /// `package.Service/Method`.
@@ -109,16 +108,11 @@ async fn send(
         .header("content-type", "application/grpc")
         .header("te", "trailers")
         .header("grpc-timeout", timeout)
-        .header("grpc-accept-encoding", "identity")
+        .header("grpc-accept-encoding", frames::ENCODINGS)
         .header("user-agent", concat!("uat-grpc/", env!("CARGO_PKG_VERSION")))
         .body(())?;
     request.headers_mut().extend(call.headers);
-    let mut body = BytesMut::new();
-    for message in &call.messages {
-        body.put_u8(0);
-        body.put_u32(message.len().try_into()?);
-        body.put_slice(message);
-    }
+    let body = frames::join(&call.messages)?;
 
     let unanswered = |cause: h2::Error| {
         let hint = match scheme {
@@ -130,7 +124,7 @@ async fn send(
     };
     let mut sender = sender.ready().await.map_err(unanswered)?;
     let (response, mut stream) = sender.send_request(request, false).map_err(unanswered)?;
-    stream.send_data(body.freeze(), true).map_err(unanswered)?;
+    stream.send_data(body, true).map_err(unanswered)?;
     response.await.map_err(unanswered)
 }
 
@@ -152,14 +146,14 @@ async fn receive(
     }
 
     let broken = |cause| Error::unavailable(format!("the call broke off with no status: {cause}"));
-    let (mut buffer, mut room, mut has_body) = (BytesMut::new(), limit, false);
+    let (mut splitter, mut has_body) = (Splitter::new(&answer.headers, limit), false);
     while let Some(chunk) = body.data().await {
         let chunk = chunk.map_err(broken)?;
         // This fails only on a stream that has ended.
         let _ = body.flow_control().release_capacity(chunk.len());
         has_body = true;
-        buffer.extend_from_slice(&chunk);
-        while let Some(message) = next_message(&mut buffer, &mut room)? {
+        splitter.add(&chunk);
+        while let Some(message) = splitter.next_message()? {
             answer.messages.push(message);
             if Some(answer.messages.len()) == enough {
                 return Ok(End::Enough);
@@ -172,34 +166,10 @@ async fn receive(
         None if !has_body => std::mem::take(&mut answer.headers),
         None => HeaderMap::new(),
     };
-    if !buffer.is_empty() {
+    if splitter.has_rest() {
         return Err(Error::other("the call ended in the middle of a message"));
     }
     status(&answer.trailers)
-}
-
-/// Takes the first message from the buffer if it is whole, and its size from `room`.
-fn next_message(buffer: &mut BytesMut, room: &mut usize) -> Result<Option<Bytes>, Error> {
-    let Some(&[flag, ref length @ ..]) = buffer.first_chunk::<PREFIX>() else { return Ok(None) };
-    if flag != 0 {
-        return Err(Error::other("the server compressed a message, though that was not offered"));
-    }
-    let length = usize::try_from(u32::from_be_bytes(*length))?;
-    // Even an empty message takes memory.
-    let left = room.checked_sub(length + size_of::<Bytes>()).ok_or_else(too_large)?;
-    if buffer.len() < PREFIX + length {
-        return Ok(None);
-    }
-    *room = left;
-    buffer.advance(PREFIX);
-    Ok(Some(buffer.split_to(length).freeze()))
-}
-
-pub fn too_large() -> Error {
-    Error::other(
-        "the answer is over the size limit. Raise `observation_mib` under [limits], or end a \
-         stream early with `receive`",
-    )
 }
 
 fn status(trailers: &HeaderMap) -> Result<End, Error> {

@@ -62,8 +62,9 @@ impl Channel {
             };
             let left = until.saturating_duration_since(Instant::now());
             let exchange = call::exchange(sender.clone(), server, call, left, &mut answer);
+            let slack = CLOCK_SLACK.min(left / 20);
             match timeout_at(until, exchange).await {
-                Ok(end) if end.is_given_up() && Instant::now() + CLOCK_SLACK >= until => expired,
+                Ok(end) if end.is_given_up() && Instant::now() + slack >= until => expired,
                 Ok(end) => end,
                 Err(_) => expired,
             }

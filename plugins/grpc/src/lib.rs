@@ -2,7 +2,9 @@
 
 mod call;
 mod channel;
+mod frames;
 mod grpcurl_line;
+mod imports;
 mod keys;
 mod metadata;
 mod observed;
@@ -35,6 +37,8 @@ uat_plugin_api::export_verifier!(Grpc);
 
 /// How long the server has to list its methods for coverage, which no check's timeout covers.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
+/// How many messages an error shows.
+const MOST_SHOWN: usize = 100;
 
 /// Calls one server, over a new connection for each check.
 struct Grpc {
@@ -143,7 +147,9 @@ impl Grpc {
         let mut channel = Channel::new(&self.server, check.timeout)?;
 
         let schema = self.schema(&mut channel)?;
-        schema.learn(&mut channel, request::packed_types(&params.written()));
+        let mut symbols = request::packed_types(&params.written());
+        symbols.insert(schema::split_name(&check.text)?.0.to_owned());
+        schema.learn(&mut channel, symbols);
         let method = schema.method(&check.text)?;
         let name = schema::name_of(&method);
         if check.read_only {
@@ -153,8 +159,12 @@ impl Grpc {
 
         let started = Instant::now();
         let enough = params.receive.map(usize::from);
-        let answer = channel.call(Call { name: &name, headers, messages, deadline, enough });
+        let mut answer = channel.call(Call { name: &name, headers, messages, deadline, enough });
         let duration = started.elapsed();
+        if matches!(answer.end, End::Failed(_) | End::OutOfTime) && enough.is_none() {
+            // Nothing will be judged, and an endless stream would take long to decode.
+            answer.messages.truncate(MOST_SHOWN);
+        }
         schema.learn(&mut channel, response::packed_types(&method, &answer));
         // The pool may have grown.
         let method = schema.method(&check.text)?;

@@ -58,10 +58,9 @@ pub fn observe(
         End::Enough => (None, String::new()),
         End::OutOfTime if enough.is_some() => (None, String::new()),
         End::OutOfTime if is_stream => {
-            return Err(Error::timeout(format!(
-                "the stream did not end in time, after {count} of its messages. For one that \
-                 never ends, say how many to `receive`"
-            )));
+            return Err(Error::timeout(
+                "the stream did not end in time. For one that never ends, say how many to `receive`",
+            ));
         }
         End::OutOfTime => return Err(Error::timeout("the call did not end in time")),
         End::Failed(error) => return Err(error),

@@ -10,6 +10,7 @@ use uat_plugin_api::{Error, ErrorKind};
 
 use crate::call::{Call, End};
 use crate::channel::Channel;
+use crate::imports;
 use crate::metadata::Metadata;
 use crate::schema::Schema;
 
@@ -75,8 +76,7 @@ pub fn schema(channel: &mut Channel, metadata: &Metadata) -> Result<Schema, Erro
     let listed = replies.into_iter().find_map(|it| it.services);
     let listed = listed.ok_or_else(|| unusable("it does not list its services"))?;
     let services = listed.all.into_iter().map(|it| it.name).collect();
-    // This has Protobuf's own files, which not every server gives out.
-    let mut pool = DescriptorPool::global();
+    let mut pool = DescriptorPool::new();
     reflection.add(channel, &mut pool, &services)?;
     Ok(Schema { pool, services, reflection: Some(reflection) })
 }
@@ -102,6 +102,12 @@ impl Reflection {
             let given = replies.into_iter().filter_map(|it| it.files).flat_map(|it| it.all);
             let new = given.filter(|it| pool.get_file_by_name(it.name()).is_none());
             files.extend(new.map(|file| (file.name().to_owned(), file)));
+            // Not every server gives out Protobuf's own files.
+            for file in DescriptorPool::global().files().filter(|it| asked.contains(it.name())) {
+                files
+                    .entry(file.name().to_owned())
+                    .or_insert_with(|| file.file_descriptor_proto().clone());
+            }
             let imports = files.values().flat_map(|it| &it.dependency);
             let missing = imports.filter(|it| {
                 !files.contains_key(*it)
@@ -110,7 +116,12 @@ impl Reflection {
             });
             questions = missing.map(by_name).collect();
         }
-        pool.add_file_descriptor_protos(files.into_values()).map_err(unusable)
+        let mut files: Vec<_> = files.into_values().collect();
+        if files.is_empty() {
+            return Ok(());
+        }
+        imports::infer(&mut files, pool.file_descriptor_protos().cloned());
+        pool.add_file_descriptor_protos(files).map_err(unusable)
     }
 
     fn ask(

@@ -104,7 +104,7 @@ fn fit_value(kind: &Kind, value: &mut Value, place: &str) -> Result<(), Error> {
             *value = (text == "true").into();
         }
         (Kind::String, Value::Number(number)) if !number.is_f64() => {
-            *value = number.to_string().into()
+            *value = number.to_string().into();
         }
         (Kind::Int64 | Kind::Sint64 | Kind::Sfixed64 | Kind::Uint64 | Kind::Fixed64, _)
             if value.is_f64() && value.as_f64().is_some_and(|it| it.abs() >= FIRST_INEXACT) =>

@@ -16,7 +16,8 @@ use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 use uat_plugin_api::Error;
 
-use crate::call::{Answer, too_large};
+use crate::call::Answer;
+use crate::frames::too_large;
 use crate::metadata::BINARY;
 use crate::request::type_name;
 
@@ -74,10 +75,10 @@ impl Reader {
         pool: &DescriptorPool,
         trailers: &HeaderMap,
     ) -> Result<Vec<Box<RawValue>>, Error> {
-        let any = DescriptorPool::global().get_message_by_name(ANY);
         let mut pool = pool.clone();
-        if let Some(any) = any.filter(|_| pool.get_message_by_name(ANY).is_none()) {
-            pool.add_file_descriptor_proto(any.parent_file().file_descriptor_proto().clone())?;
+        if pool.get_message_by_name(ANY).is_none() {
+            let file = DescriptorPool::global().get_file_by_name("google/protobuf/any.proto");
+            pool.add_file_descriptor_protos(file.map(|it| it.file_descriptor_proto().clone()))?;
         }
         let any = pool.get_message_by_name(ANY);
         let read = |detail: Any| match &any {
@@ -102,8 +103,9 @@ fn packed_details(trailers: &HeaderMap) -> Result<Vec<Any>, Error> {
 /// The types that the answer's `Any` values name, and that are not known yet.
 pub fn packed_types(method: &MethodDescriptor, answer: &Answer) -> BTreeSet<String> {
     let mut strange = Strange::default();
+    let may_pack = method.parent_pool().get_message_by_name(ANY).is_some();
     // What is malformed is reported when it is read.
-    for bytes in &answer.messages {
+    for bytes in if may_pack { &answer.messages[..] } else { &[] } {
         if let Ok(message) = DynamicMessage::decode(method.output(), bytes.clone()) {
             let _ = strange.search(&message, 0);
         }
@@ -127,7 +129,7 @@ impl Strange {
             let name = type_name(&any.type_url);
             match of.parent_pool().get_message_by_name(name) {
                 Some(of) => {
-                    self.search(&DynamicMessage::decode(of, &any.value[..])?, packing + 1)?
+                    self.search(&DynamicMessage::decode(of, &any.value[..])?, packing + 1)?;
                 }
                 None => drop(self.types.insert(name.to_owned())),
             }

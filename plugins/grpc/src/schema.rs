@@ -38,11 +38,15 @@ impl Schema {
         })
     }
 
-    /// Asks for the types that an `Any` names. One that stays unknown is reported where it is used.
-    pub fn learn(&mut self, channel: &mut Channel, mut types: BTreeSet<String>) {
-        types.retain(|name| self.pool.get_message_by_name(name).is_none());
+    /// Asks for types that an `Any` names, or for a service that the server does not list. What
+    /// stays unknown is reported where it is used.
+    pub fn learn(&mut self, channel: &mut Channel, mut symbols: BTreeSet<String>) {
+        symbols.retain(|name| {
+            self.pool.get_message_by_name(name).is_none()
+                && self.pool.get_service_by_name(name).is_none()
+        });
         if let Some(reflection) = &self.reflection {
-            let _ = reflection.add(channel, &mut self.pool, &types);
+            let _ = reflection.add(channel, &mut self.pool, &symbols);
         }
     }
 

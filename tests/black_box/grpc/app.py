@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 sys.path.insert(0, "proto")
@@ -31,8 +32,8 @@ def act(title: str, context: grpc.ServicerContext) -> None:
         ended = threading.Event()
         if context.add_callback(ended.set):
             ended.wait()
-    if title == "gzip":
-        context.set_compression(grpc.Compression.Gzip)
+    if title in ("Gzip", "Deflate"):
+        context.set_compression(grpc.Compression[title])
 
 
 class Books:
@@ -41,7 +42,7 @@ class Books:
         sent = [it for it in context.invocation_metadata() if it.key != "user-agent"]
         context.send_initial_metadata(sent)
         context.set_trailing_metadata([("x-session-token", "from-the-server-77")])
-        if book.title == "large":
+        if book.title in ("large", "Gzip", "Deflate"):
             book.cover = bytes(book.copies_left)
         if book.title == "deadline":
             book.copies_left = round(context.time_remaining())
@@ -71,10 +72,23 @@ class Guard(grpc.ServerInterceptor):
         )
 
 
+def reflect(questions: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
+    servicer = reflection.ReflectionServicer(["shop.Books", reflection.SERVICE_NAME])
+    for reply in servicer.ServerReflectionInfo(questions, context):
+        files = reply.file_descriptor_response.file_descriptor_proto
+        if options.like_node:
+            for index, file in enumerate(map(FileDescriptorProto.FromString, list(files))):
+                file.name = file.name.replace("/", "_")
+                file.ClearField("dependency")
+                files[index] = file.SerializeToString()
+        yield reply
+
+
 parser = argparse.ArgumentParser()
 parser.add_argument("--reflection", default="v1alpha")
+parser.add_argument("--like-node", action="store_true", help="other file names, and no imports")
 parser.add_argument("--token")
-parser.add_argument("--tls", nargs="+", type=Path, help="key, certificate, and the clients' CA")
+parser.add_argument("--tls", nargs=3, type=Path, help="key, certificate, and the clients' CA")
 options = parser.parse_args()
 
 server = grpc.server(ThreadPoolExecutor(8), interceptors=[Guard()])
@@ -82,7 +96,7 @@ services.add_BooksServicer_to_server(Books(), server)
 if options.reflection != "none":
     # grpcio has only v1alpha, and v1 differs from it only in name.
     handler = grpc.stream_stream_rpc_method_handler(
-        reflection.ReflectionServicer(["shop.Books", reflection.SERVICE_NAME]).ServerReflectionInfo,
+        reflect,
         reflection_pb2.ServerReflectionRequest.FromString,
         reflection_pb2.ServerReflectionResponse.SerializeToString,
     )
@@ -91,8 +105,8 @@ if options.reflection != "none":
     server.add_generic_rpc_handlers([handlers])
 address = f"127.0.0.1:{os.environ['PORT']}"
 if options.tls:
-    key, certificate, *ca = (path.read_bytes() for path in options.tls)
-    credentials = grpc.ssl_server_credentials([(key, certificate)], *ca, require_client_auth=bool(ca))
+    key, certificate, ca = (path.read_bytes() for path in options.tls)
+    credentials = grpc.ssl_server_credentials([(key, certificate)], ca, require_client_auth=True)
     server.add_secure_port(address, credentials)
 else:
     server.add_insecure_port(address)

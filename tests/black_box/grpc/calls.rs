@@ -33,17 +33,10 @@ fn values_come_back_exact_by_either_reflection_and_from_files() {
         (call("Echo", full) + &verify("Echo", again), PASS, "grpcurl -emit-defaults -plaintext"),
         (verify("Echo", defaults), PASS, ""),
         (verify("Echo", "expect = ['json.signed not exists']"), FAIL, "false"),
-        (
-            call(
-                "Echo",
-                "message = { title = 'gzip', tags = ['aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa'] }",
-            ),
-            PASS,
-            "",
-        ),
     ];
     play("app.py", "", &cases);
     play("app.py --reflection v1", "", &cases);
+    play("app.py --like-node", "", &cases);
     play("app.py --reflection none", FROM_FILES, &cases)
         .read("transcript.md")
         .split_once("-import-path proto -proto shop/books.proto")
@@ -150,4 +143,21 @@ fn coverage_counts_the_methods_that_checks_which_held_have_called() {
         let ran = sandbox.uat(&["coverage", "--min", "51"]).exits(1);
         ran.says("2 of 4 methods (50%) in shop.Books");
     }
+}
+
+#[test]
+fn a_compressed_answer_is_read_and_held_to_the_size_limit() {
+    let packed = |how: &str, bytes: u32| {
+        let expect = "expect = ['json.cover length == 4000']";
+        call("Echo", &format!("message = {{ title = '{how}', copies_left = {bytes} }}\n{expect}"))
+    };
+    play(
+        "app.py",
+        "[limits]\nobservation_mib = 1",
+        &[
+            (packed("Gzip", 3000), PASS, ""),
+            (packed("Deflate", 3000), PASS, ""),
+            (packed("Gzip", 3_000_000), ERR, "over the size limit"),
+        ],
+    );
 }

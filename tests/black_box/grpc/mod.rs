@@ -23,7 +23,8 @@ fn library() -> &'static str {
 fn project(server: &str, settings: &str, cases: &[String]) -> Sandbox {
     let python = workspace().join("target/venv/bin/python");
     let config = format!(
-        "[app]\nstart = '{} {server}'\nenv = {{ PORT = '{{{{port}}}}' }}\nready_timeout = '5m'\n\
+        "[app]\nstart = '{} {server}'\nenv = {{ PORT = '{{{{port}}}}' }}\n\
+         url = 'grpc://127.0.0.1:{{{{port}}}}'\nready_timeout = '1m'\n\
          [plugins]\npaths = ['{}']\n[verifiers.grpc]\n{settings}",
         python.display(),
         library()

@@ -90,3 +90,23 @@ fn the_library_keeps_the_rules_of_a_plugin() {
     );
     play("app.py", "", &[(check, PASS, "10 passed")]);
 }
+
+#[test]
+fn a_call_serves_as_readiness() {
+    let sandbox = project("app.py", "", &[call("Echo", "")]);
+    let config = sandbox.read("uat.toml");
+    let ready = "[app]\nready = { kind = 'grpc', text = 'shop.Books/Count', safe = true }";
+    sandbox.write("uat.toml", config.replace("[app]", ready));
+    sandbox.uat(&["run"]).exits(0);
+    // A readiness check is no test of its method.
+    sandbox.uat(&["coverage"]).says("1 of 4 methods");
+}
+
+#[test]
+fn a_placeholder_stays_a_value_and_a_secret_stays_hidden_in_a_message() {
+    let keys = "message.title = 'is {{pin}}'\nexpect = ['json.id == 0', 'json.title length == 29']";
+    let sandbox = project("app.py", "", &[call("Echo", keys)]);
+    sandbox.write("uat.toml", format!("secrets = ['pin']\n{}", sandbox.read("uat.toml")));
+    let ran = sandbox.uat(&["run", "--var", r#"pin=it's", "id": "7", "zq\zq42"#]).exits(0);
+    assert_nowhere(&ran, "zq42");
+}

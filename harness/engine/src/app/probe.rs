@@ -110,6 +110,10 @@ impl Question {
         match self.agent.get(url).header("accept", ACCEPT).header("connection", "close").call() {
             Ok(response) => Ok(response.status().as_u16()),
             Err(ureq::Error::Io(error)) => Err(format!("GET {url} failed: {error}")),
+            Err(ureq::Error::Protocol(error)) => Err(format!(
+                "GET {url} failed: {error}. If it does not speak HTTP/1, give it a `url` such as \
+                 tcp://HOST:PORT, or a check as `ready`"
+            )),
             Err(error) => Err(format!("GET {url} failed: {error}")),
         }
     }
