@@ -87,6 +87,11 @@ pub fn observe(
     } else {
         absent("messages", "the method answers once, so see `json`");
     }
+    for (alias, name) in reader.survey.aliases() {
+        for field in ["json", "messages", "error"] {
+            absent(&format!("{field}..{alias}"), &format!("that field is observed as `{name}`"));
+        }
+    }
     if !has_trailers {
         absent("trailers", "the call was not read to its end");
     }
@@ -96,8 +101,8 @@ pub fn observe(
             .notes
             .push(format!("the stream was left after {count} of its messages, with no status"));
     }
-    if !reader.strange.fields.is_empty() {
-        let fields = Vec::from_iter(reader.strange.fields).join(", ");
+    if !reader.survey.unknown_fields.is_empty() {
+        let fields = Vec::from_iter(reader.survey.unknown_fields).join(", ");
         evidence.notes.push(format!("the server sent what the descriptors do not have: {fields}"));
     }
     Observation::new(&Observed {

@@ -1,6 +1,6 @@
 //! Turns the server's messages into JSON, with every default value and every digit.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use base64::Engine as _;
@@ -9,8 +9,8 @@ use http::HeaderMap;
 use prost::Message;
 use prost_reflect::prost_types::Any;
 use prost_reflect::{
-    DescriptorPool, DynamicMessage, MessageDescriptor, MethodDescriptor, ReflectMessage,
-    SerializeOptions, Value,
+    DescriptorPool, DynamicMessage, FieldDescriptor, MessageDescriptor, MethodDescriptor,
+    ReflectMessage, SerializeOptions, Value,
 };
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
@@ -39,20 +39,23 @@ struct Status {
 /// Reads messages until their JSON has used up the room.
 pub struct Reader {
     room: usize,
-    pub strange: Strange,
+    pub survey: Survey,
 }
 
-/// What the messages held that their descriptors do not explain.
+/// What the messages held beside their values.
 #[derive(Default)]
-pub struct Strange {
-    /// Each as `field 7 of shop.Book`.
-    pub fields: BTreeSet<String>,
-    types: BTreeSet<String>,
+pub struct Survey {
+    /// The fields that the descriptors lack, each as `field 7 of shop.Book`.
+    pub unknown_fields: BTreeSet<String>,
+    /// The types that an `Any` names and the descriptors lack.
+    unknown_types: BTreeSet<String>,
+    /// The types that were met, by name.
+    met: BTreeMap<String, MessageDescriptor>,
 }
 
 impl Reader {
     pub fn new(room: usize) -> Self {
-        Self { room, strange: Strange::default() }
+        Self { room, survey: Survey::default() }
     }
 
     pub fn read(&mut self, of: &MessageDescriptor, bytes: Bytes) -> Result<Box<RawValue>, Error> {
@@ -60,7 +63,7 @@ impl Reader {
             Error::other(format!("cannot read the answer as {}: {cause}", of.full_name()))
         };
         let message = DynamicMessage::decode(of.clone(), bytes).map_err(|it| unreadable(&it))?;
-        self.strange.search(&message, 0)?;
+        self.survey.search(&message, 0)?;
         let mut text = Bounded { bytes: Vec::new(), room: self.room };
         message
             .serialize_with_options(&mut serde_json::Serializer::new(&mut text), &OPTIONS)
@@ -102,24 +105,35 @@ fn packed_details(trailers: &HeaderMap) -> Result<Vec<Any>, Error> {
 
 /// The types that the answer's `Any` values name, and that are not known yet.
 pub fn packed_types(method: &MethodDescriptor, answer: &Answer) -> BTreeSet<String> {
-    let mut strange = Strange::default();
+    let mut survey = Survey::default();
     let may_pack = method.parent_pool().get_message_by_name(ANY).is_some();
     // What is malformed is reported when it is read.
     for bytes in if may_pack { &answer.messages[..] } else { &[] } {
         if let Ok(message) = DynamicMessage::decode(method.output(), bytes.clone()) {
-            let _ = strange.search(&message, 0);
+            let _ = survey.search(&message, 0);
         }
     }
     let details = packed_details(&answer.trailers).unwrap_or_default();
-    strange.types.extend(details.iter().map(|it| type_name(&it.type_url).to_owned()));
-    strange.types
+    survey.unknown_types.extend(details.iter().map(|it| type_name(&it.type_url).to_owned()));
+    survey.unknown_types
 }
 
-impl Strange {
+impl Survey {
+    /// The JSON names that other tools show for the fields that were met, each with the real name.
+    pub fn aliases(&self) -> BTreeMap<String, String> {
+        let fields: Vec<_> = self.met.values().flat_map(MessageDescriptor::fields).collect();
+        let real: BTreeSet<_> = fields.iter().map(FieldDescriptor::name).collect();
+        let aliased = fields.iter().filter(|it| !real.contains(it.json_name()));
+        aliased.map(|it| (it.json_name().to_owned(), it.name().to_owned())).collect()
+    }
+
     fn search(&mut self, message: &DynamicMessage, packing: usize) -> Result<(), Error> {
         let of = message.descriptor();
+        if !self.met.contains_key(of.full_name()) {
+            self.met.insert(of.full_name().to_owned(), of.clone());
+        }
         let unknown = message.unknown_fields();
-        self.fields
+        self.unknown_fields
             .extend(unknown.map(|it| format!("field {} of {}", it.number(), of.full_name())));
         if of.full_name() == ANY {
             if packing == DEEPEST_PACKING {
@@ -131,7 +145,7 @@ impl Strange {
                 Some(of) => {
                     self.search(&DynamicMessage::decode(of, &any.value[..])?, packing + 1)?;
                 }
-                None => drop(self.types.insert(name.to_owned())),
+                None => drop(self.unknown_types.insert(name.to_owned())),
             }
         }
         let extensions = message.extensions().map(|(_, value)| value);

@@ -1,6 +1,6 @@
 //! What must not be sent, and answers that must not be judged.
 
-use super::{ERR, FROM_FILES, PASS, call, play, verify};
+use super::{ERR, FAIL, FROM_FILES, PASS, call, play, verify};
 
 #[test]
 fn a_request_that_does_not_fit_is_refused_with_its_place() {
@@ -83,4 +83,24 @@ fn a_server_that_is_not_grpc_does_not_give_the_code_unavailable() {
     let case = call("Echo", "expect = [\"code == 'UNAVAILABLE'\"]");
     let server = "-m http.server --bind 127.0.0.1 {{port}}";
     play(server, FROM_FILES, &[(case, ERR, "Is it a gRPC server")]);
+}
+
+#[test]
+fn a_fields_name_in_camel_case_does_not_pass_for_absent() {
+    let absent = |method, path: &str| {
+        let message = "message = { copies_left = 1, sequel = {} }";
+        verify(method, &format!("{message}\nexpect = ['{path} not exists']"))
+    };
+    let mut cases = vec![(absent("Echo", "json..password"), PASS, "")];
+    for (method, path) in [
+        ("Echo", "json.copiesLeft"),
+        ("Echo", "json.sequel.copiesLeft"),
+        ("Echo", "json..copiesLeft"),
+        ("List", "messages[*].copiesLeft"),
+        ("List", "messages first.copiesLeft"),
+    ] {
+        cases.push((absent(method, path), FAIL, "observed as `copies_left`"));
+    }
+    play("app.py", "", &cases);
+    play("app.py", FROM_FILES, &cases);
 }

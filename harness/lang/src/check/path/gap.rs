@@ -78,13 +78,19 @@ impl Gap<'_> {
     }
 
     /// The same doubt for a path from `root` into the list `field`, if it looks below a name that
-    /// an item lacks because its source could not be read.
+    /// an item lacks because its source could not be read, or for a name that the verifier says is
+    /// nowhere in `field` whatever the app does.
     pub fn unread_item(
         &self,
         root: &Value,
         field: &str,
         unread: &BTreeMap<String, String>,
     ) -> Option<String> {
+        if let Some(Key::Name(name)) = self.key
+            && let Some(why) = unread.get(&format!("{field}..{name}"))
+        {
+            return Some(why.clone());
+        }
         let (scope, segments) =
             (Scope { root, values: &self.path.values }, &self.path.path.segments);
         unread.iter().find_map(|(key, why)| {

@@ -145,8 +145,9 @@ impl Bound<'_> {
         if let Some(field) = observed.truncated.iter().find(touched) {
             return Found::Unusable(format!("only part of {field}, which was cut at a size limit"));
         }
-        // What only some items of a list lack is for `Gap::unread_item`.
-        for (field, why) in observed.unread.iter().filter(|(field, _)| !field.contains("[*].")) {
+        // What is said of a name below a field is for `Gap::unread_item`.
+        let is_whole = |field: &str| !field.contains("[*].") && !field.contains("..");
+        for (field, why) in observed.unread.iter().filter(|(field, _)| is_whole(field)) {
             if queries().any(|query| scope.looks_below(query, field)) {
                 return Found::Unusable(describe_unread(field, why));
             }
