@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use prost_reflect::prost_types::{DescriptorProto, FileDescriptorProto};
+use prost_reflect::prost_types::{DescriptorProto, EnumDescriptorProto, FileDescriptorProto};
 
 /// Makes each file that declares no import depend on the files whose types it uses.
 pub fn infer(files: &mut [FileDescriptorProto], known: impl Iterator<Item = FileDescriptorProto>) {
     let mut homes = BTreeMap::new();
     for file in known.chain(files.iter().cloned()) {
         let messages = file.message_type.iter().map(DescriptorProto::name);
-        for name in messages.chain(file.enum_type.iter().map(|it| it.name())) {
+        for name in messages.chain(file.enum_type.iter().map(EnumDescriptorProto::name)) {
             homes.insert(within(file.package(), name), file.name().to_owned());
         }
     }

@@ -36,10 +36,15 @@ steps = [{ id = "a", title = "A", scenario = { kind = "http", text = "GET {{url}
     assert_eq!(ran.outcomes().len(), 2);
     let sent = ran.case("api-put-books-id")["checks"][0]["output"].to_string();
     assert!(sent.contains("/v1/books/a%20b") && sent.contains("{{Dune}}"), "{sent}");
-    import(&sandbox, &["api.yml"]).exits(0).says("0 recipes");
+    import(&sandbox, &["api.yml"]).exits(0).says("Nothing to write");
 }
 
 #[test]
 fn swagger_is_refused_by_name() {
     import(&project().file("api.yml", "swagger: '2.0'"), &["api.yml"]).exits(2).says("Swagger 2.0");
+}
+
+#[test]
+fn a_project_with_no_recipes_gets_a_draft_for_every_operation() {
+    import(&project().file("api.yml", DOCUMENT), &["api.yml"]).exits(0).says("3 requests");
 }
