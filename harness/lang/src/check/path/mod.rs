@@ -147,11 +147,12 @@ impl Bound<'_> {
             return Found::Unusable(format!("only part of {field}, which was cut at a size limit"));
         }
         for (field, why) in observed.unread {
-            // What only some items of a list lack is, outside a filter, for `Gap::unread_item`.
+            // What is said of a name below a field is, outside a filter, for `Gap::unread_item`.
             let is_blind = match field.split_once("[*].") {
                 Some((list, name)) => observed.value.get(list).is_some_and(|list| {
                     queries().any(|query| scope.filters_blindly(query, list, name))
                 }),
+                None if field.contains("..") => false,
                 None => queries().any(|query| scope.looks_below(query, field)),
             };
             if is_blind {
