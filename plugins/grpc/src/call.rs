@@ -13,7 +13,7 @@ use crate::frames::{self, Splitter};
 use crate::server::Server;
 
 /// The names of the status codes, by number.
-const CODES: [&str; 17] = [
+pub const CODES: [&str; 17] = [
     "OK",
     "CANCELLED",
     "UNKNOWN",
@@ -32,6 +32,9 @@ const CODES: [&str; 17] = [
     "DATA_LOSS",
     "UNAUTHENTICATED",
 ];
+
+/// The code by which a server says that it has no such method.
+pub const UNIMPLEMENTED: &str = "UNIMPLEMENTED";
 
 pub struct Call<'a> {
     /// `package.Service/Method`.
@@ -115,12 +118,10 @@ async fn send(
     let body = frames::join(&call.messages)?;
 
     let unanswered = |cause: h2::Error| {
-        let hint = match scheme {
-            _ if cause.is_reset() => "",
-            "http" => ". Is it a gRPC server, and one without TLS?",
-            _ => ". Is it a gRPC server, and does it want a client certificate?",
-        };
-        Error::unavailable(format!("{} gave no answer: {cause}{hint}", server.address))
+        if cause.is_reset() {
+            return Error::unavailable(format!("{} gave no answer: {cause}", server.address));
+        }
+        server.unanswered(&cause)
     };
     let mut sender = sender.ready().await.map_err(unanswered)?;
     let (response, mut stream) = sender.send_request(request, false).map_err(unanswered)?;

@@ -1,5 +1,8 @@
 //! One check's HTTP/2 connection, and the time that the check has left.
 
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::Poll;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -50,7 +53,10 @@ impl Channel {
                     Ok(Ok(made)) => sender.insert(made),
                     Ok(Err(error)) => return End::Failed(error),
                     Err(_) => {
-                        let message = format!("cannot connect to {} in time", server.address);
+                        let message = format!(
+                            "cannot connect to {} in time, or it does not speak HTTP/2",
+                            server.address
+                        );
                         return End::Failed(Error::timeout(message));
                     }
                 },
@@ -87,18 +93,21 @@ async fn connect(server: &Server) -> Result<SendRequest<Bytes>, Error> {
     let failed = |cause| Error::unavailable(format!("cannot connect to {address}: {cause}"));
     let socket = TcpStream::connect(address).await.map_err(failed)?;
     socket.set_nodelay(true).map_err(failed)?;
-    let Some(config) = &server.tls else { return handshake(socket, address).await };
+    let Some(config) = &server.tls else { return handshake(socket, server).await };
     let name = ServerName::try_from(server.host().to_owned()).map_err(Error::invalid)?;
     let secured = TlsConnector::from(config.clone()).connect(name, socket).await;
     let failed = |cause| Error::unavailable(format!("TLS to {address} failed: {cause}"));
-    handshake(secured.map_err(failed)?, address).await
+    handshake(secured.map_err(failed)?, server).await
 }
 
+/// Waits for the server's settings, since an open port alone does not show that a server is there.
 async fn handshake(
     socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-    address: &str,
+    server: &Server,
 ) -> Result<SendRequest<Bytes>, Error> {
-    let (sender, connection) = h2::client::Builder::new()
+    let address = &server.address;
+    let (sender, mut connection) = h2::client::Builder::new()
+        .initial_max_send_streams(0)
         .enable_push(false)
         .initial_window_size(WINDOW)
         .initial_connection_window_size(WINDOW)
@@ -106,6 +115,13 @@ async fn handshake(
         .handshake(socket)
         .await
         .map_err(|cause| Error::unavailable(format!("cannot connect to {address}: {cause}")))?;
+    poll_fn(|context| match Pin::new(&mut connection).poll(context) {
+        Poll::Ready(Ok(())) => Poll::Ready(Err(server.unanswered(&"it hung up"))),
+        Poll::Ready(Err(cause)) => Poll::Ready(Err(server.unanswered(&cause))),
+        Poll::Pending if connection.max_concurrent_send_streams() > 0 => Poll::Ready(Ok(())),
+        Poll::Pending => Poll::Pending,
+    })
+    .await?;
     // Its failure shows in the call.
     tokio::spawn(connection);
     Ok(sender)

@@ -46,7 +46,7 @@ pub fn write(
 
     let mut headers = |flag, metadata: Metadata| {
         for (name, value) in metadata.pairs() {
-            option(flag, format!("{name}: {}", value.unwrap_or_default()));
+            option(flag, format!("{name}: {}", masked(name, value.unwrap_or_default())));
         }
     };
     let own = Metadata::new(&settings.metadata, Some(&check.params.metadata));
@@ -60,4 +60,13 @@ pub fn write(
 
     words.extend([server.address.clone(), check.text.trim().trim_start_matches('/').to_owned()]);
     words.iter().map(|it| uat_shell::quote(it)).collect::<Vec<_>>().join(" ")
+}
+
+/// The harness leaves a short or ordinary secret alone, so here it is masked by where it stands.
+fn masked(name: &str, value: String) -> String {
+    match value.split_once(' ') {
+        _ if value.is_empty() || !uat_shell::is_credential(name) => value,
+        Some((scheme @ ("Basic" | "Bearer"), _)) => format!("{scheme} [REDACTED]"),
+        _ => "[REDACTED]".into(),
+    }
 }

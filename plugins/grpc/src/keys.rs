@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -32,7 +33,7 @@ pub struct Settings {
     /// A PEM file of its key. By default, the key is read from `cert`.
     pub key: Option<PathBuf>,
     /// Accepts any server certificate.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "flag")]
     pub insecure: bool,
 }
 
@@ -65,17 +66,36 @@ pub struct Params {
     #[serde(default)]
     pub metadata: Table,
     /// Stops reading a stream after this many messages.
+    #[serde(default, deserialize_with = "count")]
     pub receive: Option<NonZeroUsize>,
     /// Such as `200ms` or `2s`. Past it, the call's code is `DEADLINE_EXCEEDED`.
     deadline: Option<String>,
     /// Lets a read-only check call a method that is not marked free of side effects.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "flag")]
     pub safe: bool,
 }
 
 /// A placeholder that gives null must not pass for a check with no `message`.
 fn even_null<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(from).map(Some)
+}
+
+fn flag<'de, D: serde::Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
+    even_as_text(from, "true or false")
+}
+
+fn count<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<NonZeroUsize>, D::Error> {
+    even_as_text(from, "a whole number from 1").map(Some)
+}
+
+/// `--var` and CSV give only text.
+fn even_as_text<'de, D: serde::Deserializer<'de>, T: FromStr>(
+    from: D,
+    expected: &str,
+) -> Result<T, D::Error> {
+    let value = Value::deserialize(from)?;
+    let parsed = value.as_str().map_or_else(|| value.to_string().parse(), str::parse);
+    parsed.map_err(|_| serde::de::Error::custom(format!("expected {expected}, found {value}")))
 }
 
 impl Params {

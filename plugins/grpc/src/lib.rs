@@ -174,9 +174,13 @@ impl Grpc {
             Some(grpcurl_line::write(&self.server, &self.settings, files, check, &sent));
         evidence.secrets.extend(metadata::secrets_in(&answer.headers));
         evidence.secrets.extend(metadata::secrets_in(&answer.trailers));
-        if !matches!(answer.end, End::Failed(_)) {
-            evidence.covers.push(Covered::new(name, None));
-        }
+        let covered = |code: Option<&str>| Some(Covered::new(name, code.map(str::to_owned)));
+        evidence.covers.extend(match answer.end {
+            End::Failed(_) | End::Status { code: call::UNIMPLEMENTED, .. } => None,
+            End::Status { code, .. } => covered(Some(code)),
+            End::Deadline => covered(Some("DEADLINE_EXCEEDED")),
+            End::Enough | End::OutOfTime => covered(None),
+        });
         observed::observe(&method, answer, enough, duration, self.server.limit, evidence)
     }
 }

@@ -33,6 +33,9 @@ const RESERVED: [&str; 12] = [
     "upgrade",
 ];
 
+/// The trailers that are observed as `code` and `error`.
+pub const STATUS: [&str; 3] = ["grpc-status", "grpc-message", "grpc-status-details-bin"];
+
 /// What a call sends, by lower-case name.
 pub struct Metadata(Table);
 
@@ -95,8 +98,7 @@ pub fn observed(headers: &HeaderMap) -> BTreeMap<&str, String> {
         });
         values.collect::<Vec<_>>().join(", ")
     };
-    let status = ["grpc-status", "grpc-message", "grpc-status-details-bin"];
-    let names = headers.keys().filter(|name| !status.contains(&name.as_str()));
+    let names = headers.keys().filter(|name| !STATUS.contains(&name.as_str()));
     names.map(|name| (name.as_str(), shown(name))).collect()
 }
 
@@ -113,9 +115,7 @@ fn is_binary(name: &str) -> bool {
 
 /// The value, if its name says that it is a credential, and the parts that could be seen alone.
 fn secrets(name: &str, value: &str) -> Vec<String> {
-    let words = ["authorization", "cookie", "auth", "token", "secret", "password", "apikey"];
-    let plain = name.replace(['_', '.'], "-").replace("api-key", "apikey");
-    if !plain.split('-').any(|word| words.contains(&word)) {
+    if !uat_shell::is_credential(name) {
         return Vec::new();
     }
     let decoded = |text: &str| String::from_utf8(BINARY.decode(text).ok()?).ok();

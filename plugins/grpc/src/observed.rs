@@ -10,7 +10,7 @@ use uat_plugin_api::{Error, Evidence, Observation};
 
 use crate::call::{Answer, End};
 use crate::metadata;
-use crate::response::Reader;
+use crate::response::{Reader, Survey};
 
 #[derive(Serialize)]
 struct Observed<'a> {
@@ -81,22 +81,25 @@ pub fn observe(
         error = Some(Refusal { message, details });
     }
 
-    let mut absent = |field: &str, why: &str| evidence.unread.insert(field.into(), why.into());
+    let mut absent = |field: &str, why: &str| _ = evidence.unread.insert(field.into(), why.into());
     if is_stream {
         absent("json", "the method streams, so see `messages`");
     } else {
         absent("messages", "the method answers once, so see `json`");
     }
-    for (alias, name) in reader.survey.aliases() {
-        for field in ["json", "messages", "error"] {
-            absent(&format!("{field}..{alias}"), &format!("that field is observed as `{name}`"));
-        }
+    guard_names(&reader.survey, &mut absent);
+    if enough == Some(count) {
+        absent(&format!("messages[{count}:]"), "`receive` left the stream there");
     }
+    let unfinished = "the call was not read to its end";
     if !has_trailers {
-        absent("trailers", "the call was not read to its end");
+        absent("trailers", unfinished);
+        absent("$.trailers", unfinished);
     }
     if code.is_none() {
-        absent("error", "the call was not read to its end");
+        for field in ["error", "$.error", "$.code"] {
+            absent(field, unfinished);
+        }
         evidence
             .notes
             .push(format!("the stream was left after {count} of its messages, with no status"));
@@ -115,4 +118,29 @@ pub fn observe(
         trailers: has_trailers.then(|| metadata::observed(&trailers)),
         duration_ms: duration.as_millis(),
     })
+}
+
+/// Tells the harness of the names whose absence shows nothing.
+fn guard_names(survey: &Survey, absent: &mut impl FnMut(&str, &str)) {
+    let (aliases, names) = (survey.aliases(), Vec::from_iter(survey.names()).join(","));
+    for (field, own) in
+        [("json", "json"), ("messages", "messages"), ("error", "error,message,details")]
+    {
+        for (alias, name) in &aliases {
+            absent(&format!("{field}..{alias}"), &format!("that field is observed as `{name}`"));
+        }
+        let why = "the descriptors have no such field, but one that is spelt nearly so. If it is \
+                   meant, write `keys not contains`";
+        absent(&format!("{field}..[~{own},{names}]"), why);
+        if !survey.unknown_fields.is_empty() {
+            let why = "the server sent a field that the descriptors lack, which may be this one";
+            absent(&format!("{field}..[^{own},{names}]"), why);
+        }
+    }
+    for field in ["metadata", "trailers"] {
+        absent(&format!("{field}..[A-Z]"), "the names of metadata are in lower case");
+    }
+    for name in metadata::STATUS {
+        absent(&format!("trailers..{name}"), "the status is observed as `code` and `error`");
+    }
 }

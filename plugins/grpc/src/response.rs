@@ -9,8 +9,8 @@ use http::HeaderMap;
 use prost::Message;
 use prost_reflect::prost_types::Any;
 use prost_reflect::{
-    DescriptorPool, DynamicMessage, FieldDescriptor, MessageDescriptor, MethodDescriptor,
-    ReflectMessage, SerializeOptions, Value,
+    Cardinality, DescriptorPool, DynamicMessage, FieldDescriptor, MessageDescriptor,
+    MethodDescriptor, ReflectMessage, SerializeOptions, Value,
 };
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
@@ -21,7 +21,7 @@ use crate::frames::too_large;
 use crate::metadata::BINARY;
 use crate::request::type_name;
 
-const ANY: &str = "google.protobuf.Any";
+pub const ANY: &str = "google.protobuf.Any";
 /// How many `Any`s may lie one within another. The decoder's own limit starts again in each.
 const DEEPEST_PACKING: usize = 8;
 const OPTIONS: SerializeOptions = SerializeOptions::new()
@@ -63,7 +63,7 @@ impl Reader {
             Error::other(format!("cannot read the answer as {}: {cause}", of.full_name()))
         };
         let message = DynamicMessage::decode(of.clone(), bytes).map_err(|it| unreadable(&it))?;
-        self.survey.search(&message, 0)?;
+        self.survey.search(&message, 0).map_err(|it| unreadable(&it.message))?;
         let mut text = Bounded { bytes: Vec::new(), room: self.room };
         message
             .serialize_with_options(&mut serde_json::Serializer::new(&mut text), &OPTIONS)
@@ -127,8 +127,25 @@ impl Survey {
         aliased.map(|it| (it.json_name().to_owned(), it.name().to_owned())).collect()
     }
 
-    fn search(&mut self, message: &DynamicMessage, packing: usize) -> Result<(), Error> {
+    /// The names of the fields of the types that were met.
+    pub fn names(&self) -> BTreeSet<String> {
+        self.met
+            .values()
+            .flat_map(MessageDescriptor::fields)
+            .map(|it| it.name().to_owned())
+            .collect()
+    }
+
+    /// Fails on a message that lacks a `required` field, at any depth.
+    pub fn search(&mut self, message: &DynamicMessage, packing: usize) -> Result<(), Error> {
         let of = message.descriptor();
+        let mut required = of.fields().filter(|it| it.cardinality() == Cardinality::Required);
+        if let Some(field) = required.find(|it| !message.has_field(it)) {
+            return Err(Error::other(format!(
+                "the required field {} is missing",
+                field.full_name()
+            )));
+        }
         if !self.met.contains_key(of.full_name()) {
             self.met.insert(of.full_name().to_owned(), of.clone());
         }
@@ -137,7 +154,7 @@ impl Survey {
             .extend(unknown.map(|it| format!("field {} of {}", it.number(), of.full_name())));
         if of.full_name() == ANY {
             if packing == DEEPEST_PACKING {
-                return Err(Error::other("the answer nests `Any` values too deeply"));
+                return Err(Error::other("it nests `Any` values too deeply"));
             }
             let any: Any = message.transcode_to()?;
             let name = type_name(&any.type_url);

@@ -6,6 +6,7 @@ use prost_reflect::{DescriptorPool, MethodDescriptor, ServiceDescriptor};
 use uat_plugin_api::Error;
 use uat_plugin_api::coverage::{Coverage, Item};
 
+use crate::call::{CODES, UNIMPLEMENTED};
 use crate::channel::Channel;
 use crate::reflection::Reflection;
 
@@ -58,7 +59,8 @@ impl Schema {
             // The server lists it and cannot describe it. It must not drop out of the count.
             None => vec![format!("{name}/*")],
         });
-        let items: Vec<_> = methods.map(|name| Item::new(name, Vec::new())).collect();
+        let codes = || CODES.into_iter().filter(|it| *it != UNIMPLEMENTED).map(str::to_owned);
+        let items: Vec<_> = methods.map(|name| Item::new(name, codes().collect())).collect();
         let name = match services[..] {
             [first, _, _, _, ..] => format!("{first} and {} more services", services.len() - 1),
             _ => services.join(", "),

@@ -41,6 +41,18 @@ impl Server {
         Ok(())
     }
 
+    /// The error of a connection that ended before any answer.
+    pub fn unanswered(&self, cause: &dyn std::fmt::Display) -> Error {
+        let hint = match self.tls {
+            None => "one without TLS",
+            Some(_) => "does it want a client certificate",
+        };
+        Error::unavailable(format!(
+            "{} gave no answer: {cause}. Is it a gRPC server, and {hint}?",
+            self.address
+        ))
+    }
+
     pub fn host(&self) -> &str {
         self.address.rsplit_once(':').map_or("", |(host, _)| host).trim_matches(['[', ']'])
     }

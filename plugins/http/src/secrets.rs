@@ -2,20 +2,13 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use percent_encoding::percent_decode_str;
+pub use uat_shell::is_credential;
 
 use crate::fields::Fields;
 use crate::params::Auth;
 
 /// The harness masks nothing shorter.
 const SHORTEST_MASKED: usize = 8;
-
-/// Whether a header holds a credential: a standard one, or one named like `X-Api-Key`.
-pub fn is_credential(name: &str) -> bool {
-    const WORDS: [&str; 7] =
-        ["authorization", "cookie", "auth", "token", "secret", "password", "apikey"];
-    let name = name.to_ascii_lowercase().replace('_', "-");
-    name.ends_with("api-key") || name.split('-').any(|word| WORDS.contains(&word))
-}
 
 /// Those in the `headers` and `auth` of the settings or of a check.
 pub fn in_options(headers: &Fields, auth: Option<&Auth>, found: &mut Vec<String>) {
@@ -64,7 +57,7 @@ pub fn in_subprotocols(offered: &str, found: &mut Vec<String>) {
 
 /// Whether a query's parameter holds a credential, as `access_token` and `accessToken` do.
 fn names_credential(name: &str) -> bool {
-    const NAMES: [&str; 5] = ["key", "jwt", "sig", "pwd", "passwd"];
+    const NAMES: [&str; 2] = ["key", "sig"];
     const ENDINGS: [&str; 6] = ["token", "secret", "password", "signature", "apikey", "accesskey"];
     let joined = name.to_ascii_lowercase().replace(['_', '-', ']'], "");
     is_credential(name)

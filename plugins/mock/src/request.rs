@@ -80,7 +80,7 @@ impl Request {
                 found.push(value.split_once(' ').map_or(&**value, |(_, it)| it.trim()));
             } else if name == "cookie" {
                 found.extend(value.split(';').filter_map(|it| Some(it.split_once('=')?.1.trim())));
-            } else if ["api-key", "apikey", "token", "secret"].iter().any(|it| name.ends_with(it)) {
+            } else if uat_shell::is_credential(name) {
                 found.push(value);
             }
         }

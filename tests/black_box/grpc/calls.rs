@@ -161,3 +161,22 @@ fn a_compressed_answer_is_read_and_held_to_the_size_limit() {
         ],
     );
 }
+
+#[test]
+fn text_serves_for_a_number_or_a_boolean() {
+    let packed = "message = { weight = 'Infinity', extra = { '@type' = 'a/shop.Book', signed = '{{yes}}' } }\n\
+                  expect = ['json.extra.signed == true', \"json.weight == 'Infinity'\"]";
+    let cases = [
+        call("Echo", packed),
+        call(
+            "List",
+            "message.copies_left = 5\nreceive = '{{two}}'\nexpect = ['messages[*].id == [0, 1]']",
+        ),
+        verify("Count", "safe = '{{yes}}'"),
+        verify("Count", "safe = '{{no}}'"),
+    ];
+    project("app.py", "", &cases)
+        .uat(&["run", "--var", "two=2", "--var", "yes=true", "--var", "no=false"])
+        .has_outcomes(&["US-1 pass", "US-2 pass", "US-3 pass", "US-4 fail VERIFIER_ERROR"])
+        .says("NO_SIDE_EFFECTS");
+}

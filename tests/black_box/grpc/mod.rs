@@ -1,5 +1,6 @@
 //! The grpc library in a run, against a server on Python's `grpcio`.
 
+mod absence;
 mod calls;
 mod no_false_pass;
 mod reaching;
@@ -12,6 +13,7 @@ use uat_tests::{Ran, Sandbox, workspace};
 use crate::plugins::rig::{build_outside, copy_in};
 
 const FROM_FILES: &str = "proto = 'proto/shop/books.proto'";
+const STRICT: &str = "proto = 'proto/strict.proto'";
 
 fn library() -> &'static str {
     static FILE: LazyLock<String> =

@@ -1,6 +1,6 @@
 //! What must not be sent, and answers that must not be judged.
 
-use super::{ERR, FAIL, FROM_FILES, PASS, call, play, verify};
+use super::{ERR, FAIL, FROM_FILES, LATE, PASS, STRICT, call, play, project, verify};
 
 #[test]
 fn a_request_that_does_not_fit_is_refused_with_its_place() {
@@ -16,6 +16,16 @@ fn a_request_that_does_not_fit_is_refused_with_its_place() {
             refused("message.copies_left = 1.5", "`message.copies_left`"),
             refused("message.id = 9007199254740993.0", "too large to be exact"),
             refused("message = { copies_left = 1, copiesLeft = 2 }", "are the same field"),
+            refused("message.weight = '1e40'", "`message.weight`: the number is out of range"),
+            refused("message.length = '-1e400'", "`message.length`: the number is out of range"),
+            refused(
+                "message.extra = { '@type' = 'a/shop.Book', id = 9007199254740993.0 }",
+                "`message.extra.id`",
+            ),
+            refused(
+                "message.extra = { '@type' = 'a/google.protobuf.FloatValue', value = '1e40' }",
+                "out of range",
+            ),
             refused("message = '{}'", "expected a map"),
             refused("send = [{}]", "takes one request"),
             refused("receive = 1", "does not apply"),
@@ -103,4 +113,39 @@ fn a_fields_name_in_camel_case_does_not_pass_for_absent() {
     }
     play("app.py", "", &cases);
     play("app.py", FROM_FILES, &cases);
+}
+
+#[test]
+fn a_server_that_never_speaks_is_neither_slow_nor_quiet() {
+    let slow = "deadline = '50ms'\ntimeout = '500ms'\nexpect = [\"code == 'DEADLINE_EXCEEDED'\"]";
+    let quiet = "receive = 1\ntimeout = '500ms'\nexpect = ['complete == false']";
+    let cases = [call("Echo", slow), call("List", quiet)];
+    play("mute.py", FROM_FILES, &cases.map(|it| (it, LATE, "does not speak HTTP/2")));
+}
+
+#[test]
+fn a_required_field_must_be_there_in_both_directions() {
+    let nested = "message = { title = 'a', copies_left = 1, sequel = {} }";
+    play(
+        "app.py",
+        STRICT,
+        &[
+            (call("Echo", "message = { title = '', copies_left = 1 }"), PASS, ""),
+            (call("Echo", "message.title = 'a'"), ERR, "shop.Answer.copies_left is missing"),
+            (call("Echo", "message.copies_left = 1"), ERR, "shop.Query.title is missing"),
+            (call("Echo", ""), ERR, "shop.Query.title is missing"),
+            (call("Echo", nested), ERR, "shop.Query.title is missing"),
+        ],
+    );
+}
+
+#[test]
+fn a_method_that_is_unimplemented_is_not_covered() {
+    let ending = |method, code: &str| {
+        call(method, &format!("message.title = 'missing'\nexpect = [\"code == '{code}'\"]"))
+    };
+    let cases = [ending("Echo", "NOT_FOUND"), ending("Gone", "UNIMPLEMENTED")];
+    let sandbox = project("app.py", STRICT, &cases);
+    sandbox.uat(&["run"]).exits(0);
+    sandbox.uat(&["coverage"]).says("1 of 2 methods").says("NOT_FOUND");
 }

@@ -110,3 +110,33 @@ fn a_placeholder_stays_a_value_and_a_secret_stays_hidden_in_a_message() {
     let ran = sandbox.uat(&["run", "--var", r#"pin=it's", "id": "7", "zq\zq42"#]).exits(0);
     assert_nowhere(&ran, "zq42");
 }
+
+#[test]
+fn a_credential_is_masked_under_any_telling_name_and_in_the_line_at_any_length() {
+    let names = [
+        "x-authtoken",
+        "x-jwt",
+        "x-passwd",
+        "x-credentials",
+        "x-private-key",
+        "accessToken",
+        "sessionToken",
+        "x-access-key",
+        "x-session-id",
+    ];
+    let pairs: Vec<_> =
+        (0..).zip(names).map(|(at, name)| format!("{name} = 'hush-4711-{at}'")).collect();
+    let pairs = pairs.join(", ");
+    let echoed = format!("metadata = {{ {pairs} }}\nexpect = ['metadata == 1']");
+    let cases = [
+        (call("Echo", &echoed), FAIL, "x-jwt: [REDACTED]"),
+        (call("Echo", "metadata.authorization = 'Bearer xy1'"), PASS, "Bearer [REDACTED]"),
+    ];
+    assert_nowhere(&play("app.py", "", &cases), "hush-4711");
+
+    let get =
+        format!("[[stories.scenario]]\nkind = 'http'\ntext = 'GET /'\nheaders = {{ {pairs} }}");
+    let sandbox = project("-m http.server --bind 127.0.0.1 {{port}}", "", &[get]);
+    sandbox.write("uat.toml", sandbox.read("uat.toml").replace("grpc://", "http://"));
+    assert_nowhere(&sandbox.uat(&["run"]).exits(0), "hush-4711");
+}

@@ -22,10 +22,11 @@ fn too_few_events_fail_and_so_does_absence_from_data_that_is_not_json() {
         stream("last", "events = 2, expect = ['events last.json.pin not exists']"),
         stream("deep", "events = 2, expect = ['events..pin not exists']"),
         served("filter", "text/event-stream", "data: oops\n\n", "events = 1, expect = ['events[?@.json.n == 1] not exists']"),
+        stream("left", "events = 1, expect = ['events[1] not exists']"),
         stream("unasked", "expect = ['events[0] not exists']"),
     ])
     .uat(&["run"]);
-    let failed = ["one", "any", "last", "deep", "filter", "unasked"]
+    let failed = ["one", "any", "last", "deep", "filter", "left", "unasked"]
         .map(|it| format!("{it} fail EXPECTATION"));
     assert_eq!(ran.outcomes()[3..], failed, "{ran}");
     assert_eq!(ran.outcomes()[..3], ["enough pass", "few fail EXPECTATION", "meant pass"], "{ran}");

@@ -111,6 +111,17 @@ fn silence_shows_nothing_where_nobody_listened() {
                 &[chat("receive = 1, timeout = '200ms', expect = ['enough_messages == false']")],
             ),
         ),
+        story(
+            "left",
+            &checks(
+                &[chat("send = ['a', 'b'], receive = 1, expect = ['messages[1] not exists']")],
+                &[],
+            ),
+        ),
+        story(
+            "open",
+            &checks(&[chat("send = ['a'], receive = 1, expect = ['close not exists']")], &[]),
+        ),
         story("unasked", &checks(&[chat("send = ['a'], expect = ['messages is empty']")], &[])),
         story("dropped", &checks(&ended("drop"), &[quiet()])),
         story("garbled", &checks(&ended("garble"), &[quiet()])),
@@ -126,6 +137,8 @@ fn silence_shows_nothing_where_nobody_listened() {
     .has_outcomes(&[
         "unopened fail EXPECTATION",
         "waited fail TIMEOUT",
+        "left fail EXPECTATION",
+        "open fail EXPECTATION",
         "unasked fail EXPECTATION",
         "dropped fail EXPECTATION",
         "garbled fail VERIFIER_ERROR",

@@ -1,6 +1,7 @@
 //! Puts values into `sh` lines so that they stay values, whatever they hold.
 
 mod commands;
+mod credential;
 mod expansion;
 mod heredoc;
 mod installed;
@@ -14,6 +15,7 @@ use std::borrow::Cow;
 
 use uat_plugin_api::{Error, Part};
 
+pub use crate::credential::is_credential;
 pub use crate::launch::{Launch, Shell};
 pub use crate::outline::Outline;
 use crate::writer::{Placing, Source};

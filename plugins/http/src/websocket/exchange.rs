@@ -151,7 +151,7 @@ impl Exchange<'_> {
         };
         if !is_at_end {
             let why = "the check did not wait for it, as `receive = \"all\"` does";
-            evidence.unread.insert("close".into(), why.into());
+            evidence.unread.extend(["close", "$.close"].map(|it| (it.into(), why.into())));
         }
 
         let mut observed = Observed::of_handshake(&opened.head, self.started);
@@ -161,18 +161,17 @@ impl Exchange<'_> {
                 // Or a recipe could expect that silence.
                 match (deaf, &shortfall) {
                     (Some(why), Some(shortfall)) => {
-                        let message = format!("{shortfall}; {why}");
-                        let is_open = close.is_none();
-                        return Err(if is_open {
-                            Error::timeout(message)
-                        } else {
-                            Error::other(message)
-                        });
+                        let error = if close.is_none() { Error::timeout } else { Error::other };
+                        return Err(error(format!("{shortfall}; {why}")));
                     }
                     (Some(why), None) if takes_all => {
                         evidence.unread.insert("messages".into(), why.into());
                     }
                     _ => observed.messages = Some(messages),
+                }
+                if amount.is_reached_by(count) && (close.is_none() || !left.is_empty()) {
+                    let why = "`receive` took no more; without it, a verify sees all that came";
+                    evidence.unread.insert(format!("messages[{count}:]"), why.into());
                 }
                 observed.enough_messages = Some(shortfall.is_none());
                 evidence.notes.extend(shortfall);

@@ -6,8 +6,9 @@ use super::operator::{Operator, Text};
 use super::test::{Quantifier, Test};
 use super::vacuity::Claim;
 use crate::check::compare::Relation;
-use crate::check::expr::{Datum, Expr, Filled, Sign, Strictness};
+use crate::check::expr::{Datum, Expr, Filled, Function, Sign, Strictness};
 use crate::check::judgement::{Cause, unknown_field};
+use crate::check::path::doubt_of_name;
 use crate::check::{Files, Lookup, Masker, Miss, Observed, Unbound};
 
 pub(super) struct Judge<'a> {
@@ -115,6 +116,10 @@ impl<'a> Judge<'a> {
         let [wanted, tolerance] =
             self.values.each_ref().map(|it| it.as_ref().map(|it| self.side(it)));
         let (wanted, tolerance) = (wanted.transpose()?, tolerance.transpose()?);
+        if let Some(doubt) = self.doubt_of_keys(&seen, wanted.as_ref()) {
+            let seen = format!("{}; that shows nothing, since {doubt}", seen.describe());
+            return Err(self.subject.miss(seen, None));
+        }
         let outcome = match (self.test.quantifier, &self.test.operator) {
             (Some(quantifier), _) => self.quantified(quantifier, seen, |item| {
                 self.one(item, wanted.as_ref(), tolerance.as_ref())
@@ -139,6 +144,28 @@ impl<'a> Judge<'a> {
             },
             _ => miss,
         })
+    }
+
+    /// Why it shows nothing that `keys` lacks a name which the test denies.
+    fn doubt_of_keys(&self, seen: &Datum, wanted: Option<&Datum>) -> Option<String> {
+        fn names(value: &Value) -> Vec<&str> {
+            match value {
+                Value::Array(items) => items.iter().flat_map(names).collect(),
+                one => one.as_str().into_iter().collect(),
+            }
+        }
+        let Test { subject, operator, negated, .. } = self.test;
+        let denies = *negated != matches!(operator, Operator::Relation(Relation::NotEqual, _));
+        if !denies || subject.last_function() != Some(Function::Keys) {
+            return None;
+        }
+        let (field, unread) = (subject.opening_path()?.field()?, self.now?.unread);
+        let present = match seen {
+            Datum::Matches(all) => all.iter().flat_map(|it| names(it)).collect(),
+            one => names(one.as_one()?),
+        };
+        let mut lacking = names(wanted?.as_one()?).into_iter().filter(|it| !present.contains(it));
+        lacking.find_map(|name| doubt_of_name(field, name, &present, unread))
     }
 
     fn side<'s>(&'s self, side: &'s Side<'a>) -> Result<Datum<'s>, Miss> {

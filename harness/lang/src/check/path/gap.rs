@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::filter::Doubts;
+use super::names::{doubt_of_name, doubt_of_spelling};
 use super::select::{Key, Scope};
 use super::{Bound, Segment, Selector};
 use crate::check::compare::a_type;
@@ -55,9 +56,6 @@ impl Gap<'_> {
     /// Why this does not show that the value does not exist: where it was looked for, it could not
     /// have been. `None` if it does show that.
     pub fn doubt(&self) -> Option<String> {
-        if self.is_miscased_header() {
-            return Some("the names of headers are in lower case".into());
-        }
         let by_id = self.segment.selectors.iter().any(|it| matches!(it, Selector::Operand(_)));
         let descends = self.segment.descends && !self.in_filter;
         let could_hold = |place: &&Value| match place {
@@ -86,10 +84,13 @@ impl Gap<'_> {
         field: &str,
         unread: &BTreeMap<String, String>,
     ) -> Option<String> {
-        if let Some(Key::Name(name)) = self.key
-            && let Some(why) = unread.get(&format!("{field}..{name}"))
-        {
-            return Some(why.clone());
+        if let Some(Key::Name(name)) = self.key {
+            let present: Vec<_> = self.names().map(String::as_str).collect();
+            let doubt = doubt_of_name(field, name, &present, unread)
+                .or_else(|| doubt_of_spelling(field, name, &present, unread));
+            if doubt.is_some() {
+                return doubt;
+            }
         }
         let (scope, segments) =
             (Scope { root, values: &self.path.values }, &self.path.path.segments);
@@ -112,13 +113,6 @@ impl Gap<'_> {
             });
             items.any(|item| item.get(name).is_none()).then(|| why.clone())
         })
-    }
-
-    /// Whether a header is there, under the lower-case form of the name that was asked for.
-    fn is_miscased_header(&self) -> bool {
-        let Some(Key::Name(name)) = self.key else { return false };
-        self.path.path.field() == Some("headers")
-            && self.names().any(|present| present.eq_ignore_ascii_case(name))
     }
 
     fn names(&self) -> impl Iterator<Item = &String> {

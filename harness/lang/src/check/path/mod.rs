@@ -4,6 +4,7 @@
 mod filter;
 mod gap;
 mod lack;
+mod names;
 mod parse;
 mod parse_filter;
 mod select;
@@ -18,6 +19,7 @@ use self::filter::Filter;
 pub(super) use self::gap::Gap;
 use self::lack::Lack;
 pub(super) use self::lack::{place_of, step};
+pub(super) use self::names::doubt_of_name;
 use self::select::Scope;
 use super::judgement::describe_unread;
 use super::{JsonTemplate, Lookup, Observed, Template, Unbound};
@@ -147,6 +149,12 @@ impl Bound<'_> {
             return Found::Unusable(format!("only part of {field}, which was cut at a size limit"));
         }
         for (field, why) in observed.unread {
+            if let Some(is_asked) = scope.asks_for_unseen(queries(), field) {
+                if is_asked {
+                    return Found::Unusable(format!("nothing that could show it: {why}"));
+                }
+                continue;
+            }
             // What is said of a name below a field is, outside a filter, for `Gap::unread_item`.
             let is_blind = match field.split_once("[*].") {
                 Some((list, name)) => observed.value.get(list).is_some_and(|list| {

@@ -1,12 +1,43 @@
-//! Finds the filter that would have to look into a part of an item that could not be read.
+//! Finds the path or the filter that would have to look at what was not read.
 
 use serde_json::Value;
 
 use super::filter::{Doubts, Filter, Query, Term};
-use super::select::{Scope, places};
+use super::select::{Key, Scope, places};
 use super::{Segment, Selector};
 
 impl<'a> Scope<'a> {
+    /// Whether a query asks for what the verifier did not wait for: the field of a key like `$.code`,
+    /// or the items of one like `messages[2:]`. `None` for any other key of `unread`.
+    pub fn asks_for_unseen(
+        self,
+        mut queries: impl Iterator<Item = &'a Vec<Segment>>,
+        key: &str,
+    ) -> Option<bool> {
+        let opens_with = |query: &'a [Segment], field: &str| {
+            let selectors = query.first().into_iter().flat_map(|it| &it.selectors);
+            selectors
+                .filter_map(|it| self.key(it))
+                .any(|it| matches!(it, Key::Name(it) if it == field))
+        };
+        if let Some(field) = key.strip_prefix("$.") {
+            return Some(queries.any(|query| opens_with(query, field)));
+        }
+        let (list, count) = key.strip_suffix(":]")?.split_once('[')?;
+        let count = i64::from(count.parse::<u32>().ok()?);
+        let is_past = |selector: &'a Selector| match (selector, self.key(selector)) {
+            (_, Some(Key::Index(index))) => !(-count..count).contains(&index),
+            (Selector::Slice { start, end, .. }, _) => {
+                start.is_some_and(|it| it >= count) || end.is_some_and(|it| it > count)
+            }
+            _ => false,
+        };
+        Some(queries.any(|query| {
+            let items = query.get(1).filter(|it| !it.descends && opens_with(query, list));
+            items.is_some_and(|it| it.selectors.iter().any(is_past))
+        }))
+    }
+
     /// Whether a filter of `query` cannot decide on an item of `list`, since that lacks `name`.
     pub fn filters_blindly(self, query: &'a [Segment], list: &'a Value, name: &str) -> bool {
         let items = list.as_array().into_iter().flatten();

@@ -66,6 +66,10 @@ impl Events {
             evidence.unread.insert("events[*].json".into(), why.into());
         }
         let enough = shortfall.is_none();
+        if amount.is_reached_by(events.len()) {
+            let why = "the stream was left there; `events = \"all\"` reads it to its end";
+            evidence.unread.insert(format!("events[{}:]", events.len()), why.into());
+        }
         evidence.notes.extend(shortfall);
         Ok(Self { read: Some(events), enough, size: taken.len() })
     }

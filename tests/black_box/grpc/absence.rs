@@ -1,0 +1,66 @@
+//! What cannot be seen does not pass for absent.
+
+use super::{FAIL, PASS, STRICT, call, play};
+
+fn expecting(method: &str, keys: &str, expectation: &str) -> String {
+    call(method, &format!("{keys}\nexpect = [{expectation:?}]"))
+}
+
+#[test]
+fn a_name_in_another_case_or_with_a_slip_is_not_absent() {
+    let echo = |expectation| expecting("Echo", "message.isbn = 'x'", expectation);
+    play(
+        "app.py",
+        "",
+        &[
+            (echo("trailers.X-Session-Token not exists"), FAIL, "in lower case"),
+            (echo("metadata.Content-Type not exists"), FAIL, "in lower case"),
+            (echo("metadata keys not contains 'Content-Type'"), FAIL, "in lower case"),
+            (echo("trailers.grpc-status not exists"), FAIL, "observed as `code`"),
+            (echo("trailers.X-Debug not exists"), PASS, ""),
+            (echo("json.copies_lef not exists"), FAIL, "spelt nearly so"),
+            (echo("json..ISBN not exists"), FAIL, "spelt nearly so"),
+            (echo("json keys not contains 'copiesLeft'"), FAIL, "observed as `copies_left`"),
+            (echo("every json keys != 'copiesLeft'"), FAIL, "observed as `copies_left`"),
+            (echo("json keys not contains 'copies_lef'"), PASS, ""),
+            (echo("json.titles not exists"), PASS, ""),
+            (echo("json.password not exists"), PASS, ""),
+        ],
+    );
+}
+
+#[test]
+fn a_field_that_the_descriptors_lack_may_be_the_one_that_is_denied() {
+    let keys = "message = { title = 'a', copies_left = 1, signed = true }";
+    let echo = |expectation| expecting("Echo", keys, expectation);
+    play(
+        "app.py",
+        STRICT,
+        &[
+            (echo("json.signed not exists"), FAIL, "may be this one"),
+            (echo("json keys not contains 'signed'"), FAIL, "may be this one"),
+            (echo("json.isbn not exists"), PASS, ""),
+            (echo("error not exists"), PASS, ""),
+        ],
+    );
+}
+
+#[test]
+fn what_follows_the_received_messages_is_not_absent() {
+    let keys = "message = { title = 'missing', copies_left = 5 }\nreceive = 2";
+    let left = |expectation| expecting("List", keys, expectation);
+    play(
+        "app.py",
+        "",
+        &[
+            (left("messages[2] not exists"), FAIL, "left the stream there"),
+            (left("messages[2:] is empty"), FAIL, "left the stream there"),
+            (left("messages[-3].id not exists"), FAIL, "left the stream there"),
+            (left("code not exists"), FAIL, "not read to its end"),
+            (left("error not exists"), FAIL, "not read to its end"),
+            (left("trailers not exists"), FAIL, "not read to its end"),
+            (left("messages[1].isbn not exists"), PASS, ""),
+            (expecting("List", "message.copies_left = 2", "messages[2] not exists"), PASS, ""),
+        ],
+    );
+}
