@@ -147,5 +147,5 @@ fn a_method_that_is_unimplemented_is_not_covered() {
     let cases = [ending("Echo", "NOT_FOUND"), ending("Gone", "UNIMPLEMENTED")];
     let sandbox = project("app.py", STRICT, &cases);
     sandbox.uat(&["run"]).exits(0);
-    sandbox.uat(&["coverage"]).says("1 of 2 methods").says("NOT_FOUND");
+    sandbox.uat(&["coverage"]).says("1 of 2 methods").says("yes  NOT_FOUND  OK ");
 }
