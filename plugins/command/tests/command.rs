@@ -31,6 +31,7 @@ impl Project {
         let mut context = Context::default();
         context.root = folder.path().into();
         context.workdir = folder.path().join("a b/inner");
+        context.artifacts = folder.path().into();
         context.observation_limit = limit;
         Self { tester: Tester::open_in(settings, context).unwrap(), folder }
     }
@@ -261,7 +262,9 @@ fn the_fields_share_the_limit_and_each_cut_one_is_named() {
 
 #[test]
 fn the_declared_fields_are_those_that_can_be_observed() {
-    let seen = Project::new().run("echo 1; kill -KILL $$").json();
+    let line = "echo 1; echo '<testsuite/>' >r.xml; kill -KILL $$";
+    let mut project = Project::new();
+    let seen = project.tester.scenario(line, &json!({ "junit": "r.xml" })).unwrap().json();
     let names: Vec<_> = seen.as_object().unwrap().keys().cloned().collect();
     assert_eq!(names, Command::describe().fields);
 }
