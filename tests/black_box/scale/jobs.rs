@@ -153,9 +153,9 @@ fn fail_fast_lets_a_case_under_way_finish_and_begins_no_other() {
     let fails = runs("B", &format!("{}; false", awaits(&["a"])));
     let until_skipped =
         "touch a; until grep -q FAIL_FAST .uat/latest/events.jsonl; do sleep 0.01; done";
+    // One recipe, since a job that is idle at the start may take another's story first.
     project("")
-        .recipe("a", &[&runs("A", until_skipped), &fails, &runs("C", "true")])
-        .recipe("b", &[&runs("D", "true")])
+        .recipe("a", &[&runs("A", until_skipped), &fails, &runs("C", "true"), &runs("D", "true")])
         .call("run --jobs 2 --fail-fast")
         .exits(1)
         .has_outcomes(&["A pass", "B fail EXPECTATION", "C skip FAIL_FAST", "D skip FAIL_FAST"]);
