@@ -120,18 +120,24 @@ def own_files(work: Path, options: argparse.Namespace) -> bool:
     return holds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="Hurl files, in place of ours")
+def parsed(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds the options that every comparison has, and reads the command line."""
     parser.add_argument(
         "--var", action="append", default=[], help="NAME=VALUE; {run} is new for each tool"
     )
-    parser.add_argument("--hurl", type=Path, help="a Hurl that is built already")
     parser.add_argument("--uat", type=Path, help="a uat that is built already")
     parser.add_argument("-v", "--verbose", action="store_true", help="list every difference")
     options = parser.parse_args()
-    options.hurl = (options.hurl or installed_hurl()).resolve()
     options.uat = (options.uat or built_uat()).resolve()
+    return options
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, help="Hurl files, in place of ours")
+    parser.add_argument("--hurl", type=Path, help="a Hurl that is built already")
+    options = parsed(parser)
+    options.hurl = (options.hurl or installed_hurl()).resolve()
     with tempfile.TemporaryDirectory() as work:
         if options.folder:
             copy = shutil.copytree(options.folder, Path(work) / "suite")

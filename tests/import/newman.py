@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import server
-from main import HERE, TARGET, built_uat, by_uat, flags
+from main import HERE, TARGET, by_uat, flags, parsed
 
 NEWMAN_VERSION = "6.2.2"
 VARIABLES = [
@@ -99,15 +99,9 @@ def whole(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collection", nargs="?", type=Path, help="one in place of ours")
-    parser.add_argument(
-        "--var", action="append", default=[], help="NAME=VALUE; {run} is new for each tool"
-    )
     parser.add_argument("--newman", type=Path, help="a newman that is installed already")
-    parser.add_argument("--uat", type=Path, help="a uat that is built already")
-    parser.add_argument("-v", "--verbose", action="store_true", help="list every difference")
-    options = parser.parse_args()
+    options = parsed(parser)
     options.newman = (options.newman or installed_newman()).absolute()
-    options.uat = (options.uat or built_uat()).resolve()
     with tempfile.TemporaryDirectory() as work:
         if options.collection:
             shutil.copy(options.collection, work)

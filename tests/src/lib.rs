@@ -10,6 +10,7 @@ mod ran;
 mod redis;
 mod sandbox;
 mod wait;
+mod watcher;
 
 pub use build::{binary, cargo, target_dir, workspace};
 pub use certificates::Certificates;

@@ -2,25 +2,13 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use tempfile::TempDir;
 
+use crate::watcher::watch;
 use crate::{Certificates, free_port, wait_until};
-
-/// Runs the server until standard input ends, as it does when the test process dies. The folder
-/// goes too, unless a line came first: a server in a `static` is never dropped.
-const WATCHER: &str = r#"
-folder=$1; shift
-"$@" </dev/null >"$folder/log" 2>&1 &
-server=$!
-read -r keep
-kill -KILL "$server" 2>/dev/null
-wait "$server"
-[ -n "$keep" ] || rm -rf "$folder"
-"#;
 
 /// Listens on 127.0.0.1, where `root` needs no password.
 pub struct Mysql {
@@ -146,10 +134,8 @@ impl Mysql {
         self.stop();
         fs::write(self.folder().join("log"), "").expect("the log is emptied");
         let mut watcher = Command::new("/bin/sh");
-        watcher.args(["-c", WATCHER, "sh"]).arg(self.folder()).arg(Self::server());
+        watch(&mut watcher, "KILL", self.folder()).arg(Self::server());
         watcher.args(&self.options).arg(format!("--port={}", self.port));
-        // In a group of its own, the watcher outlives a Ctrl-C for long enough to clean up.
-        watcher.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         self.watcher = Some(watcher.spawn().expect("sh starts"));
 
         let mut ready = false;

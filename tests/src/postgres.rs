@@ -5,26 +5,15 @@ use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use tempfile::TempDir;
 
+use crate::watcher::watch;
 use crate::{Certificates, free_port, wait_until};
 
 /// The id of `nobody`. PostgreSQL refuses to run as root.
 const UNPRIVILEGED: u32 = 65534;
-
-/// Runs the server until standard input ends, as it does when the test process dies. The folder
-/// goes too, unless a line came first: a server in a `static` is never dropped.
-const WATCHER: &str = r#"
-folder=$1; shift
-"$@" </dev/null >"$folder/log" 2>&1 &
-server=$!
-read -r keep
-kill -QUIT "$server" 2>/dev/null
-wait "$server"
-[ -n "$keep" ] || rm -rf "$folder"
-"#;
 
 /// Listens on 127.0.0.1, with the superuser `uat` and the database `postgres`.
 pub struct Postgres {
@@ -155,10 +144,8 @@ impl Postgres {
         self.save("log", b"");
         let folder = self.folder.path();
         let mut watcher = self.command(Path::new("/bin/sh"));
-        watcher.args(["-c", WATCHER, "sh"]).arg(folder).arg(Self::program("postgres"));
+        watch(&mut watcher, "QUIT", folder).arg(Self::program("postgres"));
         watcher.args(["-D", "data", "-p", &self.port.to_string(), "-k"]).arg(folder);
-        // In a group of its own, the watcher outlives a Ctrl-C for long enough to clean up.
-        watcher.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         self.watcher = Some(watcher.spawn().expect("sh starts"));
 
         let mut ready = false;
