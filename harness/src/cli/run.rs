@@ -58,7 +58,7 @@ pub struct Run {
     /// Show only failures and the totals
     #[arg(long, short)]
     quiet: bool,
-    /// Show each check's command, output and expectations as it is made
+    /// Show each check's command, output and expectations
     #[arg(long, short, conflicts_with_all = ["quiet", "json"])]
     verbose: bool,
     /// Print the run's record, as in run.json, in place of the report

@@ -1,15 +1,17 @@
 //! `uat run -v`.
 
+use rustix::process::Signal;
 use uat_tests::{Sandbox, wait_until};
 
 use crate::lifecycle::rig::{GATE, Live, Rig, app};
 use crate::recipes::{shell, step};
 
 #[test]
-fn a_check_is_shown_while_its_case_is_still_under_way() {
+fn a_check_is_shown_while_a_later_case_is_under_way() {
     let first = shell("echo $((6 * 7))", "expect = [\"stdout contains '42'\"]");
-    let checks = format!("scenario = [{first}, {{ kind = 'http', text = '{GATE}' }}]");
-    let recipe = format!("id = 'r'\ntitle = 'R'\n{}", step("s", &checks));
+    let gate = step("t", &format!("scenario = {{ kind = 'http', text = '{GATE}' }}"));
+    let recipe =
+        format!("id = 'r'\ntitle = 'R'\n{}{gate}", step("s", &format!("scenario = {first}")));
     let project = app("unruly listen hang", "").file("recipes/r.toml", recipe);
     let live = Live::start(&project, project.command(&["run", "-v"]));
     wait_until("the first check is shown", || project.read("uat.out").contains("held: stdout"));
@@ -17,9 +19,9 @@ fn a_check_is_shown_while_its_case_is_still_under_way() {
     for part in ["r/s: scenario, command", "command: echo $((6 * 7))", "│ 42"] {
         assert!(shown.contains(part), "no {part} in {shown}");
     }
-    assert!(!shown.contains("PASS"), "{shown}");
+    assert!(!shown.contains("r/t"), "{shown}");
     project.write("open", "");
-    let ran = live.finish().exits(0).says("r/s: scenario, http");
+    let ran = live.finish().exits(0).says("r/t: scenario, http");
     assert!(!ran.read("events.jsonl").contains("check_made"));
     assert!(!project.run().stdout.contains("CHECK"));
 }
@@ -37,5 +39,68 @@ fn a_token_is_hidden_even_before_a_later_check_makes_it_a_secret() {
         .uat(&["run", "--verbose"])
         .exits(0)
         .says("ann-7");
+    assert!(!ran.stdout.contains("4711"), "{ran}");
+}
+
+/// A recipe with a step for each list of checks.
+fn recipe(id: &str, steps: &[&[&str]]) -> String {
+    let steps = steps.iter().enumerate();
+    let steps =
+        steps.map(|(at, it)| step(&format!("s{at}"), &format!("scenario = [{}]", it.join(", "))));
+    format!("id = '{id}'\ntitle = 'R'\n{}", steps.collect::<String>())
+}
+
+#[test]
+fn a_value_under_no_name_is_hidden_wherever_in_the_run_it_is_captured_as_a_secret() {
+    let (shows, captures) =
+        (shell("echo ann-7 $(cat in)", ""), shell("cat in", "secret = { t = 'stdout' }"));
+    let alone = [recipe("a", &[&[&shows, &captures]]), recipe("b", &[&[&shows]])];
+    let later_step = [recipe("a", &[&[&shows], &[&captures]]), recipe("b", &[&[&shows]])];
+    let later_recipe = [recipe("a", &[&[&shows]]), recipe("b", &[&[&captures]])];
+    for [a, b] in [alone, later_step, later_recipe] {
+        let project = Sandbox::new()
+            .file("recipes/a.toml", a)
+            .file("recipes/b.toml", b)
+            .file("in", "k-4711-x");
+        for flags in [&[][..], &["--jobs", "2"], &["--repeat", "2"]] {
+            let ran =
+                project.uat(&[&["run", "-v"], flags].concat()).exits(0).says("ann-7 [REDACTED]");
+            assert!(!ran.stdout.contains("4711"), "{ran}");
+        }
+    }
+}
+
+#[test]
+fn a_value_that_is_later_sent_as_a_session_cookie_is_hidden() {
+    let sends = |value| {
+        format!("{{ kind = 'http', text = 'GET /page', headers = {{ Cookie = 'sid={value}' }} }}")
+    };
+    let (sends, captures) = (sends("{{id}}"), shell("cat in", "capture = { id = 'stdout' }"));
+    let setup = "[[setup]]\nkind = 'command'\ntext = 'cat in'\ncapture = { id = 'stdout' }";
+    let waits = shell("true", "");
+    for (config, steps) in [
+        ("", &[&[&*captures, &sends][..]][..]),
+        ("", &[&[&captures], &[&waits], &[&sends]]),
+        (setup, &[&[&waits], &[&sends]]),
+    ] {
+        let project = app("unruly listen hang", config)
+            .file("recipes/r.toml", recipe("r", steps))
+            .file("in", "k-4711-x");
+        let ran = project.uat(&["run", "-v"]).exits(0).says("command: cat in");
+        assert!(!ran.stdout.contains("4711"), "{ran}");
+    }
+}
+
+#[test]
+fn ctrl_c_shows_what_was_held_back_and_hides_by_name_what_was_still_to_be_captured() {
+    let gate = format!("{{ kind = 'http', text = '{GATE}' }}");
+    let captures = shell("cat in", "secret = { t = 'json.voucher' }");
+    let project = app("unruly listen hang", "")
+        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")], &[&gate, &captures]]))
+        .file("in", r#"{"voucher": "k-4711-x", "user": "ann-7"}"#);
+    let live = Live::start(&project, project.command(&["run", "-v"]));
+    project.await_line("at-gate");
+    live.signal(Signal::INT);
+    let ran = live.finish().exits(130).says("ann-7").says("Holding checks back");
     assert!(!ran.stdout.contains("4711"), "{ran}");
 }

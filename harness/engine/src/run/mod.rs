@@ -3,6 +3,7 @@
 mod autosave;
 mod drive;
 mod execute;
+mod held_checks;
 mod job;
 mod resets;
 mod round;

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use uat_process::interrupt;
 use uat_record::{
-    CaseInfo, CaseResult, EVENTS_SCHEMA, Event, Output, Problem, RecipeInfo, ReportFiles, RunInfo,
+    CaseInfo, CaseResult, EVENTS_SCHEMA, Event, Listener, Output, Problem, RecipeInfo, ReportFiles,
+    RunInfo,
 };
 
 use super::Options;
 use super::autosave::Autosave;
+use super::held_checks::HeldChecks;
 use super::round::{Round, side_by_side};
 use crate::host::{AppSession, Logs, fixture_for};
 use crate::plan::{Absent, Group, Plan, Prepared};
@@ -63,7 +65,21 @@ impl<'a> RunSession<'a> {
             folder::point_latest_at(root, &run.id).map_err(unwritable)?;
             claim = Claim::take(&folder);
         }
-        let recorder = Recorder::new(&folder, &prepared.masker, output.listeners, options.repeat);
+        let hold_checks = |listener: Box<dyn Listener>| -> Box<dyn Listener> {
+            if !listener.wants_checks() {
+                return listener;
+            }
+            Box::new(HeldChecks::new(
+                listener,
+                prepared,
+                plan,
+                fixtures,
+                logs.len(),
+                options.repeat,
+            ))
+        };
+        let listeners = output.listeners.into_iter().map(hold_checks).collect();
+        let recorder = Recorder::new(&folder, &prepared.masker, listeners, options.repeat);
         let recorder = Arc::new(recorder.map_err(unwritable)?);
         let files = output.files;
         let autosave = Cell::new(Some(Autosave::start(logs, &recorder, &prepared.masker)));

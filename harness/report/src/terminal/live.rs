@@ -49,7 +49,7 @@ impl Terminal {
         Self { quiet, verbose: false, screen, ticking: ticker.is_ok() }
     }
 
-    /// A verbose terminal shows each check as it is made.
+    /// A verbose terminal shows each check.
     #[must_use]
     pub fn verbose(mut self, verbose: bool) -> Self {
         self.verbose = verbose;

@@ -1,0 +1,176 @@
+//! Holds the checks of `-v` back while a value in them may yet turn out to be a secret.
+//!
+//! A file can be masked again, and a terminal cannot. So a check waits for the end of its case, for
+//! the cases that could use a captured value as a credential, and for all that capture a secret.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use uat_lang::check::{Masker, values_in_line};
+use uat_lang::recipe::{Capturing, Case};
+use uat_record::{CaseId, CheckRecord, Event, Listener};
+
+use super::session::Fixtures;
+use crate::host::fixture_for;
+use crate::plan::{Plan, Prepared};
+use crate::store::mask_check;
+
+pub(super) struct HeldChecks {
+    listener: Box<dyn Listener>,
+    masker: Arc<Masker>,
+    /// The names and keys that secrets are captured as and from.
+    secret_names: Vec<String>,
+    /// The cases that every check waits for.
+    revealing: HashSet<CaseId>,
+    /// The recipe of each case, if that recipe hands captures from case to case.
+    recipe_of: HashMap<CaseId, Arc<str>>,
+    /// Those not yet begun.
+    rounds_left: u32,
+    /// Of this round: those of `revealing`, and by recipe those of `recipe_of`, that have not ended.
+    revealing_left: HashSet<CaseId>,
+    recipes_left: HashMap<Arc<str>, HashSet<CaseId>>,
+    /// By case, while it is under way.
+    under_way: HashMap<CaseId, Vec<CheckRecord>>,
+    /// By recipe, while it is under way.
+    of_recipes: HashMap<Arc<str>, Vec<Held>>,
+    /// Those that wait only for `revealing`.
+    ready: Vec<Held>,
+    has_said_why: bool,
+}
+
+type Held = (CaseId, Vec<CheckRecord>);
+
+impl HeldChecks {
+    /// For a run that plays `plan` against `apps` instances, in each of `rounds`.
+    pub fn new(
+        listener: Box<dyn Listener>,
+        prepared: &Prepared,
+        plan: &Plan,
+        fixtures: Fixtures,
+        apps: usize,
+        rounds: u32,
+    ) -> Self {
+        let project = &prepared.project;
+        let declared = project.secret_names();
+        let is_secret = |it: &Capturing| it.secret || declared.contains(&it.name);
+        let hands_on = |case: &Arc<Case>| captures(case).any(|it| !is_secret(it));
+
+        let setup = if fixtures.setup { project.setup.as_ref() } else { None };
+        let teardown = if fixtures.teardown { project.teardown.as_ref() } else { None };
+        let own = (0..apps).flat_map(|at| [fixture_for(setup, at), fixture_for(teardown, at)]);
+        let cases: Vec<_> = own.flatten().chain(plan.cases().cloned()).collect();
+        // Any case may use what uat.toml's setup captured.
+        let all_reveal = setup.is_some_and(hands_on);
+        let revealing = cases.iter().filter(|it| all_reveal || captures(it).any(is_secret));
+        let secrets = cases.iter().flat_map(|it| captures(it)).filter(|it| is_secret(it));
+        let secret_names: HashSet<_> = secrets.flat_map(names_of).map(str::to_owned).collect();
+        let handing =
+            plan.groups.iter().filter(|it| it.recipe.setup.iter().chain(&it.steps).any(hands_on));
+        let recipe_of = handing.flat_map(|group| {
+            group.cases().map(|it| (it.info.id.clone(), group.recipe.id.clone()))
+        });
+        Self {
+            listener,
+            masker: prepared.masker.clone(),
+            secret_names: secret_names.into_iter().collect(),
+            revealing: revealing.map(|it| it.info.id.clone()).collect(),
+            recipe_of: recipe_of.collect(),
+            rounds_left: rounds,
+            revealing_left: HashSet::new(),
+            recipes_left: HashMap::new(),
+            under_way: HashMap::new(),
+            of_recipes: HashMap::new(),
+            ready: Vec::new(),
+            has_said_why: false,
+        }
+    }
+
+    fn begin_round(&mut self) {
+        self.rounds_left = self.rounds_left.saturating_sub(1);
+        self.revealing_left.clone_from(&self.revealing);
+        for (case, recipe) in &self.recipe_of {
+            self.recipes_left.entry(recipe.clone()).or_default().insert(case.clone());
+        }
+    }
+
+    fn end_case(&mut self, id: &CaseId) {
+        let held = self.under_way.remove(id).map(|checks| (id.clone(), checks));
+        self.revealing_left.remove(id);
+        if let Some(recipe) = self.recipe_of.get(id) {
+            self.of_recipes.entry(recipe.clone()).or_default().extend(held);
+            let left = self.recipes_left.entry(recipe.clone()).or_default();
+            left.remove(id);
+            if left.is_empty() {
+                self.ready.extend(self.of_recipes.remove(recipe).unwrap_or_default());
+            }
+        } else {
+            self.ready.extend(held);
+        }
+        if self.revealing.is_empty() || self.revealing_left.is_empty() && self.rounds_left == 0 {
+            self.show_ready();
+        }
+        let is_holding = !self.ready.is_empty() || !self.of_recipes.is_empty();
+        if is_holding && !std::mem::replace(&mut self.has_said_why, true) {
+            let message = "Holding checks back until later cases have made their secrets known";
+            self.listener.event(&Event::ProgressMade { message: message.into() });
+        }
+    }
+
+    /// What a signal or a crash left unfinished.
+    fn end_run(&mut self) {
+        self.ready.extend(self.of_recipes.drain().flat_map(|(_, held)| held));
+        self.ready.extend(self.under_way.drain());
+        self.show_ready();
+    }
+
+    fn show_ready(&mut self) {
+        for (id, checks) in std::mem::take(&mut self.ready) {
+            for mut check in checks {
+                mask_check(&mut check, &self.masker);
+                hide_by_name(&mut check, &self.secret_names);
+                self.listener.event(&Event::CheckMade { id: id.clone(), check: Box::new(check) });
+            }
+        }
+    }
+}
+
+impl Listener for HeldChecks {
+    fn wants_checks(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, event: &Event) {
+        match event {
+            Event::CheckMade { id, check } => {
+                return self.under_way.entry(id.clone()).or_default().push((**check).clone());
+            }
+            Event::AppReady { .. } => self.begin_round(),
+            Event::CaseFinished { case } => self.end_case(&case.info.id),
+            Event::RunFinished { .. } => self.end_run(),
+            _ => {}
+        }
+        self.listener.event(event);
+    }
+}
+
+fn captures(case: &Case) -> impl Iterator<Item = &Capturing> {
+    case.checks().flat_map(|check| &check.captures)
+}
+
+/// Its own name, and the key that it takes whole: `code`, for `json.login.code`.
+fn names_of(capturing: &Capturing) -> impl Iterator<Item = &str> {
+    let capture = &capturing.capture;
+    let key = capture.source().rsplit_once('.').filter(|_| capture.regex().is_none());
+    [capturing.name.as_str()].into_iter().chain(key.map(|(_, key)| key))
+}
+
+/// For a secret whose capture failed, or was never reached.
+fn hide_by_name(check: &mut CheckRecord, names: &[String]) {
+    let found = Masker::default();
+    for line in check.command.lines().chain(check.output.lines()) {
+        for span in values_in_line(line, names) {
+            found.add_inferred(&line[span]);
+        }
+    }
+    mask_check(check, &found);
+}
