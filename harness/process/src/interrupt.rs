@@ -1,6 +1,7 @@
 //! SIGINT, SIGTERM and SIGHUP as facts to ask about: the first ends the run in good order, and a
 //! second skips the grace.
 
+use std::cell::Cell;
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::OnceLock;
@@ -15,6 +16,10 @@ static COUNT: AtomicUsize = AtomicUsize::new(0);
 /// One pipe for the first signal and one for the second. Neither is ever read, so each stays
 /// readable from then on, for every thread that waits.
 static SIGNAL_PIPES: OnceLock<Vec<(PipeReader, PipeWriter)>> = OnceLock::new();
+
+thread_local! {
+    static IS_SHELTERED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Starts listening. Call it on the main thread, before other threads start.
 pub fn install() {
@@ -63,6 +68,14 @@ pub fn sleep(duration: Duration) -> bool {
     signal().is_some()
 }
 
+/// Does work whose waits on a pipe only the second signal abandons, as if the first had come.
+pub fn sheltered<T>(work: impl FnOnce() -> T) -> T {
+    let was = IS_SHELTERED.replace(true);
+    let done = work();
+    IS_SHELTERED.set(was);
+    done
+}
+
 fn signal_pipe(index: usize) -> Option<BorrowedFd<'static>> {
     Some(SIGNAL_PIPES.get()?.get(index)?.0.as_fd())
 }
@@ -76,7 +89,7 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn begin() -> Self {
-        Self { earlier: COUNT.load(SeqCst).min(1) }
+        Self { earlier: usize::from(IS_SHELTERED.get() || COUNT.load(SeqCst) > 0) }
     }
 
     pub fn fired(self) -> bool {

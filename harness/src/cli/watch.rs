@@ -8,7 +8,7 @@ use std::time::Duration;
 use uat_engine::plan::Plan;
 use uat_engine::project::{CONFIG_NAME, Project, Suite};
 use uat_engine::run::{Saves, WatchSession};
-use uat_lang::source::Diagnostics;
+use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
 use uat_record::Exit;
 use uat_report::terminal;
@@ -52,6 +52,11 @@ pub(super) fn watch(args: &Run) -> CommandResult {
         }
         if interrupt::signal().is_some() {
             break;
+        }
+        for problem in watch.app.late_failures() {
+            let message = format!("{}: {}", problem.reason, problem.message);
+            let help = "this came after the run above, and would fail `uat run`";
+            output::diagnostics(Diagnostic::error(message).help(help).into());
         }
         if watch.app.is_broken() {
             watch.stop();

@@ -1,6 +1,7 @@
 //! Each sort of finding has a recipe that fails now and passes once the app is fixed.
 
 use super::{assert_found, findings, project, recipe, replay, summary};
+use crate::stand_ins::late;
 
 const SIGN_IN: &str = r#"
 secrets = ["password"]
@@ -137,4 +138,17 @@ fn recipe_fails_until_every_variation_is_fixed_also_where_a_name_is_taken_once()
             assert_eq!(failed.count(), failing, "{name} with {flaws:?}: {ran}");
         }
     }
+}
+
+#[test]
+fn a_request_that_a_mock_has_no_route_for_keeps_the_run_from_passing() {
+    let search = "text = 'GET /search?q=a'";
+    let sandbox = project("", &late::services(), &[search]);
+    sandbox.uat(&["chaos", "--max", "2"]).exits(0);
+    sandbox.write("parting", "");
+    sandbox.uat(&["chaos", "--max", "2"]).exits(1).says(late::TOLD);
+
+    let stray = format!("kind = 'command'\ntext = '{}'", late::STRAY);
+    let sandbox = project("", &late::services(), &[&stray, search]);
+    sandbox.uat(&["chaos", "--max", "2"]).exits(1).says("INCOMPLETE").says(late::TOLD);
 }

@@ -1,6 +1,8 @@
 //! The app beside the agent, the tests and the regression command.
 
 use super::rig::{OVER_HTTP, Rig, TEST, WEB_APP};
+use super::runners::with_pytest;
+use crate::stand_ins::late;
 
 const CURL: &str = "curl -fsS --noproxy \"*\" $UAT_URL";
 
@@ -71,4 +73,32 @@ fn the_projects_setup_and_teardown_are_played_around_the_agent_and_the_regressio
     let rig = web(&failing, "2").committed();
     rig.run(&[]).exits(3).says("`uat/setup` did not pass");
     assert_eq!(rig.turns(), "");
+}
+
+/// The app makes a request that the mock has no route for as it stops, while the file `parting` is there.
+fn with_mock(settings: &str) -> Rig {
+    Rig::new(&format!("{settings}\n{WEB_APP}\n{}", late::services())).web_app("2")
+}
+
+#[test]
+fn a_fix_after_which_a_mock_gets_a_stray_request_beside_the_regression_command_is_undone() {
+    let rig = with_mock("regression = 'if test -e calls; then touch stray; while test -e stray; do sleep 0.02; done; fi'")
+        .cases(&["double"])
+        .on("green-UAT-001.1", "fix double; touch calls")
+        .committed();
+    rig.run(&[]).exits(0).says("attempt failed: regression: ");
+    rig.was_told("green-UAT-001.2", late::TOLD);
+}
+
+#[test]
+fn a_test_after_which_a_mock_gets_a_stray_request_has_found_a_bug() {
+    let recipe = with_mock("").file("parting", "").cases(&["web"]).prepared("web", OVER_HTTP);
+    let test = "import os, urllib.request as r\n\
+        def test_it():\n    got = r.build_opener(r.ProxyHandler({})).open(os.environ['UAT_URL'] + '/21')\n    \
+        assert got.status == 200\n    assert got.read() == b'42'\n";
+    let pytest = with_mock("").file("parting", "").planned(&["tests/test_web.py"]);
+    let pytest = pytest.prepared("web", test).on("red-UAT-001", "write_test web");
+    for rig in [recipe.committed(), with_pytest(pytest)] {
+        rig.run(&["--no-fix"]).exits(1).says("found a bug").says(late::TOLD);
+    }
 }

@@ -15,7 +15,7 @@ fn writing(rig: Rig, tests: &[&str]) -> Rig {
     })
 }
 
-fn with_pytest(rig: Rig) -> Rig {
+pub fn with_pytest(rig: Rig) -> Rig {
     symlink(workspace().join("target/venv"), rig.repo.path(".venv")).unwrap();
     rig.file(".gitignore", ".venv")
         .file("calc.py", "def double(n):\n    return n + 2\n")

@@ -1,5 +1,6 @@
 //! The `mock` and `mail` services in a run. Checks play the app's part, and call them.
 
+pub mod late;
 mod mail;
 mod mock;
 mod teardowns;

@@ -11,10 +11,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde_json::Value;
 use uat_plugin_api::service::{Action, Offer, Program};
 use uat_plugin_api::{Context, ErrorKind, capability};
+use uat_process::interrupt;
 
 use crate::plan::{HOST, Offered};
 use crate::plugin::{Answer, Call, CallError, Connection, Resident, SharedConnection};
 use crate::scope::Scope;
+
+/// The id of the case that stands for whatever is done to the app outside cases.
+const WATCH: &str = "uat/outside-cases";
 
 /// Dropping it ends the plugin, and with it a server inside that.
 pub(super) struct Holder {
@@ -122,13 +126,33 @@ impl Holder {
         };
     }
 
-    /// What has gone wrong since the last case ended. Nothing if no case was played, as in chaos.
-    pub fn late_failures(&self) -> Vec<String> {
-        if !self.has_begun_a_case.load(Ordering::SeqCst) || self.connection.fault().is_some() {
-            return Vec::new();
+    /// Begins a case that never ends, and so is given every failure from now on.
+    pub fn watch(&self) {
+        if !self.under_way().contains_key(WATCH)
+            && let Err(error) = self.begin_case(WATCH, Vec::new())
+        {
+            let failure = format!("it could not be watched: {}", error.message);
+            self.under_way().entry(WATCH.to_owned()).or_default().push(failure);
         }
-        let failures = self.connection.with(Connection::end_case);
-        failures.unwrap_or_else(|error| vec![format!("it could not be asked: {}", error.message)])
+    }
+
+    fn under_way(&self) -> MutexGuard<'_, HashMap<String, Vec<String>>> {
+        self.under_way.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What has gone wrong since the last case ended or, under [watch](Self::watch), since this was
+    /// last asked. Nothing if there has been neither a case nor a watch.
+    pub fn late_failures(&self) -> Vec<String> {
+        let mut failures = self.under_way().get_mut(WATCH).map(std::mem::take).unwrap_or_default();
+        if self.has_begun_a_case.load(Ordering::SeqCst) && self.connection.fault().is_none() {
+            // A call that Ctrl-C broke off would end the plugin, which the teardowns still need.
+            match self.connection.with(|it| interrupt::sheltered(|| it.end_case())) {
+                Ok(late) => failures.extend(late),
+                Err(_) if interrupt::hurried() => {}
+                Err(error) => failures.push(format!("it could not be asked: {}", error.message)),
+            }
+        }
+        failures
     }
 }
 
@@ -151,10 +175,7 @@ impl Resident for Holder {
         }
         self.has_begun_a_case.store(true, Ordering::SeqCst);
         let case = case.to_owned();
-        self.under_way
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(case.clone(), Vec::new());
+        self.under_way().insert(case.clone(), Vec::new());
         self.connection.with(move |it| it.begin_case(&case, &checks))
     }
 
@@ -163,7 +184,7 @@ impl Resident for Holder {
         if !self.hears_of_cases {
             return Ok(Vec::new());
         }
-        let mut under_way = self.under_way.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut under_way = self.under_way();
         let earlier = under_way.remove(case).unwrap_or_default();
         let failures = self.connection.with(Connection::end_case)?;
         for others in under_way.values_mut() {

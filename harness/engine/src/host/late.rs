@@ -1,6 +1,7 @@
 //! What a service holds against the app when no case is left to fail for it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use uat_lang::check::clip;
 use uat_process::interrupt;
@@ -11,6 +12,19 @@ use super::holder::Holder;
 use crate::play::{LONGEST_FAILURE, MOST_FAILURES};
 
 impl AppSession {
+    /// For a caller that uses the app outside cases: all that a service sees go wrong from now on
+    /// is a [late failure](Self::late_failure), even if a case fails for it too.
+    pub fn watch_services(&self) {
+        for holder in self.instance.holders() {
+            holder.watch();
+        }
+    }
+
+    /// Says whether a signal is now the usual way to end, so that failures count after one too.
+    pub fn await_signal(&self, is_awaited: bool) {
+        self.awaits_signal.store(is_awaited, Ordering::Relaxed);
+    }
+
     /// Says so if a service has seen something go wrong since the last case ended.
     pub fn late_failure(&self) -> Option<Problem> {
         self.late_failure_of(&self.instance.holders())
@@ -22,9 +36,15 @@ impl AppSession {
         (self.stop(), self.late_failure_of(&holders))
     }
 
+    /// The same, for a caller that keeps no record: the first problem with stopping.
+    pub fn stop_or_fail_and_ask(&self) -> (Result<(), Problem>, Option<Problem>) {
+        let holders = self.instance.holders();
+        (self.stop_or_fail(), self.late_failure_of(&holders))
+    }
+
     fn late_failure_of(&self, holders: &[Arc<Holder>]) -> Option<Problem> {
         // What a signal broke off has left its own failures behind.
-        if interrupt::signal().is_some() {
+        if interrupt::signal().is_some() && !self.awaits_signal.load(Ordering::Relaxed) {
             return None;
         }
         let mut lines = Vec::new();

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fs, io};
@@ -39,6 +40,8 @@ pub struct AppSession {
     pub(super) first_outlook: Outlook,
     /// From the beginning of each recipe whose teardown is still to come.
     pub(super) recipe_outlooks: Mutex<HashMap<Arc<str>, Outlook>>,
+    /// A signal would break nothing off.
+    pub(super) awaits_signal: AtomicBool,
     prepared: Arc<Prepared>,
     /// For attachments and logs.
     folder: PathBuf,
@@ -71,6 +74,7 @@ impl AppSession {
             teardown: fixture_for(project.teardown.as_ref(), number),
             first_outlook: Outlook::of(&instance),
             recipe_outlooks: Mutex::default(),
+            awaits_signal: AtomicBool::new(false),
             instance,
             data: Data::default(),
             recipe_under_way: Mutex::default(),

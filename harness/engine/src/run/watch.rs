@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use uat_lang::source::Diagnostics;
-use uat_process::WorkFolder;
-use uat_record::{Output, ReportFiles, RunRecord};
+use uat_process::{WorkFolder, interrupt};
+use uat_record::{Output, Problem, ReportFiles, RunRecord};
 
 use super::Options;
 use super::session::{Fixtures, RunSession};
@@ -61,11 +61,19 @@ impl WatchSession {
         }
         if let Some(up) = &self.0 {
             session.play(&up.apps);
-            for problem in up.apps.iter().filter_map(|app| app.late_failure()) {
-                session.recorder.problem(problem);
+            for app in &up.apps {
+                app.await_signal(interrupt::signal().is_none());
             }
         }
+        for problem in self.late_failures() {
+            session.recorder.problem(problem);
+        }
         Ok(session.finish())
+    }
+
+    /// What the services have seen go wrong since the last case, or since this was last asked.
+    pub fn late_failures(&self) -> Vec<Problem> {
+        self.0.iter().flat_map(|up| &up.apps).filter_map(|app| app.late_failure()).collect()
     }
 
     /// Whether the app or a service has died, or uat.toml's setup failed, so nothing can be played.

@@ -140,6 +140,7 @@ impl ChaosRun {
                         .run(&mut limited);
                     self.totals().possible += std::mem::take(&mut limited.added);
                     blocked = abort.err().map(|abort| note_abort(abort, &mut outcome, recorder));
+                    note_service_failures(player.take_service_failures(), &mut outcome);
                     // A failure is reported at the end, when they are written again.
                     let _ = findings.write(&recorder.folder);
                     self.conclude(target, outcome, findings)
@@ -192,6 +193,18 @@ impl ChaosRun {
             ..CaseResult::new(target.info.clone(), reason, rationale)
         }
     }
+}
+
+/// A request that a mock could not answer left the app's answer to the real one untried.
+fn note_service_failures(failures: Vec<String>, outcome: &mut TargetResult) {
+    let is_excused = |it: &Failed| matches!(it.reason, Reason::Condition | Reason::KnownBug);
+    let mut failures = failures.into_iter();
+    if outcome.trouble.as_deref().is_none_or(is_excused)
+        && let Some(first) = failures.next()
+    {
+        outcome.trouble = Some(Box::new(Failed::new(Reason::Expectation, first, None)));
+    }
+    outcome.notes.extend(failures);
 }
 
 /// Puts an abort on record, and gives what to say of the cases that it blocks.

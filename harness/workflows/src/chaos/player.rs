@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use uat_engine::app::tcp_probe;
 use uat_engine::host::{AppSession, Slot, TIME_TO_DIE};
 use uat_engine::plan::Prepared;
@@ -95,6 +96,8 @@ pub struct TrialPlayer<'a> {
     touched: bool,
     /// Whether `reset = true` has saved the data that uat.toml's setup left.
     has_saved: bool,
+    /// What the services have held against the app, and nobody has taken yet.
+    service_failures: Vec<String>,
     /// Whether a reset may stand in for a restart. It may not where the app keeps state elsewhere.
     pub trusts_reset: bool,
     /// Where `{{uuid}}` comes from, if it is to be the same in every run.
@@ -109,7 +112,9 @@ impl<'a> TrialPlayer<'a> {
         settings: &'a Settings,
     ) -> Self {
         let seeded = !prepared.project.vars.contains_key("uuid");
+        app.watch_services();
         Self {
+            service_failures: Vec::new(),
             checker: app.checker(),
             readied: HashSet::new(),
             touched: false,
@@ -198,7 +203,19 @@ impl<'a> TrialPlayer<'a> {
         }
         self.tear_down();
         self.checker = self.app.checker();
-        self.app.restart_afresh(&|_| {}).map_err(Abort::App)
+        let (stopped, failure) = self.app.stop_or_fail_and_ask();
+        self.service_failures.extend(failure.map(|it| it.message));
+        stopped.and_then(|()| self.app.restart_afresh(&|_| {})).map_err(Abort::App)?;
+        self.app.watch_services();
+        Ok(())
+    }
+
+    /// What the services have held against the app since this was last asked, a line each.
+    pub fn take_service_failures(&mut self) -> Vec<String> {
+        self.service_failures.extend(self.app.late_failure().map(|it| it.message));
+        let failures = std::mem::take(&mut self.service_failures);
+        let lines: IndexSet<_> = failures.iter().flat_map(|it| it.lines()).collect();
+        lines.into_iter().map(str::to_owned).collect()
     }
 
     /// Whether [`Self::rewind`] would leave the app running.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use uat_process::Spawn;
-use uat_record::{CaseId, RunRecord, Verdict};
+use uat_record::{CaseId, Reason, RunRecord, Verdict};
 
 use super::AttemptFailure;
 use super::halt::Result;
@@ -31,8 +31,8 @@ pub struct Baseline {
     /// The cases of the project's own recipes that passed.
     /// With each, how many of its checks `if` left out.
     recipes: Vec<(CaseId, usize)>,
-    /// The app died, or had other trouble, as those recipes were played.
-    had_problem: bool,
+    /// The kinds of trouble that the app had as those recipes were played, such as dying.
+    problems: Vec<Reason>,
     command: Option<TestCounts>,
 }
 
@@ -49,7 +49,8 @@ impl TestCounts {
     fn of(ran: &Ran) -> Self {
         let counts = PASSED.captures_iter(&ran.output).filter_map(|it| it[1].parse::<u64>().ok());
         let passed = counts.sum();
-        let found_no_tests = passed == 0 && ran.death.is_none() && NO_TESTS.is_match(&ran.output);
+        let is_app_sound = ran.death.is_none() && ran.service_failure.is_none();
+        let found_no_tests = passed == 0 && is_app_sound && NO_TESTS.is_match(&ran.output);
         Self { succeeded: ran.trouble.is_none(), found_no_tests, passed }
     }
 }
@@ -87,8 +88,8 @@ impl LoopSession {
         let recipes = passed.map(|it| (it.info.id.clone(), it.checks_left_out)).collect();
         let all_red = [&red[..], std::slice::from_ref(case)].concat();
         let command = self.run_command(attempt, &base, &all_red)?.as_ref().map(TestCounts::of);
-        let had_problem = played.is_some_and(|it| !it.problems.is_empty());
-        Ok(Baseline { passing, red, recipes, had_problem, command })
+        let problems = played.iter().flat_map(|it| &it.problems).map(|it| it.reason).collect();
+        Ok(Baseline { passing, red, recipes, problems, command })
     }
 
     /// Runs the same on `fixed`, which the working tree is in.
@@ -119,8 +120,8 @@ impl LoopSession {
                 return regression(format!("{id} no longer passes"), output);
             }
             if let Some(record) = &played
-                && let Some(problem) = record.problems.first()
-                && !before.had_problem
+                && let Some(problem) =
+                    record.problems.iter().find(|it| !before.problems.contains(&it.reason))
             {
                 return regression(
                     format!("after the project's recipes, {}", problem.headline()),
@@ -188,10 +189,13 @@ impl LoopSession {
                 output: no_app.output,
                 code: 1,
                 death: None,
+                service_failure: None,
             })
         };
         if let Some(death) = &ran.death {
             ran.trouble = Some(format!("does not leave the app running ({death})"));
+        } else if let Some(failure) = &ran.service_failure {
+            ran.trouble = Some(format!("makes the app fail a service ({failure})"));
         }
         self.tidy(attempt, &without)?;
         attempt.swap(&without, tree)?;

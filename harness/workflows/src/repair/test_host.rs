@@ -49,6 +49,8 @@ pub struct Ran {
     pub trouble: Option<String>,
     /// How the app ended, if it did so during the command or just after it.
     pub death: Option<String>,
+    /// What a service held against the app, such as a request that a mock has no route for.
+    pub service_failure: Option<String>,
 }
 
 impl TestHost {
@@ -139,9 +141,9 @@ impl TestHost {
         self.with_app(|app| work(base_url(app).as_deref()))
     }
 
-    /// Runs a command beside the app, and sees whether the app outlives it.
+    /// Runs a command beside the app, and sees whether the app outlives it and satisfies its services.
     pub fn capture_beside_app(&self, spawn: Spawn) -> Result<Result<Ran, TestRun>> {
-        self.with_app(|app| {
+        let watched = self.with_watched_app(|app| {
             let mut ran = self.capture(spawn, base_url(app).as_deref())?;
             if let Some(problem) = app.death_after_last_check() {
                 let told = format!("{}\n{}\n", problem.message, problem.log_tail);
@@ -149,7 +151,14 @@ impl TestHost {
                 ran.death = Some(self.masker().mask(problem.headline()).into_owned());
             }
             Ok(ran)
-        })
+        })?;
+        Ok(watched.map(|(mut ran, failure)| {
+            if let Some(problem) = failure {
+                ran.output.extend([&problem.message, "\n"]);
+                ran.service_failure = Some(problem.headline().to_owned());
+            }
+            ran
+        }))
     }
 
     /// As [`Self::beside_app`], with all of the app's session.
@@ -157,6 +166,14 @@ impl TestHost {
         &self,
         work: impl FnOnce(&AppSession) -> Result<T>,
     ) -> Result<Result<T, TestRun>> {
+        Ok(self.with_watched_app(work)?.map(|(done, _)| done))
+    }
+
+    /// The same, with what the services held against the app until it had stopped.
+    fn with_watched_app<T>(
+        &self,
+        work: impl FnOnce(&AppSession) -> Result<T>,
+    ) -> Result<Result<(T, Option<Problem>), TestRun>> {
         let folder = self.folder.join(self.next_folder());
         let app = std::fs::create_dir_all(&folder)
             .and_then(|()| AppSession::new(&self.prepared, Logs::new(&self.project, 0)?, &folder))
@@ -172,6 +189,7 @@ impl TestHost {
             let base = app.set_up(|case, state| require_pass(&player.set_up(case, state).result));
             base.failure.as_ref().map_or(Ok(()), |why| Err(no_app(why, "")))
         });
+        app.watch_services();
         let done = ready.map(|()| work(&app));
         app.tear_down(|case, state| {
             if let Err(why) = require_pass(&player.play_from(case, state).result) {
@@ -179,13 +197,13 @@ impl TestHost {
             }
         });
         drop(player);
-        let stopped = app.stop_or_fail().map_err(as_no_app);
+        let (stopped, service_failure) = app.stop_or_fail_and_ask();
         // The log is evidence only; losing it must not cost the attempt.
         let _ = std::fs::create_dir_all(&folder).map(|()| app.save_logs());
         Halt::if_interrupted()?;
-        match (done, stopped) {
+        match (done, stopped.map_err(as_no_app)) {
             (Err(no_app), _) | (_, Err(no_app)) => Ok(Err(no_app)),
-            (Ok(done), Ok(())) => done.map(Ok),
+            (Ok(done), Ok(())) => done.map(|it| Ok((it, service_failure))),
         }
     }
 
@@ -216,7 +234,7 @@ impl TestHost {
             Ok(_) => Some(format!("was stopped after {}", show_duration(self.timeout))),
             Err(error) => Some(format!("could not be started: {error}")),
         };
-        Ok(Ran { output, code, trouble, death: None })
+        Ok(Ran { output, code, trouble, death: None, service_failure: None })
     }
 }
 

@@ -75,6 +75,7 @@ pub fn serve(
                 .progress(format!("The services' variables could not be written: {error}"));
             None
         });
+        ready.app.await_signal(true);
         announce(&ready.addresses(env_file));
         while interrupt::signal().is_none() && ready.app.known_death().is_none() {
             match rendezvous.caller() {
@@ -167,5 +168,7 @@ fn with_ready_app(
             resume();
             recorder.case(player.play_from(case, state).result);
         });
+        // The services are to be asked after the stop, even if no check was made.
+        app.watch_services();
     })
 }

@@ -61,6 +61,11 @@ impl TestHost {
         {
             tests.push((TestResult::Broken, format!("{runner} {trouble}")));
         }
+        if let Some(failure) = &ran.service_failure {
+            for test in tests.iter_mut().filter(|it| it.0 == TestResult::Passed) {
+                *test = (TestResult::Failed, failure.clone());
+            }
+        }
         let test_run = TestRun::of(&tests);
         let command = shell_line(&words);
         let check = CheckRecord {

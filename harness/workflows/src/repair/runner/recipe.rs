@@ -43,11 +43,11 @@ impl TestHost {
         let judge = |case| result(case, is_own(case), failed, is_finding);
         let mut tests: Vec<_> =
             counted.map(|it| (judge(it), format!("{}: {}", it.info.id, it.summary()))).collect();
-        // An app that dies after the last check fails no case.
+        // An app that dies, or makes a stray request, after the last check fails no case.
         tests.extend(record.problems.iter().map(|problem| {
-            let died = problem.reason == Reason::AppExited;
+            let is_a_bug = matches!(problem.reason, Reason::AppExited | Reason::AfterLastCase);
             (
-                if died { TestResult::Failed } else { TestResult::NoApp },
+                if is_a_bug { TestResult::Failed } else { TestResult::NoApp },
                 problem.headline().to_owned(),
             )
         }));
@@ -144,7 +144,7 @@ fn result(case: &CaseResult, is_own: bool, another_failed: bool, is_finding: boo
         None if is_step && case.checks_left_out > 0 && !is_finding => TestResult::NotRun,
         None if case.verdict == Verdict::Pass => TestResult::Passed,
         Some(Reason::AppStartupFailed) => TestResult::NoApp,
-        Some(Reason::AppExited) => TestResult::Failed,
+        Some(Reason::AppExited | Reason::AfterLastCase) => TestResult::Failed,
         Some(Reason::Expectation) if is_step => TestResult::Failed,
         // No answer is the very fault that chaos found.
         Some(Reason::Timeout | Reason::VerifierError) if is_step && is_finding => {
