@@ -130,7 +130,7 @@ impl Triage {
             };
             store.lock()?.amend(|triage| triage.set_failure(run, failure))?;
         } else if let (Some(step), Some(by), Some(seen)) = (&self.confirm, &self.by, evidence) {
-            let steps = verify::checkable(sheet, run).map(|it| it.id.clone()).collect();
+            let steps = verify::confirmable(sheet, run, &store.triage()?);
             one_of(step, &steps, "a passed step with a verify")?;
             store.lock()?.amend(|triage| triage.confirm(run, step, by, &seen))?;
         }

@@ -10,8 +10,10 @@ mod screens;
 mod server;
 mod serving;
 mod standing;
+mod strays;
 mod testers;
 mod testimony;
+mod two_servers;
 mod write_checks;
 
 use serde_json::{Value, json};

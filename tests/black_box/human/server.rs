@@ -21,14 +21,19 @@ pub struct Server<'a> {
 
 impl<'a> Server<'a> {
     pub fn start(project: &'a Sandbox, recipe: &str) -> Self {
-        let mut command = project.command(&["page", "serve", recipe]);
-        command.env(MARK, project.root());
-        let mut live = Live::start(project, command);
+        Self::start_in(project, project, &[recipe])
+    }
+
+    /// What it prints goes to `terminal`, so that a project can have several.
+    pub fn start_in(terminal: &'a Sandbox, project: &Sandbox, args: &[&str]) -> Self {
+        let mut command = project.command(&[&["page", "serve"], args].concat());
+        command.env(MARK, terminal.root());
+        let mut live = Live::start(terminal, command);
         wait_until("the link is printed", || {
             assert!(live.child.try_wait().unwrap().is_none(), "uat has ended");
-            project.read("uat.out").ends_with('\n')
+            terminal.read("uat.out").ends_with('\n')
         });
-        let link = project.read("uat.out").trim().to_owned();
+        let link = terminal.read("uat.out").trim().to_owned();
         let (host, token) = link.strip_prefix("http://").unwrap().split_once('/').unwrap();
         Self { live, host: host.into(), path: format!("/{token}"), link }
     }
@@ -46,6 +51,10 @@ impl<'a> Server<'a> {
         let (Self { host, path, .. }, body) = (self, body.to_string());
         let head = format!("POST {path}{action} HTTP/1.1\nHost: {host}\nOrigin: http://{host}");
         self.send(&format!("{head}\nContent-Length: {}", body.len()), &body)
+    }
+
+    pub fn kill(self) {
+        self.live.kill();
     }
 
     /// Presses Ctrl-C, and asserts that no process is left.

@@ -8,7 +8,7 @@ use super::{
     COUNT, INCREASED, RUN, TRIAGE, blank_run, line, project, read_json, recipe, run_path, uat,
 };
 
-fn second_tester<'a>(project: &Sandbox, server: &'a Server<'a>) -> Tab<'a> {
+pub fn second_tester<'a>(project: &Sandbox, server: &'a Server<'a>) -> Tab<'a> {
     let mut run = blank_run(project);
     (run["runId"], run["tester"]) = ("20260916-bo-0002".into(), "Bo".into());
     Tab::of(server, run)

@@ -17,7 +17,7 @@ use super::files::NamedFiles;
 use super::kinds::Kind;
 use super::lint::Linter;
 use super::names::Names;
-use super::services::Services;
+use super::services::{Services, URL};
 use crate::plugin::{CallError, Catalog, Connection, Home, own_kinds};
 use crate::project::{Project, Ready};
 use crate::scope::{AppContext, RecipeSecrets, Scope};
@@ -160,6 +160,21 @@ impl Prepared {
     /// The table of a check's `kind`, with the settings that it inherits.
     pub fn config_of(&self, kind: &str) -> Option<&VerifierConfig> {
         self.kinds.get(kind)?.config.as_ref()
+    }
+
+    /// Whether the check surely reads what no other `uat` has: a service that this one made, or a
+    /// file in its work folder.
+    pub fn reads_own_data(&self, check: &Check, scope: &Scope) -> bool {
+        let Some(kind) = self.kinds.get(&check.kind.value) else { return false };
+        if let Some(resident) = &kind.resident {
+            return self.services.get(resident).is_some();
+        }
+        let Ok(settings) = kind.settings(scope) else { return false };
+        let Some(url) = settings[URL].as_str() else { return false };
+        let is_made =
+            |name: &String| scope.context.service_values(name).get(URL).is_some_and(|it| it == url);
+        url.contains(&*scope.context.workdir().to_string_lossy())
+            || self.project.usages.keys().any(is_made)
     }
 
     /// Whether the case needs its app to itself under `--jobs`.

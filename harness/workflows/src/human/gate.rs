@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::objections::objections;
 use super::triage::{Class, Decision, FailedLine, Triage, WriteCheckState};
 use super::verify::is_checkable;
-use super::{LineState, Runs, Sheet, Step, TesterRun};
+use super::{LineState, Runs, Sheet, Step, TesterRun, service_failures};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -141,6 +141,9 @@ fn judge_last(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gat
     }
     for complaint in runs.complaints() {
         judge.strictly(GateReason::new(None, None, complaint));
+    }
+    if let Some(failure) = service_failures::against(run, triage) {
+        judge.strictly(GateReason::new(None, None, failure));
     }
     let mut states = sheet.steps.iter().flat_map(|step| run.states(step));
     if states.all(|state| matches!(state, None | Some(LineState::Skipped))) {

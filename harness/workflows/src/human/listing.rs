@@ -8,6 +8,7 @@ use uat_text::text::one_line;
 
 use super::markup::Markup;
 use super::results::LineAnswer;
+use super::service_failures::SERVICES;
 use super::triage::{FailedLine, Triage, WriteCheckState};
 use super::{LineState, Sheet, TesterRun, verify};
 
@@ -72,16 +73,23 @@ impl Listing {
                 triage: entry,
             }
         });
-        let writes = verify::checkable(sheet, run).map(|step| {
-            let check_state = triage.write_check(run, &step.id);
+        let writes = verify::confirmable(sheet, run, triage).into_iter().map(|step| {
+            let check_state = triage.write_check(run, &step);
             let evidence = match check_state {
                 WriteCheckState::Verified(it) | WriteCheckState::Unverified(it) => {
                     Some(shown(&it.evidence))
                 }
                 WriteCheckState::Missing | WriteCheckState::Stale => None,
             };
-            let summary = shown(&check_state.to_string());
-            Write { step: step.id.clone(), verified: check_state.is_verified(), summary, evidence }
+            let summary = match check_state {
+                WriteCheckState::Verified(it) | WriteCheckState::Unverified(it)
+                    if step == SERVICES =>
+                {
+                    shown(it.headline())
+                }
+                _ => shown(&check_state.to_string()),
+            };
+            Write { step, verified: check_state.is_verified(), summary, evidence }
         });
         Self {
             recipe: sheet.id().into(),

@@ -14,8 +14,10 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
 use uat_record::{CaseResult, Exit, Problem, Reason, Verdict};
 
-use super::Sheet;
+use super::neighbours::Neighbours;
+use super::service_failures::ServiceFailures;
 use super::sheet::is_for_a_person;
+use super::{Sheet, Store};
 
 /// Why the work with a live app ended early.
 pub struct LiveError {
@@ -42,6 +44,8 @@ pub struct LiveApp {
     pub(super) masker: Arc<Masker>,
     /// What the setups left.
     pub(super) scope: Scope,
+    pub(super) neighbours: Neighbours,
+    pub(super) service_failures: ServiceFailures,
     /// The recipe's teardown, which must be played once its setup has begun.
     teardown: Option<Arc<Case>>,
 }
@@ -75,10 +79,12 @@ impl LiveApp {
     ) -> Result<T, LiveError> {
         interrupt::install();
         let tell = |message: String| tell(prepared.masker.mask(&message).into_owned());
-        let mut live = Self::new(prepared, sheet).map_err(|error| {
-            LiveError::new(Exit::Harness, format!("cannot write under .uat: {error}"))
-        })?;
-        let result = live.start(sheet, &tell).and_then(|()| work(&mut live));
+        let mut live = Self::new(prepared, sheet).map_err(|error| unwritable(&error))?;
+        let result = live.start(sheet, &tell).and_then(|()| {
+            live.set_writing(false)?;
+            live.app.watch_services();
+            work(&mut live)
+        });
         let stopped = live.stop(&tell);
         result.and_then(|value| stopped.map(|()| value)).map_err(|mut trouble| {
             trouble.found.mask(&prepared.masker);
@@ -100,12 +106,17 @@ impl LiveApp {
             scope: Scope::new(app.context()),
             masker: prepared.masker.clone(),
             prepared: prepared.clone(),
+            neighbours: Neighbours::join(&prepared.project)?,
+            service_failures: ServiceFailures::new(Store::new(&prepared.project, sheet.id())),
             teardown: None,
             app,
         })
     }
 
     fn start(&mut self, sheet: &Sheet, tell: Progress<'_>) -> Result<(), LiveError> {
+        let project = &self.prepared.project;
+        let starts = project.processes().any(|it| it.start.is_some() || it.build.is_some());
+        self.set_writing(starts || project.setup.is_some() || sheet.recipe.setup.is_some())?;
         self.app.build(tell).and_then(|()| self.app.start(tell)).map_err(app_trouble)?;
         let mut passed = Ok(());
         let base = self.app.set_up(|case, state| {
@@ -126,7 +137,21 @@ impl LiveApp {
     /// Plays the steps that come before the first one for a person, who builds on them.
     pub(super) fn lead_in(&mut self, sheet: &Sheet) -> Result<(), LiveError> {
         let mut leading = sheet.recipe.steps.iter().take_while(|case| !is_for_a_person(case));
-        leading.try_for_each(|case| self.play(case))
+        leading.try_for_each(|case| self.set_writing(true).and_then(|()| self.play(case)))?;
+        self.set_writing(false)?;
+        self.app.await_signal(true);
+        Ok(())
+    }
+
+    /// Tells the project's other processes whether this one may be changing the app's data.
+    fn set_writing(&mut self, is_writing: bool) -> Result<(), LiveError> {
+        self.neighbours.set_writing(is_writing);
+        self.neighbours.post().map_err(|error| unwritable(&error))
+    }
+
+    /// Asks the services what has gone wrong, and gives the lines that are news.
+    pub(super) fn ask_services(&mut self) -> Vec<String> {
+        self.service_failures.add(self.app.late_failure().as_ref())
     }
 
     fn play(&mut self, case: &Case) -> Result<(), LiveError> {
@@ -163,6 +188,10 @@ impl LiveApp {
                 tell(did_not_pass(case, &result));
             }
         };
+        if self.teardown.is_some() || self.prepared.project.teardown.is_some() {
+            // The teardowns are owed, whether or not the others can be told.
+            let _ = self.set_writing(true);
+        }
         if let Err(problem) = self.app.start_the_stopped() {
             tell(problem.message);
         }
@@ -177,10 +206,22 @@ impl LiveApp {
             });
         }
         drop(self.player);
-        let stopped = self.app.stop_or_fail();
+        let (stopped, failure) = self.app.stop_or_fail_and_ask();
+        for line in self.service_failures.add(failure.as_ref()) {
+            tell(fails_the_runs(&line));
+        }
         self.app.save_logs().unwrap_or_else(tell);
+        self.service_failures.record()?;
         stopped.map_err(app_trouble)
     }
+}
+
+pub(super) fn fails_the_runs(service_failure: &str) -> String {
+    format!("{service_failure}\nThat fails every run that is played on this app.")
+}
+
+fn unwritable(error: &std::io::Error) -> LiveError {
+    LiveError::new(Exit::Harness, format!("cannot write under .uat: {error}"))
 }
 
 fn did_not_pass(case: &Case, result: &CaseResult) -> String {

@@ -13,7 +13,7 @@ use uat_record::CaseId;
 use super::objections::objections;
 use super::sheet::is_for_a_person;
 use super::triage::{Triage, WriteCheckState};
-use super::{LineState, Sheet, Step, Store, TesterRun};
+use super::{LineState, Sheet, Step, Store, TesterRun, service_failures};
 
 /// For [`Rules`](uat_engine::play::Rules): the steps that each recipe's gate run passed, and those
 /// with a failure that stands in any run.
@@ -80,7 +80,13 @@ fn of_recipe(
         has_written |= rows.iter().any(|it| it.case.writes && !it.case.has_scenario());
         let said = match standing.iter().find(|it| it.step.case.family == rows[0].case.family) {
             Some(objection) => Some(Testimony::Failed(format!("human-observed: {objection}"))),
-            None => passing.and_then(|run| pass(rows, run, &triage, has_written)),
+            None => passing.and_then(|run| {
+                let passed = pass(rows, run, &triage, has_written)?;
+                let failure = service_failures::against(run, &triage);
+                Some(
+                    failure.map_or(passed, |it| Testimony::Failed(format!("human-observed: {it}"))),
+                )
+            }),
         };
         testimony.extend(said.map(|it| (rows[0].case.family.clone(), it)));
     }

@@ -127,12 +127,8 @@ impl Store {
     pub fn lock(&self) -> Result<Locked<'_>, Diagnostic> {
         let opened = fs::create_dir_all(&self.dir).and_then(|()| File::open(&self.dir));
         let folder = opened.map_err(|error| self.cannot("write to", &self.dir, &error))?;
-        match folder.lock() {
-            Err(error) if error.kind() != io::ErrorKind::Unsupported => {
-                Err(self.cannot("lock", &self.dir, &error))
-            }
-            _ => Ok(Locked { store: self, _lock: folder }),
-        }
+        let lock = locked(folder).map_err(|error| self.cannot("lock", &self.dir, &error))?;
+        Ok(Locked { store: self, _lock: lock })
     }
 
     /// Replaces a file atomically, and makes its folder if need be.
@@ -152,6 +148,14 @@ impl Store {
 
     fn cannot(&self, verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
         Diagnostic::error(format!("cannot {verb} {}: {error}", self.name(path)))
+    }
+}
+
+/// Waits for the lock, which ends with the file or with the process, however that ends.
+pub(super) fn locked(file: File) -> io::Result<File> {
+    match file.lock() {
+        Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
+        _ => Ok(file),
     }
 }
 

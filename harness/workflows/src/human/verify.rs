@@ -4,6 +4,7 @@ use uat_engine::project::{Process, Project, Var};
 use uat_process::interrupt;
 use uat_record::Exit;
 
+use super::service_failures::SERVICES;
 use super::triage::{Triage, WriteCheckState};
 use super::write_check::{Doubt, Inspection};
 use super::{LineState, LiveApp, LiveError, Sheet, Step, Store, TesterRun};
@@ -17,6 +18,15 @@ pub fn is_checkable(run: &TesterRun, step: &Step) -> bool {
 /// Those of the steps that have a verify.
 pub fn checkable<'a>(sheet: &'a Sheet, run: &'a TesterRun) -> impl Iterator<Item = &'a Step> {
     sheet.steps.iter().filter(|step| !step.verify.is_empty() && is_checkable(run, step))
+}
+
+/// The ids of those, and `uat/services` if a service has held something against the run.
+pub fn confirmable(sheet: &Sheet, run: &TesterRun, triage: &Triage) -> Vec<String> {
+    let mut ids: Vec<_> = checkable(sheet, run).map(|it| it.id.clone()).collect();
+    if !matches!(triage.write_check(run, SERVICES), WriteCheckState::Missing) {
+        ids.push(SERVICES.to_owned());
+    }
+    ids
 }
 
 /// Whether checking now could add anything. A check that saw the "before" knows more.
@@ -35,6 +45,7 @@ pub fn check_writes(
     run: &TesterRun,
     store: &Store,
 ) -> Result<(), LiveError> {
+    live.service_failures.include(run.clone());
     let mut scope = live.scope.clone();
     let known_doubt = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
     for step in checkable(sheet, run) {

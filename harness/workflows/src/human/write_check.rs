@@ -235,6 +235,17 @@ impl Inspection {
         Self { outcome, doubts, readings, by: None, standing: None }
     }
 
+    /// Adds a reason to distrust a verify that holds, which showed only once it had been made.
+    pub fn doubt(&mut self, doubt: Doubt) {
+        if self.outcome == InspectionResult::Verified {
+            self.outcome = InspectionResult::Doubtful;
+        }
+        if self.outcome == InspectionResult::Doubtful && !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+            self.doubts.sort_by_key(|doubt| *doubt as u8);
+        }
+    }
+
     /// Lets an earlier failure stand, unless this check knows as much and leaves no doubt but a
     /// claim for the tester to judge.
     pub fn follow(&mut self, failed: &WriteCheck) {

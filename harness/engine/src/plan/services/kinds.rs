@@ -8,7 +8,7 @@ use crate::plugin::Plugin;
 use crate::project::{Backing, Project, VerifierConfig};
 
 /// The setting that leads an ordinary instance to a service's program.
-const URL: &str = "url";
+pub(crate) const URL: &str = "url";
 
 /// How the checks of a kind reach a service.
 pub(crate) enum Binding {

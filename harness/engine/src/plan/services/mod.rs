@@ -22,7 +22,7 @@ use crate::plugin::{CallError, Catalog, KeySchema, Plugin, SharedConnection};
 use crate::project::{Backing, Process, Usage};
 use crate::scope::Scope;
 
-pub(crate) use kinds::Binding;
+pub(crate) use kinds::{Binding, URL};
 
 /// Where every offered service listens.
 pub(crate) const HOST: Ipv4Addr = Ipv4Addr::LOCALHOST;

@@ -91,7 +91,8 @@ import { byId } from "../../../../report/src/html/dom.js";
 
 /**
  * What `uat page serve` says of a run. What is null is still being looked at.
- * @typedef {{ run: Run, witnesses: Reading[] | null, checks: Record<string, Check | null>, appDied: boolean }} View
+ * @typedef {{ run: Run, witnesses: Reading[] | null, checks: Record<string, Check | null>, appDied: boolean,
+ *   serviceFailed: boolean }} View
  */
 
 /** @typedef {"unreachable" | "oldLink" | "otherRevision" | "tooLarge" | "refused"} Trouble */

@@ -47,7 +47,7 @@ export function finishCard() {
     const failed = sheet.steps.filter((step) => hasFailedCheck(run, step));
     const lists = [namedSteps(words.checksFailed, failed), done && namedSteps(words.checksLeft, openChecks(run))];
     checks.replaceChildren(...lists.filter((list) => list !== false));
-    card.classList.toggle("check-failed", failed.length > 0);
+    card.classList.toggle("check-failed", failed.length > 0 || session.serviceFailed);
     card.classList.toggle("done", done);
     download.classList.toggle("primary", done && needsFile);
     finish.hidden = done;

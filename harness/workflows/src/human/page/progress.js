@@ -42,7 +42,8 @@ export function progressBar() {
     setText(status, words[state]);
     const why = session.trouble ? words.troubles[session.trouble] : words.storageRefused;
     const isSafe = state === "saved" || state === "saving";
-    setText(alarm, !isSafe ? why : session.appDied ? words.appDied : "");
+    const aboutApp = session.appDied ? words.appDied : session.serviceFailed ? words.serviceFailed : "";
+    setText(alarm, isSafe ? aboutApp : why);
   });
   return element("div", "", element("div", "bar-row", count, next, status), meter, alarm);
 }

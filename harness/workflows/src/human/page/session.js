@@ -23,6 +23,8 @@ export const session = {
   /** @type {Trouble | null} why uat did not take it */
   trouble: null,
   appDied: false,
+  /** A service of the app has seen something go wrong, which fails the run. */
+  serviceFailed: false,
   /** @type {View["witnesses"]} */
   witnesses: null,
   /** @type {View["checks"]} */
@@ -154,7 +156,7 @@ async function deliver() {
   session.trouble = typeof view === "string" ? view : null;
   if (typeof view !== "string" && session.run === run) {
     if (mergeRun(run, view.run, true)) session.stored = storeRun(run);
-    Object.assign(session, { witnesses: view.witnesses, appDied: view.appDied });
+    Object.assign(session, { witnesses: view.witnesses, appDied: view.appDied, serviceFailed: view.serviceFailed });
     if (sent === changes) Object.assign(session, { checks: view.checks, delivered: true });
   }
   sending = false;

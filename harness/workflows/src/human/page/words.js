@@ -106,6 +106,7 @@ const ENGLISH = {
     tooLarge: "Your notes are too long to be sent. Shorten them, or download your answers at the end of the page.",
     refused: "Your answers cannot be saved in the team’s folder. Tell the team; you can also download them at the end of the page.",
   },
+  serviceFailed: "Something went wrong behind the app, so this run cannot pass. Note what you did last, and go on.",
   appDied: "The app has stopped. Your answers are still saved: note what you did last, and mark the rest as blocked.",
 
   finishTitle: "Finish",
@@ -234,6 +235,7 @@ const FRENCH = {
     tooLarge: "Vos remarques sont trop longues pour être envoyées. Raccourcissez-les, ou téléchargez vos réponses en bas de page.",
     refused: "Vos réponses ne peuvent pas être enregistrées dans le dossier de l’équipe. Prévenez-la\u00a0; vous pouvez aussi les télécharger en bas de page.",
   },
+  serviceFailed: "Une erreur s’est produite derrière l’application\u00a0: ce passage ne peut pas être validé. Notez votre dernière action et continuez.",
   appDied: "L’application s’est arrêtée. Vos réponses sont toujours enregistrées\u00a0: notez votre dernière action et marquez la suite comme bloquée.",
 
   finishTitle: "Terminer",

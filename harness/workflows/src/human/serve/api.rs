@@ -23,6 +23,9 @@ pub struct PageApi {
     masker: Arc<Masker>,
     app: Option<String>,
     app_died: AtomicBool,
+    service_failed: AtomicBool,
+    /// The runs that have been played on since they were last taken.
+    played: Mutex<Vec<TesterRun>>,
     /// Why a save was last refused. The page keeps trying, and the terminal is told once.
     last_refusal: Mutex<String>,
     /// By run, once its "before" has been taken.
@@ -86,6 +89,8 @@ impl PageApi {
             masker,
             app,
             app_died: AtomicBool::new(false),
+            service_failed: AtomicBool::new(false),
+            played: Mutex::default(),
             last_refusal: Mutex::default(),
             shown_by_run: Mutex::default(),
             wanted,
@@ -111,6 +116,14 @@ impl PageApi {
             "{death}\nThe page stays up, and keeps saving answers. Ctrl-C stops it."
         ));
         self.app_died.store(true, Ordering::Relaxed);
+    }
+
+    pub fn announce_service_failure(&self) {
+        self.service_failed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn played(&self) -> MutexGuard<'_, Vec<TesterRun>> {
+        self.played.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn page(&self) -> String {
@@ -149,6 +162,13 @@ impl PageApi {
         run.mask(&self.masker);
         run.settle();
         if stored.as_ref() != Some(&run) {
+            let is_ticked_anew = |old: &TesterRun| {
+                self.sheet.steps.iter().any(|it| old.stamp(&it.id) != run.stamp(&it.id))
+            };
+            if stored.as_ref().is_none_or(|old| old.finished_at().is_none() || is_ticked_anew(old))
+            {
+                self.played().push(run.clone());
+            }
             locked.save(stored.as_ref(), &run).map_err(failed)?;
         }
         drop(locked);
@@ -233,6 +253,7 @@ impl PageApi {
             "witnesses": shown_checks.map(|it| &it.witnesses),
             "checks": checks,
             "appDied": self.app_has_died(),
+            "serviceFailed": self.service_failed.load(Ordering::Relaxed),
         })
     }
 
@@ -256,9 +277,19 @@ impl PageApi {
         shown.is_some_and(|it| it.stamp == run.stamp(&step.id))
     }
 
-    /// Records a write check, and shows it.
-    pub fn publish(&self, run: &TesterRun, step: &Step, inspection: Inspection) {
-        self.show(run, step, self.record(run, step, inspection));
+    /// Records write checks, and shows them last, since the tester goes on at the sight of one.
+    pub fn publish(
+        &self,
+        run: &TesterRun,
+        found: Vec<(&Step, Inspection)>,
+        once_recorded: impl FnOnce(),
+    ) {
+        let recorded: Vec<_> =
+            found.into_iter().map(|(step, it)| (step, self.record(run, step, it))).collect();
+        once_recorded();
+        for (step, shown) in recorded {
+            self.show(run, step, shown);
+        }
     }
 
     /// Shows that the triage file has a verified check from an earlier session.
@@ -302,7 +333,7 @@ impl PageApi {
         ShownCheck::new(run, step, inspection, unrecorded)
     }
 
-    fn words(&self, mut found: Diagnostics) -> String {
+    pub fn words(&self, mut found: Diagnostics) -> String {
         found.mask(&self.masker);
         found.into_sorted().iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
     }

@@ -21,6 +21,7 @@ use self::api::PageApi;
 use self::http::{Reply, Request};
 use self::rivals::OpenRuns;
 use self::run_checks::RunChecks;
+use super::live::fails_the_runs;
 use super::{LiveApp, LiveError, Sheet, Store};
 
 /// How often a wait for work looks for a signal, and at the app.
@@ -62,9 +63,15 @@ pub fn serve(
     announce(&link);
 
     let (mut watches, mut open_runs) = (HashMap::new(), OpenRuns::default());
+    let mut last_trouble = None;
     loop {
         let due: BTreeSet<String> =
             wanted.recv_timeout(POLL_INTERVAL).into_iter().chain(wanted.try_iter()).collect();
+        let trouble = keep_records(live, &api, tell).err();
+        if trouble != last_trouble {
+            trouble.iter().cloned().for_each(tell);
+            last_trouble = trouble;
+        }
         if let Some(signal) = interrupt::signal() {
             return Ok(Exit::Signal(signal));
         }
@@ -75,12 +82,44 @@ pub fn serve(
         }
         for id in due {
             let Some(run) = api.run(&id) else { continue };
-            let rivals = open_runs.rivals_of(&run, sheet, api.store.triage().ok().as_ref());
+            let mut take_note = |live: &mut LiveApp| {
+                let rivals = open_runs.rivals_of(&run, sheet, api.store.triage().ok().as_ref());
+                for (run, activity) in open_runs.activities() {
+                    live.neighbours.note(sheet, run, activity);
+                }
+                live.neighbours.set_writing(false);
+                // A failure is told when `keep_records` tries again.
+                let _ = live.neighbours.post();
+                rivals
+            };
+            let rivals = take_note(live);
             let run_checks =
                 watches.entry(id).or_insert_with(|| RunChecks::begin(live, &api, &run, rivals));
-            run_checks.catch_up(live, &api, &run, rivals);
+            let found = run_checks.catch_up(live, &api, &run, rivals);
+            if !found.is_empty() && interrupt::signal().is_none() {
+                api.publish(&run, found, || _ = take_note(live));
+            }
         }
     }
+}
+
+/// Holds the services' failures against the runs, and keeps the other processes told.
+fn keep_records(live: &mut LiveApp, api: &PageApi, tell: fn(String)) -> Result<(), String> {
+    for run in api.played().drain(..) {
+        live.service_failures.include(run);
+    }
+    let news = live.ask_services();
+    let recorded = live.service_failures.record().map_err(|found| api.words(found));
+    for line in news {
+        tell(fails_the_runs(&line));
+        api.announce_service_failure();
+    }
+    let posted = live.neighbours.post();
+    recorded.and(posted.map_err(|error| {
+        format!(
+            "Another `uat page serve` cannot learn of this one: cannot write under .uat: {error}"
+        )
+    }))
 }
 
 impl Access {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::human::neighbours::Activity;
 use crate::human::triage::Triage;
 use crate::human::{LineState, Sheet, Step, TesterRun};
 
@@ -24,16 +25,14 @@ struct Writes {
     pending: bool,
 }
 
-/// What all runs but one have written, or may be writing.
-#[derive(Clone, Copy, Default)]
-pub struct Rivals {
-    changes: usize,
-    pending: bool,
-}
-
 impl OpenRuns {
     /// Takes note of the run as it is now, and tells of the others.
-    pub fn rivals_of(&mut self, run: &TesterRun, sheet: &Sheet, triage: Option<&Triage>) -> Rivals {
+    pub fn rivals_of(
+        &mut self,
+        run: &TesterRun,
+        sheet: &Sheet,
+        triage: Option<&Triage>,
+    ) -> Activity {
         let writes = Writes::of(run, sheet, triage);
         let opened = || OpenRun { run: run.clone(), writes, changes: 0 };
         self.0.entry(run.id().to_owned()).or_insert_with(opened).run.clone_from(run);
@@ -44,11 +43,16 @@ impl OpenRuns {
             open.writes = writes;
         }
 
-        let others = || self.0.values().filter(|it| it.run.id() != run.id());
-        Rivals {
-            changes: others().map(|it| it.changes).sum(),
-            pending: others().any(|it| it.writes.pending),
+        let mut rivals = Activity::default();
+        for (_, activity) in self.activities().filter(|(other, _)| other.id() != run.id()) {
+            rivals.add(activity);
         }
+        rivals
+    }
+
+    pub fn activities(&self) -> impl Iterator<Item = (&TesterRun, Activity)> {
+        let activity = |it: &OpenRun| Activity { changes: it.changes, pending: it.writes.pending };
+        self.0.values().map(move |it| (&it.run, activity(it)))
     }
 }
 
@@ -65,11 +69,5 @@ impl Writes {
         };
         let stamps = writing().map(|it| run.stamp(&it.id)).collect();
         Self { stamps, pending: writing().any(is_pending) }
-    }
-}
-
-impl Rivals {
-    pub fn may_have_written_since(self, earlier: Self) -> bool {
-        self.pending || self.changes != earlier.changes
     }
 }

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use uat_engine::play::Role;
 use uat_engine::scope::Scope;
-use uat_process::interrupt;
 
 use super::api::{PageApi, awaits_check, is_untouched};
-use super::rivals::Rivals;
+use crate::human::neighbours::{Activity, Sighting};
 use crate::human::reading::Reading;
 use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult};
 use crate::human::{LiveApp, Sheet, Step, TesterRun};
@@ -18,7 +17,7 @@ pub struct RunChecks {
     /// By step.
     baselines: HashMap<String, Baseline>,
     /// The other runs, as they are now.
-    rivals: Rivals,
+    rivals: Activity,
 }
 
 /// A step's "before", and how things stood when it was taken.
@@ -29,12 +28,13 @@ struct Baseline {
     /// Its check has not been verified since, so taking the answers back asks for a new one.
     spent: bool,
     other_writes: Vec<String>,
-    rivals: Rivals,
+    rivals: Activity,
+    neighbours: Sighting,
 }
 
 impl RunChecks {
     /// Takes the "before" of everything, and then lets the tester begin.
-    pub fn begin(live: &mut LiveApp, api: &PageApi, run: &TesterRun, rivals: Rivals) -> Self {
+    pub fn begin(live: &mut LiveApp, api: &PageApi, run: &TesterRun, rivals: Activity) -> Self {
         let sheet = &*api.sheet;
         let mut run_checks = Self { scope: live.scope.clone(), baselines: HashMap::new(), rivals };
         let witnesses = sheet.proofs.iter().map(|proof| {
@@ -56,8 +56,14 @@ impl RunChecks {
         run_checks
     }
 
-    /// Checks each step that has been answered since the last time.
-    pub fn catch_up(&mut self, live: &mut LiveApp, api: &PageApi, run: &TesterRun, rivals: Rivals) {
+    /// Checks each step that has been answered since the last time, and gives what there is to publish.
+    pub fn catch_up<'a>(
+        &mut self,
+        live: &mut LiveApp,
+        api: &'a PageApi,
+        run: &TesterRun,
+        rivals: Activity,
+    ) -> Vec<(&'a Step, Inspection)> {
         self.rivals = rivals;
         let sheet = &*api.sheet;
         let due = |step: &&Step| awaits_check(run, step) && !api.is_checked(run, step);
@@ -70,9 +76,18 @@ impl RunChecks {
             if baseline.missed && failed.is_some() {
                 doubts.push(Doubt::NoBefore);
             }
+            if step.case.writes {
+                // The write may still be on its way. A failure to post is told at the next try.
+                live.neighbours.set_writing(true);
+                let _ = live.neighbours.post();
+            }
             let before = Some(&baseline.readings);
             let mut inspection =
                 Inspection::make(live, (sheet, step), before, &doubts, &mut self.scope);
+            // Looked at last, since another process does not wait for this one's verify.
+            if baseline.is_rivalled_elsewhere(live, sheet, run, step, &self.scope) {
+                inspection.doubt(Doubt::OtherRun);
+            }
             if let Some(failed) = failed {
                 inspection.follow(failed);
             }
@@ -92,32 +107,28 @@ impl RunChecks {
             }
         }
         api.forget_taken_back(run);
-        // Shown last, since the tester goes on to the next step on seeing it.
-        for (step, inspection) in found {
-            if interrupt::signal().is_some() {
-                break;
-            }
-            api.publish(run, step, inspection);
-        }
+        found
     }
 
     fn look_before(&mut self, live: &mut LiveApp, sheet: &Sheet, run: &TesterRun, step: &Step) {
         // Once a step has an answer, what is there now is not its "before".
         let missed = !is_untouched(run, step);
+        let neighbours = live.neighbours.look(sheet, run);
         let readings = if missed {
             BeforeReadings::default()
         } else {
             BeforeReadings::take(live, sheet, step, &self.scope)
         };
         let (other_writes, rivals) = (other_writes(sheet, run, step), self.rivals);
-        let baseline = Baseline { readings, missed, spent: false, other_writes, rivals };
+        let baseline =
+            Baseline { readings, missed, spent: false, other_writes, rivals, neighbours };
         self.baselines.insert(step.id.clone(), baseline);
     }
 }
 
 impl Baseline {
     /// Why a change since then need not be this step's.
-    fn doubts(&self, sheet: &Sheet, run: &TesterRun, step: &Step, rivals: Rivals) -> Vec<Doubt> {
+    fn doubts(&self, sheet: &Sheet, run: &TesterRun, step: &Step, rivals: Activity) -> Vec<Doubt> {
         let mut doubts = Vec::new();
         if !step.case.writes {
             return doubts;
@@ -132,6 +143,21 @@ impl Baseline {
             doubts.push(Doubt::OtherRun);
         }
         doubts
+    }
+
+    /// Whether a change since then may be that of another process, or of one of its testers.
+    fn is_rivalled_elsewhere(
+        &self,
+        live: &LiveApp,
+        sheet: &Sheet,
+        run: &TesterRun,
+        step: &Step,
+        scope: &Scope,
+    ) -> bool {
+        let mut checks = step.verify.iter().filter(|it| !it.is_manual());
+        let own_data = checks.all(|it| live.prepared.reads_own_data(it, scope));
+        step.case.writes
+            && live.neighbours.look(sheet, run).may_have_written_since(self.neighbours, own_data)
     }
 }
 
