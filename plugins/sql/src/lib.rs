@@ -26,6 +26,7 @@ use crate::mysql::Mysql;
 use crate::postgresql::Postgres;
 use crate::service::Held;
 use crate::sqlite::{Location, Sqlite, copies};
+use crate::statement::Statement;
 use crate::url::Url;
 
 /// The keys of `[verifiers.sql]` in uat.toml.
@@ -152,17 +153,24 @@ impl Sql {
         let request = Request::new(check.timeout, self.observation_limit);
         let statements = statement::split(&check.parts, self.database.dialect());
         let lines = match &statements {
-            Ok(statements) => statements.iter().map(statement::Statement::written_out).collect(),
+            Ok(statements) => statements.iter().map(Statement::written_out).collect(),
             // Values that could not be placed safely stay out of a line that is meant to be pasted.
             Err(_) => vec![statement::without_values(&check.parts)],
         };
         evidence.command = Some(self.database.command(&lines, check.read_only));
 
-        if check.read_only {
-            self.database.read(statement::only(&statements?)?, &request)
+        let statements = statements?;
+        let answer = if check.read_only {
+            self.database.read(statement::only(&statements)?, &request)?
         } else {
-            self.database.write(&statements?, &request, &mut evidence.notes)
-        }
+            self.database.write(&statements, &request, &mut evidence.notes)?
+        };
+        Ok(match answer {
+            Answer::Rows(rows) if statements.last().is_some_and(Statement::extracts_json) => {
+                Answer::Rows(rows.reading_text_as_json())
+            }
+            other => other,
+        })
     }
 }
 

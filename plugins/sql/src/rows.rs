@@ -53,7 +53,19 @@ impl<'a> Cell<'a> {
                 let mut mantissa = json.bytes().take_while(|byte| !matches!(byte, b'e' | b'E'));
                 !matches!(json, "null" | "false") && !mantissa.all(|byte| b"-0.".contains(&byte))
             }
-            Self::Text(_) | Self::Bytes(_) => true,
+            Self::Text(text) => text != "false",
+            Self::Bytes(_) => true,
+        }
+    }
+
+    /// The same if its text was taken out of JSON, where `0` and `null` were no strings.
+    fn counts_as_found_in_json(&self) -> bool {
+        match self {
+            Self::Text(text) => {
+                Cell::Json(text.as_ref().into()).counts_as_found()
+                    || serde_json::from_str::<&RawValue>(text).is_err()
+            }
+            other => other.counts_as_found(),
         }
     }
 
@@ -79,11 +91,12 @@ pub struct Rows {
     value: Option<String>,
     count: u64,
     found: bool,
+    found_in_json: bool,
     /// How many more bytes the observation may take.
     room: usize,
     cut: Vec<&'static str>,
     table: Table,
-    /// MySQL takes a scalar out of JSON as text, so there `'0'` and `'false'` are not found.
+    /// The text may be a scalar out of JSON, so `'0'` and `'null'` are not found. In MySQL, any may.
     reads_text_as_json: bool,
     pub notes: Vec<String>,
 }
@@ -113,13 +126,9 @@ impl Rows {
     pub fn push(&mut self, cells: &[Cell<'_>]) {
         self.count += 1;
         // PostgreSQL's `select from orders` gives rows without cells.
-        self.found |= cells.first().is_none_or(|first| match first {
-            Cell::Text(text) if self.reads_text_as_json => {
-                Cell::Json(text.as_ref().into()).counts_as_found()
-                    || serde_json::from_str::<&RawValue>(text).is_err()
-            }
-            other => other.counts_as_found(),
-        });
+        self.found |= cells.first().is_none_or(Cell::counts_as_found);
+        self.found_in_json =
+            self.found_in_json || cells.first().is_none_or(Cell::counts_as_found_in_json);
         if let (1, Some(first)) = (self.count, cells.first()) {
             self.value = self.fit("value", first.least_size(), |_, json| first.write_json(json));
         }
@@ -152,6 +161,15 @@ impl Rows {
     }
 
     pub fn observe(mut self, mut evidence: Evidence) -> Result<Observation, Error> {
+        if self.reads_text_as_json {
+            self.found = self.found_in_json;
+        }
+        if !self.objects.is_empty() {
+            let why = "the result has a column that is spelt nearly so. If this name is meant, \
+                       write `columns not contains`";
+            evidence =
+                evidence.unread(format!("rows..[~{}]", self.table.headings().join(",")), why);
+        }
         let value = self.value.map_or_else(String::new, |value| format!(r#""value":{value},"#));
         let json = format!(
             r#"{{"rows":[{}],"columns":[{}],"row_count":{},{value}"found":{}}}"#,

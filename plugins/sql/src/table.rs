@@ -16,6 +16,10 @@ impl Table {
         Self { lines: vec![headings] }
     }
 
+    pub fn headings(&self) -> &[String] {
+        self.lines.first().map_or(&[], Vec::as_slice)
+    }
+
     pub fn push(&mut self, cells: impl Iterator<Item = String>) {
         if self.lines.len() <= MAX_ROWS {
             self.lines.push(cells.collect());

@@ -296,3 +296,52 @@ fn an_unused_verifiers_secret_is_masked_once_a_setup_has_captured_it() {
     let ran = recipe(&body).file("uat.toml", setup("outer")).uat(&["run"]).exits(1);
     assert_hidden(&ran.says("seen: [REDACTED]"), &["inner-5555", "outer-5555"]);
 }
+
+#[test]
+fn credentials_that_nobody_declared_are_hidden_and_still_judged() {
+    let echo = Echo::start();
+    let post = |keys: &str| format!("scenario = {{ kind = 'http', text = 'POST /in', {keys} }}");
+    let stories = [
+        story(
+            "json",
+            &post(
+                "json = { user = 'admin', password = 'admin' }, expect = 'json.body.password length == 5'",
+            ),
+        ),
+        story(
+            "form",
+            &post("form = { user = 'ann', password = 'k7 zebra!' }, expect = 'json.body == 1'"),
+        ),
+        story(
+            "multipart",
+            &post("multipart = { client_secret = 'k8-zebra' }, expect = 'status == 201'"),
+        ),
+        story(
+            "answer",
+            &format!(
+                "scenario = {}",
+                shell(
+                    "cat login",
+                    "expect = ['json.access_token == 1', 'json.id == 1', 'json == {}', 'stdout == 1']"
+                )
+            ),
+        ),
+    ];
+    let login = r#"{"access_token": "k9-zebra", "token_type": "bearer", "id": "eyJhbGciOiJub25lIn0.e30.zebra"}"#;
+    let sandbox = recipe(&stories.concat()).file("uat.toml", pointing_at(&echo));
+    let ran = sandbox.file("login", login).uat(&["run"]).has_outcomes(&[
+        "json pass",
+        "form fail EXPECTATION",
+        "multipart fail EXPECTATION",
+        "answer fail EXPECTATION",
+    ]);
+    assert_hidden(&ran, &["zebra", r#""password":"admin""#]);
+    let transcript = ran.read("transcript.md");
+    for kept in [
+        r#"--data-raw '{"user":"admin","password":"[REDACTED]"}'"#,
+        "--data-raw 'user=ann&password=[REDACTED]'",
+        r#""token_type": "bearer""#,
+    ] {
+        assert!(transcript.contains(kept), "{kept} is not in {transcript}");
+    }
+}

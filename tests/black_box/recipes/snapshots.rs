@@ -56,6 +56,26 @@ fn text_is_kept_to_the_letter_and_never_passes_for_a_number() {
 }
 
 #[test]
+fn an_object_and_the_string_that_spells_it_never_pass_for_each_other() {
+    let (object, string) = (r#"{"v": {"a":1}}"#, r#"{"v": "{\"a\":1}"}"#);
+    let holding = |file: &str| {
+        let keys = reading("value", &format!("json.v snapshot {file}"));
+        recipe(&step("s", &keys)).file(file, r#"{"a":1}"#)
+    };
+    let sandbox = holding("v.json").file("value", string);
+    sandbox.uat(&["run"]).exits(1).says("v.json holds an object");
+    sandbox.uat(&UPDATE).exits(0);
+    sandbox.uat(&["run"]).exits(0);
+    sandbox.write("value", object);
+    sandbox.uat(&["run"]).exits(1);
+
+    let sandbox = holding("v.txt").file("value", string);
+    sandbox.uat(&["run"]).exits(0);
+    sandbox.write("value", object);
+    sandbox.uat(&UPDATE).exits(1).says("v.txt is read as text");
+}
+
+#[test]
 fn nothing_is_written_from_a_check_that_fails_otherwise() {
     let check = shell("echo broken; exit 3", r#"expect = "stdout snapshot out.txt""#);
     let sandbox = recipe(&step("s", &format!("scenario = {check}")));

@@ -187,3 +187,41 @@ fn a_list_in_a_path_that_a_variable_holds_and_a_selection_never_made_fail() {
     let ran = recipe(&body).file("uat.toml", config).uat(&["run"]).exits(1);
     ran.has_outcomes(&["a fail VERIFIER_ERROR", "b fail EXPECTATION"]);
 }
+
+#[test]
+fn a_body_that_was_not_sent_is_empty_and_nothing_else() {
+    let echo = Echo::start();
+    let run = |expectations: &[&str]| {
+        let checks = ["HEAD /x", "GET /x?status=304"].into_iter().flat_map(|text| {
+            expectations.iter().map(move |it| {
+                format!("{{ kind = 'http', text = '{text}', expect = ['status < 400', {it:?}] }}")
+            })
+        });
+        let one = |(at, check)| story(&format!("s{at}"), &format!("scenario = {check}"));
+        let stories: String = checks.enumerate().map(one).collect();
+        recipe(&stories).file("uat.toml", pointing_at(&echo)).uat(&["run"])
+    };
+    assert_all(&run(&["body == ''", "size == 0", "json not exists"]), 6, "pass");
+    let ran = run(&["body not contains 'x'", "size < 1000", "json.a not exists"]);
+    assert_all(&ran, 6, "fail EXPECTATION");
+    ran.says("a HEAD leaves the body out").says("a 304 leaves the body out");
+}
+
+#[test]
+fn a_misspelt_column_is_not_taken_for_an_absent_one() {
+    let one = |(at, name)| {
+        let check =
+            format!("kind = 'sql', text = 'select * from users', expect = '{name} not exists'");
+        story(&format!("s{at}"), &format!("verify = {{ {check} }}"))
+    };
+    let names = ["rows[0].pasword", "rows[*].Password", "rows[0].salt", "rows[0].doc fromjson.pin"];
+    let sandbox = recipe(&names.into_iter().enumerate().map(one).collect::<String>());
+    let sandbox = sandbox.file("uat.toml", SQLITE);
+    database(&sandbox, "create table users as select 'x' as password, '{}' as doc");
+    sandbox.uat(&["run"]).says("columns not contains").has_outcomes(&[
+        "s0 fail EXPECTATION",
+        "s1 fail EXPECTATION",
+        "s2 pass",
+        "s3 pass",
+    ]);
+}

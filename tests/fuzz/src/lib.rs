@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use uat_lang::check::{
-    Capture, Condition, Expectation, Masker, NO_FILES, Observed, Template, VerifyText, known,
-    parse_duration,
+    Capture, Condition, Expectation, Masker, NO_FILES, Observed, Template, Undeclared, VerifyText,
+    known, parse_duration,
 };
 use uat_lang::source::{self, Diagnostics, Source};
 use uat_plugin_api::serde_json::Value;
@@ -41,6 +41,7 @@ pub fn expectations(text: &str) {
         let _ = capture.take(seen, &lookup);
     }
     let _ = (Template::parse(text).text(&lookup), VerifyText::split(text), parse_duration(text));
+    let _ = Undeclared::default().hide_in_answer(text);
 }
 
 pub fn curl(text: &str) {

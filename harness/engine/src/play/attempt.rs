@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use serde_json::Value;
-use uat_lang::check::{Expectation, Masker, Miss, Observed, Unbound, clip, clip_seen, excerpt};
+use uat_lang::check::{
+    Expectation, Masker, Miss, Observed, Unbound, Undeclared, clip, clip_seen, excerpt,
+};
 use uat_lang::recipe::{Capturing, Check};
 use uat_lang::source::Origin;
 use uat_plugin_api::{ErrorKind, Evidence, capability};
@@ -14,6 +16,7 @@ use crate::plan::{Prepared, snapshot_names};
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
 use crate::store::folder::ARTIFACTS;
+use crate::store::mask_check;
 
 /// The most characters of a value, a message or a command that the evidence keeps.
 const VALUE_LIMIT: usize = 600;
@@ -231,10 +234,16 @@ impl<'a> Expectations<'a> {
         let evidence = evidence(&attempt.result);
         let observation = attempt.result.as_ref().ok().map(|it| &it.observation);
         let focus = attempt.missed.iter().rev().find_map(|(_, miss, _)| miss.focus.as_deref());
+        let mut undeclared = Undeclared::default();
+        let command = masker.mask(evidence.command.as_ref().unwrap_or(&call.text));
+        let command = clip(&undeclared.hide_in_request(&command), TEXT_LIMIT).into_owned();
         let (output, cut) = match (&evidence.output, observation) {
             (Some(_), _) | (_, Some(_)) if attempt.withhold => (WITHHELD.to_owned(), false),
-            (Some(output), _) => excerpt(&masker.mask(output), focus),
-            (None, Some(observation)) => excerpt(&masker.mask(&format!("{observation:#}")), focus),
+            (Some(output), _) => excerpt(&undeclared.hide_in_answer(&masker.mask(output)), focus),
+            (None, Some(observation)) => excerpt(
+                &undeclared.hide_in_answer(&masker.mask(&format!("{observation:#}"))),
+                focus,
+            ),
             (None, None) => (String::new(), false),
         };
         let failure = |(expected, miss, origin): &(String, Miss, Origin)| Failure {
@@ -242,7 +251,7 @@ impl<'a> Expectations<'a> {
             seen: if attempt.withhold && miss.shows_data {
                 WITHHELD.to_owned()
             } else {
-                clip_seen(&masker.mask(&miss.seen), VALUE_LIMIT)
+                clip_seen(&undeclared.hide_in_answer(&masker.mask(&miss.seen)), VALUE_LIMIT)
             },
             diff: if attempt.withhold { String::new() } else { miss.diff.join("\n") },
             quote: origin.quote(),
@@ -250,7 +259,7 @@ impl<'a> Expectations<'a> {
         let mut record = CheckRecord {
             phase: self.role.phase,
             kind: self.check.kind.value.clone(),
-            command: shown(evidence.command.as_ref().unwrap_or(&call.text), TEXT_LIMIT),
+            command,
             exit_code: observation
                 .map_or(1, |it| it.get("exit_code").and_then(Value::as_i64).unwrap_or(0)),
             output,
@@ -280,7 +289,18 @@ impl<'a> Expectations<'a> {
                 *text = shown(text, VALUE_LIMIT);
             }
         }
+        hide_elsewhere(undeclared, &mut record);
         record
+    }
+}
+
+/// Hides a check's undeclared credentials in the rest of its record, such as a failure that quotes one.
+fn hide_elsewhere(undeclared: Undeclared, record: &mut CheckRecord) {
+    /// Without a failure, the record shows no more than the start of a long answer.
+    const MOST_OF_A_PASS: usize = 100;
+    let most = if record.failures.is_empty() { MOST_OF_A_PASS } else { usize::MAX };
+    if let Some(masker) = undeclared.into_masker(most) {
+        mask_check(record, &masker);
     }
 }
 

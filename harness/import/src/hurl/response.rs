@@ -250,8 +250,9 @@ impl Judge<'_> {
 /// Whether the entry reads the body as text, and would be content with a part of it.
 fn searches_the_body(response: &Response) -> bool {
     let asserts = response.asserts.iter().map(|it| &it.value);
-    let partial =
-        asserts.filter(|it| it.negated || it.predicate.name != "==" || it.source.len() > 1);
+    let partial = asserts.filter(|it| {
+        it.negated || !["==", "isEmpty"].contains(&it.predicate.name) || it.source.len() > 1
+    });
     let captures = response.captures.iter().map(|it| &it.value.source);
     let mut queries = partial.map(|it| &it.source).chain(captures).filter_map(|it| it.first());
     queries.any(|it| ["body", "regex"].contains(&it.name))

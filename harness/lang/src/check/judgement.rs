@@ -28,6 +28,9 @@ impl<'a> Observed<'a> {
     }
 }
 
+/// Opens a key of `unread` whose field is empty only because its content was not sent.
+pub(super) const UNSENT: &str = "unsent:";
+
 /// The files that expectations name, read beforehand.
 pub trait Files {
     fn schema(&self, _name: &str) -> Option<&Schema> {

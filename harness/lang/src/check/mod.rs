@@ -25,6 +25,7 @@ mod suggest;
 mod template;
 #[cfg(test)]
 mod tests;
+mod undeclared;
 mod variables;
 mod verify_text;
 
@@ -44,5 +45,6 @@ pub use schemas::Schema;
 pub use snapshot::Snapshot;
 pub use suggest::{did_you_mean, nearest};
 pub use template::Template;
+pub use undeclared::Undeclared;
 pub use variables::{Lookup, NO_VARIABLES, Variables, keeping_braces, known, standing_in};
 pub use verify_text::VerifyText;

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::compare::a_type;
+
 /// A snapshot file as it was read.
 #[derive(Debug, Clone)]
 pub struct Snapshot {
@@ -13,39 +15,38 @@ pub struct Snapshot {
     pub json: Result<Value, String>,
 }
 
+/// Only the file's name says whether it is JSON or text, so that no file stands for two values, such as
+/// `{"a":1}` and the string that spells it.
 impl Snapshot {
     /// The value that `seen` must equal. An error ends a sentence about `seen`.
     pub(super) fn wanted(&self, file: &str, seen: &Value) -> Result<Cow<'_, Value>, String> {
-        match &self.json {
-            // `7` and "7" must not pass for each other, so only the file's name makes JSON of a scalar.
-            Ok(json) if is_structure(json) && !seen.is_string() => Ok(Cow::Borrowed(json)),
-            Ok(json) if !is_structure(json) && is_json(file) => Ok(Cow::Borrowed(json)),
-            Err(why) if is_json(file) && !seen.is_string() => Err(format!("but {why}")),
-            _ => Ok(Cow::Owned(self.text.as_str().into())),
+        const AS_TEXT: &str = "to compare text, give the file a name that does not end in .json";
+        match (is_json(file), &self.json, seen.is_string()) {
+            (false, _, true) => Ok(Cow::Owned(self.text.as_str().into())),
+            (false, _, false) => Err(format!("but {}", only_text(file))),
+            (true, Ok(json), true) if !json.is_string() => {
+                Err(format!("but {file} holds {}; {AS_TEXT}", a_type(json)))
+            }
+            (true, Ok(json), _) => Ok(Cow::Borrowed(json)),
+            (true, Err(why), true) => Err(format!("but {why}; {AS_TEXT}")),
+            (true, Err(why), false) => Err(format!("but {why}")),
         }
     }
 
     /// The snapshot that `value` equals. An error says why this file cannot be it.
     pub fn of(value: &Value, file: &str) -> Result<Self, String> {
-        let parsed =
-            |text: &str| serde_json::from_str(text).map_err(|_| format!("{file} is not JSON"));
         let text = match value.as_str() {
-            Some(text) if !is_json(file) || !parsed(text).is_ok_and(|it| !is_structure(&it)) => {
-                text.to_owned()
-            }
-            None if !is_structure(value) && !is_json(file) => {
-                return Err(format!(
-                    "{file} would be read as text; give it a name that ends in .json"
-                ));
-            }
-            _ => format!("{value:#}\n"),
+            _ if is_json(file) => format!("{value:#}\n"),
+            Some(text) => text.to_owned(),
+            None => return Err(only_text(file)),
         };
-        Ok(Self { json: parsed(&text), text })
+        let json = serde_json::from_str(&text).map_err(|_| format!("{file} is not JSON"));
+        Ok(Self { text, json })
     }
 }
 
-fn is_structure(value: &Value) -> bool {
-    value.is_object() || value.is_array()
+fn only_text(file: &str) -> String {
+    format!("{file} is read as text; give it a name that ends in .json")
 }
 
 fn is_json(file: &str) -> bool {

@@ -127,7 +127,8 @@ impl Classifier<'_> {
     fn expectations(&self, variation: &Variation, sort: Option<FindingKind>) -> Vec<String> {
         let own = match (sort, &variation.change, &self.usual.redirect) {
             (Some(FindingKind::UnescapedMarkup), Change::Markup(_, element), _) => vec![format!(
-                "$[?search(@, '<{element}>') && search($.headers['content-type'], 'html')] not exists"
+                "$[?search(@, '<{element}>') && $.headers['content-type'] \
+                 && search($.headers['content-type'], 'html')] not exists"
             )],
             (Some(FindingKind::MissingAuth), _, None) => vec!["status >= 300".to_owned()],
             (Some(FindingKind::MissingAuth), _, Some((_, url))) => vec![

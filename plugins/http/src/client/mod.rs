@@ -136,6 +136,7 @@ impl Client {
                 let redirects = request.follow.then_some(redirects);
                 let duration = started.elapsed();
                 return Ok(Response {
+                    method: request.method,
                     head,
                     body,
                     url: request.url,

@@ -17,7 +17,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use uat_plugin_api::{Error, Evidence, Observation};
 use ureq::http::header::{CONTENT_TYPE, SET_COOKIE};
 use ureq::http::response::Parts;
-use ureq::http::{HeaderMap, HeaderValue, Version};
+use ureq::http::{HeaderMap, HeaderValue, Method, StatusCode, Version};
 use url::Url;
 
 use crate::client::{Jar, Redirect};
@@ -44,6 +44,8 @@ const SHOWN_HEADERS: [&str; 7] = [
 
 /// The last response of a check.
 pub struct Response {
+    /// That of the request which it answers.
+    pub method: Method,
     pub head: Parts,
     pub body: Transfer,
     /// What the `events` parameter read. The body of a stream is then empty.
@@ -65,6 +67,7 @@ impl Response {
         limit: usize,
         evidence: &mut Evidence,
     ) -> Result<Observation, Error> {
+        let unsent = self.declare_unsent(evidence);
         let headers = &self.head.headers;
         let media_type =
             MediaType::new(&headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default());
@@ -74,7 +77,7 @@ impl Response {
         let readable = match text.as_deref() {
             _ if stream.is_some() => Err("the body is a stream, of which `events` has what came"),
             None => Err("the body is not text"),
-            Some("") => Err("the body is empty"),
+            Some("") => Err(unsent.unwrap_or("the body is empty")),
             Some(text) => Ok(text),
         };
         let json = match readable {
@@ -154,6 +157,21 @@ impl Response {
         cut.dedup();
         evidence.truncated = cut.into_iter().map(String::from).collect();
         Ok(observation)
+    }
+
+    /// Says so, and gives the reason, if the response only stands for a body that it does not carry.
+    fn declare_unsent(&self, evidence: &mut Evidence) -> Option<&'static str> {
+        let why = if self.method == Method::HEAD {
+            "the answer to a HEAD leaves the body out; send a GET to see it"
+        } else if self.head.status == StatusCode::NOT_MODIFIED {
+            "a 304 leaves the body out; send the request without its `If-` headers to see it"
+        } else {
+            return None;
+        };
+        for field in ["body", "size"].into_iter().chain(self.events.as_ref().map(|_| "events")) {
+            evidence.unread.insert(format!("unsent:{field}"), why.into());
+        }
+        Some(why)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns a check's text into statements whose values stay values.
 
+mod json;
 mod lexer;
 mod mysql;
 mod value;

@@ -70,6 +70,33 @@ fn no_row_has_no_value_while_a_null_cell_has_one() {
 }
 
 #[test]
+fn false_zero_and_null_that_come_out_of_json_as_text_are_not_found() {
+    on_both(|db| {
+        let forms = if db.is_sqlite() {
+            ["d -> 'a'", "cast(d ->> 'a' as text)", "cast(json_extract(d, '$.a') as text)"]
+        } else {
+            ["d::json ->> 'a'", "d::json #>> '{a}'", "JSON_EXTRACT_PATH_TEXT(d::json, 'a')"]
+        };
+        for (json, found) in [("false", false), ("0", false), ("null", false), ("10", true)] {
+            for form in forms {
+                let inner = format!(r#"select {form} as v from (select '{{"a":{json}}}' as d) t"#);
+                let text = format!("with c as ({inner} where true) select v from c");
+                assert_eq!(db.verify(&text)["found"], found, "{text}");
+            }
+        }
+        let json = if db.is_sqlite() { r#"'{"a":"x"}'"# } else { r#"'{"a":"x"}'::json"# };
+        for (text, found) in [
+            ("select 'false'".to_owned(), false),
+            ("select 'null'".to_owned(), true),
+            ("select '0', '->>'".to_owned(), true),
+            (format!("select '0' where ({json} ->> 'a') = 'x' order by {json} ->> 'a'"), true),
+        ] {
+            assert_eq!(db.verify(&text)["found"], found, "{text}");
+        }
+    });
+}
+
+#[test]
 fn found_needs_a_row_whose_first_cell_is_not_zero_false_or_null() {
     on_both(|db| {
         for cells in ["0", "0.00", "false", "null", "0, 1"] {

@@ -16,7 +16,7 @@ use self::operator::Operator;
 use self::test::Test;
 use super::compare::{self, Relation};
 use super::expr::{Expr, Over, Strictness};
-use super::judgement::describe_unread;
+use super::judgement::{UNSENT, describe_unread};
 use super::path::Path;
 use super::{
     Files, Judgement, Lookup, Miss, NO_VARIABLES, Observed, SyntaxError, Template, Unbound,
@@ -152,7 +152,19 @@ impl Expectation {
         files: &dyn Files,
     ) -> Result<Judgement, Unbound> {
         let judge = Judge::new(&self.test, Some(now), lookup, files)?;
-        let miss = judge.outcome(before).err().map(|miss| self.explain_unread(miss, now));
+        let mut miss = judge.outcome(before).err().map(|miss| self.explain_unread(miss, now));
+        // Of what was not sent, it is still true that it is empty.
+        if miss.is_some()
+            && now.unread.keys().any(|key| key.starts_with(UNSENT))
+            && self.test.may_say_empty()
+        {
+            let mut unread = now.unread.clone();
+            unread.retain(|key, _| !key.starts_with(UNSENT));
+            let as_it_is = Observed { unread: &unread, ..now };
+            if Judge::new(&self.test, Some(as_it_is), lookup, files)?.outcome(None).is_ok() {
+                miss = None;
+            }
+        }
         Ok(Judgement { expected: judge.expected(), miss })
     }
 

@@ -1,8 +1,12 @@
 //! `[every|some] SUBJECT [not] OPERATOR [VALUE]`: the grammar of expectations and conditions.
 
+use serde_json::Value;
+
 use super::operator::Operator;
+use crate::check::compare::Relation;
 use crate::check::cursor::Cursor;
 use crate::check::expr::{Expr, Function, Over, Strictness};
+use crate::check::path::Path;
 use crate::check::placeholder::is_name_char;
 use crate::check::{SyntaxError, Template, nearest};
 
@@ -112,6 +116,25 @@ impl Test {
                 Operator::Near(_) | Operator::Snapshot(_) | Operator::Since(_, Some(_)) => false,
                 _ => &*self.operator_name != "decreased",
             }
+    }
+
+    /// Whether, if it holds on an empty value, it says no more than that the value is there and empty.
+    pub fn may_say_empty(&self) -> bool {
+        let is = |value: &Expr, number| value.as_literal().and_then(Value::as_i64) == Some(number);
+        let says_so = match &self.operator {
+            Operator::Exists => true,
+            Operator::Is(property) => property.name() == "empty",
+            Operator::Relation(Relation::Equal, value) => value.paths().next().is_none(),
+            Operator::Relation(Relation::LessOrEqual, value) => is(value, 0),
+            Operator::Relation(Relation::Less, value) => is(value, 1),
+            Operator::Matches(pattern) => pattern.template.as_literal() == Some("^$"),
+            _ => false,
+        };
+        let is_one_field = |path: &Path| !path.has_several_steps() && !path.is_plural();
+        says_so
+            && !self.negated
+            && self.subject.is_plain()
+            && self.subject.opening_path().is_some_and(is_one_field)
     }
 
     pub fn strictness(&self) -> Strictness {

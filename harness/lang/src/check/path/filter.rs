@@ -71,14 +71,15 @@ impl<'a> Scope<'a> {
             Filter::Not(inner) => !self.passes(inner, item, doubts),
             Filter::Exists(query) => !self.query(query, item, doubts).is_empty(),
             Filter::Compare(left, relation, right) => {
-                let (left, right) = (self.term(left, item), self.term(right, item));
+                let (left, right) = (self.term(left, item, doubts), self.term(right, item, doubts));
                 if left.as_deref().map(a_type) != right.as_deref().map(a_type) || left.is_none() {
                     doubts.note(filter);
                 }
                 relates(left.as_deref(), *relation, right.as_deref())
             }
             Filter::Matches { text, pattern, whole, cache } => {
-                let (text, pattern) = (self.term(text, item), self.term(pattern, item));
+                let (text, pattern) =
+                    (self.term(text, item, doubts), self.term(pattern, item, doubts));
                 if let Some(Value::String(text)) = text.as_deref()
                     && let Some(Value::String(pattern)) = pattern.as_deref()
                     && let Ok(regex) = cache.compile(&regex_source(pattern, *whole))
@@ -96,8 +97,12 @@ impl<'a> Scope<'a> {
         query.segments.iter().fold(start, |nodes, segment| self.step(segment, &nodes, doubts))
     }
 
-    fn term(self, term: &'a Term, item: &'a Value) -> Option<Cow<'a, Value>> {
-        let matches = |query| self.query(query, item, &mut Doubts::default());
+    fn term(
+        self,
+        term: &'a Term,
+        item: &'a Value,
+        doubts: &mut Doubts<'a>,
+    ) -> Option<Cow<'a, Value>> {
         match term {
             Term::Operand(index) => Some(Cow::Borrowed(&*self.values[*index])),
             Term::Value(query) => {
@@ -105,12 +110,14 @@ impl<'a> Scope<'a> {
                 let child = |node, segment: &'a Segment| self.child(segment.singular()?, node);
                 query.segments.iter().try_fold(start, child).map(Cow::Borrowed)
             }
-            Term::Only(query) => match matches(query).as_slice() {
+            Term::Only(query) => match self.query(query, item, doubts).as_slice() {
                 [only] => Some(Cow::Borrowed(*only)),
                 _ => None,
             },
-            Term::Count(query) => Some(Cow::Owned(matches(query).len().into())),
-            Term::Length(inner) => Some(Cow::Owned(length(&*self.term(inner, item)?)?.into())),
+            Term::Count(query) => Some(Cow::Owned(self.query(query, item, doubts).len().into())),
+            Term::Length(inner) => {
+                Some(Cow::Owned(length(&*self.term(inner, item, doubts)?)?.into()))
+            }
         }
     }
 
@@ -130,7 +137,7 @@ impl<'a> Scope<'a> {
 
     fn gap(self, term: &'a Term, items: &[&'a Value], path: &'a Bound<'a>) -> Option<Gap<'a>> {
         let query = match term {
-            Term::Value(query) => query,
+            Term::Value(query) | Term::Only(query) => query,
             Term::Length(inner) => return self.gap(inner, items, path),
             _ => return None,
         };
@@ -155,7 +162,8 @@ impl<'a> Scope<'a> {
     ) -> Option<Found<'a>> {
         let mut clash = None;
         for item in items {
-            let Some((left, right)) = self.term(left, item).zip(self.term(right, item)) else {
+            let value = |term| self.term(term, item, &mut Doubts::default());
+            let Some((left, right)) = value(left).zip(value(right)) else {
                 continue;
             };
             if let (Filter::Matches { whole, cache, .. }, Some(pattern)) = (test, right.as_str())

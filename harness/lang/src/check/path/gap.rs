@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::filter::Doubts;
+use super::lack::step;
 use super::names::{doubt_of_name, doubt_of_spelling};
 use super::select::{Key, Scope};
 use super::{Bound, Segment, Selector};
@@ -70,9 +71,23 @@ impl Gap<'_> {
         }
         let stranger = self.places.first()?;
         if self.places.iter().any(could_hold) {
-            return None;
+            return self.doubt_of_filter();
         }
         Some(format!("{} could never have one", a_type(stranger)))
+    }
+
+    /// A filter that compares a name which is in none of its objects has tested nothing.
+    fn doubt_of_filter(&self) -> Option<String> {
+        let Some(Key::Name(name)) = self.key else { return None };
+        if !self.in_filter || !self.places.iter().any(|place| place.is_object()) {
+            return None;
+        }
+        let before = self.path.show_until(self.segment.start);
+        let query = format!("{}{}", &before[before.rfind(['@', '$'])?..], step(name));
+        Some(format!(
+            "the filter compared nothing; to say that no item has this name, write \
+             `[?{query}] not exists`, and if it is optional, `[?{query} && …]`"
+        ))
     }
 
     /// The same doubt for a path from `root` into the list `field`, if it looks below a name that

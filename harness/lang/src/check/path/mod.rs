@@ -21,7 +21,7 @@ use self::lack::Lack;
 pub(super) use self::lack::{place_of, step};
 pub(super) use self::names::doubt_of_name;
 use self::select::Scope;
-use super::judgement::describe_unread;
+use super::judgement::{UNSENT, describe_unread};
 use super::{JsonTemplate, Lookup, Observed, Template, Unbound};
 
 #[derive(Debug, Clone)]
@@ -149,7 +149,12 @@ impl Bound<'_> {
             return Found::Unusable(format!("only part of {field}, which was cut at a size limit"));
         }
         for (field, why) in observed.unread {
-            if let Some(is_asked) = scope.asks_for_unseen(queries(), field) {
+            let asks_for_unsent = field
+                .strip_prefix(UNSENT)
+                .map(|field| queries().any(|it| !it.is_empty() && scope.touches(it, field)));
+            if let Some(is_asked) =
+                asks_for_unsent.or_else(|| scope.asks_for_unseen(queries(), field))
+            {
                 if is_asked {
                     return Found::Unusable(format!("nothing that could show it: {why}"));
                 }

@@ -8,7 +8,9 @@ mod paths;
 mod placeholders;
 mod properties;
 mod texts;
+mod undeclared;
 mod unobserved;
+mod unsent;
 
 use std::collections::HashMap;
 

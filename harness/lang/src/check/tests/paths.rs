@@ -39,14 +39,7 @@ fn a_filter_gives_a_list_of_none_one_or_two() {
 
 #[test]
 fn a_misspelt_name_fails_all_but_not_exists() {
-    for path in [
-        "json[0].stauts",
-        "json[*].stauts",
-        "json..stauts",
-        "json[?@.stauts == 'x']",
-        "json[5]",
-        "nothing[*]",
-    ] {
+    for path in ["json[0].stauts", "json[*].stauts", "json..stauts", "json[5]", "nothing[*]"] {
         for test in ["!= 'x'", "not contains 'x'", "length == 0", "exists"] {
             assert_fail(&books(), &[&format!("{path} {test}")]);
         }

@@ -31,7 +31,7 @@ fn a_name_does_not_exist_only_where_it_could_have() {
             "mixed[*].password not exists",
             "user.spouse[*] not exists",
             "user[{{id}}] not exists",
-            "users[?@.role == 'admin'] not exists",
+            "users[?@.role && @.role == 'admin'] not exists",
         ],
     );
     assert_fail(
@@ -51,6 +51,49 @@ fn a_name_does_not_exist_only_where_it_could_have() {
     );
     assert!(seen("users.password not exists", &value).contains("an array has no names"));
     assert!(seen("text.password not exists", &value).contains("a string could never have one"));
+}
+
+#[test]
+fn a_filter_on_a_name_that_no_item_has_shows_no_absence() {
+    let value = json!({
+        "json": [
+            { "status": "bad", "owner": null, "tags": [], "lines": [{ "sku": "a" }] },
+            { "status": "ok", "note": { "by": "ann" } },
+        ],
+        "none": [],
+    });
+    for filter in [
+        "@.stauts == 'bad'",
+        "@.stauts > 1 || @.status == 'lost'",
+        "@.status == 'bad' && @.stauts == 'bad'",
+        "match(@.stauts, 'b.*')",
+        "length(@.stauts) > 0",
+        "value(@.stauts) == 'bad'",
+        "@.note.bye == 'ann'",
+        "@.status == $.wanted",
+        "@.lines[?@.skew == 'a']",
+        "count(@.lines[?@.skew == 'a']) > 0",
+    ] {
+        for test in [" not exists", ".status not exists", " is empty", " length == 0"] {
+            assert_fail(&value, &[&format!("json[?{filter}]{test}")]);
+        }
+    }
+    assert_hold(
+        &value,
+        &[
+            "json[?@.error] not exists",
+            "json[?@.error && @.error.code == 5] not exists",
+            "json[?@.status == 'lost'] not exists",
+            "json[?@.note.by == 'bob'] not exists",
+            "json[?@.owner.id == 7] not exists",
+            "json[?@.tags[0] == 'x'] not exists",
+            "json[?count(@.lines[?@.sku == 'b']) > 0] not exists",
+            "none[?@.stauts == 'bad'] not exists",
+        ],
+    );
+    let seen_of = |filter| seen(&format!("json[?{filter}] not exists"), &value);
+    assert!(seen_of("@.stauts == 'bad'").contains(r#"(did you mean "status"?)"#));
+    assert!(seen_of("@.note.bye == 'ann'").contains("write `[?@.note.bye] not exists`"));
 }
 
 #[test]
