@@ -108,3 +108,13 @@ fn a_variables_file_gives_typed_values_to_the_variables_in_use() {
     assert!(sandbox.read("recipes/a.toml").contains("vars = { id = 7 }"));
     sandbox.uat(&["run"]).exits(0);
 }
+
+#[test]
+fn an_empty_body_is_not_searched_so_it_may_be_that_of_a_head() {
+    let hurl =
+        "HEAD {{host}}/echo\nHTTP *\n[Asserts]\nbody isEmpty\nbody == \"\"\nbytes count == 0\n";
+    let sandbox = project().file("a.hurl", hurl);
+    import(&sandbox, &["a.hurl"]).exits(0);
+    assert!(sandbox.read("recipes/a.toml").contains("body is empty"));
+    sandbox.uat(&["run"]).exits(0);
+}

@@ -322,12 +322,12 @@ fn credentials_that_nobody_declared_are_hidden_and_still_judged() {
                 "scenario = {}",
                 shell(
                     "cat login",
-                    "expect = ['json.access_token == 1', 'json.id == 1', 'json == {}', 'stdout == 1']"
+                    "expect = ['json.access_token == 1', 'json.id == 1', 'json.secret == 1', 'json == {}', 'stdout == 1']"
                 )
             ),
         ),
     ];
-    let login = r#"{"access_token": "k9-zebra", "token_type": "bearer", "id": "eyJhbGciOiJub25lIn0.e30.zebra"}"#;
+    let login = r#"{"access_token": "k9-zebra", "secret": "zebra", "token_type": "bearer", "id": "eyJhbGciOiJub25lIn0.e30.zebra"}"#;
     let sandbox = recipe(&stories.concat()).file("uat.toml", pointing_at(&echo));
     let ran = sandbox.file("login", login).uat(&["run"]).has_outcomes(&[
         "json pass",

@@ -298,10 +298,17 @@ impl<'a> Expectations<'a> {
 fn hide_elsewhere(undeclared: Undeclared, record: &mut CheckRecord) {
     /// Without a failure, the record shows no more than the start of a long answer.
     const MOST_OF_A_PASS: usize = 100;
-    let most = if record.failures.is_empty() { MOST_OF_A_PASS } else { usize::MAX };
-    if let Some(masker) = undeclared.into_masker(most) {
-        mask_check(record, &masker);
+    if undeclared.is_empty() {
+        return;
     }
+    let hidden = |about: &str, text: &str| undeclared.hide_in_judgement(about, text);
+    record.held.iter_mut().for_each(|it| *it = hidden(it, it));
+    for Failure { expected, seen, diff, .. } in &mut record.failures {
+        (*seen, *expected) = (hidden(expected, seen), hidden(expected, expected));
+        *diff = diff.lines().map(|it| hidden(it, it)).collect::<Vec<_>>().join("\n");
+    }
+    let most = if record.failures.is_empty() { MOST_OF_A_PASS } else { usize::MAX };
+    mask_check(record, &undeclared.into_masker(most));
 }
 
 /// What it would be to miss an expectation on this field. Nothing if the verifier is silent about it.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use uat_lang::check::{Masker, values_in_line};
-use uat_record::{CaseInfo, CaseResult, CheckRecord, Event};
+use uat_record::{CaseInfo, CaseResult, CheckRecord, Event, Quote};
 
 pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
     let mask = |text: &mut String| masker.mask_in_place(text);
@@ -59,12 +59,21 @@ fn mask_case(case: &mut CaseResult, masker: &Masker) {
 
 pub fn mask_check(check: &mut CheckRecord, masker: &Masker) {
     let CheckRecord { command, output, held, failures, error, notes, .. } = check;
-    let failures = failures
-        .iter_mut()
-        .flat_map(|it| [&mut it.expected, &mut it.seen, &mut it.diff, &mut it.quote.line]);
-    let error = error.iter_mut().flat_map(|it| [&mut it.message, &mut it.quote.line]);
+    failures.iter_mut().for_each(|it| mask_quote(&mut it.quote, masker));
+    error.iter_mut().for_each(|it| mask_quote(&mut it.quote, masker));
+    let failures =
+        failures.iter_mut().flat_map(|it| [&mut it.expected, &mut it.seen, &mut it.diff]);
+    let error = error.iter_mut().map(|it| &mut it.message);
     let texts = [command, output].into_iter().chain(held).chain(notes).chain(failures).chain(error);
     texts.for_each(|text| masker.mask_in_place(text));
+}
+
+/// Keeps the quote pointing at its place, though the text before that changes its length.
+fn mask_quote(quote: &mut Quote, masker: &Masker) {
+    let Cow::Owned(line) = masker.mask(&quote.line) else { return };
+    let start = quote.offset.unwrap_or(quote.place.column.saturating_sub(1));
+    let before: String = quote.line.chars().take(start as usize).collect();
+    (quote.line, quote.offset) = (line, masker.mask(&before).chars().count().try_into().ok());
 }
 
 /// What is shown at once cannot be masked later, when a verifier flags the token that an earlier

@@ -27,6 +27,10 @@ struct Found<'a> {
 }
 
 impl Undeclared {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// For what was sent.
     pub fn hide_in_request<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
         self.hide(text, |_| false)
@@ -37,12 +41,21 @@ impl Undeclared {
         self.hide(text, is_message)
     }
 
-    /// Masks the first `most` of the hidden values where they stand without their name, as it would
-    /// any inferred secret. `None` if there are none.
-    pub fn into_masker(self, most: usize) -> Option<Masker> {
-        if self.0.is_empty() {
-            return None;
+    /// Hides the short values and the words too, where `text` quotes one whole and `about` has a name
+    /// that says secret, as in what was seen for `json.password == 'x'`.
+    pub fn hide_in_judgement(&self, about: &str, text: &str) -> String {
+        let mut names = about.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        if !names.any(says_secret) {
+            return text.to_owned();
         }
+        self.0.iter().filter(|it| !is_distinctive(it)).fold(text.to_owned(), |text, value| {
+            text.replace(&format!("\"{value}\""), &format!("\"{REDACTED}\""))
+        })
+    }
+
+    /// Masks the first `most` of the hidden values where they stand without their name, as it would
+    /// any inferred secret.
+    pub fn into_masker(self, most: usize) -> Masker {
         let masker = Masker::default();
         for written in self.0.iter().take(most) {
             let value = written.replace(SHELL_QUOTE, "'");
@@ -54,7 +67,7 @@ impl Undeclared {
                 );
             }
         }
-        Some(masker)
+        masker
     }
 
     fn hide<'a>(&mut self, text: &'a str, spares: fn(&str) -> bool) -> Cow<'a, str> {

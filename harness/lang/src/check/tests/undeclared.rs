@@ -65,7 +65,9 @@ fn a_request_has_no_messages_and_a_number_leaves_json_whole() {
 fn only_a_distinctive_value_is_hidden_away_from_its_name() {
     let mut undeclared = Undeclared::default();
     undeclared.hide_in_request(r#"'password=p%40ss+w0rd' {"token":"a\"b-123","secret":"admin"}"#);
-    let masker = undeclared.into_masker(usize::MAX).unwrap();
+    assert_eq!(undeclared.hide_in_judgement("json.secret == 1", r#""admin""#), r#""[REDACTED]""#);
+    assert_eq!(undeclared.hide_in_judgement("json.user == 1", r#""admin""#), r#""admin""#);
+    let masker = undeclared.into_masker(usize::MAX);
     assert_eq!(
         masker.mask(r#"p@ss w0rd, a"b-123, admin, secret = "admin""#),
         r#"[REDACTED], [REDACTED], admin, secret = "[REDACTED]""#
@@ -73,7 +75,7 @@ fn only_a_distinctive_value_is_hidden_away_from_its_name() {
 
     let mut undeclared = Undeclared::default();
     undeclared.hide_in_answer(r#"{"title":"Dune"}"#);
-    assert!(undeclared.into_masker(usize::MAX).is_none());
+    assert!(undeclared.is_empty());
 }
 
 proptest! {
