@@ -316,6 +316,7 @@ fn credentials_that_nobody_declared_are_hidden_and_still_judged() {
             "multipart",
             &post("multipart = { client_secret = 'k8-zebra' }, expect = 'status == 201'"),
         ),
+        story("passing", &does("cat login")),
         story(
             "answer",
             &format!(
@@ -333,6 +334,7 @@ fn credentials_that_nobody_declared_are_hidden_and_still_judged() {
         "json pass",
         "form fail EXPECTATION",
         "multipart fail EXPECTATION",
+        "passing pass",
         "answer fail EXPECTATION",
     ]);
     assert_hidden(&ran, &["zebra", r#""password":"admin""#]);

@@ -237,13 +237,19 @@ impl<'a> Expectations<'a> {
         let mut undeclared = Undeclared::default();
         let command = masker.mask(evidence.command.as_ref().unwrap_or(&call.text));
         let command = clip(&undeclared.hide_in_request(&command), TEXT_LIMIT).into_owned();
+        let mut excerpt_of = |output: &str| {
+            let output = masker.mask(output);
+            if attempt.missed.is_empty() {
+                // Only the starts of the first lines are shown, so the rest need not be searched.
+                let (start, cut) = excerpt(&output, None);
+                return (undeclared.hide_in_answer(&start).into_owned(), cut);
+            }
+            excerpt(&undeclared.hide_in_answer(&output), focus)
+        };
         let (output, cut) = match (&evidence.output, observation) {
             (Some(_), _) | (_, Some(_)) if attempt.withhold => (WITHHELD.to_owned(), false),
-            (Some(output), _) => excerpt(&undeclared.hide_in_answer(&masker.mask(output)), focus),
-            (None, Some(observation)) => excerpt(
-                &undeclared.hide_in_answer(&masker.mask(&format!("{observation:#}"))),
-                focus,
-            ),
+            (Some(output), _) => excerpt_of(output),
+            (None, Some(observation)) => excerpt_of(&format!("{observation:#}")),
             (None, None) => (String::new(), false),
         };
         let failure = |(expected, miss, origin): &(String, Miss, Origin)| Failure {
@@ -296,8 +302,6 @@ impl<'a> Expectations<'a> {
 
 /// Hides a check's undeclared credentials in the rest of its record, such as a failure that quotes one.
 fn hide_elsewhere(undeclared: Undeclared, record: &mut CheckRecord) {
-    /// Without a failure, the record shows no more than the start of a long answer.
-    const MOST_OF_A_PASS: usize = 100;
     if undeclared.is_empty() {
         return;
     }
@@ -307,8 +311,7 @@ fn hide_elsewhere(undeclared: Undeclared, record: &mut CheckRecord) {
         (*seen, *expected) = (hidden(expected, seen), hidden(expected, expected));
         *diff = diff.lines().map(|it| hidden(it, it)).collect::<Vec<_>>().join("\n");
     }
-    let most = if record.failures.is_empty() { MOST_OF_A_PASS } else { usize::MAX };
-    mask_check(record, &undeclared.into_masker(most));
+    mask_check(record, &undeclared.into_masker());
 }
 
 /// What it would be to miss an expectation on this field. Nothing if the verifier is silent about it.

@@ -59,8 +59,10 @@ fn mask_case(case: &mut CaseResult, masker: &Masker) {
 
 pub fn mask_check(check: &mut CheckRecord, masker: &Masker) {
     let CheckRecord { command, output, held, failures, error, notes, .. } = check;
-    failures.iter_mut().for_each(|it| mask_quote(&mut it.quote, masker));
-    error.iter_mut().for_each(|it| mask_quote(&mut it.quote, masker));
+    let quotes = failures.iter_mut().map(|it| &mut it.quote);
+    for quote in quotes.chain(error.iter_mut().map(|it| &mut it.quote)) {
+        mask_quote(quote, masker);
+    }
     let failures =
         failures.iter_mut().flat_map(|it| [&mut it.expected, &mut it.seen, &mut it.diff]);
     let error = error.iter_mut().map(|it| &mut it.message);

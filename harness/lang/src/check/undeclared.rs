@@ -53,11 +53,11 @@ impl Undeclared {
         })
     }
 
-    /// Masks the first `most` of the hidden values where they stand without their name, as it would
+    /// Masks the hidden values where they stand without their name, as it would
     /// any inferred secret.
-    pub fn into_masker(self, most: usize) -> Masker {
+    pub fn into_masker(self) -> Masker {
         let masker = Masker::default();
-        for written in self.0.iter().take(most) {
+        for written in &self.0 {
             let value = written.replace(SHELL_QUOTE, "'");
             let of_json = serde_json::from_str::<String>(&format!("\"{value}\""));
             masker.add_inferred(of_json.as_ref().unwrap_or(&value));
@@ -101,7 +101,9 @@ fn jwts(text: &str) -> impl Iterator<Item = Range<usize>> {
         let word =
             rest.split(|it: char| !it.is_ascii_alphanumeric() && !"._-".contains(it)).next()?;
         done = start + word.len();
-        let is_jwt = word.find('.')? >= SHORTEST_HEADER && word.matches('.').count() >= 2;
+        let is_cut = text[done..].starts_with('…');
+        let is_jwt =
+            word.find('.')? >= SHORTEST_HEADER && (is_cut || word.matches('.').count() >= 2);
         is_jwt.then(|| start..start + word.trim_end_matches('.').len())
     })
 }

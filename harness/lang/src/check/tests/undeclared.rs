@@ -32,6 +32,7 @@ fn a_value_is_hidden_under_a_name_that_says_secret() {
         r"curl --data-raw 'user%5Bpassword%5D=‹1›&user[password]=‹o'\''k›'",
         r#"curl --form-string 'password=‹two words›' -F 'token="‹t›";type=text/plain'"#,
         "access_token=‹abc›&scope=all",
+        "‹eyJhbGciOiJIUzI1NiJ9.eyJzdW›…",
         "login --password=‹admin›; API_TOKEN='‹x9-k2-z7›' run",
         "{\"token\": \"‹cut sho›\nnext",
         &format!("{{\"id\":\"‹{JWT}›\",\"token\":\"‹{JWT}›\"}} and ‹{JWT}›."),
@@ -67,7 +68,7 @@ fn only_a_distinctive_value_is_hidden_away_from_its_name() {
     undeclared.hide_in_request(r#"'password=p%40ss+w0rd' {"token":"a\"b-123","secret":"admin"}"#);
     assert_eq!(undeclared.hide_in_judgement("json.secret == 1", r#""admin""#), r#""[REDACTED]""#);
     assert_eq!(undeclared.hide_in_judgement("json.user == 1", r#""admin""#), r#""admin""#);
-    let masker = undeclared.into_masker(usize::MAX);
+    let masker = undeclared.into_masker();
     assert_eq!(
         masker.mask(r#"p@ss w0rd, a"b-123, admin, secret = "admin""#),
         r#"[REDACTED], [REDACTED], admin, secret = "[REDACTED]""#
