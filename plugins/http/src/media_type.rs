@@ -33,6 +33,17 @@ impl MediaType {
         self.essence().contains("json")
     }
 
+    /// Whether it says that there is a JSON value on each line.
+    pub fn is_json_lines(&self) -> bool {
+        const NAMES: [&str; 7] =
+            ["ndjson", "ldjson", "jsonl", "jsonlines", "json-lines", "json-stream", "stream+json"];
+        let subtype = self.essence().rsplit('/').next().unwrap_or_default();
+        NAMES
+            .iter()
+            .filter_map(|it| subtype.strip_suffix(it))
+            .any(|before| before.is_empty() || before.ends_with(['-', '+', '.']))
+    }
+
     pub fn is_xml(&self) -> bool {
         let essence = self.essence();
         essence.ends_with("/xml") || essence.ends_with("+xml")

@@ -32,7 +32,7 @@ pub use duplex::{Duplex, wait};
 pub use jar::Jar;
 use proxy::{Proxies, Proxy};
 pub use redirect::Redirect;
-use socket::SharedAttempt;
+pub use socket::SharedAttempt;
 pub use tls::Tls;
 
 pub const USER_AGENT: &str = concat!("uat/", env!("CARGO_PKG_VERSION"));
@@ -95,7 +95,8 @@ impl Client {
             let limit = if location.is_some() { redirect::BODY_LIMIT } else { limit };
             let mut body = body.into_reader();
             let events = request.events.filter(|_| location.is_none());
-            let events = events.map(|it| Events::read(it, &head, &mut body, limit, evidence));
+            let events =
+                events.map(|it| Events::read(it, &head, &mut body, &self.attempt, limit, evidence));
             let events = events.transpose()?;
             let is_stream = events.as_ref().is_some_and(|it| it.read.is_some());
             let body = if is_stream {

@@ -52,6 +52,15 @@ impl SharedAttempt {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Does `work` with a deadline that is no further off than `time`.
+    pub fn within<T>(&self, time: Duration, work: impl FnOnce() -> T) -> T {
+        let deadline = self.lock().deadline;
+        self.lock().deadline = deadline.min(Instant::now() + time);
+        let result = work();
+        self.lock().deadline = deadline;
+        result
+    }
+
     pub fn time_left(&self) -> Result<Duration, Error> {
         let left = self.lock().deadline.saturating_duration_since(Instant::now());
         if left.is_zero() { Err(Error::Timeout(Timeout::Global)) } else { Ok(left) }

@@ -105,6 +105,44 @@ fn a_plain_json_reply_is_no_event() {
     assert_eq!(read(&unfinished(JSON, "{\"n\":1}\n", true), 1).json()["events"][0]["json"]["n"], 1);
 }
 
+/// Sends `body` in one chunk, and the end of the response a little later.
+fn chunked(media_type: &'static str, body: &'static str) -> Server {
+    Server::raw(move |_, stream| {
+        let head = format!("Content-Type: {media_type}\r\nTransfer-Encoding: chunked");
+        let _ = write!(stream, "HTTP/1.1 200 OK\r\n{head}\r\n\r\n{:x}\r\n{body}\r\n", body.len());
+        std::thread::sleep(Duration::from_millis(20));
+        stream.write_all(b"0\r\n\r\n").is_ok()
+    })
+}
+
+#[test]
+fn one_finished_document_is_an_event_only_under_the_type_of_a_stream() {
+    let observe =
+        |server: Server, events: Value| open(&server.url).verify("/", &json!({ "events": events }));
+    for media_type in ["application/json", "text/plain", "application/x-amz-json-1.1"] {
+        for (body, events) in [
+            ("{\"n\":1}\n", json!(1)),
+            ("{\"n\":1}\r\n\r\n", json!(1)),
+            ("{\"n\":1}\nTraceback", json!(1)),
+            ("{\"n\":1}\n", json!(2)),
+            ("{\"n\":1}\n", json!("all")),
+        ] {
+            let error = observe(chunked(media_type, body), events).unwrap_err();
+            assert!(error.message.contains("no stream"), "{media_type} {body:?}: {error}");
+        }
+        for (events, count) in [(json!(1), 1), (json!("all"), 2)] {
+            let seen = observe(chunked(media_type, "{}\n{}\n"), events).unwrap().json();
+            assert_eq!(seen["events"].as_array().unwrap().len(), count);
+        }
+    }
+    for media_type in ["application/x-ndjson", "application/jsonl", "application/stream+json"] {
+        let seen = observe(chunked(media_type, "{}\n"), json!(1)).unwrap();
+        assert_eq!(seen.json()["enough_events"], true);
+    }
+    let broken = observe(unfinished("Content-Type: application/json", "{}\n", false), json!(1));
+    assert!(broken.unwrap_err().message.contains("broke off"));
+}
+
 #[test]
 fn all_needs_a_stream_that_ends_properly() {
     let whole = finite(NDJSON, "{\"n\":1}\r\n\n[2]", "all").unwrap().json();

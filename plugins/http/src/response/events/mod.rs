@@ -2,7 +2,8 @@
 
 mod parser;
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
+use std::time::Duration;
 
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use uat_plugin_api::{Error, Evidence};
@@ -11,14 +12,17 @@ use ureq::http::response::Parts;
 
 use super::text_of;
 use crate::amount::Amount;
+use crate::client::SharedAttempt;
 use crate::media_type::MediaType;
 pub use parser::Event;
-use parser::{Format, Parser};
+use parser::{Format, Parser, plain_reply};
 
 /// What a check with `events` accepts, unless it says otherwise.
 pub const ACCEPT: &str = "text/event-stream, application/x-ndjson, */*";
 
 const PIECE: usize = 64 << 10;
+/// How long a response that does not say that it is a stream must stay open after its only line.
+const OPEN_TIME: Duration = Duration::from_secs(1);
 
 pub struct Events {
     /// Nothing if the response is no stream, and so has a body.
@@ -34,6 +38,7 @@ impl Events {
         amount: Amount,
         head: &Parts,
         body: &mut impl Read,
+        attempt: &SharedAttempt,
         limit: usize,
         evidence: &mut Evidence,
     ) -> Result<Self, Error> {
@@ -55,10 +60,14 @@ impl Events {
         };
 
         let (mut parser, mut taken) = (Parser::new(format, limit), Vec::new());
-        let ending = pump(decoded(head, body)?, amount, &mut parser, &mut taken);
+        let mut source = BufReader::with_capacity(PIECE, decoded(head, body)?);
+        let ending = pump(&mut source, amount, &mut parser, &mut taken);
         let output = evidence.output.get_or_insert_default();
         output.extend(["\n", &String::from_utf8_lossy(&taken)]);
         let ending = ending?;
+        if matches!(ending, Ending::Reached) && parser.may_be_plain_reply() {
+            attempt.within(OPEN_TIME, || require_more(source))?;
+        }
         let (shortfall, events) = (shortfall(ending, amount, &parser)?, parser.events);
         if events.iter().any(|event| event.json.is_none()) {
             let why = "an event's data is not JSON; a filter that asks for `@.json &&` first, or \
@@ -110,29 +119,42 @@ fn shortfall(ending: Ending, amount: Amount, parser: &Parser) -> Result<Option<S
 
 /// Feeds `parser` until it has enough. What it was fed joins `taken`.
 fn pump(
-    mut source: impl Read,
+    source: &mut impl BufRead,
     amount: Amount,
     parser: &mut Parser,
     taken: &mut Vec<u8>,
 ) -> Result<Ending, Error> {
-    let mut piece = vec![0; PIECE];
     loop {
-        let length = match source.read(&mut piece) {
-            Ok(length) => length,
+        let piece = match source.fill_buf() {
+            Ok(piece) => piece,
             Err(error) => return Ok(Ending::Failed(error)),
         };
-        if length == 0 {
+        let Some(line) = piece.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')).next() else {
             parser.finish()?;
             let is_reached = amount.is_reached_by(parser.events.len());
             return Ok(if is_reached { Ending::Reached } else { Ending::Ended });
+        };
+        taken.extend(line);
+        parser.feed(line)?;
+        let length = line.len();
+        source.consume(length);
+        if amount.is_reached_by(parser.events.len()) {
+            return Ok(Ending::Reached);
         }
-        for line in piece[..length].split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
-            taken.extend(line);
-            parser.feed(line)?;
-            if amount.is_reached_by(parser.events.len()) {
-                return Ok(Ending::Reached);
-            }
-        }
+    }
+}
+
+/// Fails unless another object begins, or the response stays open for as long as there is time.
+fn require_more(source: impl BufRead) -> Result<(), Error> {
+    match source.bytes().find(|it| !it.as_ref().is_ok_and(u8::is_ascii_whitespace)) {
+        Some(Ok(b'{')) => Ok(()),
+        Some(Ok(_)) | None => Err(plain_reply()),
+        Some(Err(error)) => match ureq::Error::from(error) {
+            ureq::Error::Timeout(_) => Ok(()),
+            other => Err(Error::unavailable(format!(
+                "the response broke off after one line ({other}), so it may be no stream of events"
+            ))),
+        },
     }
 }
 
@@ -143,8 +165,10 @@ fn format_of(media_type: &MediaType, head: &Parts) -> Option<Format> {
     match media_type.essence() {
         "text/event-stream" => Some(Format::ServerSent),
         "text/plain" => likely,
-        _ if media_type.is_json() => likely.filter(|_| !head.headers.contains_key(CONTENT_LENGTH)),
-        _ => media_type.has_json_strings().then_some(Format::JsonLines),
+        _ if media_type.is_json_lines() => Some(Format::JsonLines),
+        _ => likely.filter(|_| {
+            media_type.has_json_strings() && !head.headers.contains_key(CONTENT_LENGTH)
+        }),
     }
 }
 

@@ -80,10 +80,15 @@ impl Parser {
     /// The last line of NDJSON needs no line break, if it is whole.
     pub fn finish(&mut self) -> Result<(), Error> {
         let is_whole = serde_json::from_slice::<&RawValue>(&self.line).is_ok();
-        if self.format == Format::LikelyJsonLines && is_whole && self.events.is_empty() {
-            return Err(plain_reply());
+        if self.format != Format::ServerSent && is_whole {
+            self.end_line()?;
         }
-        if self.format != Format::ServerSent && is_whole { self.end_line() } else { Ok(()) }
+        if self.may_be_plain_reply() && !self.is_midway() { Err(plain_reply()) } else { Ok(()) }
+    }
+
+    /// Whether all that came so far could be one ordinary JSON document.
+    pub fn may_be_plain_reply(&self) -> bool {
+        self.format == Format::LikelyJsonLines && self.events.len() == 1
     }
 
     /// Whether an event has begun and not ended.
@@ -149,9 +154,9 @@ impl Parser {
     }
 }
 
-fn plain_reply() -> Error {
+pub fn plain_reply() -> Error {
     Error::other(
         "the response is no stream of events: under a type other than NDJSON's, that takes JSON \
-         objects on lines of their own",
+         objects on lines of their own, and either several or a response that stays open",
     )
 }
