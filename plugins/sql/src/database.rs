@@ -1,7 +1,7 @@
 //! What the verifier asks of a database, and what comes back.
 
-use std::fmt;
 use std::time::{Duration, Instant};
+use std::{fmt, io};
 
 use uat_plugin_api::Error;
 
@@ -69,6 +69,14 @@ impl Request {
     /// A timeout, where `what` reads on with "after 30s".
     pub fn timed_out(&self, what: &str) -> Error {
         Error::timeout(format!("{what} after {:?}", self.timeout))
+    }
+
+    /// Whether a new session may take the place of the scenario's, whose ping failed with `error`.
+    pub fn allow_new_writer(&self, error: &io::Error, in_transaction: bool) -> Result<(), Error> {
+        if error.kind() == io::ErrorKind::TimedOut {
+            return Err(self.timed_out("the server had not answered"));
+        }
+        if in_transaction { Err(transaction_lost(&error.to_string())) } else { Ok(()) }
     }
 }
 

@@ -7,6 +7,7 @@ mod connect;
 mod packet;
 mod parameters;
 mod password;
+mod reach;
 mod results;
 mod run;
 pub mod server;
@@ -24,8 +25,7 @@ use self::address::Address;
 use self::run::{QUERIES, READ_ONLY, REPORTS};
 use self::session::Session;
 use crate::database::{
-    Answer, Database, NEW_CONNECTION, OPEN_TRANSACTION, Refusal, Request, transaction_lost,
-    write_refused,
+    Answer, Database, NEW_CONNECTION, OPEN_TRANSACTION, Refusal, Request, write_refused,
 };
 use crate::rows::Rows;
 use crate::service::PROBE_TIME;
@@ -68,16 +68,9 @@ impl Mysql {
     ) -> Result<Session, Error> {
         if let Some(mut session) = self.writer.take() {
             session.wire.socket.set_deadline(request.deadline);
-            match session.ping() {
-                Ok(()) => return Ok(session),
-                Err(error) if error.kind() == ErrorKind::TimedOut => {
-                    return Err(request.timed_out("the server had not answered"));
-                }
-                Err(error) if session.is_in_transaction() => {
-                    return Err(transaction_lost(&error.to_string()));
-                }
-                Err(_) => notes.push(NEW_CONNECTION.into()),
-            }
+            let Err(error) = session.ping() else { return Ok(session) };
+            request.allow_new_writer(&error, session.is_in_transaction())?;
+            notes.push(NEW_CONNECTION.into());
         }
         self.connect(request)
     }

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 
 use super::session::{Reply, Session};
-use super::warnings;
+use super::{reach, warnings};
 use crate::database::Refusal;
 use crate::rows::Rows;
 use crate::statement::{Bound, Statement};
@@ -25,7 +25,13 @@ pub fn read(session: &mut Session, statement: &Statement, limit: usize) -> Reply
     // DDL would commit the transaction and go on, were the session not read-only too.
     session.command("set session transaction read only")?;
     session.command("start transaction read only")?;
-    let reply = run(session, statement, true, limit)?;
+    let reply = match reach::inspect(session, statement)? {
+        Ok(note) => run(session, statement, true, limit)?.map(|mut rows| {
+            rows.notes.extend(note);
+            rows
+        }),
+        Err(refusal) => Err(refusal),
+    };
     session.command("rollback")?;
     Ok(reply)
 }

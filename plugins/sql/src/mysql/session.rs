@@ -126,6 +126,13 @@ impl Session {
         self.stream(sql.as_ref(), &mut texts).map(|()| texts.rows)
     }
 
+    /// Runs SQL of our own, which the server may refuse.
+    pub fn texts(&mut self, sql: &str) -> Reply<Vec<Vec<String>>> {
+        self.wire.command(QUERY, sql.as_bytes())?;
+        let mut texts = Texts::default();
+        Ok(self.read(&mut texts)?.map(|()| texts.rows))
+    }
+
     /// Runs SQL of our own, which must succeed, and hands over its rows.
     pub fn stream(&mut self, sql: &[u8], results: &mut dyn Results) -> io::Result<()> {
         self.wire.command(QUERY, sql)?;

@@ -22,8 +22,7 @@ use uat_plugin_api::{Context, Error};
 use self::address::Address;
 use self::session::{Outcome, Session, Transaction, needs_literals};
 use crate::database::{
-    Answer, Database, NEW_CONNECTION, OPEN_TRANSACTION, Refusal, Request, transaction_lost,
-    write_refused,
+    Answer, Database, NEW_CONNECTION, OPEN_TRANSACTION, Refusal, Request, write_refused,
 };
 use crate::rows::Rows;
 use crate::service::PROBE_TIME;
@@ -66,17 +65,9 @@ impl Postgres {
     ) -> Result<Session, Error> {
         if let Some(mut session) = self.writer.take() {
             session.wire.socket.set_deadline(request.deadline);
-            match session.ping() {
-                Ok(()) => return Ok(session),
-                Err(error) if error.kind() == ErrorKind::TimedOut => {
-                    return Err(request.timed_out("the server had not answered"));
-                }
-                Err(error) if session.transaction != Transaction::None => {
-                    return Err(transaction_lost(&error.to_string()));
-                }
-                Err(_) if self.used => notes.push(NEW_CONNECTION.into()),
-                Err(_) => {}
-            }
+            let Err(error) = session.ping() else { return Ok(session) };
+            request.allow_new_writer(&error, session.transaction != Transaction::None)?;
+            notes.extend(self.used.then(|| NEW_CONNECTION.into()));
         }
         self.connect(request)
     }

@@ -2,6 +2,7 @@
 
 mod lexer;
 mod mysql;
+mod stored;
 mod value;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 use uat_plugin_api::{Error, Part};
 
 use self::lexer::{Token, is_word_char};
+pub use self::stored::Mention;
 pub use self::value::Value;
 
 /// The openings of statements that take parameters. DDL, SET and PRAGMA take only literals.

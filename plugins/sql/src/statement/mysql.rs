@@ -105,7 +105,7 @@ impl Statement {
                     depth += i32::from(!is_name);
                 }
                 _ if is_word(token, "if") => {
-                    depth += i32::from(follows(";:", &BEFORE_STATEMENT) && !is_call(after));
+                    depth += i32::from(follows(";:)", &BEFORE_STATEMENT) && !is_call(after));
                 }
                 _ if is_word(token, "end") && follows(";", &["begin", "atomic"]) => {
                     depth -=
@@ -126,7 +126,7 @@ impl Statement {
         self.opens_with(&["create", "alter"]) && kind().is_some_and(|it| is_one_of(it, &PROGRAMS))
     }
 
-    fn solid_tokens(&self) -> impl Iterator<Item = &Token> {
+    pub(super) fn solid_tokens(&self) -> impl Iterator<Item = &Token> {
         self.tokens.iter().filter(|it| !is_space(it))
     }
 }

@@ -6,6 +6,7 @@ mod fixture;
 mod like_psql;
 mod mysql;
 mod mysql_connection;
+mod mysql_routines;
 mod mysql_values;
 mod placeholders;
 mod postgres;
