@@ -8,7 +8,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::{Serialize, Serializer};
-use uat_record::{CaseResult, CoverageItem, Problem, RunInfo, RunRecord, Summary, Verdict};
+use uat_record::{
+    CaseResult, Coverage, CoverageItem, Problem, RunInfo, RunRecord, Summary, Verdict,
+};
 use uat_text::text;
 
 use crate::{coverage, overview};
@@ -50,16 +52,28 @@ struct Data<'a> {
     problems: &'a [Problem],
     warnings: Vec<String>,
     exclusions: Vec<String>,
-    coverage: Vec<Declared<'a>>,
+    coverage: Vec<Declared>,
     screenshots: BTreeMap<&'a str, String>,
     #[serde(serialize_with = "cases_within_bounds")]
     cases: &'a RunRecord,
 }
 
 #[derive(Serialize)]
-struct Declared<'a> {
+struct Declared {
     headline: String,
-    items: &'a [CoverageItem],
+    items: Vec<CoverageItem>,
+}
+
+impl Declared {
+    fn new(declared: &Coverage) -> Self {
+        let mut items = declared.items.clone();
+        if coverage::has_stock_outcomes(declared) {
+            for item in &mut items {
+                item.outcomes.retain(|it| it.met);
+            }
+        }
+        Self { headline: coverage::headline(declared), items }
+    }
 }
 
 /// Writes the page of a run whose folder is `dir`.
@@ -99,9 +113,7 @@ fn write_data(record: &RunRecord, dir: &Path, out: &mut dyn Write) -> io::Result
         problems: &record.problems,
         warnings: overview::stop_warnings(record),
         exclusions: overview::exclusions(record, 50),
-        coverage: (record.coverage.iter())
-            .map(|it| Declared { headline: coverage::headline(it), items: &it.items })
-            .collect(),
+        coverage: (record.coverage.iter()).map(Declared::new).collect(),
         screenshots: screenshots::embed(record, dir),
         cases: record,
     };
