@@ -32,6 +32,11 @@ pub struct Evidence {
     /// `messages[*].json` speaks of those items of a list that lack the field.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unread: BTreeMap<String, String>,
+    /// Which names the observation can have, so that no other passes `not exists`: for each type,
+    /// the type of each field. `$` is the observation's type. As a field, `*` is any other name and
+    /// `[]` a list's items. A type that is not listed may hold anything.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub field_types: BTreeMap<String, BTreeMap<String, String>>,
     /// Remarks for the transcript.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,

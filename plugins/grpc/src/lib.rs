@@ -2,6 +2,7 @@
 
 mod call;
 mod channel;
+mod field_types;
 mod frames;
 mod grpcurl_line;
 mod imports;

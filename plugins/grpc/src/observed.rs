@@ -9,8 +9,8 @@ use serde_json::value::RawValue;
 use uat_plugin_api::{Error, Evidence, Observation};
 
 use crate::call::{Answer, End};
-use crate::metadata;
 use crate::response::{Reader, Survey};
+use crate::{field_types, metadata};
 
 #[derive(Serialize)]
 struct Observed<'a> {
@@ -81,6 +81,7 @@ pub fn observe(
         error = Some(Refusal { message, details });
     }
 
+    evidence.field_types = field_types::of(method);
     let mut absent = |field: &str, why: &str| _ = evidence.unread.insert(field.into(), why.into());
     if is_stream {
         absent("json", "the method streams, so see `messages`");
@@ -120,7 +121,8 @@ pub fn observe(
     })
 }
 
-/// Tells the harness of the names whose absence shows nothing.
+/// Tells the harness of the names whose absence shows nothing, where the types cannot: within an
+/// `Any`, under `..` and for `keys`.
 fn guard_names(survey: &Survey, absent: &mut impl FnMut(&str, &str)) {
     let (aliases, names) = (survey.aliases(), Vec::from_iter(survey.names()).join(","));
     for (field, own) in

@@ -18,15 +18,37 @@ fn a_name_in_another_case_or_with_a_slip_is_not_absent() {
             (echo("metadata keys not contains 'Content-Type'"), FAIL, "in lower case"),
             (echo("trailers.grpc-status not exists"), FAIL, "observed as `code`"),
             (echo("trailers.X-Debug not exists"), PASS, ""),
-            (echo("json.copies_lef not exists"), FAIL, "spelt nearly so"),
+            (echo("json.copies_lef not exists"), FAIL, "did you mean"),
             (echo("json..ISBN not exists"), FAIL, "spelt nearly so"),
             (echo("json keys not contains 'copiesLeft'"), FAIL, "observed as `copies_left`"),
             (echo("every json keys != 'copiesLeft'"), FAIL, "observed as `copies_left`"),
             (echo("json keys not contains 'copies_lef'"), PASS, ""),
             (echo("json.titles not exists"), PASS, ""),
-            (echo("json.password not exists"), PASS, ""),
         ],
     );
+}
+
+#[test]
+fn a_name_that_the_type_lacks_is_not_absent_at_any_depth() {
+    let echo = |expectation| expecting("Echo", "", expectation);
+    let list = |expectation| expecting("List", "", expectation);
+    let note = |expectation| expecting("Echo", "message.title = 'note'", expectation);
+    let refused = "message.title = 'missing'\nexpect = [\"code != 'OK'\", 'error.text not exists']";
+    let cases = [
+        (echo("json.copys_lft not exists"), FAIL, "shop.Book has no field"),
+        (echo("json.sequel.sequel.coppies_lfet not exists"), FAIL, "did you mean"),
+        (echo("json.password not exists"), FAIL, "keys not contains"),
+        (echo("json.printed.seconds not exists"), FAIL, "Timestamp has no field"),
+        (echo("json.prices.low.amount not exists"), FAIL, "has no field"),
+        (list("messages[*].password not exists"), FAIL, "shop.Book has no field"),
+        (list("messages[?@.password] is empty"), FAIL, "shop.Book has no field"),
+        (call("Echo", refused), FAIL, "only details, message"),
+        (echo("json keys not contains 'password'"), PASS, ""),
+        (echo("json.sequel.sequel.isbn not exists"), PASS, ""),
+        (echo("json.prices.low not exists"), PASS, ""),
+        (note("json.extra.password not exists"), PASS, ""),
+    ];
+    play("app.py", "", &cases);
 }
 
 #[test]
@@ -37,7 +59,7 @@ fn a_field_that_the_descriptors_lack_may_be_the_one_that_is_denied() {
         "app.py",
         STRICT,
         &[
-            (echo("json.signed not exists"), FAIL, "may be this one"),
+            (echo("json.signed not exists"), FAIL, "shop.Answer has no field"),
             (echo("json keys not contains 'signed'"), FAIL, "may be this one"),
             (echo("json.isbn not exists"), PASS, ""),
             (echo("error not exists"), PASS, ""),

@@ -102,14 +102,14 @@ fn a_fields_name_in_camel_case_does_not_pass_for_absent() {
         verify(method, &format!("{message}\nexpect = ['{path} not exists']"))
     };
     let mut cases = vec![(absent("Echo", "json..password"), PASS, "")];
+    cases.push((absent("Echo", "json..copiesLeft"), FAIL, "observed as `copies_left`"));
     for (method, path) in [
         ("Echo", "json.copiesLeft"),
         ("Echo", "json.sequel.copiesLeft"),
-        ("Echo", "json..copiesLeft"),
         ("List", "messages[*].copiesLeft"),
         ("List", "messages first.copiesLeft"),
     ] {
-        cases.push((absent(method, path), FAIL, "observed as `copies_left`"));
+        cases.push((absent(method, path), FAIL, r#"did you mean \"copies_left\"?"#));
     }
     play("app.py", "", &cases);
     play("app.py", FROM_FILES, &cases);
@@ -147,5 +147,8 @@ fn a_method_that_is_unimplemented_is_not_covered() {
     let cases = [ending("Echo", "NOT_FOUND"), ending("Gone", "UNIMPLEMENTED")];
     let sandbox = project("app.py", STRICT, &cases);
     sandbox.uat(&["run"]).exits(0);
-    sandbox.uat(&["coverage"]).says("1 of 2 methods").says("yes  NOT_FOUND  OK ");
+    let table =
+        "METHOD           MET  SEEN\nshop.Books/Echo  yes  NOT_FOUND\nshop.Books/Gone  NO\n";
+    sandbox.uat(&["coverage"]).says("1 of 2 methods").says(table);
+    sandbox.uat(&["coverage", "--json"]).says("DATA_LOSS");
 }

@@ -293,8 +293,8 @@ fn breach_of(field: &str, now: Observed) -> Option<Breach> {
 }
 
 fn observed<'a>(answer: &'a Answer, declared: &'a [String]) -> Observed<'a> {
-    let Evidence { truncated, unread, .. } = &answer.evidence;
-    Observed { value: &answer.observation, truncated, unread, declared }
+    let Evidence { truncated, unread, field_types, .. } = &answer.evidence;
+    Observed { value: &answer.observation, truncated, unread, declared, field_types }
 }
 
 fn evidence(result: &Result<Answer, CallError>) -> &Evidence {

@@ -170,6 +170,7 @@ pub(super) struct Body<O> {
     secrets: Option<Vec<String>>,
     truncated: Option<Vec<String>>,
     unread: Option<BTreeMap<String, String>>,
+    field_types: Option<BTreeMap<String, BTreeMap<String, String>>>,
     notes: Option<Vec<String>>,
     /// An older plugin may use the name for something else.
     covers: Option<Box<RawValue>>,
@@ -183,6 +184,7 @@ impl<O> Body<O> {
         evidence.secrets = self.secrets.into_iter().chain(more_secrets).flatten().collect();
         evidence.truncated = self.truncated.unwrap_or_default();
         evidence.unread = self.unread.unwrap_or_default();
+        evidence.field_types = self.field_types.unwrap_or_default();
         evidence.notes = self.notes.unwrap_or_default();
         evidence.covers =
             self.covers.and_then(|it| serde_json::from_str(it.get()).ok()).unwrap_or_default();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::compare::type_name;
+use super::path::FieldTypes;
 use super::{Schema, Snapshot, SyntaxError, clip, did_you_mean};
 
 /// A verifier's observation.
@@ -18,13 +19,16 @@ pub struct Observed<'a> {
     pub unread: &'a BTreeMap<String, String>,
     /// Every field that the verifier can observe, or none if it does not say.
     pub declared: &'a [String],
+    /// The names that can stand below those, or nothing if it does not say.
+    pub field_types: &'a FieldTypes,
 }
 
 impl<'a> Observed<'a> {
     /// An observation of which nothing was cut, left unread or declared.
     pub fn whole(value: &'a Value) -> Self {
         static NONE: BTreeMap<String, String> = BTreeMap::new();
-        Self { value, truncated: &[], unread: &NONE, declared: &[] }
+        static UNTYPED: FieldTypes = FieldTypes::new();
+        Self { value, truncated: &[], unread: &NONE, declared: &[], field_types: &UNTYPED }
     }
 }
 

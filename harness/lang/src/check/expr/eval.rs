@@ -6,10 +6,10 @@ use std::cell::Cell;
 use serde_json::Value;
 
 use super::function::Secrecy;
-use super::{Datum, Expr, Function, Leaf, Node, Step, list};
+use super::{Datum, Expr, Function, Leaf, Node, Step, list, typed};
 use crate::check::judgement::describe;
 use crate::check::mask::Derivation;
-use crate::check::path::{Bound, Found};
+use crate::check::path::{Bound, Found, Types};
 use crate::check::{Lookup, Masker, Miss, Observed, Unbound};
 
 /// An expression with its placeholders filled and its variables looked up.
@@ -21,7 +21,7 @@ pub(in crate::check) struct Filled<'e> {
     derivation: Cell<Option<Derivation>>,
 }
 
-enum FilledLeaf<'e> {
+pub(super) enum FilledLeaf<'e> {
     Value(Cow<'e, Value>),
     Path(Bound<'e>),
 }
@@ -72,6 +72,13 @@ impl Filled<'_> {
         observed: Option<Observed<'a>>,
         strictness: Strictness,
     ) -> Reading<'a> {
+        if let Some(declared) = observed.map(|it| it.field_types).filter(|it| !it.is_empty()) {
+            typed::check_names(&self.expr.root, &self.leaves, &Types::of_observation(declared))
+                .map_err(|seen| Stop {
+                    miss: Miss { shows_data: false, ..self.miss(seen, None) },
+                    absence: None,
+                })?;
+        }
         self.node(&self.expr.root, Place { observed, strictness })
     }
 

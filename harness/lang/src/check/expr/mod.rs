@@ -9,6 +9,7 @@ mod list;
 mod parse;
 mod text;
 mod time;
+mod typed;
 
 use std::ops::Range;
 

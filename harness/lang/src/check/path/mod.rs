@@ -8,6 +8,7 @@ mod names;
 mod parse;
 mod parse_filter;
 mod select;
+mod types;
 mod unread;
 
 use std::borrow::Cow;
@@ -21,6 +22,7 @@ use self::lack::Lack;
 pub(super) use self::lack::{place_of, step};
 pub(super) use self::names::doubt_of_name;
 use self::select::Scope;
+pub(super) use self::types::{FieldTypes, Types};
 use super::judgement::describe_unread;
 use super::{JsonTemplate, Lookup, Observed, Template, Unbound};
 

@@ -8,6 +8,7 @@ mod paths;
 mod placeholders;
 mod properties;
 mod texts;
+mod typed;
 mod unobserved;
 
 use std::collections::HashMap;
