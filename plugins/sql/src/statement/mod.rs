@@ -3,6 +3,7 @@
 mod json;
 mod lexer;
 mod mysql;
+mod stored;
 mod value;
 
 use std::borrow::Cow;
@@ -10,6 +11,7 @@ use std::borrow::Cow;
 use uat_plugin_api::{Error, Part};
 
 use self::lexer::{Token, is_word_char};
+pub use self::stored::Mention;
 pub use self::value::Value;
 
 /// The openings of statements that take parameters. DDL, SET and PRAGMA take only literals.
