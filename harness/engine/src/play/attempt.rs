@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use serde_json::Value;
-use uat_lang::check::{Expectation, Masker, Miss, Observed, Unbound, clip, clip_seen, excerpt};
+use uat_lang::check::{
+    Expectation, Masker, Miss, Observed, Unbound, Undeclared, clip, clip_seen, excerpt,
+};
 use uat_lang::recipe::{Capturing, Check};
 use uat_lang::source::Origin;
 use uat_plugin_api::{ErrorKind, Evidence, capability};
@@ -14,6 +16,7 @@ use crate::plan::{Prepared, snapshot_names};
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
 use crate::store::folder::ARTIFACTS;
+use crate::store::mask_check;
 
 /// The most characters of a value, a message or a command that the evidence keeps.
 const VALUE_LIMIT: usize = 600;
@@ -231,10 +234,22 @@ impl<'a> Expectations<'a> {
         let evidence = evidence(&attempt.result);
         let observation = attempt.result.as_ref().ok().map(|it| &it.observation);
         let focus = attempt.missed.iter().rev().find_map(|(_, miss, _)| miss.focus.as_deref());
+        let mut undeclared = Undeclared::default();
+        let command = masker.mask(evidence.command.as_ref().unwrap_or(&call.text));
+        let command = clip(&undeclared.hide_in_request(&command), TEXT_LIMIT).into_owned();
+        let mut excerpt_of = |output: &str| {
+            let output = masker.mask(output);
+            if attempt.missed.is_empty() {
+                // Only the starts of the first lines are shown, so the rest need not be searched.
+                let (start, cut) = excerpt(&output, None);
+                return (undeclared.hide_in_answer(&start).into_owned(), cut);
+            }
+            excerpt(&undeclared.hide_in_answer(&output), focus)
+        };
         let (output, cut) = match (&evidence.output, observation) {
             (Some(_), _) | (_, Some(_)) if attempt.withhold => (WITHHELD.to_owned(), false),
-            (Some(output), _) => excerpt(&masker.mask(output), focus),
-            (None, Some(observation)) => excerpt(&masker.mask(&format!("{observation:#}")), focus),
+            (Some(output), _) => excerpt_of(output),
+            (None, Some(observation)) => excerpt_of(&format!("{observation:#}")),
             (None, None) => (String::new(), false),
         };
         let failure = |(expected, miss, origin): &(String, Miss, Origin)| Failure {
@@ -242,7 +257,7 @@ impl<'a> Expectations<'a> {
             seen: if attempt.withhold && miss.shows_data {
                 WITHHELD.to_owned()
             } else {
-                clip_seen(&masker.mask(&miss.seen), VALUE_LIMIT)
+                clip_seen(&undeclared.hide_in_answer(&masker.mask(&miss.seen)), VALUE_LIMIT)
             },
             diff: if attempt.withhold { String::new() } else { miss.diff.join("\n") },
             quote: origin.quote(),
@@ -250,7 +265,7 @@ impl<'a> Expectations<'a> {
         let mut record = CheckRecord {
             phase: self.role.phase,
             kind: self.check.kind.value.clone(),
-            command: shown(evidence.command.as_ref().unwrap_or(&call.text), TEXT_LIMIT),
+            command,
             exit_code: observation
                 .map_or(1, |it| it.get("exit_code").and_then(Value::as_i64).unwrap_or(0)),
             output,
@@ -280,8 +295,23 @@ impl<'a> Expectations<'a> {
                 *text = shown(text, VALUE_LIMIT);
             }
         }
+        hide_elsewhere(undeclared, &mut record);
         record
     }
+}
+
+/// Hides a check's undeclared credentials in the rest of its record, such as a failure that quotes one.
+fn hide_elsewhere(undeclared: Undeclared, record: &mut CheckRecord) {
+    if undeclared.is_empty() {
+        return;
+    }
+    let hidden = |about: &str, text: &str| undeclared.hide_in_judgement(about, text);
+    record.held.iter_mut().for_each(|it| *it = hidden(it, it));
+    for Failure { expected, seen, diff, .. } in &mut record.failures {
+        (*seen, *expected) = (hidden(expected, seen), hidden(expected, expected));
+        *diff = diff.lines().map(|it| hidden(it, it)).collect::<Vec<_>>().join("\n");
+    }
+    mask_check(record, &undeclared.into_masker());
 }
 
 /// What it would be to miss an expectation on this field. Nothing if the verifier is silent about it.
@@ -293,8 +323,8 @@ fn breach_of(field: &str, now: Observed) -> Option<Breach> {
 }
 
 fn observed<'a>(answer: &'a Answer, declared: &'a [String]) -> Observed<'a> {
-    let Evidence { truncated, unread, .. } = &answer.evidence;
-    Observed { value: &answer.observation, truncated, unread, declared }
+    let Evidence { truncated, unread, field_types, .. } = &answer.evidence;
+    Observed { value: &answer.observation, truncated, unread, declared, field_types }
 }
 
 fn evidence(result: &Result<Answer, CallError>) -> &Evidence {
