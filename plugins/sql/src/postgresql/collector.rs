@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::io;
 
 use fallible_iterator::FallibleIterator;
-use postgres::types::Oid;
 use postgres_protocol::message::backend::{DataRowBody, Field, RowDescriptionBody};
+use postgres_types::Oid;
 
 use super::form::Form;
 use crate::rows::{Cell, Rows};

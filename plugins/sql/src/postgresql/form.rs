@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use postgres::types::{Kind, Oid, Type};
+use postgres_types::{Kind, Oid, Type};
 
 use crate::rows::Cell;
 

@@ -10,13 +10,13 @@ mod form;
 pub mod server;
 mod session;
 mod sign_in;
+mod sqlstate;
 mod tls;
 mod wire;
 
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
-use postgres::error::SqlState;
 use uat_plugin_api::{Context, Error};
 
 use self::address::Address;
@@ -177,7 +177,7 @@ fn run_all(
             // The server answers the COMMIT of a failed transaction with no error at all.
             Outcome::Done(tag) if tag == "ROLLBACK" && statement.opens_with(&["commit", "end"]) => {
                 return Ok(Err(Refusal {
-                    code: SqlState::IN_FAILED_SQL_TRANSACTION.code().into(),
+                    code: sqlstate::IN_FAILED_SQL_TRANSACTION.into(),
                     message: "the transaction had failed, so COMMIT rolled it back".into(),
                     ..Refusal::default()
                 }));
@@ -231,11 +231,11 @@ fn run(
 
 /// A refusal is observed, unless it means that the check itself went wrong.
 fn refused(refusal: Refusal, read_only: bool) -> Result<Answer, Error> {
-    match SqlState::from_code(&refusal.code) {
-        SqlState::QUERY_CANCELED => Err(Error::timeout(refusal.message)),
-        SqlState::READ_ONLY_SQL_TRANSACTION
-        | SqlState::ACTIVE_SQL_TRANSACTION
-        | SqlState::INVALID_TRANSACTION_TERMINATION
+    match refusal.code.as_str() {
+        sqlstate::QUERY_CANCELED => Err(Error::timeout(refusal.message)),
+        sqlstate::READ_ONLY_SQL_TRANSACTION
+        | sqlstate::ACTIVE_SQL_TRANSACTION
+        | sqlstate::INVALID_TRANSACTION_TERMINATION
             if read_only =>
         {
             Err(write_refused(&refusal.message))

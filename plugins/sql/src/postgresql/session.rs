@@ -2,14 +2,14 @@
 
 use std::io;
 
-use postgres::error::SqlState;
-use postgres::types::{Oid, Type};
 use postgres_protocol::IsNull;
 use postgres_protocol::message::backend::Message;
 use postgres_protocol::message::frontend;
+use postgres_types::{Oid, Type};
 
 use super::collector::{Catalog, Collector, fields};
 use super::form::Form;
+use super::sqlstate;
 use super::wire::{Wire, refusal};
 use crate::database::Refusal;
 use crate::rows::Rows;
@@ -243,13 +243,13 @@ impl Session {
 /// `concat($1)`, or the same value in a column and in GROUP BY.
 pub fn needs_literals(refusal: &Refusal) -> bool {
     [
-        SqlState::SYNTAX_ERROR,
-        SqlState::INDETERMINATE_DATATYPE,
-        SqlState::AMBIGUOUS_PARAMETER,
-        SqlState::GROUPING_ERROR,
-        SqlState::INVALID_COLUMN_REFERENCE,
+        sqlstate::SYNTAX_ERROR,
+        sqlstate::INDETERMINATE_DATATYPE,
+        sqlstate::AMBIGUOUS_PARAMETER,
+        sqlstate::GROUPING_ERROR,
+        sqlstate::INVALID_COLUMN_REFERENCE,
     ]
-    .contains(&SqlState::from_code(&refusal.code))
+    .contains(&refusal.code.as_str())
 }
 
 /// The type that the value's literal would have. The server infers a string's from its place.

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use bytes::{Buf, BytesMut};
 use fallible_iterator::FallibleIterator;
-use postgres::error::SqlState;
 use postgres_protocol::message::backend::{DATA_ROW_TAG, ErrorResponseBody, Header, Message};
 use postgres_protocol::message::frontend;
 
+use super::sqlstate;
 use crate::database::Refusal;
 use crate::net::{Route, Socket};
 
@@ -80,7 +80,7 @@ impl Wire {
                 Some(Message::ErrorResponse(body)) if is_fatal(&body)? => {
                     let Refusal { code, message, .. } = refusal(&body)?;
                     // A server that is starting or stopping is as good as not there.
-                    let kind = if code == SqlState::CANNOT_CONNECT_NOW.code() {
+                    let kind = if code == sqlstate::CANNOT_CONNECT_NOW {
                         io::ErrorKind::ConnectionRefused
                     } else {
                         io::ErrorKind::ConnectionAborted
