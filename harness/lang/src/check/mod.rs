@@ -32,6 +32,7 @@ pub use capture::Capture;
 pub use duration::parse_duration;
 pub use error::{SyntaxError, Unbound};
 pub use excerpt::{clip, excerpt};
+pub(crate) use expectation::ExpectationPool;
 pub use expectation::{Condition, Expectation};
 pub use json_template::{JsonTemplate, pointer};
 pub use judgement::{Files, Judgement, Miss, NO_FILES, Observed, clip_seen, unknown_field};

@@ -11,15 +11,34 @@ use super::file::{Checks, LineFile, Rows, StepFile, StoryFile, Values};
 use super::{
     Block, Case, Format, Inputs, Line, Script, Surroundings, draws, fill_from, flow, rows,
 };
-use crate::check::{Expectation, Template};
+use crate::check::{Expectation, ExpectationPool, Template};
 use crate::source::{At, Diagnostic, Reporter, TextOr};
 
 /// What the cases of one recipe have in common.
 pub(super) struct Maker<'a> {
     pub around: Surroundings<'a>,
-    pub format: Format,
+    format: Format,
     pub inputs: &'a mut Inputs,
     pub reporter: &'a mut Reporter,
+    pool: ExpectationPool,
+    pub cases: Cases,
+}
+
+/// The steps and stories that were made.
+#[derive(Default)]
+pub(super) struct Cases {
+    pub steps: Vec<Arc<Case>>,
+    pub stories: Vec<Arc<Case>>,
+    /// The id of each as it was written, however many rows it has.
+    pub families: Vec<CaseId>,
+}
+
+impl Cases {
+    pub fn append(&mut self, other: Self) {
+        self.steps.extend(other.steps);
+        self.stories.extend(other.stories);
+        self.families.extend(other.families);
+    }
 }
 
 /// The keys that steps and stories share, and that are laid out once for each row.
@@ -33,8 +52,27 @@ struct Body {
     verify: Checks,
 }
 
-impl Maker<'_> {
-    pub fn step(&mut self, step: StepFile, cases: &mut Vec<Arc<Case>>) {
+impl<'a> Maker<'a> {
+    pub fn new(
+        around: Surroundings<'a>,
+        format: Format,
+        inputs: &'a mut Inputs,
+        reporter: &'a mut Reporter,
+    ) -> Self {
+        let (pool, cases) = (ExpectationPool::default(), Cases::default());
+        Self { around, format, inputs, reporter, pool, cases }
+    }
+
+    pub fn add(&mut self, steps: Vec<At<StepFile>>, stories: Vec<At<StoryFile>>) {
+        for step in steps {
+            self.step(step.value);
+        }
+        for story in stories {
+            self.story(story.value);
+        }
+    }
+
+    fn step(&mut self, step: StepFile) {
         let id = format!("{}/{}", self.around.recipe, step.id.value);
         let mut case = self.blank(&id, &step.id, CaseKind::Step, step.title, Vec::new());
         let script = Script {
@@ -50,25 +88,17 @@ impl Maker<'_> {
         (case.tags, case.optional, case.control) = (step.tags.0, step.optional, step.control);
         case.backlog = step.stories;
         let StepFile { writes, each, vars, condition, known_bug, scenario, verify, .. } = step;
-        self.lay_out(
-            case,
-            Body { writes, each, vars, condition, known_bug, scenario, verify },
-            cases,
-        );
+        self.lay_out(case, Body { writes, each, vars, condition, known_bug, scenario, verify });
     }
 
-    pub fn story(&mut self, story: StoryFile, cases: &mut Vec<Arc<Case>>) {
+    fn story(&mut self, story: StoryFile) {
         let requirements = story.requirements.0.iter().map(|it| it.value.clone()).collect();
         let mut case = self.blank(&story.id, &story.id, CaseKind::Story, story.text, requirements);
         (case.tags, case.optional, case.control) = (story.tags.0, story.optional, story.control);
         case.requirements = story.requirements.0;
         case.release_criteria = story.release_criteria.0;
         let StoryFile { writes, each, vars, condition, known_bug, scenario, verify, .. } = story;
-        self.lay_out(
-            case,
-            Body { writes, each, vars, condition, known_bug, scenario, verify },
-            cases,
-        );
+        self.lay_out(case, Body { writes, each, vars, condition, known_bug, scenario, verify });
     }
 
     fn blank(
@@ -95,7 +125,8 @@ impl Maker<'_> {
         Case { recipe_vars: self.around.vars.clone(), ..Case::new(info, origin) }
     }
 
-    fn lay_out(&mut self, mut case: Case, body: Body, cases: &mut Vec<Arc<Case>>) {
+    fn lay_out(&mut self, mut case: Case, body: Body) {
+        self.cases.families.push(case.family.clone());
         case.writes = body.writes.value;
         if case.writes && body.verify.0.is_empty() {
             let help = "add a `verify` that confirms the write, or take `writes` out";
@@ -120,8 +151,7 @@ impl Maker<'_> {
             case.block = block.if_needed();
             case.scenario = self.around.expand(scenario, None, self.reporter);
             case.verify = self.around.expand(verify, None, self.reporter);
-            check_comparisons(&case, self.reporter);
-            return cases.push(Arc::new(case));
+            return self.keep(case);
         };
         for (index, row) in rows::read(each, self.inputs, self.reporter).iter().enumerate() {
             let title = fill_from(std::slice::from_ref(row), &Template::parse(&case.info.title));
@@ -143,9 +173,18 @@ impl Maker<'_> {
                 verify: self.around.expand(verify.clone(), Some(row), self.reporter),
                 ..case.clone()
             };
-            check_comparisons(&case, self.reporter);
-            cases.push(Arc::new(case));
+            self.keep(case);
         }
+    }
+
+    fn keep(&mut self, mut case: Case) {
+        check_comparisons(&case, self.reporter);
+        for check in case.scenario.iter_mut().chain(&mut case.verify) {
+            check.expect.iter_mut().for_each(|it| self.pool.share(&mut it.value));
+        }
+        let Cases { steps, stories, .. } = &mut self.cases;
+        let list = if case.info.kind == CaseKind::Step { steps } else { stories };
+        list.push(Arc::new(case));
     }
 
     fn lines(&mut self, written: Vec<At<TextOr<LineFile>>>) -> Vec<Line> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::source::{At, Diagnostic, Reporter, Source, display_name};
 
 /// Reads such files, and keeps a list of them.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Inputs {
     root: PathBuf,
     paths: Vec<PathBuf>,
@@ -21,6 +21,18 @@ impl Inputs {
     /// Each file once, also one that could not be read.
     pub fn into_paths(self) -> Vec<PathBuf> {
         self.paths
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
+        for path in other.paths {
+            self.note(path);
+        }
+    }
+
+    fn note(&mut self, path: PathBuf) {
+        if !self.paths.contains(&path) {
+            self.paths.push(path);
+        }
     }
 
     pub(super) fn resolve(&self, written: &str) -> PathBuf {
@@ -38,9 +50,7 @@ impl Inputs {
         reporter: &mut Reporter,
     ) -> Option<Arc<Source>> {
         let path = self.resolve(written);
-        if !self.paths.contains(&path) {
-            self.paths.push(path.clone());
-        }
+        self.note(path.clone());
         let explain = |error: Diagnostic| {
             let beside = reporter.source.path.with_file_name("").join(&written.value);
             let help = (!path.exists() && beside.exists()).then(|| {

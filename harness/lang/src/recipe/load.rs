@@ -2,15 +2,18 @@
 
 use std::collections::HashSet;
 use std::mem::take;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use uat_record::CaseId;
 
-use super::case::{Maker, check_id};
+use super::case::{Cases, Maker, check_id};
 use super::check::frame;
 use super::file::RecipeFile;
 use super::include::is_only_flows;
+use super::pieces::{self, PIECE_BYTES};
 use super::{Fixture, Flows, Format, Inputs, Recipe, Surroundings, VerifierConfig, fixture, spec2};
 use crate::check::did_you_mean;
 use crate::source::{self, Diagnostics, Kind, Node, Reporter, Source};
@@ -38,17 +41,54 @@ pub fn load_source(
     flows: &Arc<Flows>,
     found: &mut Diagnostics,
 ) -> Option<Recipe> {
+    load_in_pieces(source, root, flows, PIECE_BYTES, found)
+        .or_else(|| load_whole(source, root, flows, found))
+}
+
+/// Nothing, and no finding, unless the file is a long and sound recipe in TOML.
+pub(super) fn load_in_pieces(
+    source: &Arc<Source>,
+    root: &Path,
+    flows: &Arc<Flows>,
+    piece_bytes: usize,
+    found: &mut Diagnostics,
+) -> Option<Recipe> {
+    let ranges = pieces::cut(&source.text, piece_bytes);
+    let is_toml = !source::has_extension(source, "json");
+    let (first, rest) = ranges.split_first().filter(|(_, rest)| is_toml && !rest.is_empty())?;
+    let mut reporter = Reporter::new(source);
+    let tree = pieces::parse(first.clone(), &mut reporter)?;
+    // The other format has rules about the file as a whole.
+    format(&tree, &mut reporter).filter(|it| *it == Format::Native)?;
+    let recipe = read(tree, rest, root, flows, &mut reporter).filter(|_| !reporter.has_errors())?;
+    found.append(reporter.finish());
+    Some(recipe)
+}
+
+pub(super) fn load_whole(
+    source: &Arc<Source>,
+    root: &Path,
+    flows: &Arc<Flows>,
+    found: &mut Diagnostics,
+) -> Option<Recipe> {
     let tree = found.keep(source::parse(source))?;
     if is_only_flows(&tree) {
         return None;
     }
     let mut reporter = Reporter::new(source);
-    let recipe = read(tree, root, flows, &mut reporter);
+    let recipe = read(tree, &[], root, flows, &mut reporter);
     found.append(reporter.finish());
     recipe
 }
 
-fn read(tree: Node, root: &Path, outer: &Arc<Flows>, reporter: &mut Reporter) -> Option<Recipe> {
+/// `rest` is the pieces of the file that `tree` does not hold.
+fn read(
+    tree: Node,
+    rest: &[Range<usize>],
+    root: &Path,
+    outer: &Arc<Flows>,
+    reporter: &mut Reporter,
+) -> Option<Recipe> {
     if matches!(tree.kind, Kind::List(_)) {
         let help = "if these are rows for `each`, move the file into a folder named fixtures";
         reporter.error_with(
@@ -69,7 +109,8 @@ fn read(tree: Node, root: &Path, outer: &Arc<Flows>, reporter: &mut Reporter) ->
     drop(tree);
 
     check_id(&file.id, reporter);
-    if file.steps.is_empty() && file.stories.is_empty() && !reporter.has_errors() {
+    if file.steps.is_empty() && file.stories.is_empty() && rest.is_empty() && !reporter.has_errors()
+    {
         reporter.error(file.id.span, "this recipe has no steps and no stories");
     }
     let id: Arc<str> = file.id.as_str().into();
@@ -88,16 +129,12 @@ fn read(tree: Node, root: &Path, outer: &Arc<Flows>, reporter: &mut Reporter) ->
     let around = Surroundings { recipe: &id, flows: &flows, verifiers: &verifiers, vars: &vars };
     let setup = fixture(Fixture::Setup, take(&mut file.setup), around, reporter);
     let teardown = fixture(Fixture::Teardown, take(&mut file.teardown), around, reporter);
-    check_witnesses(&file, reporter);
 
-    let mut maker = Maker { around, format, inputs: &mut inputs, reporter };
-    let (mut steps, mut stories) = (Vec::new(), Vec::new());
-    for step in take(&mut file.steps) {
-        maker.step(step.value, &mut steps);
-    }
-    for story in take(&mut file.stories) {
-        maker.story(story.value, &mut stories);
-    }
+    let mut maker = Maker::new(around, format, &mut inputs, reporter);
+    maker.add(take(&mut file.steps), take(&mut file.stories));
+    pieces::add_cases(rest, &mut maker)?;
+    let Cases { steps, stories, families } = maker.cases;
+    check_witnesses(&file, &families, reporter);
     let origin = reporter.origin(file.id.span);
     let inputs = inputs.into_paths();
     Some(Recipe { id, origin, setup, steps, stories, teardown, vars, verifiers, inputs, file })
@@ -118,13 +155,11 @@ fn format(tree: &Node, reporter: &mut Reporter) -> Option<Format> {
     }
 }
 
-fn check_witnesses(file: &RecipeFile, reporter: &mut Reporter) {
+fn check_witnesses(file: &RecipeFile, families: &[CaseId], reporter: &mut Reporter) {
     if file.witnesses.is_empty() {
         return;
     }
-    let steps = file.steps.iter().map(|step| step.id.as_str());
-    let cases: IndexSet<_> =
-        steps.chain(file.stories.iter().map(|story| story.id.as_str())).collect();
+    let cases: IndexSet<_> = families.iter().map(CaseId::short).collect();
     let mut ids = HashSet::new();
     for witness in &file.witnesses {
         if !ids.insert(witness.id.as_str()) {

@@ -13,6 +13,7 @@ mod inputs;
 mod load;
 mod model;
 pub mod order;
+mod pieces;
 mod rows;
 mod spec2;
 mod verifier;

@@ -8,7 +8,6 @@ mod json;
 mod schema_bundle;
 pub mod shape;
 mod toml;
-mod toml_pieces;
 mod tree;
 mod wrappers;
 mod yaml;
@@ -19,6 +18,7 @@ pub use de::deserialize;
 pub use diagnostic::{Diagnostic, Diagnostics, Reporter, Severity};
 pub use file::{Located, Origin, Source, Span, display_name, read_text};
 pub use schema_bundle::SchemaBundle;
+pub(crate) use toml::parse_range as parse_toml_range;
 pub use tree::{Kind, Node};
 pub use wrappers::{At, Entries, OneOrMany, TextOr};
 
@@ -36,7 +36,7 @@ pub fn parse_data(source: &Arc<Source>) -> Result<Node, Diagnostics> {
     if is_yaml { parse_with(source, yaml::parse) } else { parse(source) }
 }
 
-fn has_extension(source: &Source, extension: &str) -> bool {
+pub(crate) fn has_extension(source: &Source, extension: &str) -> bool {
     source.path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 

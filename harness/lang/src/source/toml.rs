@@ -6,16 +6,14 @@ use serde_json::Number;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::toml_pieces::{self, PIECE_BYTES};
 use super::{At, Kind, NESTING_LIMIT, Node, Reporter, Span, syntax_error};
 
 pub(super) fn parse(reporter: &mut Reporter) -> Option<Node> {
-    toml_pieces::parse(&reporter.source, PIECE_BYTES)
-        .or_else(|| parse_range(0..reporter.source.text.len(), reporter))
+    parse_range(0..reporter.source.text.len(), reporter)
 }
 
 /// Parses part of the file as if it were all of it.
-pub(super) fn parse_range(range: Range<usize>, reporter: &mut Reporter) -> Option<Node> {
+pub(crate) fn parse_range(range: Range<usize>, reporter: &mut Reporter) -> Option<Node> {
     let (source, offset) = (reporter.source.clone(), range.start);
     let (table, errors) = DeTable::parse_recoverable(&source.text[range]);
     if errors.is_empty() {

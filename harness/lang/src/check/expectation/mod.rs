@@ -3,16 +3,20 @@
 mod condition;
 mod judge;
 mod operator;
+mod pool;
 mod quantified;
 mod test;
 mod vacuity;
 mod value;
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
 pub use self::condition::Condition;
 use self::judge::Judge;
 use self::operator::Operator;
+pub(crate) use self::pool::ExpectationPool;
 use self::test::Test;
 use super::compare::{self, Relation};
 use super::expr::{Expr, Over, Strictness};
@@ -25,8 +29,8 @@ use super::{
 /// One line of a check's `expect`.
 #[derive(Debug, Clone)]
 pub struct Expectation {
-    source: String,
-    test: Test,
+    source: Arc<str>,
+    test: Arc<Test>,
 }
 
 impl Expectation {
@@ -36,7 +40,7 @@ impl Expectation {
             let error = SyntaxError::new("the expectation is empty");
             return Err(error.help("write one such as `status == 200`"));
         }
-        Ok(Self { source: source.into(), test: Test::parse(source, Over::Observation)? })
+        Ok(Self { source: source.into(), test: Test::parse(source, Over::Observation)?.into() })
     }
 
     /// Whether a line is an expectation and could not be prose, as "Cart is empty" could.
@@ -78,7 +82,7 @@ impl Expectation {
 
     /// Whether it asks only that the value be there.
     pub fn is_bare_existence(&self) -> bool {
-        let Test { operator, negated, subject, .. } = &self.test;
+        let Test { operator, negated, subject, .. } = &*self.test;
         matches!(operator, Operator::Exists) && !negated && subject.is_bare()
     }
 

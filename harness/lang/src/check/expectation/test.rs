@@ -1,5 +1,7 @@
 //! `[every|some] SUBJECT [not] OPERATOR [VALUE]`: the grammar of expectations and conditions.
 
+use std::sync::Arc;
+
 use super::operator::Operator;
 use crate::check::cursor::Cursor;
 use crate::check::expr::{Expr, Function, Over, Strictness};
@@ -15,7 +17,7 @@ pub(super) enum Quantifier {
 #[derive(Debug, Clone)]
 pub(super) struct Test {
     pub quantifier: Option<Quantifier>,
-    pub subject: Expr,
+    pub subject: Arc<Expr>,
     /// Under a quantifier, a last `length` is that of each item. It is not part of `subject`.
     pub item_length: bool,
     pub negated: bool,
@@ -57,7 +59,7 @@ impl Test {
         }
         let test = Self {
             quantifier,
-            subject,
+            subject: subject.into(),
             item_length,
             negated,
             operator_name: name.into(),
@@ -85,7 +87,7 @@ impl Test {
     }
 
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        std::iter::once(&self.subject).chain(self.values())
+        std::iter::once(&*self.subject).chain(self.values())
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Expr> {

@@ -44,9 +44,9 @@ enum Leaf {
     Value(JsonTemplate),
     Variable(String),
     /// From the observation.
-    Path(Path),
+    Path(Box<Path>),
     /// From whatever comes before it.
-    Onward(Path),
+    Onward(Box<Path>),
 }
 
 #[derive(Debug, Clone)]
@@ -89,7 +89,7 @@ impl Expr {
     /// Its paths into the observation.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.leaves.iter().filter_map(|(_, leaf)| match leaf {
-            Leaf::Path(path) => Some(path),
+            Leaf::Path(path) => Some(&**path),
             _ => None,
         })
     }

@@ -148,7 +148,7 @@ impl Parser<'_, '_> {
         }
         let start = self.cursor.offset();
         let path = Path::parse(self.cursor)?;
-        Ok(Some(Step::Onward(self.leaf(start, Leaf::Onward(path)))))
+        Ok(Some(Step::Onward(self.leaf(start, Leaf::Onward(path.into())))))
     }
 
     fn argument(&mut self, function: Function) -> Result<Option<Node>, SyntaxError> {
@@ -239,7 +239,7 @@ impl Parser<'_, '_> {
     fn path(&mut self) -> Result<Node, SyntaxError> {
         let start = self.cursor.offset();
         let path = Path::parse(self.cursor)?;
-        Ok(Node::Leaf(self.leaf(start, Leaf::Path(path))))
+        Ok(Node::Leaf(self.leaf(start, Leaf::Path(path.into()))))
     }
 
     /// Records the leaf that was read since `start`, and gives its index.

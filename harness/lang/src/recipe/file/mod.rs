@@ -88,6 +88,14 @@ pub struct RecipeFile {
     pub author_notes: OneOrMany<String>,
 }
 
+/// A later piece of a long recipe.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct CasesFile {
+    pub steps: Vec<At<StepFile>>,
+    pub stories: Vec<At<StoryFile>>,
+}
+
 /// A file of flows, for `include`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
