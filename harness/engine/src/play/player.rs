@@ -222,6 +222,8 @@ impl Player {
                     progress.fail(reason, why_it_failed(&record) + &which);
                 }
                 record.notes.extend(round);
+                // Most cases have one check, and a run keeps them all.
+                progress.checks.reserve_exact(usize::from(progress.checks.is_empty()));
                 progress.checks.push(record);
                 status == CheckStatus::Held
             }

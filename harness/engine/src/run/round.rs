@@ -124,7 +124,8 @@ impl Round {
     }
 
     /// Runs `count` jobs until all are done, or it is time to `give_up`. A job that is stuck in a
-    /// call is left behind; its keepers end what it started when `uat` exits.
+    /// call is left behind; its keepers end what it started when `uat` exits. Meanwhile this thread
+    /// records the events that the jobs leave to it.
     fn run_jobs(self: &Arc<Self>, count: usize, duty: fn(Job), mut give_up: impl FnMut() -> bool) {
         let (done, all_done) = mpsc::channel::<()>();
         for index in 0..count {
@@ -146,7 +147,9 @@ impl Round {
         }
         drop(done);
         while all_done.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) && !give_up() {
+            self.recorder.catch_up();
         }
+        self.recorder.catch_up();
     }
 
     fn break_off(&self, message: String) {

@@ -12,28 +12,24 @@ pub const JOURNAL: &str = "events.jsonl";
 
 pub(crate) struct Journal {
     file: File,
-    line: Vec<u8>,
 }
 
 impl Journal {
     pub fn create(folder: &Path) -> io::Result<Self> {
-        Ok(Self { file: File::create(folder.join(JOURNAL))?, line: Vec::new() })
+        Ok(Self { file: File::create(folder.join(JOURNAL))? })
     }
 
     /// Replaces the journal with `events`, to go on from there.
     pub fn rewrite(folder: &Path, events: &[Event]) -> io::Result<Self> {
         write(folder, events)?;
-        Ok(Self {
-            file: File::options().append(true).open(folder.join(JOURNAL))?,
-            line: Vec::new(),
-        })
+        Ok(Self { file: File::options().append(true).open(folder.join(JOURNAL))? })
     }
 
-    /// One write for each event, so that a kill loses nothing that had finished.
-    pub fn append(&mut self, event: &Event) -> io::Result<()> {
-        self.line.clear();
-        write_line(&mut self.line, event)?;
-        self.file.write_all(&self.line)
+    /// One write for all of them. Nothing waits in a buffer, where a kill would lose it.
+    pub fn append<'a>(&mut self, events: impl IntoIterator<Item = &'a Event>) -> io::Result<()> {
+        let mut lines = Vec::with_capacity(1024);
+        events.into_iter().try_for_each(|event| write_line(&mut lines, event))?;
+        self.file.write_all(&lines)
     }
 }
 

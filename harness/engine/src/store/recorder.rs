@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -25,6 +26,9 @@ pub struct Recorder {
     started: Instant,
     wants_checks: bool,
     pub(crate) declarations: Declarations,
+    /// Events that are not yet masked, journalled or shown.
+    deferred: Mutex<Vec<Event>>,
+    is_writing: AtomicBool,
     state: Mutex<State>,
     /// Only under `--repeat`.
     repeats: Option<Mutex<Repeats>>,
@@ -54,7 +58,6 @@ impl Recorder {
             events: Vec::new(),
             journal,
             generation: masker.generation(),
-
             listeners,
             sealed: false,
         };
@@ -64,13 +67,19 @@ impl Recorder {
             started: Instant::now(),
             wants_checks,
             declarations: Declarations::default(),
+            deferred: Mutex::default(),
+            is_writing: AtomicBool::new(true),
             state: Mutex::new(state),
             repeats: (rounds > 1).then(|| Mutex::new(Repeats::new(rounds))),
         })
     }
 
+    /// With all events so far in it.
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut state = lock(&self.state);
+        let events = std::mem::take(&mut *lock(&self.deferred));
+        self.record(events, &mut state);
+        state
     }
 
     /// The time since the run began.
@@ -78,32 +87,49 @@ impl Recorder {
         millis(self.started.elapsed())
     }
 
-    pub fn emit(&self, mut event: Event) {
-        let generation = self.masker.generation();
-        mask_event(&mut event, &self.masker);
-        let mut state = self.state();
-        // The journal may have been masked again meanwhile, without this event.
-        if generation != self.masker.generation() {
-            mask_event(&mut event, &self.masker);
+    /// Journals the event and tells the listeners, before it returns.
+    pub fn emit(&self, event: Event) {
+        self.defer(event);
+        self.catch_up();
+    }
+
+    /// Leaves the event to whichever thread next [catches up](Self::catch_up).
+    pub(crate) fn defer(&self, event: Event) {
+        lock(&self.deferred).push(event);
+    }
+
+    pub(crate) fn catch_up(&self) {
+        drop(self.state());
+    }
+
+    /// The journal comes before the listeners, so a case that was shown as ended survives a kill.
+    fn record(&self, mut events: Vec<Event>, state: &mut State) {
+        let is_result =
+            |it: &Event| matches!(it, Event::CaseStarted { .. } | Event::CaseFinished { .. });
+        events.retain(|it| !(state.sealed && is_result(it)));
+        for event in &mut events {
+            mask_event(event, &self.masker);
         }
-        if state.sealed && matches!(event, Event::CaseStarted { .. } | Event::CaseFinished { .. }) {
-            return;
+        if let Some(journal) = &mut state.journal
+            && let Err(error) = journal.append(events.iter().filter(|it| is_stored(it)))
+        {
+            let mut lost = self.lose_journal(&error, state);
+            mask_event(&mut lost, &self.masker);
+            events.push(lost);
         }
-        let stored = !matches!(
-            event,
-            Event::ProgressMade { .. } | Event::CaseStarted { .. } | Event::CheckMade { .. }
-        );
-        let written =
-            if stored { state.journal.as_mut().map(|it| it.append(&event)) } else { None };
-        state.listeners.iter_mut().for_each(|listener| listener.event(&event));
-        if stored {
-            state.events.push(event);
+        for event in events {
+            state.listeners.iter_mut().for_each(|listener| listener.event(&event));
+            if is_stored(&event) {
+                state.events.push(event);
+            }
         }
-        if let Some(Err(error)) = written {
-            state.journal = None;
-            drop(state);
-            self.trouble(format!("cannot write {}: {error}", self.folder.join(JOURNAL).display()));
-        }
+    }
+
+    /// Gives the event that says so.
+    fn lose_journal(&self, error: &io::Error, state: &mut State) -> Event {
+        state.journal = None;
+        self.is_writing.store(false, Ordering::Relaxed);
+        trouble(format!("cannot write {}: {error}", self.folder.join(JOURNAL).display()))
     }
 
     pub fn progress(&self, message: impl Into<String>) {
@@ -121,11 +147,16 @@ impl Recorder {
     }
 
     /// Under `--repeat`, what is recorded is the case's result over the rounds so far.
-    pub fn case(&self, mut result: CaseResult) {
+    pub fn case(&self, result: CaseResult) {
+        self.defer_case(result);
+        self.catch_up();
+    }
+
+    pub(crate) fn defer_case(&self, mut result: CaseResult) {
         if let Some(repeats) = &self.repeats {
-            result = repeats.lock().unwrap_or_else(PoisonError::into_inner).add(result);
+            result = lock(repeats).add(result);
         }
-        self.emit(Event::CaseFinished { case: Arc::new(result) });
+        self.defer(Event::CaseFinished { case: Arc::new(result) });
     }
 
     pub fn problem(&self, problem: Problem) {
@@ -134,12 +165,12 @@ impl Recorder {
 
     /// Records that the harness itself could not do its work.
     pub fn trouble(&self, message: String) {
-        self.problem(Problem { reason: Reason::RunIncomplete, message, log_tail: String::new() });
+        self.emit(trouble(message));
     }
 
     /// Whether evidence can still be kept.
     pub fn is_writing(&self) -> bool {
-        self.state().journal.is_some()
+        self.is_writing.load(Ordering::Relaxed)
     }
 
     pub fn has_problem(&self) -> bool {
@@ -180,11 +211,9 @@ impl Recorder {
             Ok(_) => {}
             Err(error) => {
                 // Better no journal than one with a secret in it.
-                let path = self.folder.join(JOURNAL);
-                let _ = std::fs::remove_file(&path);
-                state.journal = None;
-                drop(state);
-                self.trouble(format!("cannot write {}: {error}", path.display()));
+                let _ = std::fs::remove_file(self.folder.join(JOURNAL));
+                let lost = self.lose_journal(&error, &mut state);
+                self.record(vec![lost], &mut state);
             }
         }
     }
@@ -195,4 +224,20 @@ impl Recorder {
         self.mask_again();
         tally::record(&self.state().events)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_stored(event: &Event) -> bool {
+    !matches!(
+        event,
+        Event::ProgressMade { .. } | Event::CaseStarted { .. } | Event::CheckMade { .. }
+    )
+}
+
+fn trouble(message: String) -> Event {
+    let problem = Problem { reason: Reason::RunIncomplete, message, log_tail: String::new() };
+    Event::ProblemFound { problem }
 }

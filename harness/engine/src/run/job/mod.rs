@@ -3,6 +3,7 @@
 mod around;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +22,11 @@ use crate::play::{Checker, Played, Player, Snapshot};
 const FAILURE_LOG_LINES: usize = 30;
 const OTHER_LOG_LINES: usize = 5;
 
+/// After so many quick passes in a row, recording them would be a large share of the job's time, and
+/// it leaves that to the thread that waits for it.
+const QUICK_PASSES: usize = 20;
+const QUICK_MS: u64 = 5;
+
 pub(super) struct Job {
     round: Arc<Round>,
     number: u32,
@@ -29,6 +35,8 @@ pub(super) struct Job {
     instance: usize,
     player: Player,
     last_case_erred: bool,
+    /// How many of the latest cases passed quickly.
+    quick_passes: Cell<usize>,
     /// Nothing unless the data is reset.
     resets: Option<Resets>,
 }
@@ -41,7 +49,16 @@ impl Job {
             checker.count_coverage(&round.recorder);
         }
         let player = Player::new(checker, round.rules.clone());
-        Self { round, number, app, instance, player, last_case_erred: false, resets: None }
+        Self {
+            round,
+            number,
+            app,
+            instance,
+            player,
+            last_case_erred: false,
+            quick_passes: Cell::new(0),
+            resets: None,
+        }
     }
 
     /// Plays tasks until there are none left.
@@ -229,7 +246,7 @@ impl Job {
     /// Has `play` play a case, with an eye on the app.
     fn watch(&mut self, case: &Case, play: impl FnOnce(&mut Player) -> Played) -> Played {
         let (round, app) = (&self.round, &self.app);
-        round.recorder.emit(Event::CaseStarted { id: case.info.id.clone() });
+        round.recorder.defer(Event::CaseStarted { id: case.info.id.clone() });
         self.player.checker.listener = round.recorder.check_listener(&case.info.id);
         let (started_ms, mark) = (round.recorder.elapsed_ms(), app.logs().app().mark());
         let already_interrupted = interrupt::signal().is_some();
@@ -279,7 +296,13 @@ impl Job {
         let blocked =
             result.reason == Some(Reason::Blocked) && result.info.kind != CaseKind::Teardown;
         result.job = self.number;
-        self.round.recorder.case(result);
+        let is_quick = result.verdict == Verdict::Pass && result.duration_ms <= QUICK_MS;
+        self.quick_passes.set(if is_quick { self.quick_passes.get() + 1 } else { 0 });
+        if self.quick_passes.get() > QUICK_PASSES {
+            self.round.recorder.defer_case(result);
+        } else {
+            self.round.recorder.case(result);
+        }
         failed || blocked
     }
 
