@@ -1,4 +1,4 @@
-"""`just bench`: measures uat beside Hurl and psql, and holds each figure against its target."""
+"""`just bench`: measures uat beside Hurl, wrk and psql, and holds each figure to its target."""
 
 import argparse
 import os
@@ -54,6 +54,9 @@ def judge(row: Row, ours: Result, theirs: Result) -> list[list[str]]:
     if row.memory_limit:
         figures = f"{ours.mib:.0f} MiB", f"{theirs.mib:.0f} MiB"
         lines.append(line("… their memory", *figures, ours.mib / theirs.mib, row.memory_limit))
+    if row.mib_limit:
+        met = "yes" if ours.mib <= row.mib_limit else "NO"
+        lines.append(["… their memory", f"{ours.mib:.0f} MiB", "", "", f"≤ {row.mib_limit}", met])
     if ours.connections is not None:
         met = "yes" if ours.connections == 1 else "NO"
         lines.append(["… their connections", str(ours.connections), "", "", "1", met])

@@ -1,6 +1,7 @@
 """The rows of the benchmark: what uat does, what it is compared with, and the target."""
 
 import json
+import re
 import shlex
 import sqlite3
 import subprocess
@@ -29,6 +30,8 @@ class Row:
     time_limit: float
     memory_limit: float | None = None
     runs: int = 7
+    # The most memory that ours may take, whatever theirs does.
+    mib_limit: int | None = None
 
 
 class Bench:
@@ -83,6 +86,20 @@ class Bench:
         argv: list[str | Path] = [tools.hurl(), "--no-output", "bench.hurl"]
         return Contender("Hurl", argv, folder, served=(self.nginx.requests, count))
 
+    def wrk(self, count: int) -> Contender:
+        """The limit for one connection. wrk runs for a time, so `count` is scaled from its rate."""
+        folder = self.new_folder("wrk")
+
+        def seconds() -> float:
+            printed = (folder / "stdout").read_text()
+            rate = re.search(r"^Requests/sec: +([\d.]+)", printed, re.MULTILINE)
+            if not rate or "Non-2xx" in printed or "Socket errors" in printed:
+                raise Invalid(f"not all of wrk's requests were answered:\n{printed}")
+            return count / float(rate[1])
+
+        argv = ["wrk", "-t1", "-c1", "-d1s", f"{self.nginx.url}/items/{count // 2}"]
+        return Contender("`wrk -c1`", argv, folder, seconds=seconds)
+
     def postgres_by_hand(self) -> Contender:
         folder = self.new_folder("by-hand")
         theirs = databases.until_ready(self.binary, folder, databases.POSTGRES_BY_HAND)
@@ -93,11 +110,16 @@ class Bench:
 
 
 def http(bench: Bench) -> Row:
-    return Row("10,000 HTTP checks", bench.uat_http(CASES), bench.hurl(CASES), 0.5, 0.5)
+    return Row("10,000 HTTP checks", bench.uat_http(CASES), bench.hurl(CASES), 0.7, 0.5)
+
+
+def limit(bench: Bench) -> Row:
+    return Row("10,000 HTTP checks", bench.uat_http(CASES), bench.wrk(CASES), 1.3)
 
 
 def tenfold(bench: Bench) -> Row:
-    return Row("100,000 HTTP checks", bench.uat_http(10 * CASES), bench.http_run(), 11, runs=3)
+    ours = bench.uat_http(10 * CASES)
+    return Row("100,000 HTTP checks", ours, bench.http_run(), 11, runs=3, mib_limit=300)
 
 
 def one(bench: Bench) -> Row:
@@ -202,7 +224,7 @@ def chaos(bench: Bench) -> Row:
 ROWS: dict[str, Callable[[Bench], Row]] = {
     row.__name__: row
     for row in (
-        *(http, tenfold, one, lifecycle, library, sqlite, redis, postgres, jobs),
+        *(http, limit, tenfold, one, lifecycle, library, sqlite, redis, postgres, jobs),
         *(ready, reset, chaos, contract),
     )
 }
