@@ -12,7 +12,13 @@ use super::{CommandResult, output};
 /// Each page under docs/, by its name. build.rs writes the list.
 const PAGES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/pages.rs"));
 const REFERENCE: &str = "reference";
-const TOPICS_IN_A_LINE: usize = 10;
+const TOPICS_IN_A_LINE: usize = 12;
+
+// The README's groups of pages. Any other page is for looking things up.
+const LEARN: &[&str] =
+    &["tutorial", "installing", "getting-started", "migrating", "cookbook", "debugging", "demo"];
+const WORKFLOWS: &[&str] = &["ci", "sign-off", "human-recipes", "gate", "loop", "chaos"];
+const EXTEND: &[&str] = &["plugin-guide", "plugin-protocol", "architecture"];
 
 /// Print a page of the manual, or a one-screen reference with the list of pages
 #[derive(Args)]
@@ -32,11 +38,26 @@ impl Guide {
         };
         output::print(page);
         if self.topic.is_none() {
-            let lines: Vec<_> = topics.chunks(TOPICS_IN_A_LINE).map(|it| it.join(" ")).collect();
-            output::print(&format!("\nTopics: {}", lines.join("\n  ")));
+            output::print(&format!("\n{}", in_groups(&topics)));
         }
         Ok(Exit::Passed)
     }
+}
+
+/// The list of topics, with a label before each group.
+fn in_groups(topics: &[&str]) -> String {
+    let grouped = [LEARN, WORKFLOWS, EXTEND].concat();
+    let others: Vec<_> = topics.iter().copied().filter(|it| !grouped.contains(it)).collect();
+    let groups =
+        [("Learn:", LEARN), ("Look up:", &others), ("Workflows:", WORKFLOWS), ("Extend:", EXTEND)];
+    let mut lines = Vec::new();
+    for (mut label, group) in groups {
+        for line in group.chunks(TOPICS_IN_A_LINE) {
+            lines.push(format!("{label:<11}{}", line.join(" ")));
+            label = "";
+        }
+    }
+    lines.join("\n")
 }
 
 /// A link in a page, such as `verifiers/http.md#cookies`, serves as a topic too.

@@ -1,14 +1,16 @@
 //! `uat guide`.
 
+use std::collections::BTreeSet;
 use std::fs;
 
+use regex::Regex;
 use uat_tests::{Sandbox, workspace};
 
 #[test]
 fn every_page_of_the_manual_is_a_topic_and_is_listed() {
     let sandbox = Sandbox::new();
     let reference = sandbox.uat(&["guide"]).exits(0).stdout;
-    let (_, topics) = reference.split_once("Topics:").unwrap();
+    let (_, topics) = reference.split_once("\nLearn:").unwrap();
     for folder in ["docs", "docs/verifiers"] {
         let paths = fs::read_dir(workspace().join(folder)).unwrap().map(|it| it.unwrap().path());
         for path in paths.filter(|it| it.extension().is_some_and(|it| it == "md")) {
@@ -19,6 +21,22 @@ fn every_page_of_the_manual_is_a_topic_and_is_listed() {
         }
     }
     assert!(reference.lines().count() <= 55, "the reference is longer than a screen");
+}
+
+#[test]
+fn the_topics_are_grouped_as_in_the_readme() {
+    let readme = fs::read_to_string(workspace().join("README.md")).unwrap();
+    let (_, contents) = readme.split_once("\n## Documentation").unwrap();
+    let link = Regex::new(r"([\w-]+)\.md\)").unwrap();
+    let reference = Sandbox::new().uat(&["guide"]).exits(0).stdout.replace("\n ", " ");
+    let groups: Vec<_> = contents.split("\n### ").skip(1).collect();
+    assert_eq!(groups.len(), 4);
+    for group in groups {
+        let label = format!("{}:", group.lines().next().unwrap());
+        let listed = reference.lines().find_map(|it| it.strip_prefix(&label)).unwrap();
+        let linked = link.captures_iter(group).map(|it| it.get(1).unwrap().as_str());
+        assert_eq!(listed.split_whitespace().collect::<BTreeSet<_>>(), linked.collect(), "{label}");
+    }
 }
 
 #[test]
