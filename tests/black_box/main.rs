@@ -12,6 +12,7 @@ mod human;
 mod import;
 mod init;
 mod lifecycle;
+mod manual;
 mod plugins;
 mod recipes;
 mod repair;
