@@ -13,7 +13,7 @@ use crate::plugins::rig::{build_outside, copy_in};
 
 /// The variables that an example may use without setting them.
 const VARIABLES: &str =
-    "book customer_token id least member name order password stage stock title token";
+    "at book created customer_token id least member name order password stage stock title token";
 /// Parts of the only warnings that an example may get: it names a file or a case that is elsewhere.
 const ABSENCES: [&str; 2] = ["there is no ", " names no "];
 
