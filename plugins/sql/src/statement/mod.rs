@@ -1,7 +1,9 @@
 //! Turns a check's text into statements whose values stay values.
 
+mod json;
 mod lexer;
 mod mysql;
+mod stored;
 mod value;
 
 use std::borrow::Cow;
@@ -9,6 +11,7 @@ use std::borrow::Cow;
 use uat_plugin_api::{Error, Part};
 
 use self::lexer::{Token, is_word_char};
+pub use self::stored::Mention;
 pub use self::value::Value;
 
 /// The openings of statements that take parameters. DDL, SET and PRAGMA take only literals.

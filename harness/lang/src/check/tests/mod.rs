@@ -8,7 +8,10 @@ mod paths;
 mod placeholders;
 mod properties;
 mod texts;
+mod typed;
+mod undeclared;
 mod unobserved;
+mod unsent;
 
 use std::collections::HashMap;
 
