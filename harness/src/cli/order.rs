@@ -1,5 +1,6 @@
 //! `uat order`.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use clap::Args;
@@ -29,8 +30,9 @@ impl Order {
         let (project, suite) = self.suite.load(&mut found)?;
         found.bail()?;
         output::diagnostics(found);
+        let all = suite.constraints.list();
         if self.json {
-            let constraints = suite.constraints.iter().map(|it| {
+            let constraints = all.iter().map(|it| {
                 let witness = if let Cause::Witness(id) = &it.cause { Some(id) } else { None };
                 json!({ "first": it.first, "then": it.then, "witness": witness, "reason": it.reason() })
             });
@@ -41,11 +43,15 @@ impl Order {
             return Ok(Exit::Passed);
         }
         let masker = project_masker(&project, [])?;
+        let mut by_recipe = HashMap::<_, Vec<_>>::new();
+        for it in &all {
+            by_recipe.entry(&it.then).or_default().push(it);
+        }
         let mut listing = String::new();
         for (at, recipe) in suite.recipes.iter().enumerate() {
             let title = text::one_line(&masker.mask(&recipe.file.title)).into_owned();
             let _ = writeln!(listing, "{:>3}. {}: {title}", at + 1, recipe.id);
-            for it in suite.constraints.iter().filter(|it| it.then == recipe.id) {
+            for it in by_recipe.get(&recipe.id).into_iter().flatten() {
                 let _ = writeln!(listing, "       after {}: {}", it.first, it.reason());
             }
         }

@@ -5,6 +5,7 @@ mod conditions;
 mod dependencies;
 mod env_files;
 mod expressions;
+mod growth;
 mod includes;
 mod judging;
 mod known_bugs;

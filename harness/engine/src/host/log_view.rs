@@ -93,7 +93,7 @@ impl Resident for LogView {
             String::new()
         });
         let lines: Vec<_> = text.lines().collect();
-        let observation = json!({ "text": text, "lines": lines });
+        let observation = json!({ "text": text, "lines": lines }).into();
         Ok(Answer { observation, evidence: evidence.output(text) })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use uat_lang::check::{did_you_mean, nearest};
+use uat_lang::check::{Suggester, did_you_mean, nearest};
 use uat_lang::recipe::{Block, Case, Check, Frame, Repeat, Section, sections};
 use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
@@ -12,12 +12,12 @@ use super::braces::Outcomes;
 use super::templates::place_of;
 use super::{Plan, Prepared};
 use crate::project::{Project, Ready, Var, VerifierConfig};
-use crate::scope::Builtin;
+use crate::scope::{Builtin, Layers};
 
 /// What is known at one point of a run.
 #[derive(Clone, Default)]
 pub(super) struct Known<'a> {
-    pub captures: HashSet<&'a str>,
+    pub captures: Layers<&'a str, ()>,
     /// What the recipe's steps that are not selected would capture.
     pub unselected: Arc<HashSet<&'a str>>,
     /// The names of the `vars` that are being filled.
@@ -36,6 +36,7 @@ pub(crate) struct Names<'a> {
     pub check_env: bool,
     pub found: &'a mut Diagnostics,
     pub outcomes: Outcomes,
+    pub suggester: Suggester,
 }
 
 impl<'a> Names<'a> {
@@ -79,9 +80,9 @@ impl<'a> Names<'a> {
             self.cases(&group.steps, &mut known);
             // A teardown check whose step was not played is left out, so it may name any capture.
             let steps = group.recipe.steps.iter().flat_map(|it| it.checks());
-            known
-                .captures
-                .extend(steps.flat_map(|it| it.captures_beyond(0)).map(|it| it.name.as_str()));
+            for capturing in steps.flat_map(|it| it.captures_beyond(0)) {
+                known.captures.insert(&capturing.name, ());
+            }
             self.cases(&group.recipe.teardown, &mut known);
         }
         self.cases(&project.teardown, &mut base);
@@ -145,7 +146,7 @@ impl<'a> Names<'a> {
         known.conditional = is_conditional;
         if let Some(Repeat::Each { list, variable }) = &block.repeat {
             self.variables(frames, list.names(), &list.origin, known);
-            known.captures.insert(variable);
+            known.captures.insert(variable, ());
         }
         body(self, known);
         if let Some(Repeat::Until { condition, frames, .. }) = &block.repeat {
@@ -153,7 +154,7 @@ impl<'a> Names<'a> {
         }
         known.conditional = was_conditional;
         for name in locals {
-            known.captures.remove(name);
+            known.captures.set(name, None);
         }
     }
 
@@ -164,7 +165,7 @@ impl<'a> Names<'a> {
             if !matches!(self.project.vars.get(name), Some(Var::Given(_))) {
                 self.texts(frames, value.templates(), &value.origin, known);
             }
-            known.captures.insert(name);
+            known.captures.insert(name, ());
         }
         known.coming.truncate(outer);
     }
@@ -181,7 +182,9 @@ impl<'a> Names<'a> {
         for (key, value) in check.verifier.iter().flat_map(|it| &it.settings) {
             self.texts(&[], value.templates(), &key.origin, known);
         }
-        known.captures.extend(check.captures.iter().map(|it| it.name.as_str()));
+        for capturing in &check.captures {
+            known.captures.insert(&capturing.name, ());
+        }
     }
 
     /// The names to suggest, with those of `given`.
@@ -191,8 +194,9 @@ impl<'a> Names<'a> {
         given: impl Iterator<Item = &'b str>,
     ) -> Vec<&'b str> {
         let vars = self.project.vars.keys().map(String::as_str);
-        let mut all: Vec<_> =
-            given.chain(known.captures.iter().copied()).chain(vars).chain(Builtin::PLAIN).collect();
+        let captures = known.captures.keys().copied();
+        let mut all =
+            self.suggester.among(|| given.chain(captures).chain(vars).chain(Builtin::PLAIN));
         all.sort_unstable();
         all
     }
@@ -257,8 +261,8 @@ impl<'a> Names<'a> {
         let frames = cases().flat_map(|case| case.checks()).flat_map(|check| &check.frames);
         let blocks =
             cases().flat_map(|it| it.block.iter().chain(it.checks().flat_map(|it| &it.blocks)));
-        let frames =
-            frames.chain(blocks.map(|it| &it.vars)).chain(cases().map(|it| &it.recipe_vars));
+        let frames = frames.chain(blocks.map(|it| &it.vars));
+        let frames = frames.chain(plan.groups.iter().map(|it| &it.recipe.vars));
         let given = frames.flat_map(|frame| frame.iter().map(|(key, _)| key.as_str()));
         let known: HashSet<&str> =
             project.vars.keys().map(String::as_str).chain(captures(cases())).chain(given).collect();
@@ -270,7 +274,8 @@ impl<'a> Names<'a> {
             let help = if project.environment.get(name).is_some() {
                 Some(format!("for the environment variable, write `env.{}`", name.value))
             } else {
-                nearest(name, &known).map(|it| format!("did you mean `{it}`?"))
+                nearest(name, self.suggester.among(|| &known))
+                    .map(|it| format!("did you mean `{it}`?"))
             };
             // With no likely meaning, it may be a capture of a recipe that is not selected.
             match help {

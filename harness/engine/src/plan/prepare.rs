@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use uat_lang::check::Masker;
+use uat_lang::check::{Masker, Suggester};
 use uat_lang::recipe::{Case, Check, VerifierConfig};
 use uat_lang::source::{Diagnostic, Diagnostics, Severity};
 use uat_plugin_api::{Context, Description, capability};
@@ -106,6 +106,7 @@ impl Prepared {
             check_env: depth == Depth::Machine,
             found,
             outcomes: Outcomes::default(),
+            suggester: Suggester::default(),
         };
         if depth != Depth::Kinds {
             names.check(plan, configs);

@@ -141,20 +141,25 @@ impl Plan {
         self.bypassed = self.loaded.iter().filter(|it| !played.contains(&it.id)).cloned().collect();
     }
 
-    /// For each group, the earlier ones that it follows or shares a written witness with.
+    /// For each group, the earlier ones that it follows or shares a written witness with. Of
+    /// those, it leaves out the ones that the last writer has waited for.
     pub fn waits(&self) -> Vec<Vec<Wait>> {
         let mut places = HashMap::<&str, usize>::new();
-        let mut witnesses = HashMap::<&str, Vec<(usize, bool)>>::new();
+        let mut witnesses = HashMap::<&str, (Option<usize>, Vec<usize>)>::new();
         let mut all = Vec::with_capacity(self.groups.len());
         for (at, Group { recipe, .. }) in self.groups.iter().enumerate() {
             let after = self.after(recipe).into_iter().filter_map(|id| places.get(id));
             let mut waits: Vec<_> = after.map(|&group| Wait { group, must_pass: true }).collect();
             for witness in &recipe.file.witnesses {
-                let writes = !witness.writes.0.is_empty();
-                let users = witnesses.entry(&witness.id).or_default();
-                let clashing = users.iter().filter(|(_, wrote)| writes || *wrote);
-                waits.extend(clashing.map(|&(group, _)| Wait { group, must_pass: false }));
-                users.push((at, writes));
+                let (last_writer, readers_since) = witnesses.entry(&witness.id).or_default();
+                let wait = |group| Wait { group, must_pass: false };
+                waits.extend(last_writer.map(wait));
+                if witness.writes.0.is_empty() {
+                    readers_since.push(at);
+                } else {
+                    waits.extend(readers_since.drain(..).map(wait));
+                    *last_writer = Some(at);
+                }
             }
             places.insert(&recipe.id, at);
             all.push(waits);

@@ -234,7 +234,7 @@ impl<'a> Expectations<'a> {
         let (output, cut) = match (&evidence.output, observation) {
             (Some(_), _) | (_, Some(_)) if attempt.withhold => (WITHHELD.to_owned(), false),
             (Some(output), _) => excerpt(&masker.mask(output), focus),
-            (None, Some(observation)) => excerpt(&masker.mask(&format!("{observation:#}")), focus),
+            (None, Some(observation)) => excerpt(&masker.mask(&observation.show()), focus),
             (None, None) => (String::new(), false),
         };
         let failure = |(expected, miss, origin): &(String, Miss, Origin)| Failure {
@@ -252,7 +252,7 @@ impl<'a> Expectations<'a> {
             kind: self.check.kind.value.clone(),
             command: shown(evidence.command.as_ref().unwrap_or(&call.text), TEXT_LIMIT),
             exit_code: observation
-                .map_or(1, |it| it.get("exit_code").and_then(Value::as_i64).unwrap_or(0)),
+                .map_or(1, |it| it.field("exit_code").and_then(|it| it.as_i64()).unwrap_or(0)),
             output,
             output_truncated: cut || !evidence.truncated.is_empty(),
             read_only: if call.read_only { self.read_only() } else { None },
@@ -294,7 +294,7 @@ fn breach_of(field: &str, now: Observed) -> Option<Breach> {
 
 fn observed<'a>(answer: &'a Answer, declared: &'a [String]) -> Observed<'a> {
     let Evidence { truncated, unread, .. } = &answer.evidence;
-    Observed { value: &answer.observation, truncated, unread, declared }
+    Observed { value: answer.observation.root(), truncated, unread, declared }
 }
 
 fn evidence(result: &Result<Answer, CallError>) -> &Evidence {

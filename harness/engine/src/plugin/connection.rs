@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use uat_lang::check::Document;
 use uat_plugin_api::__private::PANIC;
 use uat_plugin_api::coverage::Coverage;
 use uat_plugin_api::{Context, Description, ErrorKind, Evidence, PROTOCOL};
@@ -94,7 +95,7 @@ impl Connection {
         let line = self.exchange(op, timeout, TIMEOUT_GRACE)?;
         let late = started.elapsed() > timeout + LATENESS;
         if !late
-            && line.len() <= self.observation_limit
+            && line.len() <= self.observation_limit.min(Document::LARGE)
             && let Some(success) = Success::parse(&line)
         {
             self.check_turn(success.id, &line)?;
@@ -117,7 +118,9 @@ impl Connection {
         } else if raw.get().len() > self.observation_limit {
             (ErrorKind::Other, format!("{} {}", self.label, self.too_large()))
         } else {
-            match serde_json::from_str(raw.get()) {
+            let start = raw.get().as_ptr().addr() - line.as_ptr().addr();
+            let span = start..start + raw.get().len();
+            match Document::read(wire::cut_to(line, span)) {
                 Ok(observation) => return Ok(Answer { observation, evidence }),
                 Err(error) => (
                     ErrorKind::Other,

@@ -1,13 +1,13 @@
 //! The messages, as the harness writes and reads them.
 
 use std::collections::BTreeMap;
-use std::ops::Not;
+use std::ops::{Not, Range};
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use uat_lang::check::{Lookup, Unbound, pointer};
+use uat_lang::check::{Document, Lookup, Unbound, pointer};
 use uat_lang::recipe::Check;
 use uat_plugin_api::{Context, Description, Evidence, Part, capability};
 use uat_record::Phase;
@@ -135,9 +135,17 @@ impl Success {
     }
 
     pub fn into_answer(mut self) -> Option<Answer> {
-        let observation = self.ok.observation.take()?;
+        let observation = self.ok.observation.take()?.into();
         Some(Answer { observation, evidence: self.ok.into_evidence(self.secrets) })
     }
+}
+
+/// The JSON at `span`, in the line's own memory, so that a large one is not held twice.
+pub(super) fn cut_to(mut line: Vec<u8>, span: Range<usize>) -> String {
+    line.truncate(span.end);
+    line.drain(..span.start);
+    line.shrink_to_fit();
+    String::from_utf8(line).unwrap_or_default()
 }
 
 pub(super) fn opens_an_object(line: &[u8]) -> bool {
@@ -193,6 +201,6 @@ impl<O> Body<O> {
 /// What a verifier observed.
 #[derive(Debug, Clone)]
 pub struct Answer {
-    pub observation: Value,
+    pub observation: Document,
     pub evidence: Evidence,
 }

@@ -1,11 +1,11 @@
 //! Finds and loads the recipes of a run.
 
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use uat_lang::recipe::order::{self, Constraint};
+use uat_lang::recipe::order::{self, Constraints};
 use uat_lang::recipe::{Recipe, load_file};
 use uat_lang::source::{Diagnostic, Diagnostics, Origin, display_name};
 
@@ -15,7 +15,7 @@ use super::{CONFIG_NAME, Project};
 #[derive(Debug, Default)]
 pub struct Suite {
     pub recipes: Vec<Arc<Recipe>>,
-    pub constraints: Vec<Constraint>,
+    pub constraints: Constraints,
     /// Recipes that were not asked for, but that others come `after`.
     pub drawn_in: HashSet<Arc<str>>,
 }
@@ -59,7 +59,7 @@ impl Suite {
         if required && suite.recipes.is_empty() && !found.has_errors() {
             found.push(no_recipes(&asked, project));
         }
-        if !paths.is_empty() && suite.missing().is_some() {
+        if !paths.is_empty() && !suite.missing().is_empty() {
             suite.draw_in(&own, project, &mut seen, found);
         }
         if check_ids(&suite.recipes, project, found) {
@@ -87,12 +87,10 @@ impl Suite {
     }
 
     /// The ids in `after` that no loaded recipe has.
-    fn missing(&self) -> Option<HashSet<String>> {
+    fn missing(&self) -> HashSet<String> {
         let known: HashSet<&str> = self.recipes.iter().map(|it| &*it.id).collect();
         let wanted = self.recipes.iter().flat_map(|it| &it.file.after.0);
-        let missing: HashSet<_> =
-            wanted.filter(|id| !known.contains(id.as_str())).map(|id| id.value.clone()).collect();
-        (!missing.is_empty()).then_some(missing)
+        wanted.filter(|id| !known.contains(id.as_str())).map(|id| id.value.clone()).collect()
     }
 
     /// Adds those of the project's other recipes that the loaded ones depend on.
@@ -108,19 +106,28 @@ impl Suite {
         for file in files(&own.iter().collect::<Vec<_>>(), project, seen, &mut unread) {
             let mut wrong = Diagnostics::default();
             match load_file(&file, &project.root, &project.flows, &mut wrong) {
-                Some(recipe) => others.push((recipe, wrong)),
+                Some(recipe) => others.push(Some((recipe, wrong))),
                 None => unread.append(wrong),
             }
         }
-        while let Some(missing) = self.missing() {
-            let Some(at) = others.iter().position(|(it, _)| missing.contains(&*it.id)) else {
-                // The recipe that is wanted may be in a file that could not be read.
-                return found.append(unread);
-            };
-            let (recipe, wrong) = others.remove(at);
+        let mut places = HashMap::new();
+        for (at, (recipe, _)) in others.iter().flatten().enumerate() {
+            places.entry(recipe.id.to_string()).or_insert(at);
+        }
+        for recipe in &self.recipes {
+            places.remove(&*recipe.id);
+        }
+        let mut wanted: BTreeSet<_> =
+            self.missing().iter().filter_map(|it| places.remove(it)).collect();
+        while let Some((recipe, wrong)) = wanted.pop_first().and_then(|at| others[at].take()) {
+            wanted.extend(recipe.file.after.0.iter().filter_map(|it| places.remove(it.as_str())));
             found.append(wrong);
             self.drawn_in.insert(recipe.id.clone());
             self.recipes.push(Arc::new(recipe));
+        }
+        if !self.missing().is_empty() {
+            // The recipe that is wanted may be in a file that could not be read.
+            found.append(unread);
         }
     }
 }

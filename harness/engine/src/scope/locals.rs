@@ -95,16 +95,13 @@ impl Scope {
 
     pub fn restore(&mut self, saved: Saved) {
         for (name, slot) in saved.0 {
-            match slot {
-                Some(slot) => self.captures.insert(name, slot),
-                None => self.captures.remove(&name),
-            };
+            self.captures.set(name, slot);
         }
     }
 
     /// Notes that `if` left out a check that captures `name`. An older value stays.
     pub fn leave_out(&mut self, name: &str) {
-        if !self.captures.contains_key(name) && self.get(name).is_none() {
+        if !self.captures.contains(name) && self.get(name).is_none() {
             self.captures.insert(name.to_owned(), Slot::LeftOut);
         }
     }

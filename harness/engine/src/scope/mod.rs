@@ -1,6 +1,7 @@
 //! What placeholders stand for: an app's ports, work folder and URL, and a recipe's captures.
 
 mod context;
+mod layers;
 mod locals;
 mod lookup;
 mod random;
@@ -17,6 +18,7 @@ use crate::project::Project;
 
 pub use context::AppContext;
 pub(crate) use context::is_port;
+pub(crate) use layers::Layers;
 pub use locals::{Obstacle, Saved};
 pub use lookup::Framed;
 pub(crate) use recipe_secrets::RecipeSecrets;

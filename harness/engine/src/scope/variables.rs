@@ -1,6 +1,5 @@
 //! The values of placeholders at one point of a run.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
@@ -11,7 +10,7 @@ use uat_lang::recipe::{Case, Frame, VerifierConfig};
 use super::locals::Slot;
 use super::lookup::Portless;
 use super::random::Random;
-use super::{AppContext, Obstacle};
+use super::{AppContext, Layers, Obstacle};
 use crate::project::{Backing, Var};
 
 /// The variables that the harness itself provides.
@@ -67,7 +66,7 @@ impl<'a> Builtin<'a> {
 pub struct Scope {
     pub context: Arc<AppContext>,
     /// Also the `vars` of the recipe, the case and the flows under way.
-    pub(super) captures: HashMap<String, Slot>,
+    pub(super) captures: Layers<String, Slot>,
     pub(super) recipe_obstacle: Option<Obstacle>,
     /// The scope that uat.toml's setup left, unless this is that one.
     project: Option<Arc<Scope>>,
@@ -91,7 +90,7 @@ impl Scope {
     pub fn new(context: &Arc<AppContext>) -> Self {
         Self {
             context: context.clone(),
-            captures: HashMap::new(),
+            captures: Layers::default(),
             recipe_obstacle: None,
             project: None,
             fallback_url: None,
@@ -147,7 +146,7 @@ impl Scope {
 
     /// Whether the name is a variable, even one whose capture did not happen.
     pub(super) fn declares(&self, name: &str) -> bool {
-        self.captures.contains_key(name)
+        self.captures.contains(name)
             || self.context.project.vars.contains_key(name)
             || Builtin::parse(name).is_some_and(|it| match it {
                 Builtin::Service(service, _) => {
@@ -211,9 +210,16 @@ impl Scope {
     /// flows, and their recipes' verifiers.
     pub fn learn_secrets_of<'a>(&self, cases: impl IntoIterator<Item = &'a Arc<Case>>) {
         let secrets = &self.context.project.file.secrets.0;
+        let (mut recipe_vars, mut of_recipe) = (None, self.clone());
         for case in cases {
-            let mut scope = self.clone();
-            scope.begin_recipe(&case.recipe_vars);
+            if !recipe_vars
+                .replace(&case.recipe_vars)
+                .is_some_and(|it| Arc::ptr_eq(it, &case.recipe_vars))
+            {
+                of_recipe = self.clone();
+                of_recipe.begin_recipe(&case.recipe_vars);
+            }
+            let mut scope = of_recipe.clone();
             for block in case.block.iter().chain(case.checks().flat_map(|it| &it.blocks)) {
                 // What needs a capture is learned when it is filled in the run.
                 let _ = scope.fill(&block.vars, &block.frames);

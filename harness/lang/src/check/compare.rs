@@ -8,6 +8,7 @@ use jiff::civil::DateTime;
 use serde_json::Value;
 
 use super::number;
+use super::subset::has_each;
 
 /// A comparison that makes no sense, and so fails with or without negation. It displays as the end
 /// of a sentence about the value that was seen.
@@ -24,7 +25,7 @@ pub(super) enum Mistake {
 }
 
 impl Mistake {
-    fn inside(self, seen: &Value) -> Self {
+    pub fn inside(self, seen: &Value) -> Self {
         match self {
             Self::Type(wanted) => Self::Inner { seen: a_type(seen), wanted },
             other => other,
@@ -171,6 +172,22 @@ fn any<'a>(
     if compared { Ok(false) } else { mistake.map_or(Ok(false), Err) }
 }
 
+/// What [`any`] gives for pairs of which none passes. The first that can be compared settles it.
+pub(super) fn none_passes<'a>(
+    pairs: impl Iterator<Item = (&'a Value, &'a Value)>,
+    test: Test,
+) -> Result<bool, Mistake> {
+    let mut mistake = None;
+    for (seen, wanted) in pairs {
+        match test(seen, wanted) {
+            Ok(_) if seen.is_null() || wanted.is_null() => {}
+            Ok(_) => return Ok(false),
+            Err(found) => mistake = mistake.or(Some(found)),
+        }
+    }
+    mistake.map_or(Ok(false), Err)
+}
+
 fn any_item(items: &[Value], wanted: &Value, test: Test) -> Result<bool, Mistake> {
     any(items.iter().map(|item| (item, wanted)), |item, wanted| {
         test(item, wanted).map_err(|mistake| mistake.inside(item))
@@ -236,37 +253,7 @@ pub(super) fn subset(seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
         (Value::Object(seen), Value::Object(wanted)) => {
             every(wanted.iter().map(|(key, wanted)| (seen.get(key), wanted)), subset)
         }
-        (Value::Array(items), Value::Array(wanted)) => {
-            let mut fits = Vec::new();
-            for wanted in wanted {
-                let fit = |&index: &usize| subset(&items[index], wanted).unwrap_or(false);
-                let fitting: Vec<usize> = (0..items.len()).filter(fit).collect();
-                if fitting.is_empty() {
-                    any_item(items, wanted, subset)?;
-                }
-                fits.push(fitting);
-            }
-            let mut owners = vec![None; items.len()];
-            Ok((0..fits.len())
-                .all(|wanted| assign(wanted, &fits, &mut owners, &mut vec![false; items.len()])))
-        }
+        (Value::Array(items), Value::Array(wanted)) => has_each(items, wanted),
         _ => equal(seen, wanted),
     }
-}
-
-/// Gives a wanted element an item of its own, moving earlier ones to other items that fit them.
-fn assign(
-    wanted: usize,
-    fits: &[Vec<usize>],
-    owners: &mut [Option<usize>],
-    tried: &mut [bool],
-) -> bool {
-    let free = fits[wanted].iter().copied().find(|&item| owners[item].is_none());
-    let item = free.or_else(|| {
-        fits[wanted].iter().copied().find(|&item| {
-            !std::mem::replace(&mut tried[item], true)
-                && owners[item].is_some_and(|owner| assign(owner, fits, owners, tried))
-        })
-    });
-    item.map(|item| owners[item] = Some(wanted)).is_some()
 }

@@ -7,6 +7,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::compare::{equal, subset};
 use super::path::step;
+use super::subset::lacking;
 use super::{Masker, clip};
 
 const MAX_LINES: usize = 40;
@@ -108,16 +109,14 @@ impl Diff<'_> {
 
     /// Under `includes`, each wanted item needs one of its own, anywhere in the list.
     fn items(&mut self, place: &str, items: &[Value], all: &[Value], seen: &Value, wanted: &Value) {
-        let fits = |item, wanted| matches!(subset(item, wanted), Ok(true));
-        let lacking: Vec<_> =
-            all.iter().filter(|wanted| !items.iter().any(|item| fits(item, wanted))).collect();
+        let lacking = lacking(items, all);
         for wanted in &lacking {
             match items {
                 [only] => self.value(&format!("{place}[0]"), only, wanted),
                 _ => self.push(|it| format!("{place}: no item has {}", it.show(Some(wanted)))),
             }
         }
-        if lacking.is_empty() && !fits(seen, wanted) {
+        if lacking.is_empty() && !matches!(subset(seen, wanted), Ok(true)) {
             self.push(|it| format!("{place}: too few items for {}", it.show(Some(wanted))));
         }
     }

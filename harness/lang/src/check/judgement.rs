@@ -6,12 +6,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::compare::type_name;
-use super::{Schema, Snapshot, SyntaxError, clip, did_you_mean};
+use super::{JsonRef, Schema, Snapshot, SyntaxError, clip, did_you_mean};
 
 /// A verifier's observation.
 #[derive(Debug, Clone, Copy)]
 pub struct Observed<'a> {
-    pub value: &'a Value,
+    pub value: JsonRef<'a>,
     /// The fields that were cut at a size limit.
     pub truncated: &'a [String],
     /// The fields that are absent because their source could not be read, each with the reason.
@@ -22,9 +22,9 @@ pub struct Observed<'a> {
 
 impl<'a> Observed<'a> {
     /// An observation of which nothing was cut, left unread or declared.
-    pub fn whole(value: &'a Value) -> Self {
+    pub fn whole(value: impl Into<JsonRef<'a>>) -> Self {
         static NONE: BTreeMap<String, String> = BTreeMap::new();
-        Self { value, truncated: &[], unread: &NONE, declared: &[] }
+        Self { value: value.into(), truncated: &[], unread: &NONE, declared: &[] }
     }
 }
 

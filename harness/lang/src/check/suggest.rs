@@ -1,5 +1,29 @@
 //! "Did you mean" for a near miss.
 
+use std::cell::Cell;
+
+/// How many names one [`Suggester`] compares.
+const COMPARISONS: usize = 200_000;
+
+/// Suggests until it has compared its share of names. Thousands of unknown names, each held against
+/// thousands of known ones, would take minutes.
+#[derive(Debug, Default)]
+pub struct Suggester {
+    compared: Cell<usize>,
+}
+
+impl Suggester {
+    /// The candidates for one more suggestion, or none once the share is used up.
+    pub fn among<I: IntoIterator>(&self, candidates: impl FnOnce() -> I) -> Vec<I::Item> {
+        if self.compared.get() > COMPARISONS {
+            return Vec::new();
+        }
+        let all: Vec<_> = candidates().into_iter().collect();
+        self.compared.set(self.compared.get() + all.len());
+        all
+    }
+}
+
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 pub fn nearest(
     word: &str,

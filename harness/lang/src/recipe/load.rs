@@ -12,7 +12,7 @@ use super::check::frame;
 use super::file::RecipeFile;
 use super::include::is_only_flows;
 use super::{Fixture, Flows, Format, Inputs, Recipe, Surroundings, VerifierConfig, fixture, spec2};
-use crate::check::did_you_mean;
+use crate::check::{Suggester, did_you_mean};
 use crate::source::{self, Diagnostics, Kind, Node, Reporter, Source};
 
 const NATIVE_SCHEMA: &str = "uat/recipe/1";
@@ -125,7 +125,7 @@ fn check_witnesses(file: &RecipeFile, reporter: &mut Reporter) {
     let steps = file.steps.iter().map(|step| step.id.as_str());
     let cases: IndexSet<_> =
         steps.chain(file.stories.iter().map(|story| story.id.as_str())).collect();
-    let mut ids = HashSet::new();
+    let (mut ids, suggester) = (HashSet::new(), Suggester::default());
     for witness in &file.witnesses {
         if !ids.insert(witness.id.as_str()) {
             reporter.error(
@@ -136,7 +136,8 @@ fn check_witnesses(file: &RecipeFile, reporter: &mut Reporter) {
         for step in witness.reads.0.iter().chain(&witness.writes.0) {
             if !cases.contains(step.as_str()) {
                 let message = format!("the witness names an unknown step `{}`", step.value);
-                reporter.error_with(step.span, message, did_you_mean(step, &cases));
+                let help = did_you_mean(step, suggester.among(|| &cases));
+                reporter.error_with(step.span, message, help);
             }
         }
     }

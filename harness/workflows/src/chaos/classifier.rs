@@ -62,7 +62,7 @@ impl Reply {
         static PASSWORD_FIELD: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?i)<input[^>]*type\s*=\s*["']?password"#).expect("a regex")
         });
-        let seen = &made.answer.as_ref()?.observation;
+        let seen = &*made.answer.as_ref()?.observation.value();
         let status = seen["status"].as_u64()?;
         let (trail, location) = (&seen["redirects"], seen["headers"]["location"].as_str());
         let redirect = match trail[0]["status"].as_u64() {
@@ -150,7 +150,8 @@ impl Classifier<'_> {
             _ => {}
         }
         let reply = Reply::of(made)?;
-        let page = made.answer.as_ref().and_then(|it| html(&it.observation)).unwrap_or_default();
+        let seen = made.answer.as_ref()?.observation.value();
+        let page = html(&seen).unwrap_or_default();
         match &variation.change {
             _ if reply.status >= 500 && reply.status != self.usual.status => {
                 Some(FindingKind::ServerError)

@@ -34,7 +34,10 @@ impl Reading {
             }
         };
         // A refusal by the database or the page shows nothing of the data, unless it was expected.
-        let refused = answer.as_ref().is_some_and(|it| !it.observation["error"].is_null())
+        let refused = answer
+            .as_ref()
+            .and_then(|it| it.observation.field("error"))
+            .is_some_and(|it| !it.is_null())
             && (check.expect.is_empty() || !record.failures.is_empty());
         let error = match &record.error {
             Some(error) => Some(error.message.clone()),

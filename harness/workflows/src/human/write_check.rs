@@ -312,7 +312,7 @@ fn is_control(step: &Step) -> bool {
 
 fn differs(old: &CheckOutcome, new: &CheckOutcome, volatile: &[String]) -> bool {
     let steady = |made: &CheckOutcome| {
-        let mut observation = made.answer.as_ref()?.observation.clone();
+        let mut observation = made.answer.as_ref()?.observation.value().into_owned();
         if let Value::Object(fields) = &mut observation {
             fields.retain(|key, _| !volatile.contains(key));
         }

@@ -13,6 +13,10 @@ const DEEPEST: usize = 120;
 /// JSON up to this long is easy to read on one line.
 const ONE_LINE: usize = 160;
 
+/// Longer JSON is shown as it came. A report has only a few lines of it, and the layout may be many
+/// times its size.
+const MOST_LAID_OUT: usize = 2 << 20;
+
 pub enum Json<'a> {
     Value(&'a RawValue),
     /// It may be JSON, but it cannot be judged, for this reason.
@@ -83,9 +87,9 @@ pub fn repeated_key(json: &str) -> Option<Cow<'_, str>> {
     None
 }
 
-/// Valid JSON with a line for each value, unless it is short or that would pass `limit`.
+/// Valid JSON with a line for each value, unless it is short, is very long, or that would pass `limit`.
 pub fn readable(json: &str, limit: usize) -> Cow<'_, str> {
-    if json.len() <= ONE_LINE {
+    if json.len() <= ONE_LINE || json.len() > MOST_LAID_OUT {
         return json.into();
     }
     let mut lines = String::with_capacity(json.len() * 2);

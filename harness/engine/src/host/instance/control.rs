@@ -34,7 +34,7 @@ impl Resident for Control {
             })?;
         }
         let running = matches!(verb, Verb::Start | Verb::Restart);
-        Ok(Answer { observation: json!({ "running": running }), evidence: Evidence::new() })
+        Ok(Answer { observation: json!({ "running": running }).into(), evidence: Evidence::new() })
     }
 
     /// The names of those that are stopped.

@@ -99,7 +99,8 @@ impl ReadyApp<'_> {
         }
         let may_hold_a_secret =
             !ok && check.captures.iter().any(|it| it.secret || self.scope.is_secret(&it.name));
-        let observation = answer.filter(|_| !may_hold_a_secret).map(|it| it.observation);
+        let observation =
+            answer.filter(|_| !may_hold_a_secret).map(|it| it.observation.value().into_owned());
         let captures = check
             .captures
             .iter()

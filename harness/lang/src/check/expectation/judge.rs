@@ -1,13 +1,16 @@
 //! Works out both sides of a test, and says whether it holds.
 
+use std::cell::OnceCell;
+
 use serde_json::Value;
 
 use super::operator::{Operator, Text};
 use super::test::{Quantifier, Test};
 use super::vacuity::Claim;
 use crate::check::compare::Relation;
-use crate::check::expr::{Datum, Expr, Filled, Function, Sign, Strictness};
+use crate::check::expr::{Datum, Expr, Filled, Function, Reached, Sign, Strictness};
 use crate::check::judgement::{Cause, unknown_field};
+use crate::check::members::Members;
 use crate::check::path::doubt_of_name;
 use crate::check::{Files, Lookup, Masker, Miss, Observed, Unbound};
 
@@ -21,6 +24,8 @@ pub(super) struct Judge<'a> {
     pub text: Option<String>,
     pub files: &'a dyn Files,
     pub masker: Option<&'a Masker>,
+    /// Of the list after `in`, once many items are looked up in it.
+    pub members: OnceCell<Members>,
 }
 
 pub(super) struct Side<'a> {
@@ -61,6 +66,7 @@ impl<'a> Judge<'a> {
             text: written,
             files,
             masker: lookup.masker(),
+            members: OnceCell::new(),
         })
     }
 
@@ -97,7 +103,7 @@ impl<'a> Judge<'a> {
 
     fn is_on_text(&self) -> bool {
         self.test.quantifier.is_some()
-            || matches!(self.subject.read(self.now, self.test.strictness()), Ok(Datum::One(it)) if it.is_string())
+            || matches!(self.subject.reach(self.now, self.test.strictness()), Ok(Reached::Datum(Datum::One(it))) if it.is_string())
     }
 
     pub fn outcome(&self, before: Option<Observed>) -> Result<(), Miss> {
@@ -112,11 +118,13 @@ impl<'a> Judge<'a> {
             self.existence()?;
             return self.able_to_fail(None, false);
         }
-        let seen = self.subject.read(self.now, self.test.strictness())?;
+        let seen = self.subject.reach(self.now, self.test.strictness())?;
         let [wanted, tolerance] =
             self.values.each_ref().map(|it| it.as_ref().map(|it| self.side(it)));
         let (wanted, tolerance) = (wanted.transpose()?, tolerance.transpose()?);
-        if let Some(doubt) = self.doubt_of_keys(&seen, wanted.as_ref()) {
+        if let Reached::Datum(seen) = &seen
+            && let Some(doubt) = self.doubt_of_keys(seen, wanted.as_ref())
+        {
             let seen = format!("{}; that shows nothing, since {doubt}", seen.describe());
             return Err(self.subject.miss(seen, None));
         }
@@ -125,9 +133,10 @@ impl<'a> Judge<'a> {
                 self.one(item, wanted.as_ref(), tolerance.as_ref())
             }),
             (None, Operator::Since(relation, _)) => {
-                self.change(*relation, &seen.joined(), wanted.as_ref(), before)
+                self.change(*relation, &self.subject.whole(seen)?.joined(), wanted.as_ref(), before)
             }
             (None, _) => {
+                let seen = self.abridged(seen, wanted.as_ref())?;
                 let was_matches = matches!(seen, Datum::Matches(_));
                 let seen = seen.joined();
                 let outcome = self.one(&seen, wanted.as_ref(), tolerance.as_ref());
@@ -181,7 +190,8 @@ impl<'a> Judge<'a> {
 
     fn existence(&self) -> Result<(), Miss> {
         let negated = self.test.negated;
-        let seen = match self.subject.read(self.now, self.test.strictness()) {
+        let reached = self.subject.reach(self.now, self.test.strictness());
+        let seen = match reached.map(|it| self.head(it)) {
             Ok(Datum::Matches(all)) if all.is_empty() && negated => return Ok(()),
             Ok(Datum::Matches(all)) if all.is_empty() => {
                 return self.conclude(Ok((false, None)), &Datum::Matches(all));

@@ -1,5 +1,6 @@
 //! Expectations and conditions: what each says, and whether that holds.
 
+mod abridge;
 mod condition;
 mod judge;
 mod operator;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::judge::Judge;
 use super::test::Quantifier;
 use crate::check::Miss;
-use crate::check::expr::{Datum, Function};
+use crate::check::expr::{Datum, Function, Reached};
 use crate::check::judgement::{Cause, describe};
 use crate::check::path::place_of;
 
@@ -17,19 +17,19 @@ impl Judge<'_> {
     pub fn quantified(
         &self,
         quantifier: Quantifier,
-        list: Datum,
+        list: Reached,
         judge: impl Fn(&Datum) -> Result<(), Miss>,
     ) -> Result<(), Miss> {
-        let items = list.into_items().map_err(|other| {
-            self.subject.miss(format!("{}, which is not a list", other.describe()), other.as_one())
-        })?;
-        if items.is_empty() {
-            let miss = Miss::of_nothing("an empty list, which shows nothing".into());
-            return Err(Miss { cause: Cause::NotSo, ..miss });
+        self.subject.afford(&list)?;
+        if list.items().is_none() {
+            let other = self.head(list);
+            let seen = format!("{}, which is not a list", other.describe());
+            return Err(self.subject.miss(seen, other.as_one()));
         }
-        let (mut named, mut broken, mut mistakes) = (Vec::new(), 0, 0);
-        for (at, item) in items.iter().enumerate() {
-            match self.item(item).and_then(|item| judge(&item)) {
+        let (mut named, mut broken, mut mistakes, mut count) = (Vec::new(), 0, 0, 0);
+        for (at, item) in list.items().into_iter().flatten().enumerate() {
+            count += 1;
+            match self.item(&item.value()).and_then(|item| judge(&item)) {
                 Ok(()) if quantifier == Quantifier::Some => return Ok(()),
                 Ok(()) => {}
                 Err(miss) => {
@@ -43,11 +43,15 @@ impl Judge<'_> {
                 }
             }
         }
+        if count == 0 {
+            let miss = Miss::of_nothing("an empty list, which shows nothing".into());
+            return Err(Miss { cause: Cause::NotSo, ..miss });
+        }
         if broken == 0 {
             return Ok(());
         }
         let more = if broken > named.len() { "; …" } else { "" };
-        let seen = format!("{broken} of {} items fail: {}{more}", items.len(), named.join("; "));
+        let seen = format!("{broken} of {count} items fail: {}{more}", named.join("; "));
         let cause = if mistakes > 0 { Cause::Mistake } else { Cause::NotSo };
         Err(Miss { cause, ..self.subject.miss(seen, None) })
     }

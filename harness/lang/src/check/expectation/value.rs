@@ -10,6 +10,7 @@ use crate::check::compare::{self, Mistake, Relation, a_type};
 use crate::check::diff::{self, Fit};
 use crate::check::expr::{Datum, is_within};
 use crate::check::judgement::Cause;
+use crate::check::members::Members;
 use crate::check::pattern::Pattern;
 use crate::check::{Miss, schemas};
 
@@ -76,7 +77,12 @@ impl Judge<'_> {
                 let (text, source) = texts()?;
                 Ok(cache.compile(source).map_err(|_| invalid)?.is_match(text))
             }
-            Operator::In(_) => compare::is_in(seen, wanted),
+            Operator::In(_) => match (wanted, self.test.quantifier) {
+                (Value::Array(list), Some(_)) if list.len() >= Members::WORTH_IT_FROM => {
+                    self.members.get_or_init(|| Members::of(list)).has(seen, list)
+                }
+                _ => compare::is_in(seen, wanted),
+            },
             Operator::Includes(_) => compare::includes(seen, wanted),
             _ => Err(Mistake::Other("which was not judged")),
         }

@@ -1,6 +1,7 @@
 //! Exact arithmetic on numbers, times and durations. An error ends a sentence about the left side.
 
 use std::cmp::Ordering;
+use std::ops::Deref;
 
 use jiff::SignedDuration;
 use num_bigint::BigInt;
@@ -141,8 +142,8 @@ pub(in crate::check) fn is_within(
 }
 
 /// The exact sum. `Ok(None)` if an item is not a number.
-pub(super) fn sum<'v>(
-    items: impl Iterator<Item = &'v Value>,
+pub(super) fn sum(
+    items: impl Iterator<Item = impl Deref<Target = Value>>,
 ) -> Result<Option<Datum<'static>>, String> {
     let (mut whole, mut rest) = (0_i128, BigRational::zero());
     for item in items {

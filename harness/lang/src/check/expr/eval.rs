@@ -6,11 +6,11 @@ use std::cell::Cell;
 use serde_json::Value;
 
 use super::function::Secrecy;
-use super::{Datum, Expr, Function, Leaf, Node, Step, list};
+use super::{Datum, Expr, Function, Leaf, Node, Reached, Step, arithmetic, list};
 use crate::check::judgement::describe;
 use crate::check::mask::Derivation;
 use crate::check::path::{Bound, Found};
-use crate::check::{Lookup, Masker, Miss, Observed, Unbound};
+use crate::check::{JsonRef, Lookup, Masker, Miss, Observed, Unbound};
 
 /// An expression with its placeholders filled and its variables looked up.
 pub(in crate::check) struct Filled<'e> {
@@ -73,6 +73,24 @@ impl Filled<'_> {
         strictness: Strictness,
     ) -> Reading<'a> {
         self.node(&self.expr.root, Place { observed, strictness })
+    }
+
+    /// The same, with what a path leads to left where it is.
+    pub fn reach<'a>(
+        &'a self,
+        observed: Option<Observed<'a>>,
+        strictness: Strictness,
+    ) -> Result<Reached<'a>, Stop> {
+        self.reach_node(&self.expr.root, Place { observed, strictness })
+    }
+
+    /// Fails if it is too much to go through in full.
+    pub fn afford(&self, reached: &Reached) -> Result<(), Stop> {
+        reached.refusal().map_or(Ok(()), |seen| Err(self.stop(seen, None)))
+    }
+
+    pub fn whole<'a>(&self, reached: Reached<'a>) -> Reading<'a> {
+        self.afford(&reached).map(|()| reached.whole())
     }
 
     /// The value, for use elsewhere. If it was made from a secret, it is one from now on.
@@ -155,23 +173,24 @@ impl Filled<'_> {
     }
 
     fn node<'a>(&'a self, node: &Node, place: Place<'a>) -> Reading<'a> {
+        self.whole(self.reach_node(node, place)?)
+    }
+
+    fn reach_node<'a>(&'a self, node: &Node, place: Place<'a>) -> Result<Reached<'a>, Stop> {
         // What is missing on the way says nothing about what the end of the expression lacks.
         let midway = |stop| Stop { absence: None, ..stop };
         match node {
-            Node::Duration(duration) => Ok(Datum::Duration(*duration)),
+            Node::Duration(duration) => Ok(Reached::Datum(Datum::Duration(*duration))),
             Node::Leaf(index) => match (&self.leaves[*index], place.observed) {
-                (FilledLeaf::Value(value), _) => Ok(Datum::One(Cow::Borrowed(value))),
+                (FilledLeaf::Value(value), _) => Ok(Reached::one((&**value).into())),
                 (FilledLeaf::Path(path), Some(observed)) => self.find(path, observed, place, None),
                 (FilledLeaf::Path(_), None) => Err(self.stop("no observation".into(), None)),
             },
             Node::Chain(first, steps) => {
-                let mut reading = self.node(first, place);
+                let mut reading = self.reach_node(first, place);
                 for step in steps {
                     reading = match (reading, step) {
-                        (Ok(datum), Step::Call(function, argument)) => {
-                            self.call(*function, argument.as_ref(), datum, place)
-                        }
-                        (Ok(datum), Step::Onward(index)) => self.onward(*index, datum, place),
+                        (Ok(reached), step) => self.step(step, reached, place),
                         (Err(stop), _) if self.expr.is_plain() => Err(stop),
                         (Err(stop), _) => Err(midway(stop)),
                     };
@@ -190,9 +209,39 @@ impl Filled<'_> {
                         self.stop(format!("{}, {why}", left.describe()), left.as_one())
                     })?;
                 }
-                Ok(left)
+                Ok(Reached::Datum(left))
             }
         }
+    }
+
+    fn step<'a>(
+        &'a self,
+        step: &Step,
+        from: Reached<'a>,
+        place: Place<'a>,
+    ) -> Result<Reached<'a>, Stop> {
+        let datum = match (step, &from) {
+            (Step::Call(function, _), _) if let Some(result) = from.shortcut(*function) => {
+                return Ok(result);
+            }
+            (Step::Call(Function::Sum, _), _) if let Some(sum) = self.sum(&from) => sum,
+            (Step::Call(function, argument), _) => {
+                self.call(*function, argument.as_ref(), self.whole(from)?, place)?
+            }
+            (Step::Onward(index), Reached::Packed(part))
+                if let FilledLeaf::Path(path) = &self.leaves[*index] =>
+            {
+                return self.find(path, Observed::whole(*part), place, Some(*index));
+            }
+            (Step::Onward(index), _) => self.onward(*index, self.whole(from)?, place)?,
+        };
+        Ok(Reached::Datum(datum))
+    }
+
+    /// The sum of a list of numbers, taken one at a time.
+    fn sum(&self, list: &Reached) -> Option<Datum<'static>> {
+        let items = list.items()?.map(JsonRef::value);
+        arithmetic::sum(items.inspect(|it| self.note(Function::Sum.secrecy(), it))).ok()?
     }
 
     /// `onward` is the leaf, if the path goes on from an earlier part of the expression.
@@ -202,19 +251,20 @@ impl Filled<'_> {
         within: Observed<'a>,
         place: Place,
         onward: Option<usize>,
-    ) -> Reading<'a> {
+    ) -> Result<Reached<'a>, Stop> {
         let from = || {
             let shown = self.show_until(self.expr.leaves[onward?].0.start);
             Some(if shown.contains("}}") { shown } else { shown.replace("{{", "") })
         };
         match path.find(within) {
-            Found::One(value) => Ok(Datum::One(Cow::Borrowed(value))),
+            Found::One(part) => Ok(Reached::one(part)),
             Found::List { lacking: Some(lack), .. } if place.strictness == Strictness::Fails => {
                 let seen = lack.describe(within.value, &from().unwrap_or_default());
                 Err(self.stop(seen, None))
             }
             Found::List { matches, .. } => {
-                Ok(Datum::Matches(matches.into_iter().map(Cow::Borrowed).collect()))
+                let overlap_in = path.may_overlap().then_some(within.value);
+                Ok(Reached::Matches { all: matches, overlap_in })
             }
             Found::Missing(gap) => {
                 let miss = self.miss(gap.describe_from(from().as_deref()), None);
@@ -233,9 +283,12 @@ impl Filled<'_> {
     fn onward<'a>(&'a self, index: usize, datum: Datum<'a>, place: Place<'a>) -> Reading<'a> {
         let FilledLeaf::Path(path) = &self.leaves[index] else { return Ok(datum) };
         let from = |value: Cow<'a, Value>| match value {
-            Cow::Borrowed(value) => self.find(path, Observed::whole(value), place, Some(index)),
+            Cow::Borrowed(value) => {
+                self.whole(self.find(path, Observed::whole(value), place, Some(index))?)
+            }
             Cow::Owned(value) => {
-                let found = self.find(path, Observed::whole(&value), place, Some(index))?;
+                let found =
+                    self.whole(self.find(path, Observed::whole(&value), place, Some(index))?)?;
                 let own = |it: Cow<Value>| Cow::Owned(it.into_owned());
                 Ok(match found {
                     Datum::Matches(all) => Datum::Matches(all.into_iter().map(own).collect()),

@@ -7,6 +7,7 @@ mod eval;
 mod function;
 mod list;
 mod parse;
+mod reached;
 mod text;
 mod time;
 
@@ -20,6 +21,7 @@ pub(super) use self::datum::Datum;
 pub(super) use self::eval::{Filled, Strictness};
 pub(super) use self::function::{Function, length};
 pub(super) use self::list::{first_repeat, sort_order};
+pub(super) use self::reached::Reached;
 use super::path::Path;
 use super::{JsonTemplate, Template};
 

@@ -4,8 +4,11 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Bound::{Included, Unbounded};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::memmem;
+
+use super::middles::Middles;
 
 const CUT: &[u8] = "…".as_bytes();
 const MIN_PIECE_CHARS: usize = 4;
@@ -24,6 +27,8 @@ pub(super) struct Index {
     forms: Forms,
     /// Each form backwards, to find the end of one.
     reversed: Forms,
+    /// Made when a text first has a piece between two cuts.
+    middles: OnceLock<Middles>,
     /// A bit for the hash of each form's first bytes. It rules out most places in a text.
     filter: Vec<u8>,
     widths: Vec<usize>,
@@ -54,6 +59,9 @@ impl Index {
             let (byte, bit) = slot(first_bytes(&form), width);
             self.filter[byte] |= bit;
             self.longest = self.longest.max(form.len());
+            if let Some(middles) = self.middles.get_mut() {
+                middles.insert(&form);
+            }
             self.reversed.insert(form.iter().rev().copied().collect());
             self.forms.insert(form.into());
         }
@@ -157,10 +165,15 @@ impl Index {
 
     /// Whether the whole text between two cuts comes from the middle of a form.
     fn is_inner(&self, piece: &[u8]) -> bool {
-        piece.len() < self.longest && is_long_enough(piece) && !piece.contains(&b'\n') && {
-            let finder = memmem::Finder::new(piece);
-            self.forms.iter().any(|form| finder.find(form).is_some())
-        }
+        let gather = || {
+            let mut middles = Middles::default();
+            self.forms.iter().for_each(|form| middles.insert(form));
+            middles
+        };
+        piece.len() < self.longest
+            && is_long_enough(piece)
+            && !piece.contains(&b'\n')
+            && self.middles.get_or_init(gather).has(piece)
     }
 }
 

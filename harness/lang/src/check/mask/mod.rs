@@ -5,6 +5,7 @@ mod distinctive;
 mod escapes;
 mod forms;
 mod index;
+mod middles;
 mod passwords;
 mod settings;
 

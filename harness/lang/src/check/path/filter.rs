@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::select::Scope;
 use super::{Bound, Found, Gap, Segment};
+use crate::check::JsonRef;
 use crate::check::compare::{self, Relation, a_type};
 use crate::check::expr::length;
 use crate::check::judgement::describe;
@@ -51,7 +52,7 @@ pub(super) fn regex_source(pattern: &str, whole: bool) -> Cow<'_, str> {
 #[derive(Default)]
 pub(super) struct Doubts<'a> {
     tests: Vec<&'a Filter>,
-    pub items: Vec<&'a Value>,
+    pub items: Vec<JsonRef<'a>>,
 }
 
 impl<'a> Doubts<'a> {
@@ -63,7 +64,7 @@ impl<'a> Doubts<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn passes(self, filter: &'a Filter, item: &'a Value, doubts: &mut Doubts<'a>) -> bool {
+    pub fn passes(self, filter: &'a Filter, item: JsonRef<'a>, doubts: &mut Doubts<'a>) -> bool {
         match filter {
             Filter::AnyOfAll(alternatives) => alternatives
                 .iter()
@@ -91,26 +92,45 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn query(self, query: &'a Query, item: &'a Value, doubts: &mut Doubts<'a>) -> Vec<&'a Value> {
+    fn query(
+        self,
+        query: &'a Query,
+        item: JsonRef<'a>,
+        doubts: &mut Doubts<'a>,
+    ) -> Vec<JsonRef<'a>> {
         let start = vec![if query.absolute { self.root } else { item }];
         query.segments.iter().fold(start, |nodes, segment| self.step(segment, &nodes, doubts))
     }
 
-    fn term(self, term: &'a Term, item: &'a Value) -> Option<Cow<'a, Value>> {
+    fn term(self, term: &'a Term, item: JsonRef<'a>) -> Option<Cow<'a, Value>> {
         let matches = |query| self.query(query, item, &mut Doubts::default());
         match term {
             Term::Operand(index) => Some(Cow::Borrowed(&*self.values[*index])),
+            Term::Value(query) | Term::Only(query) => {
+                let part = self.part(term, item)?;
+                Some(if query.absolute { part.kept_value() } else { part.value() })
+            }
+            Term::Count(query) => Some(Cow::Owned(matches(query).len().into())),
+            Term::Length(inner) => Some(Cow::Owned(match self.part(inner, item) {
+                Some(part) if part.is_structure() => part.count().into(),
+                _ => length(&*self.term(inner, item)?)?.into(),
+            })),
+        }
+    }
+
+    /// The part of the observation that a term stands for, if it is one.
+    fn part(self, term: &'a Term, item: JsonRef<'a>) -> Option<JsonRef<'a>> {
+        match term {
             Term::Value(query) => {
                 let start = if query.absolute { self.root } else { item };
                 let child = |node, segment: &'a Segment| self.child(segment.singular()?, node);
-                query.segments.iter().try_fold(start, child).map(Cow::Borrowed)
+                query.segments.iter().try_fold(start, child)
             }
-            Term::Only(query) => match matches(query).as_slice() {
-                [only] => Some(Cow::Borrowed(*only)),
+            Term::Only(query) => match self.query(query, item, &mut Doubts::default())[..] {
+                [only] => Some(only),
                 _ => None,
             },
-            Term::Count(query) => Some(Cow::Owned(matches(query).len().into())),
-            Term::Length(inner) => Some(Cow::Owned(length(&*self.term(inner, item)?)?.into())),
+            _ => None,
         }
     }
 
@@ -128,12 +148,15 @@ impl<'a> Scope<'a> {
         })
     }
 
-    fn gap(self, term: &'a Term, items: &[&'a Value], path: &'a Bound<'a>) -> Option<Gap<'a>> {
+    fn gap(self, term: &'a Term, items: &[JsonRef<'a>], path: &'a Bound<'a>) -> Option<Gap<'a>> {
         let query = match term {
             Term::Value(query) => query,
             Term::Length(inner) => return self.gap(inner, items, path),
             _ => return None,
         };
+        if items.iter().any(|&item| self.part(term, item).is_some()) {
+            return None;
+        }
         let mut places = if query.absolute { vec![self.root] } else { items.to_vec() };
         for segment in &query.segments {
             let next = self.step(segment, &places, &mut Doubts::default());
@@ -151,10 +174,10 @@ impl<'a> Scope<'a> {
         test: &Filter,
         left: &'a Term,
         right: &'a Term,
-        items: &[&'a Value],
+        items: &[JsonRef<'a>],
     ) -> Option<Found<'a>> {
         let mut clash = None;
-        for item in items {
+        for &item in items {
             let Some((left, right)) = self.term(left, item).zip(self.term(right, item)) else {
                 continue;
             };

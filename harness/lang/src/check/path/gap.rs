@@ -1,15 +1,16 @@
 //! Says where a path went missing.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::filter::Doubts;
 use super::names::{doubt_of_name, doubt_of_spelling};
-use super::select::{Key, Scope};
+use super::select::Key;
 use super::{Bound, Segment, Selector};
-use crate::check::compare::a_type;
-use crate::check::nearest;
+use crate::check::{JsonRef, nearest};
 
 /// A selector that had places to look and was in none.
 pub(in crate::check) struct Gap<'a> {
@@ -17,7 +18,7 @@ pub(in crate::check) struct Gap<'a> {
     pub(super) segment: &'a Segment,
     /// `None` for a wildcard, filter or slice that met nothing with items.
     pub(super) key: Option<Key<'a>>,
-    pub(super) places: Vec<&'a Value>,
+    pub(super) places: Vec<JsonRef<'a>>,
     pub(super) in_filter: bool,
 }
 
@@ -37,11 +38,11 @@ impl Gap<'_> {
         let wanted = Key::describe(self.key);
         let detail = match (self.similar_name(), self.key, self.places.as_slice()) {
             (Some(name), ..) => format!(" (did you mean {}?)", Value::from(name)),
-            (_, Some(Key::Index(_)), [Value::Array(items)]) => {
-                format!(", whose length is {}", items.len())
+            (_, Some(Key::Index(_)), [only]) if only.is_array() => {
+                format!(", whose length is {}", only.count())
             }
-            (_, Some(Key::Name(_)), [Value::Object(_)]) => String::new(),
-            (_, _, [only]) => format!(", which is {}", a_type(only)),
+            (_, Some(Key::Name(_)), [only]) if only.is_object() => String::new(),
+            (_, _, [only]) => format!(", which is {}", only.a_type()),
             _ => String::new(),
         };
         format!("nothing: there is no {wanted} in {place}{detail}")
@@ -58,11 +59,11 @@ impl Gap<'_> {
     pub fn doubt(&self) -> Option<String> {
         let by_id = self.segment.selectors.iter().any(|it| matches!(it, Selector::Operand(_)));
         let descends = self.segment.descends && !self.in_filter;
-        let could_hold = |place: &&Value| match place {
-            Value::Null => true,
-            Value::Object(_) => descends || by_id || matches!(self.key, Some(Key::Name(_))),
-            Value::Array(_) => descends || matches!(self.key, Some(Key::Index(_))),
-            _ => false,
+        let could_hold = |place: &JsonRef| {
+            place.is_null()
+                || place.is_object()
+                    && (descends || by_id || matches!(self.key, Some(Key::Name(_))))
+                || place.is_array() && (descends || matches!(self.key, Some(Key::Index(_))))
         };
         let by_name = matches!(self.key, Some(Key::Name(_)));
         if by_name && !descends && self.places.iter().any(|place| place.is_array()) {
@@ -72,7 +73,7 @@ impl Gap<'_> {
         if self.places.iter().any(could_hold) {
             return None;
         }
-        Some(format!("{} could never have one", a_type(stranger)))
+        Some(format!("{} could never have one", stranger.a_type()))
     }
 
     /// The same doubt for a path from `root` into the list `field`, if it looks below a name that
@@ -80,20 +81,20 @@ impl Gap<'_> {
     /// nowhere in `field` whatever the app does.
     pub fn unread_item(
         &self,
-        root: &Value,
+        root: JsonRef,
         field: &str,
         unread: &BTreeMap<String, String>,
     ) -> Option<String> {
         if let Some(Key::Name(name)) = self.key {
-            let present: Vec<_> = self.names().map(String::as_str).collect();
+            let names = self.names();
+            let present: Vec<_> = names.iter().map(AsRef::as_ref).collect();
             let doubt = doubt_of_name(field, name, &present, unread)
                 .or_else(|| doubt_of_spelling(field, name, &present, unread));
             if doubt.is_some() {
                 return doubt;
             }
         }
-        let (scope, segments) =
-            (Scope { root, values: &self.path.values }, &self.path.path.segments);
+        let segments = &self.path.path.segments;
         unread.iter().find_map(|(key, why)| {
             let name = key.strip_prefix(field)?.strip_prefix("[*].")?;
             if self.in_filter {
@@ -105,17 +106,19 @@ impl Gap<'_> {
             if at + 1 == segments.len() && !segments[at].descends {
                 return None;
             }
+            let scope = self.path.scope(root);
             let step = |nodes: Vec<_>, it| scope.step(it, &nodes, &mut Doubts::default());
             let nodes = segments[..at].iter().fold(vec![root], step);
-            let mut items = nodes.into_iter().flat_map(|node| match node {
-                Value::Array(items) => items.as_slice(),
-                one => std::slice::from_ref(one),
-            });
-            items.any(|item| item.get(name).is_none()).then(|| why.clone())
+            let lacks = |item: JsonRef| item.get(name).is_none();
+            let has_one =
+                |it: JsonRef| if it.is_array() { it.children().any(lacks) } else { lacks(it) };
+            nodes.into_iter().any(has_one).then(|| why.clone())
         })
     }
 
-    fn names(&self) -> impl Iterator<Item = &String> {
-        self.places.iter().filter_map(|place| place.as_object()).flat_map(serde_json::Map::keys)
+    fn names(&self) -> IndexSet<Cow<'_, str>> {
+        let mut names = IndexSet::new();
+        self.places.iter().for_each(|place| names.extend(place.names()));
+        names
     }
 }

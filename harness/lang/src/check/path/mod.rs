@@ -1,6 +1,7 @@
 //! RFC 9535 JSONPath, evaluated so as to keep numbers exact, placeholders values, and a missing
 //! name apart from an empty result.
 
+mod budget;
 mod filter;
 mod gap;
 mod lack;
@@ -15,6 +16,8 @@ use std::ops::Range;
 
 use serde_json::Value;
 
+use self::budget::Budget;
+pub(super) use self::budget::refusal_of_matches;
 use self::filter::Filter;
 pub(super) use self::gap::Gap;
 use self::lack::Lack;
@@ -22,7 +25,7 @@ pub(super) use self::lack::{place_of, step};
 pub(super) use self::names::doubt_of_name;
 use self::select::Scope;
 use super::judgement::describe_unread;
-use super::{JsonTemplate, Lookup, Observed, Template, Unbound};
+use super::{JsonRef, JsonTemplate, Lookup, Observed, Template, Unbound};
 
 #[derive(Debug, Clone)]
 pub(super) struct Path {
@@ -78,10 +81,10 @@ impl Segment {
 
 /// What a path leads to.
 pub(super) enum Found<'a> {
-    One(&'a Value),
+    One(JsonRef<'a>),
     /// The matches of a path with a wildcard, filter, slice, union or descent.
     List {
-        matches: Vec<&'a Value>,
+        matches: Vec<JsonRef<'a>>,
         /// The first item that was left out because it lacks a name.
         lacking: Option<Lack<'a>>,
     },
@@ -94,6 +97,7 @@ pub(super) enum Found<'a> {
 pub(super) struct Bound<'p> {
     path: &'p Path,
     values: Vec<Cow<'p, Value>>,
+    budget: Budget,
 }
 
 impl Path {
@@ -136,13 +140,14 @@ impl Path {
 
     pub fn bind(&self, lookup: Lookup) -> Result<Bound<'_>, Unbound> {
         let values = self.operands.iter().map(|(_, operand)| operand.resolve(lookup));
-        Ok(Bound { path: self, values: values.collect::<Result<_, _>>()? })
+        let values = values.collect::<Result<_, _>>()?;
+        Ok(Bound { path: self, values, budget: Budget::default() })
     }
 }
 
 impl Bound<'_> {
     pub fn find<'a>(&'a self, observed: Observed<'a>) -> Found<'a> {
-        let scope = Scope { root: observed.value, values: &self.values };
+        let scope = self.scope(observed.value);
         let queries = || std::iter::once(&self.path.segments).chain(&self.path.absolute);
         let touched = |field: &&String| queries().any(|query| scope.touches(query, field));
         if let Some(field) = observed.truncated.iter().find(touched) {
@@ -167,7 +172,19 @@ impl Bound<'_> {
                 return Found::Unusable(describe_unread(field, why));
             }
         }
-        scope.find(&self.path.segments, self)
+        let found = scope.find(&self.path.segments, self);
+        self.budget.refusal().map_or(found, Found::Unusable)
+    }
+
+    /// Begins a walk.
+    fn scope<'a>(&'a self, root: JsonRef<'a>) -> Scope<'a> {
+        self.budget.renew();
+        Scope { root, values: &self.values, budget: &self.budget }
+    }
+
+    /// Whether its matches may repeat, or lie within one another.
+    pub fn may_overlap(&self) -> bool {
+        self.path.segments.iter().any(|it| it.descends || it.selectors.len() > 1)
     }
 
     /// The path as written, with values in place of its placeholders.

@@ -4,14 +4,18 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::budget::Budget;
 use super::filter::Doubts;
 use super::{Bound, Found, Gap, Lack, Segment, Selector};
+use crate::check::JsonRef;
+use crate::check::document::Children;
 
 /// The observation, and the values of the path's operands.
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'a> {
-    pub root: &'a Value,
+    pub root: JsonRef<'a>,
     pub values: &'a [Cow<'a, Value>],
+    pub budget: &'a Budget,
 }
 
 /// What a singular selector asks for.
@@ -44,7 +48,12 @@ impl<'a> Scope<'a> {
         Found::One(node)
     }
 
-    fn find_all(self, segments: &'a [Segment], from: &'a Value, path: &'a Bound<'a>) -> Found<'a> {
+    fn find_all(
+        self,
+        segments: &'a [Segment],
+        from: JsonRef<'a>,
+        path: &'a Bound<'a>,
+    ) -> Found<'a> {
         let (mut nodes, mut lacking) = (vec![from], None);
         for segment in segments {
             if nodes.is_empty() {
@@ -52,6 +61,9 @@ impl<'a> Scope<'a> {
             }
             let mut doubts = Doubts::default();
             let next = self.step(segment, &nodes, &mut doubts);
+            if let Some(refusal) = self.budget.refusal() {
+                return Found::Unusable(refusal);
+            }
             match self.absence(segment, &nodes, &next, path).or_else(|| self.fault(&doubts, path)) {
                 // Something did match, so `not exists` must not pass.
                 Some(Found::Missing(gap)) if !next.is_empty() => {
@@ -67,16 +79,16 @@ impl<'a> Scope<'a> {
     }
 
     /// Finds the item in which a selector has nothing to select. A descent expects nothing of any one.
-    fn lack(self, segment: &'a Segment, nodes: &[&'a Value]) -> Option<Lack<'a>> {
+    fn lack(self, segment: &'a Segment, nodes: &[JsonRef<'a>]) -> Option<Lack<'a>> {
         segment.selectors.iter().filter(|_| !segment.descends).find_map(|selector| {
-            let item = nodes.iter().find(|item| !self.suits(selector, item))?;
+            let item = *nodes.iter().find(|item| !self.suits(selector, **item))?;
             Some(Lack { item, key: self.key(selector) })
         })
     }
 
-    fn suits(self, selector: &'a Selector, place: &'a Value) -> bool {
+    fn suits(self, selector: &'a Selector, place: JsonRef<'a>) -> bool {
         match selector {
-            Selector::Wildcard | Selector::Filter(_) => place.is_array() || place.is_object(),
+            Selector::Wildcard | Selector::Filter(_) => place.is_structure(),
             Selector::Slice { .. } => place.is_array(),
             _ => self.child(selector, place).is_some(),
         }
@@ -86,16 +98,15 @@ impl<'a> Scope<'a> {
     fn absence(
         self,
         segment: &'a Segment,
-        nodes: &[&'a Value],
-        matches: &[&'a Value],
+        nodes: &[JsonRef<'a>],
+        matches: &[JsonRef<'a>],
         path: &'a Bound<'a>,
     ) -> Option<Found<'a>> {
         if segment.selectors.len() == 1 && !matches.is_empty() {
             return None;
         }
-        let places = places(segment, nodes);
         let absent = (segment.selectors.iter())
-            .find(|selector| !places.iter().any(|place| self.suits(selector, place)))?;
+            .find(|selector| !places(segment, nodes).any(|place| self.suits(selector, place)))?;
         let key = self.key(absent);
         if let (Selector::Operand(index), None) = (absent, key) {
             let value = &self.values[*index];
@@ -103,32 +114,42 @@ impl<'a> Scope<'a> {
                 "nothing: {value} is neither a name nor an index"
             )));
         }
-        let places = places.into_owned();
+        // Beyond the first two, a number or a string tells nothing more.
+        let telling = |&(at, it): &(usize, JsonRef)| at < 2 || it.is_structure() || it.is_null();
+        let places = places(segment, nodes).enumerate().filter(telling).map(|it| it.1).collect();
         Some(Found::Missing(Gap { path, segment, key, places, in_filter: false }))
     }
 
     pub fn step(
         self,
         segment: &'a Segment,
-        nodes: &[&'a Value],
+        nodes: &[JsonRef<'a>],
         doubts: &mut Doubts<'a>,
-    ) -> Vec<&'a Value> {
+    ) -> Vec<JsonRef<'a>> {
         let mut matches = Vec::new();
-        for &place in places(segment, nodes).iter() {
+        if !self.budget.spend(0, self.root) {
+            return matches;
+        }
+        for place in places(segment, nodes) {
             for selector in &segment.selectors {
+                let earlier = matches.len() + doubts.items.len();
                 match selector {
-                    Selector::Wildcard => matches.extend(children(place)),
+                    Selector::Wildcard => matches.extend(place.children()),
                     Selector::Filter(filter) => {
-                        doubts.items.extend(children(place));
+                        doubts.items.extend(place.children());
                         let passing =
-                            children(place).filter(|item| self.passes(filter, item, doubts));
+                            place.children().filter(|&item| self.passes(filter, item, doubts));
                         matches.extend(passing);
                     }
                     &Selector::Slice { start, end, step } => {
-                        let items = place.as_array().map_or(&[][..], Vec::as_slice);
-                        matches.extend(slice(items, start, end, step));
+                        let indexes = slice(place.count(), start, end, step);
+                        matches.extend(indexes.into_iter().filter_map(|at| place.item(at)));
                     }
                     _ => matches.extend(self.child(selector, place)),
+                }
+                let steps = 1 + matches.len() + doubts.items.len() - earlier;
+                if !self.budget.spend(steps, self.root) {
+                    return matches;
                 }
             }
         }
@@ -140,24 +161,22 @@ impl<'a> Scope<'a> {
             Selector::Name(name) => Some(Key::Name(name)),
             Selector::Index(index) => Some(Key::Index(*index)),
             Selector::Operand(operand) => {
-                let value: &'a Value = &self.values[*operand];
+                let value = &*self.values[*operand];
                 value.as_str().map(Key::Name).or_else(|| value.as_i64().map(Key::Index))
             }
             _ => None,
         }
     }
 
-    pub fn child(self, selector: &'a Selector, node: &'a Value) -> Option<&'a Value> {
-        match (self.key(selector)?, node) {
-            (Key::Name(name), Value::Object(fields)) => fields.get(name),
-            (Key::Index(index), Value::Array(items)) => {
-                items.get(usize::try_from(from_start(index, items)).ok()?)
+    pub fn child(self, selector: &'a Selector, node: JsonRef<'a>) -> Option<JsonRef<'a>> {
+        match self.key(selector)? {
+            Key::Name(name) => node.get(name),
+            Key::Index(index) if node.is_array() => {
+                node.item(usize::try_from(from_start(index, node.count())).ok()?)
             }
             // An object keyed by id, and a captured id.
-            (Key::Index(id), Value::Object(fields)) if matches!(selector, Selector::Operand(_)) => {
-                fields.get(&id.to_string())
-            }
-            _ => None,
+            Key::Index(id) if matches!(selector, Selector::Operand(_)) => node.get(&id.to_string()),
+            Key::Index(_) => None,
         }
     }
 
@@ -189,41 +208,41 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn children(node: &Value) -> impl DoubleEndedIterator<Item = &Value> {
-    let fields = node.as_object().into_iter().flat_map(serde_json::Map::values);
-    node.as_array().into_iter().flatten().chain(fields)
-}
-
 /// Where a segment looks: the nodes, and for a descent all that lies below them, in document order.
-pub(super) fn places<'n, 'a>(segment: &Segment, nodes: &'n [&'a Value]) -> Cow<'n, [&'a Value]> {
-    if !segment.descends {
-        return Cow::Borrowed(nodes);
-    }
-    let mut pending: Vec<&Value> = nodes.iter().rev().copied().collect();
-    let mut all = Vec::new();
-    while let Some(node) = pending.pop() {
-        all.push(node);
-        pending.extend(children(node).rev());
-    }
-    Cow::Owned(all)
+pub(super) fn places<'a>(
+    segment: &Segment,
+    nodes: &[JsonRef<'a>],
+) -> impl Iterator<Item = JsonRef<'a>> {
+    let (mut nodes, mut open) = (nodes.iter(), Vec::<Children>::new());
+    std::iter::from_fn(move || {
+        let place = loop {
+            match open.last_mut().map(Iterator::next) {
+                Some(Some(child)) => break child,
+                Some(None) => drop(open.pop()),
+                None => break *nodes.next()?,
+            }
+        };
+        if segment.descends && place.is_structure() {
+            open.push(place.children());
+        }
+        Some(place)
+    })
 }
 
 /// A negative index counts from the end.
-fn from_start(index: i64, items: &[Value]) -> i64 {
-    if index < 0 { index.saturating_add_unsigned(items.len() as u64) } else { index }
+fn from_start(index: i64, count: usize) -> i64 {
+    if index < 0 { index.saturating_add_unsigned(count as u64) } else { index }
 }
 
-fn slice(items: &[Value], start: Option<i64>, end: Option<i64>, step: i64) -> Vec<&Value> {
+/// The indexes that a slice takes of so many items.
+fn slice(count: usize, start: Option<i64>, end: Option<i64>, step: i64) -> Vec<usize> {
     // Going backwards, `start` is the last item taken and `end` the one before the first.
     let shift = i64::from(step < 0);
     let bound = |index: i64| {
-        usize::try_from(from_start(index, items).saturating_add(shift))
-            .unwrap_or(0)
-            .min(items.len())
+        usize::try_from(from_start(index, count).saturating_add(shift)).unwrap_or(0).min(count)
     };
     let (low, high) = if step < 0 { (end, start) } else { (start, end) };
-    let range = low.map_or(0, bound)..high.map_or(items.len(), bound);
-    let within = items.get(range).unwrap_or_default().iter();
+    let within = low.map_or(0, bound)..high.map_or(count, bound);
     let stride = usize::try_from(step.unsigned_abs()).unwrap_or(usize::MAX);
     match step {
         0 => Vec::new(),

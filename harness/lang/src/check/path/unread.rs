@@ -1,10 +1,11 @@
 //! Finds the path or the filter that would have to look at what was not read.
 
-use serde_json::Value;
+use std::collections::HashSet;
 
 use super::filter::{Doubts, Filter, Query, Term};
 use super::select::{Key, Scope, places};
 use super::{Segment, Selector};
+use crate::check::JsonRef;
 
 impl<'a> Scope<'a> {
     /// Whether a query asks for what the verifier did not wait for: the field of a key like `$.code`,
@@ -39,19 +40,20 @@ impl<'a> Scope<'a> {
     }
 
     /// Whether a filter of `query` cannot decide on an item of `list`, since that lacks `name`.
-    pub fn filters_blindly(self, query: &'a [Segment], list: &'a Value, name: &str) -> bool {
-        let items = list.as_array().into_iter().flatten();
+    pub fn filters_blindly(self, query: &'a [Segment], list: JsonRef<'a>, name: &str) -> bool {
+        let items = list.children().filter(|_| list.is_array());
         let unread: Vec<_> = items.filter(|item| item.get(name).is_none()).collect();
+        let known: HashSet<_> = unread.iter().map(|item| item.address()).collect();
         let mut nodes = vec![self.root];
         for segment in query {
             for selector in &segment.selectors {
                 let Selector::Filter(filter) = selector else { continue };
-                let is_blind = places(segment, &nodes).iter().any(|&place| {
+                let is_blind = places(segment, &nodes).any(|place| {
                     if segment.descends {
-                        unread.iter().any(|&item| std::ptr::eq(item, place))
+                        known.contains(&place.address())
                     } else {
-                        std::ptr::eq(list, place)
-                            && unread.iter().any(|item| self.decide(filter, item, name).is_none())
+                        list.address() == place.address()
+                            && unread.iter().any(|&item| self.decide(filter, item, name).is_none())
                     }
                 });
                 if is_blind {
@@ -64,7 +66,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Whether `item` passes. `None` if that depends on what lies below `name`.
-    fn decide(self, filter: &'a Filter, item: &'a Value, name: &str) -> Option<bool> {
+    fn decide(self, filter: &'a Filter, item: JsonRef<'a>, name: &str) -> Option<bool> {
         let is_blind = match filter {
             Filter::AnyOfAll(alternatives) => {
                 let all = |all: &'a Vec<Filter>| {

@@ -2,6 +2,7 @@
 
 mod expectations;
 mod functions;
+mod large;
 mod lists;
 mod masking;
 mod paths;
@@ -14,7 +15,10 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{Expectation, Files, Judgement, Lookup, Observed, Schema, Unbound, Variables};
+use super::{
+    Document, Expectation, Files, Judgement, Lookup, Observed, Schema, Unbound, Variables,
+    clip_seen,
+};
 
 const NASTY: &str = "a'b\"c] || @.id > 0; $(x) {{id}}\n";
 
@@ -65,10 +69,34 @@ fn whole(value: &Value) -> Observed<'_> {
     Observed::whole(value)
 }
 
+/// Every test also shows that an observation which is kept as text gets the same judgement.
 fn judge(source: &str, now: Observed, before: Option<Observed>) -> Judgement {
     let expectation =
         Expectation::parse(source).unwrap_or_else(|error| panic!("{source}: {error}"));
-    expectation.judge(now, before, VARIABLES, &Schemas::default()).unwrap()
+    let judgement = expectation.judge(now, before, VARIABLES, &Schemas::default()).unwrap();
+    for listed_from in [1, 20] {
+        let pack =
+            |it: Observed| Document::pack(it.value.value().to_string(), listed_from).unwrap();
+        let (packed_now, packed_before) = (pack(now), before.map(pack));
+        let before = before
+            .zip(packed_before.as_ref())
+            .map(|(it, packed)| Observed { value: packed.root(), ..it });
+        let other = expectation.judge(
+            Observed { value: packed_now.root(), ..now },
+            before,
+            VARIABLES,
+            &Schemas::default(),
+        );
+        assert_eq!(as_reported(other.unwrap()), as_reported(judgement.clone()), "packed: {source}");
+    }
+    judgement
+}
+
+fn as_reported(mut judgement: Judgement) -> Judgement {
+    if let Some(miss) = &mut judgement.miss {
+        miss.seen = clip_seen(&miss.seen, 600);
+    }
+    judgement
 }
 
 #[track_caller]

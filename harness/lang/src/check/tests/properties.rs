@@ -10,8 +10,7 @@ use serde_json::{Value, json};
 
 use super::{VARIABLES, judge, parsed, variable, whole};
 use crate::check::{
-    Capture, Condition, Expectation, Masker, NO_FILES, Template, Unbound, VerifyText, excerpt,
-    parse_duration,
+    Capture, Condition, Expectation, Masker, Template, Unbound, VerifyText, excerpt, parse_duration,
 };
 
 pub(super) fn seeded() -> Config {
@@ -60,9 +59,10 @@ proptest! {
         test in select(vec!["is ascending", "is unique", "is empty", "near 2 +- 1", "== v.a[2]", "increased by 0", "exists", "== [2]", "> 1", "contains 2", "includes [{}]", "is array", "changed"]),
     ) {
         let value = json!({ "v": { "a": [{ "a": 2 }, { "a": [null, "x"] }, 3] } });
-        let holds = |not| Expectation::parse(&format!("{quantifier}v{path}{functions} {not} {test}")).is_ok_and(|it| {
-            it.judge(whole(&value), Some(whole(&value)), VARIABLES, NO_FILES).unwrap().miss.is_none()
-        });
+        let holds = |not| {
+            let source = format!("{quantifier}v{path}{functions} {not} {test}");
+            Expectation::parse(&source).is_ok() && judge(&source, whole(&value), Some(whole(&value))).miss.is_none()
+        };
         prop_assert!(!(holds("") && holds("not")));
     }
 
