@@ -8,11 +8,13 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import growth
 import tools
 from measure import Invalid, Result, compare
 from rows import ROWS, Bench, Row
 
 HEADINGS = ["Work", "uat", "Against", "Ratio", "Target", "Met"]
+NAMES = [*ROWS, growth.NAME]
 
 
 def arguments() -> argparse.Namespace:
@@ -21,13 +23,13 @@ def arguments() -> argparse.Namespace:
         description=__doc__,
         epilog="Exits with 1 if a target is missed, and with 2 if a run did not do its work.",
     )
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; default: all")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(NAMES)}; default: all")
     parser.add_argument("--runs", type=int, metavar="N", help="timed runs of each contender")
     parser.add_argument("--uat", type=Path, metavar="FILE", help="measure this binary, unbuilt")
     parser.add_argument("--keep", action="store_true", help="keep the recipes and the reports")
     chosen = parser.parse_args()
-    for name in set(chosen.rows) - set(ROWS):
-        parser.error(f"there is no row `{name}`; the rows are {', '.join(ROWS)}")
+    for name in set(chosen.rows) - set(NAMES):
+        parser.error(f"there is no row `{name}`; the rows are {', '.join(NAMES)}")
     if chosen.runs is not None and chosen.runs < 1:
         parser.error("--runs must be at least 1")
     return chosen
@@ -60,9 +62,9 @@ def judge(row: Row, ours: Result, theirs: Result) -> list[list[str]]:
     return lines
 
 
-def print_table(lines: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(HEADINGS, *lines, strict=True)]
-    for cells in [HEADINGS, ["-" * width for width in widths], *lines]:
+def print_table(headings: list[str], lines: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(headings, *lines, strict=True)]
+    for cells in [headings, ["-" * width for width in widths], *lines]:
         print("|", " | ".join(map(str.ljust, cells, widths)), "|")
 
 
@@ -73,7 +75,7 @@ def main() -> int:
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     tools.install_system_packages()
     uat = chosen.uat.resolve() if chosen.uat else tools.build_uat()
-    lines = []
+    lines, growth_lines = [], []
     with ExitStack() as stack:
         if chosen.keep:
             folder = tempfile.mkdtemp(prefix="uat-bench-")
@@ -81,13 +83,19 @@ def main() -> int:
         else:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="uat-bench-"))
         bench = Bench(uat, Path(folder), stack)
-        for name in chosen.rows or ROWS:
+        for name in chosen.rows or NAMES:
+            if name == growth.NAME:
+                growth_lines = growth.table(uat, Path(folder), chosen.runs)
+                continue
             row = ROWS[name](bench)
             runs = chosen.runs or row.runs
             tools.say(f"{name}: {runs} runs of each, at a load average of {os.getloadavg()[0]:.1f}")
             lines += judge(row, *compare(row.ours, row.theirs, runs))
-    print_table(lines)
-    return 0 if all(line[-1] == "yes" for line in lines) else 1
+    for headings, table in (HEADINGS, lines), (growth.HEADINGS, growth_lines):
+        if table:
+            print_table(headings, table)
+            print()
+    return 0 if all(line[-1] == "yes" for line in lines + growth_lines) else 1
 
 
 if __name__ == "__main__":
