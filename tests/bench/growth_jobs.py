@@ -180,14 +180,14 @@ def each(count: int) -> Project:
 def unknown_variables(count: int) -> Project:
     check = 'scenario = {{ kind = "sql", text = "select {0}", capture = {{ found{1} = "value" }} }}'
     steps = (step(check.format(f"{{{{lost{it}}}}}", it), it) for it in range(count))
-    return Project(recipe(steps) | WITH_SQLITE, "lint", status=2, says=f"`lost{count - 1}`")
+    return Project(recipe(steps) | WITH_SQLITE, "lint", status=2, says=f"{count} errors")
 
 
 def unknown_after(count: int) -> Project:
     files = dict(WITH_SQLITE)
     for it in range(count):
         files |= recipe([f'after = ["lost{it}"]\n', step(f"verify = {{ {SELECT} }}")], f"found{it}")
-    return Project(files, "lint", says=f"`lost{count - 1}`")
+    return Project(files, "lint", says=f"and {count - 100} more")
 
 
 JOBS = [

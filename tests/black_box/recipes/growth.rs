@@ -76,7 +76,7 @@ fn the_readers_of_a_witness_go_first_unless_they_come_after_a_writer() {
 }
 
 #[test]
-fn lint_names_every_unknown_variable_and_suggests_for_the_first() {
+fn lint_counts_every_unknown_variable_and_suggests_for_the_first() {
     let mut body = String::from("[vars]\n");
     for number in 0..700 {
         writeln!(body, "known{number} = 1").unwrap();
@@ -86,5 +86,5 @@ fn lint_names_every_unknown_variable_and_suggests_for_the_first() {
         body += &step(&format!("s{number}"), &does(&format!("echo {{{{{name}}}}}")));
     }
     let ran = recipe(&body).uat(&["lint"]).exits(2);
-    ran.says("did you mean `known0`?").says("unknown variable `x399`");
+    ran.says("did you mean `known0`?").says("400 errors");
 }
