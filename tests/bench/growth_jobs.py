@@ -128,7 +128,8 @@ def large_json(judged: bool, mib: int) -> Project:
 
 
 def large_response(mib: int) -> Project:
-    check = 'scenario = { kind = "http", text = "/data", expect = "json[*].a contains 1" }'
+    keys = 'text = "/data", timeout = "5m", expect = "json[*].a contains 1"'
+    check = f'scenario = {{ kind = "http", {keys} }}'
     return Project({**recipe([step(check)]), "uat.toml": WITH_APP, "data": small_objects(mib)})
 
 
