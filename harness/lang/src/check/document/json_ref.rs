@@ -189,6 +189,14 @@ impl<'a> Iterator for Children<'a> {
             }
         }
     }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        match self {
+            Self::Items(items) => items.size_hint(),
+            Self::Fields(values) => values.size_hint(),
+            Self::Packed(entries) => entries.size_hint(),
+        }
+    }
 }
 
 /// As its value is written, without building that.

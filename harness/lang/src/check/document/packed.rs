@@ -136,6 +136,10 @@ impl Iterator for Entries<'_> {
         self.next = value_end(&self.packed.text, self.value_of(entry));
         Some(entry)
     }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.listed.as_ref().map_or((0, None), Iterator::size_hint)
+    }
 }
 
 /// Goes once through well-formed JSON. Nothing if some part might not be read as a value.

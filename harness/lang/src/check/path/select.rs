@@ -130,6 +130,8 @@ impl<'a> Scope<'a> {
         if !self.budget.spend(0, self.root) {
             return matches;
         }
+        // One allocation in the usual case: growing in steps leaves megabytes of holes.
+        matches.reserve(nodes.len());
         for place in places(segment, nodes) {
             for selector in &segment.selectors {
                 let earlier = matches.len() + doubts.items.len();
