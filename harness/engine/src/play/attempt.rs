@@ -249,7 +249,7 @@ impl<'a> Expectations<'a> {
         let (output, cut) = match (&evidence.output, observation) {
             (Some(_), _) | (_, Some(_)) if attempt.withhold => (WITHHELD.to_owned(), false),
             (Some(output), _) => excerpt_of(output),
-            (None, Some(observation)) => excerpt_of(&format!("{observation:#}")),
+            (None, Some(observation)) => excerpt_of(&observation.show()),
             (None, None) => (String::new(), false),
         };
         let failure = |(expected, miss, origin): &(String, Miss, Origin)| Failure {
@@ -267,7 +267,7 @@ impl<'a> Expectations<'a> {
             kind: self.check.kind.value.clone(),
             command,
             exit_code: observation
-                .map_or(1, |it| it.get("exit_code").and_then(Value::as_i64).unwrap_or(0)),
+                .map_or(1, |it| it.field("exit_code").and_then(|it| it.as_i64()).unwrap_or(0)),
             output,
             output_truncated: cut || !evidence.truncated.is_empty(),
             read_only: if call.read_only { self.read_only() } else { None },
@@ -324,7 +324,7 @@ fn breach_of(field: &str, now: Observed) -> Option<Breach> {
 
 fn observed<'a>(answer: &'a Answer, declared: &'a [String]) -> Observed<'a> {
     let Evidence { truncated, unread, field_types, .. } = &answer.evidence;
-    Observed { value: &answer.observation, truncated, unread, declared, field_types }
+    Observed { value: answer.observation.root(), truncated, unread, declared, field_types }
 }
 
 fn evidence(result: &Result<Answer, CallError>) -> &Evidence {
