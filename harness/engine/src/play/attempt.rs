@@ -290,7 +290,8 @@ impl<'a> Expectations<'a> {
         };
         if self.role.phase != Phase::Before {
             record.failures = attempt.missed.iter().map(failure).collect();
-            record.held = std::mem::take(&mut attempt.held);
+            // A run keeps these, so they are copied with no room to spare.
+            record.held = attempt.held.clone();
             for text in record.held.iter_mut().filter(|text| text.len() > VALUE_LIMIT) {
                 *text = shown(text, VALUE_LIMIT);
             }

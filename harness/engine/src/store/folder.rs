@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use uat_record::{Event, ReportFiles};
+use uat_record::ReportFiles;
 
 use super::journal::{self, JOURNAL};
 use super::prune;
@@ -38,10 +38,7 @@ pub fn prepare(folder: &Path, files: ReportFiles, logs: &[String]) -> io::Result
     fs::create_dir_all(folder)?;
     let real = folder.canonicalize()?;
     prune::exempt(&real)?;
-    let earlier_logs = match journal::read(folder).as_deref() {
-        Ok([Event::RunStarted { run, .. }, ..]) => run.logs.clone(),
-        _ => Vec::new(),
-    };
+    let earlier_logs = journal::read_start(folder).map(|run| run.logs).unwrap_or_default();
     let logs =
         logs.iter().chain(&earlier_logs).map(String::as_str).filter(|name| !name.contains('/'));
     for name in files.names.iter().copied().chain([JOURNAL]).chain(logs) {
@@ -64,7 +61,7 @@ pub fn prepare(folder: &Path, files: ReportFiles, logs: &[String]) -> io::Result
 /// Empties `folder` of an earlier run, if it holds one. A run or a merge that was refused must not
 /// leave that one's green reports in its place.
 pub fn discard_earlier_run(folder: &Path, files: ReportFiles) {
-    if journal::read(folder).is_ok() {
+    if journal::read_start(folder).is_some() {
         let _ = prepare(folder, files, &[]);
     }
 }

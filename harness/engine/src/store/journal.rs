@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use uat_record::{EVENTS_SCHEMA, Event};
+use uat_record::{EVENTS_SCHEMA, Event, RunInfo};
 use uat_text::write_atomically;
 
 pub const JOURNAL: &str = "events.jsonl";
@@ -57,19 +57,38 @@ pub enum ReadError {
     Format(PathBuf, String),
 }
 
+/// What the first line has in any format.
+#[derive(serde::Deserialize)]
+struct Head {
+    schema: String,
+}
+
 /// Reads the journal in `folder`. A last line that a kill tore is dropped.
 pub fn read(folder: &Path) -> Result<Vec<Event>, ReadError> {
+    read_lines(folder, usize::MAX)
+}
+
+/// What the run in `folder` began with, if there is one.
+pub(crate) fn read_start(folder: &Path) -> Option<RunInfo> {
+    let Event::RunStarted { run, .. } = read_lines(folder, 1).ok()?.pop()? else { return None };
+    Some(*run)
+}
+
+fn read_lines(folder: &Path, most: usize) -> Result<Vec<Event>, ReadError> {
     let path = folder.join(JOURNAL);
     let io = |source| ReadError::Io { path: path.clone(), source };
-    let mut lines =
-        BufReader::new(File::open(&path).map_err(io)?).split(b'\n').enumerate().peekable();
+    let mut lines = BufReader::new(File::open(&path).map_err(io)?)
+        .split(b'\n')
+        .take(most)
+        .enumerate()
+        .peekable();
     let mut events = Vec::new();
     while let Some((index, line)) = lines.next() {
         let line = line.map_err(io)?;
         if index == 0 {
-            let head: serde_json::Value = serde_json::from_slice(&line).unwrap_or_default();
-            if let Some(other) = head["schema"].as_str().filter(|it| *it != EVENTS_SCHEMA) {
-                return Err(ReadError::Format(path, other.to_owned()));
+            let head = serde_json::from_slice::<Head>(&line).ok();
+            if let Some(other) = head.map(|it| it.schema).filter(|it| it != EVENTS_SCHEMA) {
+                return Err(ReadError::Format(path, other));
             }
         }
         match serde_json::from_slice(&line) {

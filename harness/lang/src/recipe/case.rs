@@ -21,6 +21,7 @@ pub(super) struct Maker<'a> {
     pub inputs: &'a mut Inputs,
     pub reporter: &'a mut Reporter,
     pool: ExpectationPool,
+    kinds: HashSet<Arc<str>>,
     pub cases: Cases,
 }
 
@@ -60,7 +61,7 @@ impl<'a> Maker<'a> {
         reporter: &'a mut Reporter,
     ) -> Self {
         let (pool, cases) = (ExpectationPool::default(), Cases::default());
-        Self { around, format, inputs, reporter, pool, cases }
+        Self { around, format, inputs, reporter, pool, kinds: HashSet::new(), cases }
     }
 
     pub fn add(&mut self, steps: Vec<At<StepFile>>, stories: Vec<At<StoryFile>>) {
@@ -180,6 +181,9 @@ impl<'a> Maker<'a> {
     fn keep(&mut self, mut case: Case) {
         check_comparisons(&case, self.reporter);
         for check in case.scenario.iter_mut().chain(&mut case.verify) {
+            let kind = &mut check.kind.value;
+            *kind = self.kinds.get(kind).unwrap_or(kind).clone();
+            self.kinds.insert(kind.clone());
             check.expect.iter_mut().for_each(|it| self.pool.share(&mut it.value));
         }
         let Cases { steps, stories, .. } = &mut self.cases;

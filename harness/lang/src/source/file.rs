@@ -22,7 +22,7 @@ pub struct Source {
     /// The path as messages show it.
     pub name: Arc<str>,
     pub text: String,
-    line_starts: Vec<usize>,
+    line_starts: Box<[u32]>,
 }
 
 impl Source {
@@ -37,13 +37,15 @@ impl Source {
 
     pub fn new(path: &Path, name: &str, text: String) -> Arc<Self> {
         let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        let line_starts = std::iter::once(0).chain(breaks).collect();
+        let line_starts = std::iter::once(0).chain(breaks).map(narrow).collect();
         Arc::new(Self { path: path.to_owned(), name: name.into(), text, line_starts })
     }
 
     /// The offset of a line's start, counting lines from 1.
     pub fn line_start(&self, line: usize) -> usize {
-        self.line_starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len())
+        self.line_starts
+            .get(line.saturating_sub(1))
+            .map_or(self.text.len(), |start| *start as usize)
     }
 }
 
@@ -166,7 +168,7 @@ impl Origin {
     /// The line's number, the offset of its start, and the offset of the place.
     fn locate(&self) -> (usize, usize, usize) {
         let at = self.source.text.floor_char_boundary(self.span.start as usize);
-        let line = self.source.line_starts.partition_point(|start| *start <= at);
+        let line = self.source.line_starts.partition_point(|start| *start as usize <= at);
         (line, self.source.line_start(line), at)
     }
 }

@@ -3,6 +3,7 @@
 mod section;
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 
 pub use section::Section;
@@ -19,7 +20,7 @@ pub fn write(record: &RunRecord, out: &mut dyn Write) -> io::Result<()> {
     for (index, case) in record.cases.iter().enumerate() {
         let mut section = Section::new(case, record.run.logs_of(case.job));
         // `a-b/c` and `a/b-c` have one slug. No slug holds two hyphens in a row.
-        if !anchors.insert(section.anchor.clone()) {
+        if !anchors.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(&section.anchor)) {
             section.anchor = format!("{}--{}", section.anchor, index + 1);
         }
         section.write(out)?;

@@ -29,11 +29,14 @@ pub fn is_credential(name: &str) -> bool {
         "signingkey",
         "subscriptionkey",
     ];
+    const SEPARATORS: [char; 3] = ['-', '_', '.'];
     let name = name.to_ascii_lowercase();
-    let words: Vec<_> = name.split(['-', '_', '.']).collect();
     let is_telling =
-        |word: &&str| WORDS.contains(word) || ENDINGS.iter().any(|it| word.ends_with(it));
-    let joined = words.concat();
+        |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|it| word.ends_with(it));
+    let joined = name.replace(SEPARATORS, "");
+    // Spares most headers the twelve searches.
+    let may_have_pair = joined.contains("key") || joined.contains("id");
     name != "access-control-allow-credentials"
-        && (words.iter().any(is_telling) || PAIRS.iter().any(|it| joined.contains(it)))
+        && (name.split(SEPARATORS).any(is_telling)
+            || may_have_pair && PAIRS.iter().any(|it| joined.contains(it)))
 }

@@ -52,8 +52,8 @@ impl<'a> Judge<'a> {
         let written = match &test.operator {
             Operator::Contains(Text { quoted: Some(quoted), .. })
             | Operator::StartsWith(Text { quoted: Some(quoted), .. })
-            | Operator::EndsWith(Text { quoted: Some(quoted), .. })
-            | Operator::Snapshot(quoted) => Some(quoted.text(lookup)?),
+            | Operator::EndsWith(Text { quoted: Some(quoted), .. }) => Some(quoted.text(lookup)?),
+            Operator::Snapshot(file) => Some(file.text(lookup)?),
             Operator::Matches(pattern) => Some(pattern.source(lookup)?),
             Operator::Schema(file) => Some(file.clone()),
             _ => None,

@@ -119,6 +119,10 @@ impl Expectation {
         let Operator::Relation(Relation::NotEqual, unwanted) = &self.test.operator else {
             return Ok(false);
         };
+        // The usual case, in which nobody would read why the path led nowhere.
+        if self.field().is_some_and(|it| now.value.is_object() && now.value.get(it).is_none()) {
+            return Ok(false);
+        }
         let seen = self.test.subject.fill(lookup)?.take(Some(now));
         let both = seen.ok().zip(unwanted.fill(lookup)?.take(Some(now)).ok());
         Ok(both

@@ -38,24 +38,27 @@ pub(super) enum Operator {
 pub(super) struct Text {
     pub value: Expr,
     /// The value again, if it is just a quoted string. Quotes make text of any placeholder in them.
-    pub quoted: Option<Template>,
+    pub quoted: Option<Box<Template>>,
 }
 
 impl Operator {
     /// Reads an operator and its value. Also gives the operator as it was written.
-    pub fn parse<'a>(cursor: &mut Cursor<'a>, over: Over) -> Result<(&'a str, Self), SyntaxError> {
+    pub fn parse(cursor: &mut Cursor, over: Over) -> Result<(&'static str, Self), SyntaxError> {
         cursor.skip_space();
         let name = match cursor.take_while(|c| "=!<>~≠≤≥".contains(c)) {
             "" => cursor.word(),
             symbol => symbol,
         };
+        let symbols = Relation::SYMBOLS.iter().map(|(symbol, _)| *symbol);
+        let name =
+            symbols.chain(WORDS.split(' ')).find(|it| *it == name).ok_or_else(|| unknown(name))?;
         cursor.skip_space();
         let operator = match name {
             "contains" => Self::Contains(text(cursor, over)?),
             "startswith" => Self::StartsWith(string(cursor, over)?),
             "endswith" => Self::EndsWith(string(cursor, over)?),
             "matches" => match string(cursor, over)? {
-                Text { quoted: Some(template), .. } => Self::Matches(Pattern::new(template)?),
+                Text { quoted: Some(template), .. } => Self::Matches(Pattern::new(*template)?),
                 Text { value, .. } => Self::MatchesValue(value, RegexCache::default()),
             },
             "in" => {
@@ -148,7 +151,7 @@ fn unknown(name: &str) -> SyntaxError {
 fn text(cursor: &mut Cursor, over: Over) -> Result<Text, SyntaxError> {
     let quoted = cursor.at_quote().then(|| operand::string(&mut cursor.clone())).transpose()?;
     let value = Expr::parse(cursor, over)?;
-    Ok(Text { quoted: quoted.filter(|_| value.is_bare()), value })
+    Ok(Text { quoted: quoted.filter(|_| value.is_bare()).map(Box::new), value })
 }
 
 fn string(cursor: &mut Cursor, over: Over) -> Result<Text, SyntaxError> {

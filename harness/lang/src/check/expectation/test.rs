@@ -25,7 +25,7 @@ pub(super) struct Test {
     /// Under a quantifier, a last `length` is that of each item. It is not part of `subject`.
     pub item_length: bool,
     pub negated: bool,
-    pub operator_name: Box<str>,
+    pub operator_name: &'static str,
     pub operator: Operator,
 }
 
@@ -66,7 +66,7 @@ impl Test {
             subject: subject.into(),
             item_length,
             negated,
-            operator_name: name.into(),
+            operator_name: name,
             operator,
         };
         test.misuse().map_or(Ok(test), Err)
@@ -116,7 +116,7 @@ impl Test {
             && match &self.operator {
                 Operator::Is(property) => property.is_type(),
                 Operator::Near(_) | Operator::Snapshot(_) | Operator::Since(_, Some(_)) => false,
-                _ => &*self.operator_name != "decreased",
+                _ => self.operator_name != "decreased",
             }
     }
 
