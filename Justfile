@@ -37,11 +37,19 @@ fuzz *targets:
 ci:
     .ci/run
 
-# Make an archive in dist/ of the binary, the libraries and the completions
+# Make the archive, the wheel and the npm package in dist/
 dist:
     scripts/dist
 
-# Check cargo install by path and by git, cargo package and the archive; or only those named
+# Check cargo install by path and by git, cargo package, and what dist makes; or only those named
 install-check *ways:
     tests/setup
     tests/install/check "$@"
+
+# Type-check the code for macOS, from any system
+check-macos:
+    scripts/check-macos
+
+# Lint the GitHub workflows and the Action
+check-workflows:
+    scripts/check-workflows

@@ -36,3 +36,25 @@ jobs:
           name: uat-report
           path: uat-report
           if-no-files-found: ignore
+
+  # The test suite needs Debian's packages and /proc, so here the demo stands in for it.
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 60
+    env:
+      RUSTUP_TOOLCHAIN: "1.95.0"
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy
+      - run: cargo clippy --locked --workspace --all-targets -- -D warnings
+      - run: cargo clippy --locked --manifest-path plugins/grpc/Cargo.toml --target-dir target --all-targets -- -D warnings
+      - name: Play the demo
+        run: cargo uat --prove --out uat-report
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: uat-report-macos
+          path: uat-report
+          if-no-files-found: ignore

@@ -4,9 +4,10 @@ use uat_engine::plugin::linked::{Apart, Linked};
 
 pub const APART: &[Apart] = &[Apart {
     name: "grpc",
-    how_to_get: "grpc is a library of its own, libuat_grpc_plugin. Take it from plugins/ in uat's \
-        archive, or build it in a checkout of uat with `cargo build --release --manifest-path \
-        plugins/grpc/Cargo.toml`. Then name it in [plugins] paths or UAT_PLUGIN_PATH; see `uat guide grpc`",
+    how_to_get: "grpc is a library of its own, libuat_grpc_plugin. It comes with uat's archive, wheel \
+        and npm package. Take it from plugins/ in the archive, or build it in a checkout of uat with \
+        `cargo build --release --manifest-path plugins/grpc/Cargo.toml`. Then name it in \
+        [plugins] paths or UAT_PLUGIN_PATH; see `uat guide grpc`",
 }];
 
 #[cfg(feature = "builtin")]

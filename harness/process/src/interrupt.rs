@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU8, AtomicUsize};
 use std::time::{Duration, Instant};
 
-use crate::{pipe, signals};
+use crate::{echo, pipe, signals};
 
 static FIRST: AtomicU8 = AtomicU8::new(0);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -24,15 +24,26 @@ pub fn install() {
         for number in signals::ENDING {
             let under_nohup = number == libc::SIGHUP && signals::is_ignored(number);
             if !under_nohup {
-                // SAFETY: `record` only uses atomics and `write`, which a signal handler may.
-                #[expect(unsafe_code, reason = "a signal handler")]
-                unsafe { signal_hook::low_level::register(number, move || record(number)) }
-                    .expect("these signals can be handled");
+                listen_for(number);
             }
         }
         pipes
     });
     signals::unblock_all();
+}
+
+#[expect(unsafe_code, reason = "a signal handler")]
+fn listen_for(number: i32) {
+    let handler = move |info: &libc::siginfo_t| {
+        // SAFETY: for these signals the field holds the sender, which is 0 for the kernel.
+        let sender = unsafe { info.si_pid() };
+        if !echo::is_echo(number, sender) {
+            record(number);
+        }
+    };
+    // SAFETY: the handler only uses atomics, the clock, `getppid` and `write`, as a handler may.
+    unsafe { signal_hook_registry::register_sigaction(number, handler) }
+        .expect("these signals can be handled");
 }
 
 fn record(number: i32) {

@@ -6,6 +6,7 @@
 //! This crate is a part of the `uat` binary, and not a public interface: any release may change it.
 //! Plugin authors use `uat-plugin-api`.
 
+mod echo;
 mod ending;
 mod follow;
 pub mod interrupt;

@@ -1,6 +1,8 @@
 //! Getting the library, describing the server, credentials and TLS.
 
-use uat_tests::{Certificates, Sandbox};
+use std::fs;
+
+use uat_tests::{Certificates, Sandbox, binary};
 
 use super::{ERR, FAIL, PASS, call, library, play, project};
 use crate::plugins::rig::assert_nowhere;
@@ -13,6 +15,28 @@ fn without_the_library_the_kind_says_how_to_get_it() {
         sandbox.write("uat.toml", config);
         sandbox.uat(&["lint"]).exits(2).says("plugins/grpc/Cargo.toml").says("uat guide grpc");
     }
+}
+
+#[test]
+fn the_library_installed_with_uat_is_found_unnamed_and_gives_way_to_a_named_one() {
+    let sandbox = Sandbox::new().file("prefix/bin/uat", "").file("uat.toml", "");
+    // A program that this process had open for writing could be busy in another test's fork.
+    let mut copy = sandbox.command_for("cp".as_ref(), &["-p"]);
+    assert!(copy.arg(binary("uat")).arg("prefix/bin/uat").status().unwrap().success());
+    std::os::unix::fs::symlink("prefix/bin/uat", sandbox.path("link")).unwrap();
+    let list = |more: &[&str]| {
+        let args = [&["plugin", "list"], more].concat();
+        let output = sandbox.command_for(&sandbox.path("link"), &args).output().unwrap();
+        sandbox.ran(&output).exits(0).stdout
+    };
+    assert!(!list(&[]).contains("grpc"));
+
+    let installed = "prefix/lib/uat/libuat_grpc_plugin.so";
+    sandbox.write(installed, fs::read(library()).unwrap());
+    sandbox.write("prefix/lib/uat/libother.so", "never loaded");
+    assert!(list(&[]).contains(installed));
+    let named = list(&["--plugin", library()]);
+    assert!(named.contains("grpc") && !named.contains(installed), "{named}");
 }
 
 #[test]

@@ -75,6 +75,20 @@ fn the_reports_are_written_before_the_grace_and_a_second_signal_skips_it() {
 }
 
 #[test]
+fn a_signal_that_the_parent_passes_on_as_well_counts_once() {
+    let start = "unruly on-term=touch=terminated,await=open,exit=0 listen hang";
+    let project = app(start, "").steps(&["$ unruly touch=stuck hang"]);
+    let live = project.begin();
+    project.await_line("stuck");
+    let line = format!("kill -INT {}", live.child.id());
+    assert!(project.command_for("sh".as_ref(), &["-c", &line]).status().unwrap().success());
+    live.signal(Signal::INT);
+    project.await_line("terminated");
+    project.write("open", "");
+    assert!(!app_was_killed(&live.finish().exits(130)));
+}
+
+#[test]
 fn under_nohup_a_hangup_is_ignored() {
     let project = app("unruly listen hang", "").steps(&[GATE]);
     let live = under_env(&project, &["--ignore-signal=HUP"]);

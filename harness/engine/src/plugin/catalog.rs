@@ -1,4 +1,5 @@
-//! Finds the plugins that a project may use. Nothing is loaded from a folder that nobody named.
+//! Finds the plugins that a project may use. Beyond what was installed with `uat`, nothing is
+//! loaded from a folder that nobody named.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -166,14 +167,16 @@ impl Catalog {
         self.libraries.iter().find(|it| it.description.name.eq_ignore_ascii_case(name))
     }
 
-    /// The plugin of this name. A loaded one replaces a linked one.
+    /// The plugin of this name. A loaded one replaces one that came with `uat`.
     pub fn find(&self, name: &str, root: &Path) -> Option<Result<Arc<Plugin>, Diagnostic>> {
-        match self.library(name) {
-            Some(plugin) => Some(Ok(plugin.clone())),
-            None => linked::find(name)
-                .or_else(|| own_kinds::find(name))
-                .map(|linked| Plugin::describe(Home::Linked(linked), root)),
+        if let Some(plugin) = self.library(name) {
+            return Some(Ok(plugin.clone()));
         }
+        let home = match linked::find(name).or_else(|| own_kinds::find(name)) {
+            Some(linked) => Home::Linked(linked),
+            None => Home::Library(linked::installed().find(|(it, _)| *it == name)?.1),
+        };
+        Some(Plugin::describe(home, root))
     }
 
     /// The loaded plugins, then the linked ones, also those that a loaded one replaces as a kind.
@@ -183,9 +186,10 @@ impl Catalog {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let linked =
-            linked::all().iter().map(|it| it.name).filter(|name| self.library(name).is_none());
-        linked.chain(self.libraries.iter().map(|it| it.description.name.as_str()))
+        let linked = linked::all().iter().map(|it| it.name);
+        let own = linked.chain(linked::installed().map(|(name, _)| name));
+        let own = own.filter(|name| self.library(name).is_none());
+        own.chain(self.libraries.iter().map(|it| it.description.name.as_str()))
     }
 }
 
