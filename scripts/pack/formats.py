@@ -122,7 +122,9 @@ def npm(out: Path, version: str, by_triple: dict[str, Files]) -> Path:
         "version": version,
         "description": SUMMARY,
         "license": "MIT",
-        "bin": {"uat": "bin/uat"},
+        # Yarn gives a command to Node unless it is named so, and would keep the package zipped.
+        "bin": {"uat": "bin/uat.bin"},
+        "preferUnplugged": True,
         "os": sorted({"darwin" if "darwin" in it else "linux" for it in by_triple}),
         "cpu": sorted({"arm64" if "aarch64" in it else "x64" for it in by_triple}),
     }
@@ -134,7 +136,7 @@ def npm(out: Path, version: str, by_triple: dict[str, Files]) -> Path:
         "package.json": File(json.dumps(manifest, indent=2).encode() + b"\n"),
         "LICENSE": File(LICENSE.read_bytes()),
         "README.md": File(README.read_bytes()),
-        "bin/uat": File((HERE / "launcher").read_bytes(), 0o755),
+        "bin/uat.bin": File((HERE / "launcher").read_bytes(), 0o755),
     }
     for triple, files in sorted(by_triple.items()):
         entries |= under(f"native/{triple}", installed(files))
