@@ -27,7 +27,7 @@ pub fn become_keeper() {}
 
 pub fn processes() -> Vec<ProcessEntry> {
     let system = look_at(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
-    let describe = |found: &sysinfo::ProcessEntry| {
+    let describe = |found: &sysinfo::Process| {
         let pid = Pid::from_raw(found.pid().as_u32().cast_signed())?;
         Some(ProcessEntry {
             pid: found.pid().as_u32(),
@@ -46,7 +46,7 @@ pub fn descendants(_keeper: u32) -> Option<Vec<ProcessEntry>> {
 }
 
 pub fn signal(target: &ProcessEntry, signals: &[Signal]) {
-    let started = ask(target.pid, ProcessRefreshKind::nothing(), sysinfo::ProcessEntry::start_time);
+    let started = ask(target.pid, ProcessRefreshKind::nothing(), sysinfo::Process::start_time);
     if started == Some(target.started)
         && let Some(pid) = Pid::from_raw(target.pid.cast_signed())
     {
@@ -91,7 +91,7 @@ pub fn claim(_name: &str) -> std::io::Result<UnixDatagram> {
 fn ask<T>(
     pid: u32,
     details: ProcessRefreshKind,
-    question: impl FnOnce(&sysinfo::ProcessEntry) -> T,
+    question: impl FnOnce(&sysinfo::Process) -> T,
 ) -> Option<T> {
     let pid = sysinfo::Pid::from_u32(pid);
     look_at(ProcessesToUpdate::Some(&[pid]), details)?.process(pid).map(question)
