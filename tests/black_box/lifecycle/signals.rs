@@ -80,8 +80,8 @@ fn a_signal_that_the_parent_passes_on_as_well_counts_once() {
     let project = app(start, "").steps(&["$ unruly touch=stuck hang"]);
     let live = project.begin();
     project.await_line("stuck");
-    let line = format!("kill -INT {}", live.child.id());
-    assert!(project.command_for("sh".as_ref(), &["-c", &line]).status().unwrap().success());
+    let kill = format!("kill -INT {}", live.child.id());
+    assert!(project.command_for("sh".as_ref(), &["-c", &kill]).status().unwrap().success());
     live.signal(Signal::INT);
     project.await_line("terminated");
     project.write("open", "");
