@@ -291,7 +291,7 @@ impl<'a> Expectations<'a> {
         if self.role.phase != Phase::Before {
             record.failures = attempt.missed.iter().map(failure).collect();
             // A run keeps these, so they are copied with no room to spare.
-            record.held = attempt.held.clone();
+record.held = attempt.held.iter().map(|it| it.as_str().into()).collect();
             for text in record.held.iter_mut().filter(|text| text.len() > VALUE_LIMIT) {
                 *text = shown(text, VALUE_LIMIT);
             }

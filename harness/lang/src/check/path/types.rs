@@ -95,7 +95,8 @@ impl<'a> Types<'a> {
 impl Bound<'_> {
     /// The types of what the path leads to, or what to report of a name that can never be there.
     pub(in crate::check) fn types<'a>(&self, from: &Types<'a>) -> Result<Types<'a>, String> {
-let scope = Scope { root: (&Value::Null).into(), values: &self.values, budget: &self.budget };
+        let scope =
+            Scope { root: (&Value::Null).into(), values: &self.values, budget: &self.budget };
         Walk { scope, root: from }.query(&self.path.segments, from)
     }
 
