@@ -7,6 +7,7 @@ mod cursor;
 mod diff;
 mod duration;
 mod error;
+mod exactly;
 mod excerpt;
 mod expectation;
 mod expr;
@@ -33,6 +34,7 @@ pub use duration::parse_duration;
 pub use error::{SyntaxError, Unbound};
 pub use excerpt::{clip, excerpt};
 pub use expectation::{Condition, Expectation};
+pub use expr::typed;
 pub use json_template::{JsonTemplate, pointer};
 pub use judgement::{Files, Judgement, Miss, NO_FILES, Observed, clip_seen, unknown_field};
 pub use mask::{

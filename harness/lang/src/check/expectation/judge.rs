@@ -9,7 +9,7 @@ use crate::check::compare::Relation;
 use crate::check::expr::{Datum, Expr, Filled, Function, Sign, Strictness};
 use crate::check::judgement::{Cause, unknown_field};
 use crate::check::path::doubt_of_name;
-use crate::check::{Files, Lookup, Masker, Miss, Observed, Unbound};
+use crate::check::{Files, Lookup, Masker, Miss, Observed, Unbound, exactly};
 
 pub(super) struct Judge<'a> {
     pub test: &'a Test,
@@ -91,6 +91,9 @@ impl<'a> Judge<'a> {
         expected.extend([lead, &value]);
         if let Some(tolerance) = &self.values[1] {
             expected.extend([" +- ", &shown(tolerance)]);
+        }
+        if self.test.is_exact {
+            expected.extend([" ", exactly::WORD]);
         }
         expected
     }

@@ -1,10 +1,11 @@
-//! `[every|some] SUBJECT [not] OPERATOR [VALUE]`: the grammar of expectations and conditions.
+//! `[every|some] SUBJECT [not] OPERATOR [VALUE] [exactly]`: the grammar of expectations and conditions.
 
 use super::operator::Operator;
+use crate::check::compare::Relation;
 use crate::check::cursor::Cursor;
 use crate::check::expr::{Expr, Function, Over, Strictness};
 use crate::check::placeholder::is_name_char;
-use crate::check::{SyntaxError, Template, nearest};
+use crate::check::{SyntaxError, Template, exactly, nearest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quantifier {
@@ -21,6 +22,8 @@ pub(super) struct Test {
     pub negated: bool,
     pub operator_name: Box<str>,
     pub operator: Operator,
+    /// Two spellings of one instant differ.
+    pub is_exact: bool,
 }
 
 impl Test {
@@ -52,6 +55,7 @@ impl Test {
             return Err(subject.stray_text(&cursor, "an operator such as `==` or `exists`"));
         }
         let (name, operator) = Operator::parse(&mut cursor, over)?;
+        let is_exact = cursor.eat_word(exactly::WORD);
         if !cursor.rest().is_empty() {
             return Err(trailing_text(&cursor, &operator));
         }
@@ -62,6 +66,7 @@ impl Test {
             negated,
             operator_name: name.into(),
             operator,
+            is_exact,
         };
         test.misuse().map_or(Ok(test), Err)
     }
@@ -79,6 +84,17 @@ impl Test {
             (Operator::Snapshot(_), _, true) => {
                 ("`snapshot` cannot be negated", "say what the value is not with `!=`")
             }
+            (
+                Operator::Relation(Relation::Equal | Relation::NotEqual, _)
+                | Operator::Contains(_)
+                | Operator::In(_)
+                | Operator::Includes(_),
+                ..,
+            ) => return None,
+            _ if self.is_exact => (
+                "`exactly` does not go with this operator",
+                "it follows the value of `==`, `!=`, `contains`, `in` or `includes`",
+            ),
             _ => return None,
         };
         Some(SyntaxError::new(message).help(help))

@@ -8,6 +8,7 @@ use super::judge::{Answer, Judge, relates};
 use super::operator::Operator;
 use crate::check::compare::{self, Mistake, Relation, a_type};
 use crate::check::diff::{self, Fit};
+use crate::check::exactly::without_times;
 use crate::check::expr::{Datum, is_within};
 use crate::check::judgement::Cause;
 use crate::check::pattern::Pattern;
@@ -31,6 +32,9 @@ impl Judge<'_> {
             .or(wanted.and_then(Datum::as_one).map(Cow::Borrowed));
         let value = value.as_deref();
         let answer = match (&self.test.operator, wanted, tolerance, seen.as_one()) {
+            (.., Some(seen)) if let Some(value) = value.filter(|_| self.test.is_exact) => {
+                self.exactly(seen, value).map(|it| (it, None)).map_err(|it| it.to_string())
+            }
             (Operator::Relation(relation, _), Some(wanted), ..) => {
                 relates(seen, *relation, wanted).map(|it| (it, None))
             }
@@ -59,6 +63,16 @@ impl Judge<'_> {
             return Err(Miss::of_nothing("an empty list on each side, which shows nothing".into()));
         }
         self.able_to_fail(value, on_text)
+    }
+
+    fn exactly(&self, seen: &Value, wanted: &Value) -> Result<bool, Mistake> {
+        match &self.test.operator {
+            Operator::Contains(_) if seen.is_string() => self.against(seen, wanted),
+            Operator::Relation(relation, _) => {
+                relation.holds(&without_times(seen), &without_times(wanted))
+            }
+            _ => self.against(&without_times(seen), &without_times(wanted)),
+        }
     }
 
     fn against(&self, seen: &Value, wanted: &Value) -> Result<bool, Mistake> {

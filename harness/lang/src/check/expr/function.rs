@@ -8,7 +8,9 @@ use crate::check::{nearest, number};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::check) enum Function {
     Length,
+    Utf16Length,
     Number,
+    Typed,
     Only,
     First,
     Last,
@@ -37,9 +39,11 @@ pub(in crate::check) enum Function {
     Format,
 }
 
-const NAMES: [(&str, Function); 28] = [
+const NAMES: [(&str, Function); 30] = [
     ("length", Function::Length),
+    ("utf16length", Function::Utf16Length),
     ("number", Function::Number),
+    ("typed", Function::Typed),
     ("only", Function::Only),
     ("first", Function::First),
     ("last", Function::Last),
@@ -170,6 +174,7 @@ impl Function {
             | Self::UrlDecode
             | Self::Text
             | Self::Number
+            | Self::Typed
             | Self::Time
             | Self::Epoch
             | Self::Format
@@ -189,6 +194,11 @@ impl Function {
     pub fn on_one(self, value: &Value, argument: &Value) -> Result<Value, String> {
         match (self, value) {
             (Self::Length, _) => Ok(length(value).ok_or("which has no length")?.into()),
+            (Self::Utf16Length, Value::String(text)) => Ok(text.encode_utf16().count().into()),
+            (Self::Utf16Length, Value::Array(items)) => Ok(items.len().into()),
+            (Self::Utf16Length, _) => Err("which is neither a string nor an array".into()),
+            (Self::Typed, Value::String(text)) => typed(text),
+            (Self::Typed, _) => Ok(value.clone()),
             (Self::Number, _) => Ok(as_number(value).ok_or("which is not a number")?),
             (Self::Keys, Value::Object(fields)) => Ok(fields.keys().map(String::as_str).collect()),
             (Self::Keys, _) => Err("which is not an object".into()),
@@ -228,6 +238,23 @@ fn as_number(value: &Value) -> Option<Value> {
         Value::String(text) => number::read(text).map(Value::Number),
         Value::Array(items) => items.iter().map(as_number).collect(),
         _ => None,
+    }
+}
+
+/// The value that a command line's text stands for. The error ends a sentence about the text.
+pub fn typed(text: &str) -> Result<Value, String> {
+    if let Some(inside) = text.strip_prefix('"') {
+        return Ok(inside.strip_suffix('"').ok_or("which lacks its closing quote")?.into());
+    }
+    match text {
+        "true" | "false" => Ok((text == "true").into()),
+        "null" => Ok(Value::Null),
+        _ if text.parse::<f64>().is_ok() || text.chars().all(char::is_numeric) => {
+            let unclear =
+                "which is not clearly a number or a string; put a string in double quotes";
+            Ok(number::read(text).ok_or(unclear)?.into())
+        }
+        _ => Ok(text.into()),
     }
 }
 

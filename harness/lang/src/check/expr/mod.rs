@@ -18,6 +18,7 @@ use serde_json::Value;
 pub(super) use self::arithmetic::{Sign, is_within};
 pub(super) use self::datum::Datum;
 pub(super) use self::eval::{Filled, Strictness};
+pub use self::function::typed;
 pub(super) use self::function::{Function, length};
 pub(super) use self::list::{first_repeat, sort_order};
 use super::path::Path;

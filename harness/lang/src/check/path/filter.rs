@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::select::Scope;
 use super::{Bound, Found, Gap, Segment};
 use crate::check::compare::{self, Relation, a_type};
+use crate::check::exactly::without_times;
 use crate::check::expr::length;
 use crate::check::judgement::describe;
 use crate::check::pattern::RegexCache;
@@ -19,6 +20,8 @@ pub(super) enum Filter {
     Not(Box<Filter>),
     Exists(Query),
     Compare(Term, Relation, Term),
+    /// A `Compare` that takes no string for a time.
+    Exactly(Box<Filter>),
     Matches {
         text: Term,
         pattern: Term,
@@ -76,6 +79,13 @@ impl<'a> Scope<'a> {
                     doubts.note(filter);
                 }
                 relates(left.as_deref(), *relation, right.as_deref())
+            }
+            Filter::Exactly(comparison) => {
+                let loosely = self.passes(comparison, item, doubts);
+                let Filter::Compare(left, relation, right) = &**comparison else { return loosely };
+                let [left, right] =
+                    [left, right].map(|it| self.term(it, item).map(|it| without_times(&it)));
+                relates(left.as_ref(), *relation, right.as_ref())
             }
             Filter::Matches { text, pattern, whole, cache } => {
                 let (text, pattern) = (self.term(text, item), self.term(pattern, item));

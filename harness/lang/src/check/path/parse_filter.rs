@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::filter::{Filter, Query, Term, regex_source};
 use super::parse::Parser;
 use crate::check::compare::Relation;
+use crate::check::exactly;
 use crate::check::pattern::RegexCache;
 use crate::check::{JsonTemplate, SyntaxError, did_you_mean, operand};
 
@@ -49,7 +50,9 @@ impl Parser<'_, '_> {
                 Err(SyntaxError::new("`!` needs parentheses around a comparison"))
             }
             (left, Some(&(_, relation))) => {
-                Ok(Filter::Compare(single(left)?, relation, single(self.term()?)?))
+                let comparison = Filter::Compare(single(left)?, relation, single(self.term()?)?);
+                let is_exact = self.cursor.eat_word(exactly::WORD);
+                Ok(if is_exact { Filter::Exactly(comparison.into()) } else { comparison })
             }
             _ if self.cursor.eat_spaced("=") => {
                 Err(SyntaxError::new("`=` is not a comparison").help("did you mean `==`?"))

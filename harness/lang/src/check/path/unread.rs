@@ -73,6 +73,7 @@ impl<'a> Scope<'a> {
                 return settled_by(true, alternatives.iter().map(all));
             }
             Filter::Not(inner) => return self.decide(inner, item, name).map(|it| !it),
+            Filter::Exactly(inner) => self.decide(inner, item, name).is_none(),
             Filter::Exists(query) => self.enters(query, name),
             Filter::Compare(left, _, right)
             | Filter::Matches { text: left, pattern: right, .. } => {

@@ -1,5 +1,6 @@
 //! Tests of the language and the masker, through what the module exports.
 
+mod exactly;
 mod expectations;
 mod functions;
 mod lists;
