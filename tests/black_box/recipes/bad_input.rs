@@ -58,7 +58,20 @@ fn an_unknown_key_gets_a_suggestion() {
 fn a_parameter_is_checked_against_its_schema_and_some_keys_are_reserved() {
     refuses_step(r#"verify = { kind = "http", text = "/", follow = "yes" }"#)
         .says("parameter `follow`");
-    refuses_step(&format!("verify = {}", shell("true", "retry = 3"))).says("`retry` is reserved");
+    refuses_step(&format!("verify = {}", shell("true", "name = 3"))).says("`name` is reserved");
+}
+
+#[test]
+fn retry_takes_a_count_and_an_interval_and_only_a_check_that_reads() {
+    let refuses = |keys| refuses_step(&format!("verify = {}", shell("true", keys)));
+    refuses("retry = 3").says("expected a table");
+    refuses("retry = { times = 3 }").says("interval");
+    refuses("retry = { times = 0, interval = '1s' }").says("at least 1");
+    refuses("retry = { times = 1, interval = '1s' }, within = '1s'").says("not both");
+    refuses_step(
+        "scenario = { kind = 'http', text = 'POST /', retry = { times = 1, interval = '1s' } }",
+    )
+    .says("may only read");
 }
 
 #[test]

@@ -221,6 +221,22 @@ fn within_polls_until_it_holds_and_holds_needs_every_attempt() {
 }
 
 #[test]
+fn retry_makes_no_more_attempts_than_it_says() {
+    let counting = |name: &str, wanted: u8| {
+        let keys =
+            format!("expect = 'json == {wanted}', retry = {{ times = 2, interval = '1ms' }}");
+        story(
+            name,
+            &format!("verify = {}", shell(&format!("echo >> {name}; wc -l < {name}"), &keys)),
+        )
+    };
+    let body = [counting("soon", 2), counting("last", 3), counting("late", 4)];
+    let ran = recipe(&body.concat()).uat(&["run"]).says("it did not hold in 3 attempts");
+    assert_eq!(ran.outcomes(), ["soon pass", "last pass", "late fail EXPECTATION"]);
+    assert_eq!(ran.case("soon")["checks"][0]["attempts"], 2);
+}
+
+#[test]
 fn a_verify_and_a_repeated_check_cannot_write() {
     let echo = Echo::start();
     let body = [

@@ -129,7 +129,7 @@ impl<'a> Linter<'a> {
                 error.evidence.secrets.iter().for_each(|secret| masker.add_flagged(secret));
                 let help =
                     (error.kind == ErrorKind::ReadOnly && phase == Phase::Scenario).then(|| {
-                        "a check with `within` or `holds` is repeated, so it may only read"
+                        "a check with `within`, `retry` or `holds` is repeated, so it may only read"
                             .to_owned()
                     });
                 found.push(Diagnostic::error(error.message).at(&check.origin).maybe_help(help));

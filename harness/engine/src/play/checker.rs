@@ -13,7 +13,7 @@ use uat_record::{CheckRecord, Phase, Reason, millis};
 
 use super::Sessions;
 use super::attempt::{Attempt, Expectations};
-use super::repeat::{hold, poll};
+use super::repeat::{hold, poll, retry};
 use super::verifiers::Verifiers;
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
@@ -216,11 +216,14 @@ impl Checker {
         let is_abandoned = || self.is_abandoned.as_ref().is_some_and(|it| it());
         let sleep = |pause| interrupt::sleep(pause) || is_abandoned();
         let started = Instant::now();
-        let (within, holds) =
-            if role.phase == Phase::Before { (None, None) } else { (check.within, check.holds) };
-        let (mut last, mut remark) = match within {
-            Some(within) => poll(within, check.timeout, &sleep, &mut attempt)?,
-            None => (attempt(check.timeout)?, None),
+        let (within, retries, holds) = match role.phase {
+            Phase::Before => (None, None, None),
+            _ => (check.within, check.retry, check.holds),
+        };
+        let (mut last, mut remark) = match (within, retries) {
+            (Some(within), _) => poll(within, check.timeout, &sleep, &mut attempt)?,
+            (None, Some(retries)) => retry(retries, check.timeout, &sleep, &mut attempt)?,
+            (None, None) => (attempt(check.timeout)?, None),
         };
         let mut notes = Vec::new();
         if !self.keeps_snapshots {

@@ -1,8 +1,9 @@
-//! Repeats a check for `within` and `holds`.
+//! Repeats a check for `within`, `retry` and `holds`.
 
 use std::time::{Duration, Instant};
 
 use uat_lang::check::Unbound;
+use uat_lang::recipe::Retry;
 use uat_plugin_api::ErrorKind;
 use uat_text::show_duration;
 
@@ -41,6 +42,23 @@ pub(super) fn poll(
     }
     let remark = (!last.held() && left().is_zero())
         .then(|| format!("it did not hold within {}", show_duration(within)));
+    Ok((last, remark))
+}
+
+/// Attempts until one holds, or none is left.
+pub(super) fn retry(
+    Retry { times, interval }: Retry,
+    timeout: Duration,
+    sleep: Sleep<'_>,
+    attempt: &mut dyn FnMut(Duration) -> Result<Attempt, Unbound>,
+) -> Repeated {
+    let (mut last, mut left) = (attempt(timeout)?, times);
+    while !last.held() && left > 0 && may_pass_later(&last) && !sleep(interval) {
+        last = attempt(timeout)?;
+        left -= 1;
+    }
+    let remark = (!last.held() && left == 0)
+        .then(|| format!("it did not hold in {} attempts", u64::from(times) + 1));
     Ok((last, remark))
 }
 

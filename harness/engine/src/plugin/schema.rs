@@ -34,7 +34,7 @@ impl KeySchema {
     pub fn parameters(schema: Option<Value>) -> Self {
         let neighbours = &[
             "kind", "text", "expect", "capture", "secret", "timeout", "within", "holds", "use",
-            "with", "if",
+            "with", "if", "retry",
         ];
         Self::new(schema, "parameter", neighbours)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::file::{CaptureFile, CheckFile, Values};
+use super::file::{CaptureFile, CheckFile, RetryFile, Values};
 use super::flow_use::FlowUse;
 use super::{Block, Format, VerifierConfig, free_in};
 use crate::check::{
@@ -17,7 +17,7 @@ use crate::source::{At, Entries, Located, Origin, Reporter, TextOr};
 /// The kind of a check that only a person can make.
 pub const MANUAL: &str = "manual";
 
-/// Kept free for later versions, in a check and in a verifier's settings.
+/// No verifier may have these, in a check and in a verifier's settings.
 pub const RESERVED_KEYS: [&str; 5] = ["name", "if", "retry", "session", "uat"];
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -36,6 +36,7 @@ pub struct Check {
     pub captures: Vec<Capturing>,
     pub timeout: Duration,
     pub within: Option<Duration>,
+    pub retry: Option<Retry>,
     pub holds: Option<Duration>,
     /// A claim in prose about the result, for a person to confirm.
     pub claim: Option<String>,
@@ -47,6 +48,13 @@ pub struct Check {
     pub verifier: Option<Arc<VerifierConfig>>,
     /// The id of its recipe, if that has instances of its own.
     pub recipe: Option<Arc<str>>,
+}
+
+/// The attempts that may follow a first one that does not hold.
+#[derive(Debug, Clone, Copy)]
+pub struct Retry {
+    pub times: u32,
+    pub interval: Duration,
 }
 
 /// The variables of one row of `each`, or of one use of a flow.
@@ -73,6 +81,7 @@ impl Check {
             captures: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
             within: None,
+            retry: None,
             holds: None,
             claim: None,
             frames: Vec::new(),
@@ -121,7 +130,12 @@ impl Check {
 
     /// A check that is repeated must not write.
     pub fn repeats(&self) -> bool {
-        self.within.is_some() || self.holds.is_some()
+        self.waits() || self.holds.is_some()
+    }
+
+    /// Whether it is repeated until it holds.
+    pub fn waits(&self) -> bool {
+        self.within.is_some() || self.retry.is_some()
     }
 
     /// Whether an expectation compares with the same check made beforehand.
@@ -245,6 +259,10 @@ pub(super) fn entry(file: At<CheckFile>, format: Format, reporter: &mut Reporter
     captures(&mut check, file.secret, true, reporter);
     check.timeout = duration(file.timeout, reporter).unwrap_or(DEFAULT_TIMEOUT);
     check.within = duration(file.within, reporter);
+    if let (Some(retry), Some(_)) = (&file.retry, check.within) {
+        reporter.error(retry.span, "give either `within` or `retry`, not both");
+    }
+    check.retry = file.retry.and_then(|it| retry(it.value, reporter));
     check.holds = duration(file.holds, reporter);
     for (key, value) in file.params.0 {
         if RESERVED_KEYS.contains(&key.as_str()) {
@@ -271,7 +289,15 @@ pub(super) fn condition(
 fn has_judgement(file: &CheckFile) -> bool {
     let lists =
         file.expect.0.len() + file.capture.0.len() + file.secret.0.len() + file.params.0.len();
-    lists > 0 || file.timeout.is_some() || file.within.is_some() || file.holds.is_some()
+    let repeats = file.within.is_some() || file.retry.is_some() || file.holds.is_some();
+    lists > 0 || file.timeout.is_some() || repeats
+}
+
+fn retry(RetryFile { times, interval }: RetryFile, reporter: &mut Reporter) -> Option<Retry> {
+    if times.value == 0 {
+        reporter.error(times.span, "`times` must be at least 1");
+    }
+    Some(Retry { times: times.value, interval: duration(Some(interval), reporter)? })
 }
 
 fn duration(text: Option<At<String>>, reporter: &mut Reporter) -> Option<Duration> {

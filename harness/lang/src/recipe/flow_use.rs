@@ -37,7 +37,10 @@ impl FlowUse {
     /// The keys of a use are no fields of [`CheckFile`], since a verifier may have them as parameters.
     pub fn read(flow: At<String>, file: CheckFile, reporter: &mut Reporter) -> Self {
         let of_a_verifier = [&file.kind, &file.text, &file.timeout, &file.within, &file.holds];
-        if of_a_verifier.iter().any(|it| it.is_some()) || !file.expect.0.is_empty() {
+        if of_a_verifier.iter().any(|it| it.is_some())
+            || file.retry.is_some()
+            || !file.expect.0.is_empty()
+        {
             let keys = KEYS.map(|key| format!("`{key}`")).join(", ");
             reporter.error(
                 flow.span,

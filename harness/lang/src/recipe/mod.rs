@@ -20,7 +20,7 @@ pub mod write;
 
 pub use block::{Block, Rename, Repeat, Section, free_in, sections};
 pub use case::{Fixture, fixture};
-pub use check::{Capturing, Check, Frame, MANUAL, RESERVED_KEYS, lone_check, variable_name};
+pub use check::{Capturing, Check, Frame, MANUAL, RESERVED_KEYS, Retry, lone_check, variable_name};
 pub use expand::{Surroundings, fill_from, fixed_text};
 pub use flow::Flows;
 pub use inputs::Inputs;

@@ -111,7 +111,7 @@ impl Step {
     pub fn expecting(mut self, lines: &[impl AsRef<str>]) -> Self {
         let parsed = lines.iter().filter_map(|line| Expectation::parse(line.as_ref()).ok());
         self.check.expect = parsed.map(|it| self.locate(it)).collect();
-        (self.check.within, self.check.holds) = (None, None);
+        (self.check.within, self.check.retry, self.check.holds) = (None, None, None);
         self
     }
 

@@ -200,6 +200,10 @@ impl<'a> StepWriter<'a> {
         {
             keys.extend(duration.map(|it| (key.into(), compact_duration(it.max(SHORTEST)).into())));
         }
+        if let Some(retry) = check.retry {
+            let interval = compact_duration(retry.interval.max(SHORTEST));
+            keys.insert("retry".into(), json!({ "times": retry.times, "interval": interval }));
+        }
 
         let made = step.to_check();
         self.under(&made.frames, step.names_in(&made), keys.into())

@@ -221,7 +221,7 @@ impl Finder<'_, '_> {
 
 /// Whether later steps may rest on a check that only reads: it captures, or it waits.
 fn leaves_something(check: &Check) -> bool {
-    !check.captures.is_empty() || check.within.is_some() && !check.needs_before()
+    !check.captures.is_empty() || check.waits() && !check.needs_before()
 }
 
 /// The steps that play these cases again for their effects.

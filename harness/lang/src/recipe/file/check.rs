@@ -28,6 +28,8 @@ pub struct CheckFile {
     pub timeout: Option<At<String>>,
     /// Repeat the check, read-only, until it holds, for at most this long.
     pub within: Option<At<String>>,
+    /// Repeat the check, read-only, until it holds, at most so many times.
+    pub retry: Option<At<RetryFile>>,
     /// Repeat the check, read-only, for this long; it must hold every time.
     pub holds: Option<At<String>>,
     /// The name of a flow to play here.
@@ -76,4 +78,14 @@ pub struct CaptureFile {
     pub path: String,
     /// Capture this pattern's first group.
     pub regex: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[schemars(rename = "Retry", deny_unknown_fields)]
+pub struct RetryFile {
+    /// How many more attempts may follow the first.
+    #[schemars(range(min = 1))]
+    pub times: At<u32>,
+    /// The pause before each of them, such as `1s`.
+    pub interval: At<String>,
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use self::check::{CaptureFile, CheckFile};
+pub use self::check::{CaptureFile, CheckFile, RetryFile};
 use crate::source::{At, Entries, OneOrMany, TextOr};
 
 pub type Checks = OneOrMany<At<CheckFile>>;
