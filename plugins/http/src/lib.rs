@@ -10,6 +10,7 @@ mod as_data;
 mod client;
 mod contract;
 mod fields;
+mod like;
 mod media_type;
 mod mode;
 mod params;
@@ -74,7 +75,7 @@ impl Verifier for Http {
             .passes_on("openapi")
             .vetoes("enough_events != false")
             .volatile_fields(&["duration_ms", "headers", "cookies"])
-            .surface_fields(&["status", "url", "duration_ms"])
+            .surface_fields(&["status", "reason", "url", "duration_ms"])
     }
 
     fn validate(settings: &Settings, context: &Context) -> Result<(), Error> {
@@ -183,13 +184,19 @@ impl Http {
         if check.read_only {
             evidence.notes.extend(request.hold_to_reading(check.params.safe, mode)?);
         }
-        let selection = Selection::of(check, mode)?;
+        let selection = Selection::of(check, self.settings.like, mode)?;
         let contract = self.contract_for(check, timeout, evidence)?;
         let mut audit = contract.as_ref().map(|it| it.audit(self.base.as_ref(), self.limit));
         let mut response =
             self.client.send(request, timeout, self.limit, audit.as_mut(), evidence)?;
         response.contract = audit.and_then(|it| it.conclude(evidence));
-        response.observe(&self.client.jar, selection.as_ref(), self.limit, evidence)
+        response.observe(
+            &self.client.jar,
+            selection.as_ref(),
+            self.settings.like,
+            self.limit,
+            evidence,
+        )
     }
 }
 
@@ -201,5 +208,5 @@ fn rehearse(check: &Check<Params>, evidence: &mut Evidence) -> Result<(), Error>
     if check.read_only {
         request.hold_to_reading(check.params.safe, mode)?;
     }
-    Selection::of(check, mode).map(drop)
+    Selection::of(check, None, mode).map(drop)
 }

@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::client::Tls;
 use crate::fields::{Fields, Forms};
+use crate::like::Like;
 use crate::mode::Mode;
 use crate::params::Auth;
 use crate::request::{header, target};
@@ -35,6 +36,8 @@ pub struct Settings {
     pub(crate) insecure: bool,
     /// The OpenAPI document that each exchange is held to: a file, or a URL.
     pub(crate) openapi: Option<String>,
+    /// Fills URLs and reads responses as that tool does: "hurl" or "postman".
+    pub(crate) like: Option<Like>,
 }
 
 impl Settings {

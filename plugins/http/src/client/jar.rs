@@ -14,9 +14,13 @@ use super::cookie::{Cookie, date, is_trusted};
 use crate::request::Request;
 use crate::secrets;
 
-/// The oldest cookie comes first.
 #[derive(Default)]
-pub struct Jar(Vec<Cookie>);
+pub struct Jar {
+    /// The oldest comes first.
+    cookies: Vec<Cookie>,
+    /// The name of a cookie that was refused since the session began.
+    dropped: Option<String>,
+}
 
 impl Jar {
     /// The cookies as a session, those without an expiry included.
@@ -28,7 +32,7 @@ impl Jar {
     pub fn restore(session: Option<Value>) -> Result<Self, Error> {
         let Some(session) = session else { return Ok(Self::default()) };
         serde_json::from_value(session)
-            .map(Self)
+            .map(|cookies| Self { cookies, dropped: None })
             .map_err(|_| Error::invalid("the session is not one of the http verifier's"))
     }
 
@@ -53,6 +57,7 @@ impl Jar {
                 evidence
                     .notes
                     .push(format!("the cookie `{name}` was dropped, as in a browser: {why}"));
+                self.dropped = Some(name.to_owned());
                 continue;
             }
 
@@ -68,18 +73,18 @@ impl Jar {
     fn set(&mut self, line: &str, url: &Url, sent_at: Option<i64>) -> Result<(), &'static str> {
         let now = Timestamp::now().as_second();
         let cookie = set_cookie::parse(line, url, now, sent_at.unwrap_or(now))?;
-        self.0.retain(|old| old.is_alive(now));
-        if !is_trusted(url) && self.0.iter().any(|old| cookie.shadows(old)) {
+        self.cookies.retain(|old| old.is_alive(now));
+        if !is_trusted(url) && self.cookies.iter().any(|old| cookie.shadows(old)) {
             return Err("plain http cannot replace a Secure cookie");
         }
         // Setting the same value again leaves the cookie its age.
         if let Some(old) =
-            self.0.iter_mut().find(|old| cookie.replaces(old) && old.value == cookie.value)
+            self.cookies.iter_mut().find(|old| cookie.replaces(old) && old.value == cookie.value)
         {
             *old = cookie;
         } else {
-            self.0.retain(|old| !cookie.replaces(old));
-            self.0.push(cookie);
+            self.cookies.retain(|old| !cookie.replaces(old));
+            self.cookies.push(cookie);
         }
         Ok(())
     }
@@ -91,9 +96,20 @@ impl Jar {
         cookies.into_iter().map(|cookie| (&*cookie.name, &*cookie.value)).collect()
     }
 
+    /// The cookies that go to the URL, by name. The error says why Postman's could be others.
+    pub fn of_url(&self, url: &Url) -> Result<BTreeMap<&str, &str>, String> {
+        if let Some(name) = &self.dropped {
+            return Err(format!("the cookie `{name}` was dropped, and Postman may keep it"));
+        }
+        let mut cookies: Vec<_> = self.alive().filter(|cookie| cookie.is_sent_to(url)).collect();
+        // Of two namesakes, Postman takes the last in the Cookie header.
+        cookies.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
+        Ok(cookies.into_iter().map(|cookie| (&*cookie.name, &*cookie.value)).collect())
+    }
+
     fn alive(&self) -> impl Iterator<Item = &Cookie> {
         let now = Timestamp::now().as_second();
-        self.0.iter().filter(move |cookie| cookie.is_alive(now))
+        self.cookies.iter().filter(move |cookie| cookie.is_alive(now))
     }
 }
 
@@ -116,7 +132,7 @@ mod tests {
             ["https", "http"].map(|it| format!("{it}://shop.test").parse().unwrap());
         let mut jar = Jar::default();
         jar.set("s=1; Secure", &https, None).unwrap();
-        assert!(jar.0[0].is_sent_to(&https) && !jar.0[0].is_sent_to(&http));
+        assert!(jar.cookies[0].is_sent_to(&https) && !jar.cookies[0].is_sent_to(&http));
         for line in ["s=2", "s=; Max-Age=0", "s=2; Domain=shop.test; Path=/a"] {
             jar.set(line, &http, None).unwrap_err();
         }

@@ -7,6 +7,7 @@ mod duplex;
 mod host;
 mod jar;
 mod proxy;
+mod reason;
 mod redirect;
 mod socket;
 mod stream;
@@ -31,6 +32,7 @@ use dialer::{Dialer, LookUpLater};
 pub use duplex::{Duplex, wait};
 pub use jar::Jar;
 use proxy::{Proxies, Proxy};
+use reason::KeepReason;
 pub use redirect::Redirect;
 use socket::SharedAttempt;
 pub use tls::Tls;
@@ -137,6 +139,7 @@ impl Client {
                 let duration = started.elapsed();
                 return Ok(Response {
                     head,
+                    reason: self.attempt.lock().reason.take().unwrap_or_default(),
                     body,
                     url: request.url,
                     redirects,
@@ -193,7 +196,8 @@ impl Client {
             config = config.tls_config(tls.config()?);
         }
         let connector = Dialer::new(self.attempt.clone(), route.proxy.clone())
-            .chain(RustlsConnector::default());
+            .chain(RustlsConnector::default())
+            .chain(KeepReason(self.attempt.clone()));
         self.agents.push((route, Agent::with_parts(config.build(), connector, LookUpLater)));
         Ok(self.agents.len() - 1)
     }

@@ -23,13 +23,15 @@ pub struct Attempt {
     /// Whether a new connection was opened for the request.
     pub dialled: bool,
     answered: bool,
+    /// The response's reason phrase, once it has come.
+    pub reason: Option<String>,
     /// The connection, once ureq has dropped it with part of the request unsent.
     pub unfinished: Option<Stream>,
 }
 
 impl Attempt {
     fn new(deadline: Instant, max_idle: Duration) -> Self {
-        Self { deadline, max_idle, dialled: false, answered: false, unfinished: None }
+        Self { deadline, max_idle, dialled: false, answered: false, reason: None, unfinished: None }
     }
 
     /// Starts a request that may take a pooled connection idle for less than `max_idle`.

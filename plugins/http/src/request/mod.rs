@@ -49,6 +49,9 @@ impl Request {
     ) -> Result<Self, Error> {
         let params = &check.params;
         let mut url = match mode {
+            Mode::Run { .. } if let Some(like) = settings.like => {
+                target::pasted(&draft.target, like, base)?
+            }
             Mode::Run { .. } => target::resolve(&draft.target, base, &mut evidence.notes)?,
             Mode::Lint => target::foresee(&draft.target)?,
         };

@@ -23,7 +23,7 @@ impl Request {
             }
             Some(method) => Err(Error::read_only(format!(
                 "{method} may write, and this check is read-only, as is every verify and every \
-                 check with `within` or `holds`: use GET, HEAD or OPTIONS, move it to a scenario \
+                 check with `within`, `retry` or `holds`: use GET, HEAD or OPTIONS, move it to a scenario \
                  check that is made once, or add `safe = true` if it only reads"
             ))),
         }

@@ -3,6 +3,7 @@
 use uat_plugin_api::{Error, Literal};
 use url::{Position, Url};
 
+use crate::like::Like;
 use crate::redact;
 use crate::text::Word;
 
@@ -21,8 +22,26 @@ pub fn resolve(target: &Word, base: Option<&Url>, notes: &mut Vec<String>) -> Re
             notes.push(format!("a value in the query is {kind}, and was sent as JSON text"));
         }
     }
-    if scheme_of(&text).is_some() {
-        return absolute(&text);
+    locate(&text, target.opens_with_value(), base)
+}
+
+/// The same, with each value as it is.
+pub fn pasted(target: &Word, like: Like, base: Option<&Url>) -> Result<Url, Error> {
+    let mut kinds = target.for_url().1.into_iter().filter_map(|(_, it)| kind_without_text(it));
+    if let Some(kind) = kinds.next() {
+        return Err(Error::invalid(format!(
+            "a value in the URL is {kind}, and only a string, a number or a boolean can be pasted in"
+        )));
+    }
+    let text = target.text();
+    like.check_url(&text)?;
+    locate(&text, target.opens_with_value(), base)
+}
+
+/// A value that opens the target is often a Location, which the server has made complete.
+fn locate(text: &str, from_server: bool, base: Option<&Url>) -> Result<Url, Error> {
+    if scheme_of(text).is_some() {
+        return absolute(text);
     }
     if text.is_empty() {
         return Err(Error::invalid("the target is empty: it needs a path or a URL"));
@@ -34,8 +53,6 @@ pub fn resolve(target: &Word, base: Option<&Url>, notes: &mut Vec<String>) -> Re
         ))
     })?;
 
-    // A value that opens the target is often a Location, which the server has made complete.
-    let from_server = target.opens_with_value();
     if from_server && text.starts_with("//") {
         return absolute(&format!("{}:{text}", base.scheme()));
     }
@@ -46,7 +63,7 @@ pub fn resolve(target: &Word, base: Option<&Url>, notes: &mut Vec<String>) -> Re
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
     let base_path = if has_base_path { "" } else { base_path };
     let slash = if text.starts_with(['/', '?']) { "" } else { "/" };
-    let mut url = absolute(&[&base[..Position::BeforePath], base_path, slash, &text].concat())?;
+    let mut url = absolute(&[&base[..Position::BeforePath], base_path, slash, text].concat())?;
     add_query(&mut url, base.query().unwrap_or_default());
     Ok(url)
 }

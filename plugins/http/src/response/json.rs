@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::like::Like;
 use crate::media_type::{JSON, MediaType};
 
 /// The harness reads 128 levels, and its own messages take a few.
@@ -81,6 +82,19 @@ pub fn repeated_key(json: &str) -> Option<Cow<'_, str>> {
         previous = token;
     }
     None
+}
+
+/// Valid JSON with its numbers as the tool has them, or `None` if one is too large for that.
+pub fn with_numbers_of(like: Like, json: &str) -> Option<Box<RawValue>> {
+    let mut rounded = String::with_capacity(json.len());
+    for (token, _) in tokens(json) {
+        if token.starts_with(|it: char| it == '-' || it.is_ascii_digit()) {
+            rounded += &like.number(token)?;
+        } else {
+            rounded += token;
+        }
+    }
+    RawValue::from_string(rounded).ok()
 }
 
 /// Valid JSON with a line for each value, unless it is short or that would pass `limit`.

@@ -14,6 +14,7 @@ use std::fmt::Write as _;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde_json::value::RawValue;
 use uat_plugin_api::{Error, Evidence, Observation};
 use ureq::http::header::{CONTENT_TYPE, SET_COOKIE};
 use ureq::http::response::Parts;
@@ -22,6 +23,7 @@ use url::Url;
 
 use crate::client::{Jar, Redirect};
 use crate::contract::Held;
+use crate::like::{self, Like};
 use crate::media_type::MediaType;
 use crate::redact;
 pub use content::Transfer;
@@ -45,6 +47,7 @@ const SHOWN_HEADERS: [&str; 7] = [
 /// The last response of a check.
 pub struct Response {
     pub head: Parts,
+    pub reason: String,
     pub body: Transfer,
     /// What the `events` parameter read. The body of a stream is then empty.
     pub events: Option<Events>,
@@ -62,20 +65,30 @@ impl Response {
         self,
         jar: &Jar,
         selection: Option<&Selection>,
+        like: Option<Like>,
         limit: usize,
         evidence: &mut Evidence,
     ) -> Result<Observation, Error> {
         let headers = &self.head.headers;
         let media_type =
             MediaType::new(&headers.get(CONTENT_TYPE).map(text_of).unwrap_or_default());
+        let is_hurl = like == Some(Like::Hurl);
+        let packing =
+            if is_hurl { like::hurl_decompresses(headers, &self.body.bytes) } else { Ok(()) };
         let content = self.body.decompress(headers, limit)?;
         let stream = self.events.as_ref().filter(|it| it.read.is_some());
-        let text = content.text(&media_type);
-        let readable = match text.as_deref() {
+        let decoded = match content.text(&media_type) {
+            Some(_) if is_hurl => {
+                packing.clone().and_then(|()| like::hurl_text(headers, &content.bytes))
+            }
+            text => text.ok_or_else(|| "the body is not text".into()),
+        };
+        let text = decoded.as_deref().ok();
+        let readable = match decoded.as_deref() {
             _ if stream.is_some() => Err("the body is a stream, of which `events` has what came"),
-            None => Err("the body is not text"),
-            Some("") => Err("the body is empty"),
-            Some(text) => Ok(text),
+            Err(why) => Err(&**why),
+            Ok("") => Err("the body is empty"),
+            Ok(text) => Ok(text),
         };
         let json = match readable {
             Ok(text) => Json::read(text, &media_type, content.cut),
@@ -87,13 +100,7 @@ impl Response {
             (Ok(text), _) => selection.apply(text, &media_type, limit),
         });
 
-        let output = evidence.output.get_or_insert_default();
-        match (&text, &json) {
-            _ if content.bytes.is_empty() => {}
-            (_, Json::Value(value)) => output.extend(["\n", &json::readable(value.get(), limit)]),
-            (Some(text), _) => output.extend(["\n", text]),
-            (None, _) => _ = write!(output, "\n[{} bytes that are not text]", content.bytes.len()),
-        }
+        show_body(content.bytes.len(), text, &json, limit, evidence.output.get_or_insert_default());
 
         let mut cut = Vec::new();
         if content.cut {
@@ -101,25 +108,18 @@ impl Response {
             cut.extend(text.is_none().then_some("body_base64"));
             cut.extend(selection.map(|_| "selected"));
         }
-        let json = match json {
-            Json::Value(value) => {
-                evidence.notes.extend(json::repeated_key(value.get()).map(|key| {
-                    format!(
-                        "an object in the body repeats the key {key:?}; `json` has the last value"
-                    )
-                }));
-                Some(value)
-            }
-            Json::Unusable(reason) => {
-                cut.push("json");
-                evidence.notes.push(format!("the body gives no `json`: {reason}"));
-                None
-            }
-            Json::Not(why) => {
-                evidence.unread.insert("json".into(), why);
-                None
-            }
+        if packing.is_err() {
+            cut.extend(["size", "body_base64"]);
+        }
+        if is_hurl && let Err(why) = &decoded {
+            evidence.unread.insert("body".into(), why.clone());
+        }
+        let json = json_field(json, like, &mut cut, evidence);
+        let cookies = match like {
+            Some(Like::Postman) => jar.of_url(&self.url),
+            _ => Ok(jar.of_host(&self.url)),
         };
+        let cookies = cookies.map_err(|why| evidence.unread.insert("cookies".into(), why)).ok();
         match &selected {
             Some(Ok(_)) => {}
             Some(Err(why)) => _ = evidence.unread.insert("selected".into(), why.clone()),
@@ -131,12 +131,13 @@ impl Response {
         let base64 = text.is_none().then(|| BASE64_STANDARD.encode(&content.bytes));
         let observed = Observed {
             status: self.head.status.as_u16(),
+            reason: Some(&self.reason),
             version: if self.head.version == Version::HTTP_10 { "1.0" } else { "1.1" },
             headers: Some(by_name(headers)),
             repeated: repeated(headers),
-            body: text.as_deref().filter(|_| stream.is_none()),
+            body: text.filter(|_| stream.is_none()),
             body_base64: base64.as_deref(),
-            json,
+            json: json.as_deref(),
             selected: selected.and_then(Result::ok),
             events: stream
                 .and_then(|it| it.read.as_deref())
@@ -145,7 +146,7 @@ impl Response {
             size: stream.map_or(content.bytes.len(), |it| it.size),
             url: Some(self.url.as_str()),
             redirects: self.redirects,
-            cookies: Some(jar.of_host(&self.url)),
+            cookies,
             contract: self.contract,
             duration_ms: self.duration.as_millis(),
         };
@@ -154,6 +155,44 @@ impl Response {
         cut.dedup();
         evidence.truncated = cut.into_iter().map(String::from).collect();
         Ok(observation)
+    }
+}
+
+/// The value of `json`. If there is none, `cut` or the evidence says why.
+fn json_field<'a>(
+    json: Json<'a>,
+    like: Option<Like>,
+    cut: &mut Vec<&str>,
+    evidence: &mut Evidence,
+) -> Option<Cow<'a, RawValue>> {
+    let reason = match json {
+        Json::Value(value) => {
+            evidence.notes.extend(json::repeated_key(value.get()).map(|key| {
+                format!("an object in the body repeats the key {key:?}; `json` has the last value")
+            }));
+            let Some(like) = like else { return Some(Cow::Borrowed(value)) };
+            match json::with_numbers_of(like, value.get()) {
+                Some(rounded) => return Some(Cow::Owned(rounded)),
+                None => "a number is too large for a float".into(),
+            }
+        }
+        Json::Unusable(reason) => reason,
+        Json::Not(why) => {
+            evidence.unread.insert("json".into(), why);
+            return None;
+        }
+    };
+    cut.push("json");
+    evidence.notes.push(format!("the body gives no `json`: {reason}"));
+    None
+}
+
+fn show_body(size: usize, text: Option<&str>, json: &Json, limit: usize, output: &mut String) {
+    match (text, json) {
+        _ if size == 0 => {}
+        (_, Json::Value(value)) => output.extend(["\n", &json::readable(value.get(), limit)]),
+        (Some(text), _) => output.extend(["\n", text]),
+        (None, _) => _ = write!(output, "\n[{size} bytes that are not text]"),
     }
 }
 

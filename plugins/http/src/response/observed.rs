@@ -14,8 +14,9 @@ use crate::client::Redirect;
 use crate::contract::Held;
 
 /// Every name that [`Observed`] has.
-pub const FIELDS: [&str; 16] = [
+pub const FIELDS: [&str; 17] = [
     "status",
+    "reason",
     "version",
     "headers",
     "repeated",
@@ -42,6 +43,8 @@ type Remover<T> = fn(&mut T) -> bool;
 #[derive(Serialize)]
 pub struct Observed<'a> {
     pub status: u16,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'a str>,
     pub version: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub headers: Option<BTreeMap<&'a str, Cow<'a, str>>>,
@@ -89,7 +92,7 @@ impl Observed<'_> {
 
         self.body = self.body.and(Some(""));
         self.body_base64 = self.body_base64.and(Some(""));
-        let droppable: [(_, Remover<Self>); 8] = [
+        let droppable: [(_, Remover<Self>); 9] = [
             ("json", |fields| fields.json.take().is_some()),
             ("selected", |fields| fields.selected.take().is_some()),
             ("repeated", |fields| !std::mem::take(&mut fields.repeated).is_empty()),
@@ -97,6 +100,7 @@ impl Observed<'_> {
             ("headers", |fields| fields.headers.take().is_some()),
             ("cookies", |fields| fields.cookies.take().is_some()),
             ("redirects", |fields| fields.redirects.take().is_some()),
+            ("reason", |fields| fields.reason.take().is_some()),
             ("url", |fields| fields.url.take().is_some()),
         ];
         let mut size = self.json_size()?;

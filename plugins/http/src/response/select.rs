@@ -10,6 +10,7 @@ use uat_plugin_api::{Check, Error};
 use super::xml::Document;
 use super::xpath;
 use crate::client::deadline_after;
+use crate::like::Like;
 use crate::media_type::MediaType;
 use crate::mode::Mode;
 use crate::params::Params;
@@ -37,7 +38,11 @@ struct Query {
 
 impl Selection {
     /// Nothing if the check has neither parameter.
-    pub fn of(check: &Check<Params>, mode: Mode) -> Result<Option<Self>, Error> {
+    pub fn of(
+        check: &Check<Params>,
+        like: Option<Like>,
+        mode: Mode,
+    ) -> Result<Option<Self>, Error> {
         let Params { select, xpath, .. } = &check.params;
         if select.is_none() && xpath.is_none() {
             return Ok(None);
@@ -52,7 +57,7 @@ impl Selection {
         });
         Ok(Some(Self {
             css: known.map(named).collect::<Result<_, _>>()?,
-            xpath: xpath::Queries::parse(check, mode)?,
+            xpath: xpath::Queries::parse(check, like == Some(Like::Hurl), mode)?,
             deadline: deadline_after(check.timeout),
         }))
     }

@@ -74,6 +74,7 @@ pub enum Cookies {
 impl Settings {
     pub(super) fn for_http(&self) -> crate::Settings {
         crate::Settings {
+            like: None,
             url: self.url.as_ref().map(|url| with_http_scheme(url).unwrap_or(url.clone())),
             headers: self.headers.clone(),
             auth: self.auth.clone(),

@@ -197,3 +197,19 @@ fn a_repeated_key_gets_a_note() {
     let distinct = r#"[{"id":{"id":"id"},"a":"\"id\":","ID":["id","id"]},{"id":1},{}]"#;
     assert!(observe(&[JSON], distinct).evidence.notes.is_empty());
 }
+
+#[test]
+fn the_reason_is_that_of_the_final_status_line() {
+    for (head, reason) in [
+        ("HTTP/1.1 200 All is well", "All is well"),
+        ("HTTP/1.1 200 ", ""),
+        ("HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 200 Late", "Late"),
+    ] {
+        let answer = format!("{head}\r\nContent-Length: 17\r\n\r\nHTTP/1.1 500 No\r\n");
+        let server = Server::answering(move |_| answer.clone().into_bytes());
+        let mut http = open(&server.url);
+        for _ in 0..2 {
+            assert_eq!(crate::send(&mut http, "/").unwrap().json()["reason"], reason);
+        }
+    }
+}

@@ -20,7 +20,7 @@ fn a_simple_get_gives_the_observation_and_its_evidence() {
         json!({
             "status": 200, "headers": { "content-length": "3", "content-type": "application/json" },
             "body": "[1]", "json": [1], "size": 3, "url": url, "cookies": {}, "duration_ms": null,
-            "version": "1.1",
+            "version": "1.1", "reason": "Fine",
         })
     );
     assert_eq!(seen.evidence.command.unwrap(), format!("curl '{url}'"));

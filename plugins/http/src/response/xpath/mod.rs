@@ -23,8 +23,9 @@ use tree::Tree;
 const EXACT: f64 = 9_007_199_254_740_992.0;
 
 pub struct Queries {
-    queries: Vec<Query>,
+    named: Vec<Query>,
     namespaces: BTreeMap<String, String>,
+    is_strict: bool,
 }
 
 struct Query {
@@ -35,7 +36,7 @@ struct Query {
 }
 
 impl Queries {
-    pub fn parse(check: &Check<Params>, mode: Mode) -> Result<Self, Error> {
+    pub fn parse(check: &Check<Params>, is_strict: bool, mode: Mode) -> Result<Self, Error> {
         let mut queries = Vec::new();
         for (name, value) in check.params.xpath.iter().flatten() {
             let invalid = |cause: &str| Error::invalid(format!("`xpath.{name}`: {cause}"));
@@ -63,11 +64,11 @@ impl Queries {
             }
             queries.push(Query { name: name.clone(), expression, all });
         }
-        Ok(Self { queries, namespaces: check.params.namespaces.clone() })
+        Ok(Self { named: queries, namespaces: check.params.namespaces.clone(), is_strict })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.queries.is_empty()
+        self.named.is_empty()
     }
 
     /// What each name finds, in at most `limit` bytes of text. The error says why it cannot be told.
@@ -78,9 +79,9 @@ impl Queries {
         deadline: Instant,
         limit: usize,
     ) -> Result<Map<String, Value>, String> {
-        let tree = Tree::new(page, is_html)?;
+        let tree = Tree { is_strict: self.is_strict, ..Tree::new(page, is_html)? };
         let (mut found, mut bytes_left) = (Map::new(), limit);
-        for query in &self.queries {
+        for query in &self.named {
             let budget = Budget::new(&tree, deadline);
             let value =
                 budget.run(|root| self.answer(query, &tree, root, &mut bytes_left)).flatten();

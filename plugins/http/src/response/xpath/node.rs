@@ -139,7 +139,7 @@ impl<'a> xpath_eval::Node<'a> for Node<'a> {
         match namespace {
             None if tree.is_html => entry.local.eq_ignore_ascii_case(local),
             _ if entry.local != local => false,
-            None if entry.kind == NodeKind::Element => {
+            None if entry.kind == NodeKind::Element && !tree.is_strict => {
                 !entry.has_prefix || !tree.unprefixed.contains(local)
             }
             _ => entry.namespace == namespace,

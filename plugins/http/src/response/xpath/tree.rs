@@ -15,6 +15,8 @@ pub struct Tree<'a> {
     /// The root comes first. An element's declarations and attributes come before its children.
     pub entries: Vec<Entry<'a>>,
     pub is_html: bool,
+    /// A name with no prefix finds nothing in a namespace, and a prefix must have one meaning.
+    pub is_strict: bool,
     /// The names of the elements that have no prefix.
     pub unprefixed: HashSet<&'a str>,
 }
@@ -36,7 +38,12 @@ type Declared<'a> = HashMap<&'a str, Vec<&'a str>>;
 
 impl<'a> Tree<'a> {
     pub fn empty() -> Self {
-        let mut tree = Self { entries: Vec::new(), is_html: false, unprefixed: HashSet::new() };
+        let mut tree = Self {
+            entries: Vec::new(),
+            is_html: false,
+            is_strict: false,
+            unprefixed: HashSet::new(),
+        };
         tree.push(NodeKind::Root, 0, "", "");
         tree
     }
@@ -92,12 +99,12 @@ impl<'a> Tree<'a> {
         let on_root = declarations.clone().next().filter(|it| self.entries[it.parent].parent == 0);
         let meanings: BTreeSet<_> = declarations.map(|it| it.text).collect();
         match (on_root, meanings.first()) {
-            (Some(declaration), _) => Ok(declaration.text.into()),
-            (None, Some(only)) if meanings.len() == 1 => Ok((*only).into()),
-            (None, Some(_)) => Err(format!(
+            (Some(declaration), _) if !self.is_strict => Ok(declaration.text.into()),
+            (_, Some(only)) if meanings.len() == 1 => Ok((*only).into()),
+            (_, Some(_)) => Err(format!(
                 "the document gives the prefix `{prefix}` several meanings; choose one in `namespaces`"
             )),
-            (None, None) => {
+            (_, None) => {
                 Err(format!("neither the document nor `namespaces` declares the prefix `{prefix}`"))
             }
         }
