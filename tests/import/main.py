@@ -19,6 +19,7 @@ import server
 HERE = Path(__file__).resolve().parent
 TARGET = HERE.parents[1] / "target"
 HURL_VERSION = "8.0.1"
+GIVEN = ["seven=7", "word=ab", "pair=a&b=c"]
 
 
 def installed_hurl() -> Path:
@@ -105,7 +106,7 @@ def parts_of(name: str) -> dict[str, str]:
 def own_files(work: Path, options: argparse.Namespace) -> bool:
     app = server.listen(0)
     threading.Thread(target=app.serve_forever, daemon=True).start()
-    variables = [f"host=http://127.0.0.1:{app.server_port}", "run=r{run}"]
+    variables = [f"host=http://127.0.0.1:{app.server_port}", "run=r{run}", *GIVEN]
     suites = [
         ("passing", parts_of("passing.hurl"), {"both pass"}),
         ("failing", parts_of("failing.hurl"), {"both fail"}),

@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import server
-from main import HERE, TARGET, by_uat, flags, parsed
+from main import HERE, TARGET, by_uat, flags, parsed, parts_of
 
 NEWMAN_VERSION = "6.2.2"
 VARIABLES = [
@@ -45,6 +45,11 @@ def collection(name: str, items: list[dict[str, Any]]) -> str:
     return json.dumps({"info": {"name": name}, "variable": VARIABLES, "item": items})
 
 
+def request(name: str, path: str, *code: str) -> dict[str, Any]:
+    event = {"listen": "test", "script": {"exec": code}}
+    return {"name": name, "request": "{{host}}" + path, "event": [event]}
+
+
 def responses(body: str) -> list[dict[str, str]]:
     """The script's own response, and then each with all of its fields made odd."""
     fields = json.loads(body)
@@ -61,9 +66,8 @@ def scripts(folder: Path, variables: list[str], options: argparse.Namespace) -> 
         verdict, script = line.split(" ", 1)
         code = ["const d = pm.response.json();", script]
         for at, response in enumerate(responses(body)):
-            name, url = f"r{len(items)}", "{{host}}/?" + urlencode(response)
-            event = {"listen": "test", "script": {"exec": code}}
-            items.append({"name": name, "request": url, "event": [event]})
+            name = f"r{len(items)}"
+            items.append(request(name, "/?" + urlencode(response), *code))
             stated.append((verdict if at == 0 else None, f"{script}  on  {response}"))
             (folder / f"{name}.json").write_text(collection(name, items[-1:]))
     going_on = [it for it in items if "setNextRequest" not in str(it)]
@@ -81,6 +85,26 @@ def scripts(folder: Path, variables: list[str], options: argparse.Namespace) -> 
         counts[outcome] += 1
         if outcome == "WRONG" or (outcome == "stricter" and options.verbose):
             print(f"  {outcome}: newman {theirs}, uat {verdict}: {about}")
+    print(" ", ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())))
+    return not counts["WRONG"]
+
+
+def sequences(folder: Path, variables: list[str], options: argparse.Namespace) -> bool:
+    """Small collections, each of which both tools must give the verdict in its heading."""
+    parts = parts_of("postman/sequences.txt")
+    names = [f"{heading.split()[1]}.json" for heading in parts]
+    for name, text in zip(names, parts.values(), strict=True):
+        items = [request(name, *line.split(" ", 1)) for line in text.strip().splitlines()]
+        (folder / name).write_text(collection(name, items))
+    ours = by_uat(options.uat, folder, names, variables)
+    counts: Counter[str] = Counter()
+    for heading, name, verdict in zip(parts, names, ours, strict=True):
+        failed = failed_in_newman(options.newman, folder, name, flags("--global-var", variables))
+        theirs = "fail" if failed else "pass"
+        is_right = theirs == verdict == heading.split()[0]
+        counts[f"both {verdict}" if is_right else "WRONG"] += 1
+        if not is_right:
+            print(f"  WRONG: newman {theirs}, uat {verdict}: {heading}")
     print(" ", ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())))
     return not counts["WRONG"]
 
@@ -113,9 +137,10 @@ def main() -> None:
             print("requests")
             copy = shutil.copytree(HERE / "postman", Path(work) / "requests")
             holds = whole(copy, ["requests.json", "environment.json"], variables, options)
-            print("scripts")
-            (Path(work) / "scripts").mkdir()
-            holds &= scripts(Path(work) / "scripts", variables, options)
+            for suite in (sequences, scripts):
+                print(suite.__name__)
+                (Path(work) / suite.__name__).mkdir()
+                holds &= suite(Path(work) / suite.__name__, variables, options)
     sys.exit(0 if holds else 1)
 
 

@@ -304,3 +304,82 @@ jsonpath "$.l[?@ > 5]" not exists
 jsonpath "$.*" count == 6
 jsonpath "$[?count($.*) == 6]" exists
 regex "\"n\": \"(\\d+)" exists
+
+# --- last-retry
+GET {{host}}/last/{{run}}
+[Options]
+retry: 2
+retry-interval: 10
+HTTP 200
+[Asserts]
+jsonpath "$.calls" == 3
+
+# --- instants
+GET {{host}}/?body=[%222030-01-01T00:00:00Z%22]
+HTTP 200
+[Captures]
+x: jsonpath "$[0]"
+
+GET {{host}}/?body=[%222030-01-01T00:00:00Z%22,%222030-01-01T01:00:00%2B01:00%22]
+HTTP 200
+[Asserts]
+jsonpath "$[0]" == {{x}}
+jsonpath "$[1]" != {{x}}
+jsonpath "$" contains {{x}}
+jsonpath "$[0]" contains "{{x}}"
+jsonpath "$[?@ == '{{x}}']" == "2030-01-01T00:00:00Z"
+jsonpath "$[?@ != '2030-01-01T00:00:00Z']" endsWith ":00"
+jsonpath "$[?(@ > $[0])]" endsWith ":00"
+
+# --- given-variables
+GET {{host}}/?body=[7,%22ab%22]
+HTTP 200
+[Asserts]
+jsonpath "$[0]" == {{seven}}
+jsonpath "$[1]" == {{word}}
+jsonpath "$" contains {{seven}}
+
+# --- pasted-values
+GET {{host}}/?body=[%22a/b%2541%22]
+HTTP 200
+[Captures]
+x: jsonpath "$[0]"
+
+GET {{host}}/{{x}}?q={{pair}}
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/a/b%41?q=a&b=c"
+
+# --- charsets
+GET {{host}}/?hex=5b22e9225d&type=application/json;%20charset=latin1
+HTTP 200
+[Asserts]
+jsonpath "$[0]" == "é"
+
+GET {{host}}/?hex=efbbbf61efbfbd&type=text/plain
+HTTP 200
+[Asserts]
+body startsWith "\u{feff}a"
+
+GET {{host}}/?hex=ff&type=text/plain;charset=nonesuch
+HTTP 200
+
+# --- xpath
+GET {{host}}/?type=application/xml&body=%3Ca%20xmlns%3D%22urn%3Aa%22%20xmlns%3Ap%3D%22urn%3Ap%22%3E%3Cb%20n%3D%221%22%3Ex%20%3C%21%5BCDATA%5B%3Cy%5D%5D%3E%3C/b%3E%3Cb%20n%3D%222%22/%3E%3Cp%3Ac%3E7%3C/p%3Ac%3E%3C/a%3E
+HTTP 200
+Content-Type: application/xml
+[Captures]
+n: xpath "string(//_:b[2]/@n)"
+[Asserts]
+xpath "string(//_:b)" == "x <y"
+xpath "normalize-space(//p:c)" toInt == 7
+xpath "//_:b" count == 2
+xpath "count(//_:b[@n > 1])" == 1
+xpath "boolean(//p:c)" == true
+xpath "//_:b[@n = '2']" exists
+xpath "//b" not exists
+
+GET {{host}}/?n={{n}}
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/?n=2"

@@ -25,7 +25,7 @@ def parts(media_type: str, body: bytes) -> list[dict[str, object]]:
 
 
 class Handler(BaseHTTPRequestHandler):
-    """The query's `status`, `header`, `body` and `hex` set the answer. By default it echoes."""
+    """The query's `status`, `reason`, `header`, `body` and `hex` set the answer; else it echoes."""
 
     protocol_version = "HTTP/1.1"
     wbufsize = -1
@@ -60,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
             headers.append(("Content-Encoding", "gzip"))
         if "old" in asked:
             self.protocol_version, self.close_connection = "HTTP/1.0", True
-        self.send_response(int(asked.get("status", 200)))
+        self.send_response(int(asked.get("status", 200)), asked.get("reason"))
         self.send_header("Content-Type", asked.get("type", "application/json"))
         self.send_header("Content-Length", str(len(body)))
         for name, value in headers:

@@ -23,6 +23,9 @@ pub fn toml(recipe: &Recipe) -> String {
     } else if !recipe.vars.is_empty() {
         writer.key("vars", vars);
     }
+    if let Some(tool) = recipe.like {
+        writer.table(&["verifiers", "http"]).key("like", tool);
+    }
     let mut ids = Unique::without(&["setup", "teardown"], '-');
     for case in &recipe.cases {
         step(&mut writer, case, recipe.has_stories, &mut ids);

@@ -1,4 +1,4 @@
-//! Other tools paste a value into a URL, and a recipe percent-encodes it. Where that would change the
+//! An editor pastes a value into a URL, and a recipe percent-encodes it. Where that would change the
 //! URL, the whole of it goes into a variable, since one that opens the target is taken as it is.
 
 use std::collections::HashSet;

@@ -159,6 +159,17 @@ pub fn json_string(pieces: Vec<Piece>) -> Vec<Piece> {
     quote().into_iter().chain(pieces.into_iter().map(escape)).chain(quote()).collect()
 }
 
+/// Whether the text could read as a date or a time, once its placeholders are filled.
+pub fn may_be_a_time(pieces: &[Piece]) -> bool {
+    let fits = |piece: &Piece| match piece {
+        Piece::Text(text) => text.chars().all(|c| c.is_ascii_digit() || "TtZz:.,+- ".contains(c)),
+        Piece::Placeholder(_) => true,
+    };
+    let digits = |it: &str| it.bytes().filter(u8::is_ascii_digit).count();
+    let is_long_enough = |it: &Piece| !matches!(it, Piece::Text(it) if digits(it) < 8);
+    pieces.iter().all(fits) && pieces.iter().any(is_long_enough)
+}
+
 /// How a path goes on to this plain name: `.name`, or `["a b"]`.
 pub fn member(name: &str) -> String {
     if is_variable_name(name) {

@@ -31,8 +31,8 @@ fn what_hurl_passes_passes() {
 #[test]
 fn what_hurl_fails_misses_an_expectation() {
     let (ran, unfailed) = play(include_str!("../../import/failing.hurl"));
-    ran.exits(1);
-    assert_eq!(unfailed, [""; 0]);
+    ran.exits(1).says("the URL has a space");
+    assert_eq!(unfailed, ["space-is-no-url"]);
 }
 
 #[test]
@@ -59,6 +59,9 @@ HTTP 204
 "#;
     let recipe = r#"id = "my-orders"
 title = "Orders"
+
+[verifiers.http]
+like = "hurl"
 
 # Any account will do.
 [[steps]]
@@ -103,8 +106,16 @@ scenario = { kind = "http", text = "DELETE {{host}}/session", expect = "status =
 #[test]
 fn a_variables_file_gives_typed_values_to_the_variables_in_use() {
     let hurl = "GET {{host}}/?body=[7]\nHTTP 200\n[Asserts]\njsonpath \"$[0]\" == {{id}}\n";
-    let sandbox = project().file("a.hurl", hurl).file("vars.env", "# ids\nid=7\nunused=x\n");
+    let sandbox = project().file("a.hurl", hurl).file("vars.env", "# ids\nid=007\nunused=x\n");
     import(&sandbox, &["a.hurl", "--env", "vars.env"]).exits(0);
     assert!(sandbox.read("recipes/a.toml").contains("vars = { id = 7 }"));
     sandbox.uat(&["run"]).exits(0);
+}
+
+#[test]
+fn an_xpath_is_manual_unless_the_entry_is_about_xml() {
+    let hurl = "GET {{host}}/\nHTTP 200\n[Asserts]\nxpath \"//table/tr\" not exists\n";
+    import(&project().file("a.hurl", hurl), &["a.hurl"])
+        .exits(0)
+        .says("Hurl parses HTML otherwise");
 }

@@ -10,7 +10,7 @@ mod secrets;
 use uat_tests::{Ran, Sandbox};
 
 const CONFIG: &str = r#"
-vars = { host = "{{url}}", run = "one" }
+vars = { host = "{{url}}", run = "one", seven = "7", word = "ab", pair = "a&b=c" }
 app = { start = "python3 server.py {{port}}", url = "http://127.0.0.1:{{port}}" }
 "#;
 

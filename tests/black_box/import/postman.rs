@@ -45,6 +45,31 @@ fn each_script_gets_the_verdict_that_newman_gives_it() {
 }
 
 #[test]
+fn names_cookies_and_captures_get_the_verdict_that_newman_gives_them() {
+    let sandbox = project();
+    let parts = include_str!("../../import/postman/sequences.txt").split("\n# --- ").skip(1);
+    let mut stated = Vec::new();
+    for (heading, text) in parts.filter_map(|it| it.split_once('\n')) {
+        let (verdict, name) = heading.split_once(' ').unwrap();
+        let requests = text.lines().filter_map(|it| it.split_once(' '));
+        let items =
+            requests.map(|(path, code)| item("GET", &format!("{{{{host}}}}{path}"), &[code]));
+        sandbox.write(&format!("{name}.json"), collection(name, &items.collect::<Vec<_>>()));
+        import(&sandbox, &[&format!("{name}.json")]).exits(0).says("; 0 left as manual");
+        stated.push((name, verdict));
+    }
+    let outcomes = sandbox.uat(&["run"]).exits(1).outcomes();
+    for (name, verdict) in stated {
+        let mut own = outcomes.iter().filter(|it| it.starts_with(&format!("{name}/")));
+        let holds = match verdict {
+            "pass" => own.all(|it| it.ends_with(" pass")),
+            _ => own.any(|it| it.ends_with("EXPECTATION")),
+        };
+        assert!(holds, "{name}: {outcomes:#?}");
+    }
+}
+
+#[test]
 fn requests_are_sent_as_newman_sends_them() {
     let sandbox = project()
         .file("suite/requests.json", include_str!("../../import/postman/requests.json"))

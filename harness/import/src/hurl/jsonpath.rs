@@ -31,9 +31,6 @@ pub fn translate(written: &[Piece]) -> Result<Path, Why> {
                 continue;
             }
         };
-        if quote.is_some() && has_a_time(part) || part.split(['\'', '"']).any(has_a_time) {
-            return Err("a filter compares times as instants here".into());
-        }
         let mut ours = String::new();
         for letter in part.chars() {
             ours.push(letter);
@@ -71,11 +68,56 @@ pub fn translate(written: &[Piece]) -> Result<Path, Why> {
     let steps = steps.strip_prefix('$').filter(|it| it.is_empty() || it.starts_with(['.', '[']));
     let descends = outside_quotes.contains("..");
     Ok(Path {
-        steps: steps.ok_or("the path does not start with $")?.into(),
+        steps: by_letters(steps.ok_or("the path does not start with $")?),
         is_plural: descends || outside_quotes.contains(['*', '?', ':', ',']),
         has_filter: outside_quotes.contains('?'),
         is_unordered: descends || outside_quotes.contains(".*"),
     })
+}
+
+/// Puts `exactly` after each comparison that could have a time on both sides.
+fn by_letters(steps: &str) -> String {
+    let may_be_a_time = |side: &str| {
+        let side = side.trim_start_matches(['?', ' ']).trim_end();
+        match side.strip_prefix(['\'', '"']).and_then(|it| it.strip_suffix(['\'', '"'])) {
+            Some(inside) if inside.contains('\\') => true,
+            Some(inside) => {
+                text::split(inside, |it| Ok(it.into())).is_ok_and(|it| text::may_be_a_time(&it))
+            }
+            None => {
+                side.starts_with(['@', '$'])
+                    || side.starts_with("value")
+                    || side.ends_with(" text}}")
+            }
+        }
+    };
+    let (mut ours, mut quote, mut escaped) = (String::new(), None, false);
+    // For each open bracket, where its latest test starts and where that has its operator.
+    let mut tests: Vec<(usize, Option<usize>)> = Vec::new();
+    for letter in steps.chars() {
+        match (quote, letter, tests.last_mut()) {
+            (Some(open), ..) => quote = (letter != open || escaped).then_some(open),
+            (_, '\'' | '"', _) => quote = Some(letter),
+            (_, '[' | '(', _) => tests.push((ours.len() + 1, None)),
+            (_, '=' | '<' | '>', Some((_, operator))) => _ = operator.get_or_insert(ours.len()),
+            (_, ']' | ')' | '&' | '|' | ',', Some((start, operator))) => {
+                if let Some(at) = operator.take()
+                    && may_be_a_time(ours[*start..at].trim_end_matches('!'))
+                    && may_be_a_time(ours[at..].trim_start_matches(['=', '<', '>']))
+                {
+                    ours.insert_str(ours.trim_end().len(), " exactly");
+                }
+                *start = ours.len() + 1;
+                if matches!(letter, ']' | ')') {
+                    tests.pop();
+                }
+            }
+            _ => {}
+        }
+        escaped = letter == '\\' && !escaped;
+        ours.push(letter);
+    }
+    ours
 }
 
 fn is_of_a_name(letter: char) -> bool {

@@ -12,6 +12,7 @@ mod response;
 mod subject;
 mod syntax;
 mod variables;
+mod xpath;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -55,7 +56,7 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
     let (title, comments) = names::heading(first.heading.drain(..apart).collect());
     let id = names::spaced(&names::stem(source));
     let title = if title.is_empty() { names::title(&id) } else { title };
-    let mut recipe = Recipe { id, title, comments, ..Recipe::default() };
+    let mut recipe = Recipe { id, title, comments, like: Some("hurl"), ..Recipe::default() };
 
     let given = context.env.as_ref().map(variables::of_file).transpose()?;
     let mut variables = Variables::new(&entries, given.unwrap_or_default());
@@ -72,9 +73,6 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
         };
         recipe.cases.push(case);
     }
-    recipe.notes.extend(variables.untyped.iter().map(|name| {
-        format!("`{name}` is compared with its type, and --var gives text; set a number in [vars]")
-    }));
     recipe.vars = variables.fixed;
     recipe.add_used(&variables.given);
     Ok(recipe)
@@ -94,7 +92,11 @@ fn translate(
     }
     let mut request = request::translate(entry, file)?;
     if let Some(response) = &entry.response {
-        response::translate(response, file, variables, &mut case);
+        let reads_xml = xpath::reads_xml(entry);
+        let selected = response::translate(response, reads_xml, file, variables, &mut case);
+        if !selected.is_empty() {
+            request.keys.insert("xpath".into(), selected.into());
+        }
     }
     options::apply(entry, file, &mut request, &mut case, notes)?;
     case.request = Some(request);

@@ -45,13 +45,14 @@ pub fn apply(
             "retry" => match count(value)? {
                 Some(0) => {}
                 _ if !["GET", "HEAD", "OPTIONS"].contains(&&*request.method) => {
-                    case.leave(&origin, line, "`within` repeats only a request that reads");
+                    case.leave(&origin, line, "`retry` repeats only a request that reads");
                 }
                 Some(times) => {
                     let interval = last("retry-interval").map_or(Ok(1000), milliseconds)?;
-                    request.keys.insert("within".into(), duration(times.saturating_mul(interval)));
+                    let retry = json!({ "times": times.min(u32::MAX.into()), "interval": duration(interval) });
+                    request.keys.insert("retry".into(), retry);
                 }
-                None => case.leave(&origin, line, "`within` needs a limit"),
+                None => case.leave(&origin, line, "`retry` needs a limit"),
             },
             "header" => {
                 let header = text::join(value)?;

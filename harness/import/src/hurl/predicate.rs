@@ -2,7 +2,6 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
-use super::jsonpath::has_a_time;
 use super::subject::{Shape, Subject, lacks};
 use super::syntax::{Call, Value, placeholders, plain};
 use crate::draft::Why;
@@ -15,8 +14,6 @@ const IPV4: &str = r"'^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\.){3}(25[0
 pub trait Operands {
     /// How an expectation takes the variable with its type.
     fn typed(&mut self, name: &str, as_number: bool) -> Result<String, Why>;
-    /// Whether the variable looks like one that holds a time.
-    fn is_a_time(&self, name: &str) -> bool;
     /// A new variable of the step, with this text.
     fn define(&mut self, text: String) -> String;
 }
@@ -63,7 +60,8 @@ pub fn lines(
         }
         (name @ ("contains" | "includes"), Some(value)) => {
             let subject = container(subject, name == "includes", negated, value)?;
-            (subject, vec![format!("{not}contains {}", operand(value, operands)?)])
+            let exactly = if subject.shape == Shape::Text { "" } else { exactly(value) };
+            (subject, vec![format!("{not}contains {}{exactly}", operand(value, operands)?)])
         }
         (name, _) => property(subject, negated, name)?,
     };
@@ -87,33 +85,22 @@ pub fn equality(
     let is_one_header = matches!(subject.shape, Shape::Header(_))
         && matches!(value, Value::Text(it) if plain(it).is_some_and(|it| !it.contains([',', '\n'])));
     let subject = if is_one_header { subject } else { subject.one() };
-    let claims = match value {
-        Value::Text(pieces) if needs_a_pattern(pieces) => {
-            let not = if differs { "not " } else { "" };
-            vec![format!("{not}matches {}", quote(&format!("^{}$", text::pattern(pieces)?)))]
-        }
-        Value::Text(pieces) => vec![format!("{sign} {}", quote(&text::join(pieces)?))],
-        Value::Variable(name) => {
-            let mut claims =
-                vec![format!("{sign} {}", operands.typed(name, subject.shape == Shape::Number)?)];
-            if !differs && operands.is_a_time(name) {
-                claims.push(format!("text matches '^{{{{{name}}}}}$'"));
-            }
-            claims
-        }
-        other => vec![format!("{sign} {}", operand(other, operands)?)],
+    let is_number = subject.shape == Shape::Number;
+    let wanted = match value {
+        Value::Variable(name) => operands.typed(name, is_number)?,
+        other => operand(other, operands)?,
     };
-    Ok(finish(subject, &claims))
+    let exactly = if is_number { "" } else { exactly(value) };
+    Ok(finish(subject, &[format!("{sign} {wanted}{exactly}")]))
 }
 
-/// Our `==` lets a lone placeholder keep its type, and takes two spellings of an instant for equal.
-/// Hurl compares the letters.
-fn needs_a_pattern(pieces: &[Piece]) -> bool {
-    let could_be_in_a_time = |piece: &Piece| match piece {
-        Piece::Text(text) => text.chars().all(|c| c.is_ascii_digit() || "TtZz:.,+- ".contains(c)),
-        Piece::Placeholder(_) => true,
-    };
-    plain(pieces).map_or_else(|| pieces.iter().all(could_be_in_a_time), |it| has_a_time(&it))
+/// What must follow a value that may be a time, since Hurl compares the letters.
+pub fn exactly(value: &Value) -> &'static str {
+    match value {
+        Value::Text(pieces) if text::may_be_a_time(pieces) => " exactly",
+        Value::Variable(_) => " exactly",
+        _ => "",
+    }
 }
 
 fn operand(value: &Value, operands: &mut dyn Operands) -> Result<String, Why> {
@@ -151,11 +138,6 @@ fn container(
     value: &Value,
 ) -> Result<Subject, Why> {
     let is_text = matches!(value, Value::Text(_));
-    if subject.shape != Shape::Text
-        && matches!(value, Value::Text(it) if plain(it).is_some_and(|it| has_a_time(&it)))
-    {
-        return Err("a list compares times as instants here".into());
-    }
     match subject.shape {
         _ if list_only => subject.list(),
         // Hurl searches within a lone match.
@@ -229,7 +211,11 @@ pub fn body_is(bytes: &[u8]) -> Vec<String> {
         Ok(text) if !text.contains('\0') => {
             vec![
                 format!("size == {}", bytes.len()),
-                format!("body == {}", text::value(&text.into())),
+                format!(
+                    "body == {}{}",
+                    text::value(&text.into()),
+                    exactly(&Value::Text(vec![Piece::Text(text.into())]))
+                ),
             ]
         }
         _ => vec![format!("body_base64 == '{}'", BASE64_STANDARD.encode(bytes))],

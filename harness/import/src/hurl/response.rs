@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use regex::Regex;
+use serde_json::Map;
 
 use super::File;
 use super::cookie::Cookie;
@@ -10,13 +11,27 @@ use super::predicate::{self, Operands};
 use super::subject::{Shape, Subject, lacks};
 use super::syntax::{self, Assert, Body, Call, Fields, Response, Template, Value, plain};
 use super::variables::Variables;
+use super::xpath::XPaths;
 use crate::draft::{Capture, Case, Why};
 use crate::names;
 use crate::text::{self, literal, quote};
 
-pub fn translate(response: &Response, file: &File, variables: &mut Variables, case: &mut Case) {
+/// Gives the check's `xpath` parameter.
+pub fn translate(
+    response: &Response,
+    reads_xml: bool,
+    file: &File,
+    variables: &mut Variables,
+    case: &mut Case,
+) -> Map<String, serde_json::Value> {
     let redirects = response.asserts.iter().find_map(|it| redirect_count(&it.value));
-    let mut judge = Judge { variables, fresh: HashMap::new(), vars: Vec::new(), redirects };
+    let mut judge = Judge {
+        variables,
+        fresh: HashMap::new(),
+        vars: Vec::new(),
+        redirects,
+        xpaths: XPaths::new(reads_xml),
+    };
     let (origin, line) = file.at(&response.span);
     if let Some(status) = response.status {
         case.assert(&origin, line, Ok(vec![format!("status == {status}")]));
@@ -36,7 +51,7 @@ pub fn translate(response: &Response, file: &File, variables: &mut Variables, ca
         let made = judge.capture(&written.value);
         let subject = made.as_ref().ok().filter(|it| it.0.regex.is_none()).map(|it| it.1.clone());
         guards.extend(made.iter().flat_map(|it| it.1.guards.clone()));
-        judge.variables.capture(&name, line);
+        judge.variables.capture(&name);
         judge.fresh.insert(name.clone(), subject);
         case.capture(&origin, line, &name, made.map(|it| it.0));
     }
@@ -56,11 +71,8 @@ pub fn translate(response: &Response, file: &File, variables: &mut Variables, ca
         case.assert(&origin, line, lines.and_then(|it| judge.not_stale(it)));
     }
     case.also_expect(guards);
-    if searches_the_body(response) {
-        // Hurl fails on bytes that are no text. We put this character in their place.
-        case.also_expect(["body not contains '\u{fffd}'".to_owned()]);
-    }
     case.vars.extend(judge.vars.into_iter().map(|(name, text)| (name, text.into())));
+    judge.xpaths.used_by(case)
 }
 
 struct Judge<'a> {
@@ -70,6 +82,7 @@ struct Judge<'a> {
     vars: Vec<(String, String)>,
     /// How many redirects the entry expects, if it says.
     redirects: Option<i64>,
+    xpaths: XPaths,
 }
 
 impl Operands for Judge<'_> {
@@ -79,10 +92,6 @@ impl Operands for Judge<'_> {
             _ if name == "now" => Err("uat has no dates apart from text".into()),
             _ => Ok(self.variables.typed(name, as_number)),
         }
-    }
-
-    fn is_a_time(&self, name: &str) -> bool {
-        !self.fresh.contains_key(name) && self.variables.is_a_time(name)
     }
 
     fn define(&mut self, text: String) -> String {
@@ -130,10 +139,11 @@ impl Judge<'_> {
             [text::Piece::Placeholder(name)] => format!("{{{{{name} text}}}}"),
             pieces => quote(&text::join(pieces)?),
         };
+        let exactly = predicate::exactly(&Value::Text(value.clone()));
         if subject.path == "headers.set-cookie" {
-            Ok(vec![format!("{} lines contains {text}", subject.path)])
+            Ok(vec![format!("{} lines contains {text}{exactly}", subject.path)])
         } else if all.iter().filter(|it| is_same(&it.value.0)).count() > 1 {
-            Ok(vec![format!("{} contains {text}", subject.list()?.path)])
+            Ok(vec![format!("{} contains {text}{exactly}", subject.list()?.path)])
         } else {
             predicate::equality(subject, false, &Value::Text(value.clone()), self)
         }
@@ -154,6 +164,15 @@ impl Judge<'_> {
         let Assert { source, negated, predicate } = assert;
         match (&source[..], predicate.name) {
             ([query], _) if query.name == "cookie" => Cookie::of(query)?.lines(*negated, predicate),
+            ([query, filters @ ..], _) if query.name == "xpath" => {
+                match self.xpaths.subject(query, filters, Some(predicate.name))? {
+                    subject if predicate.name == "exists" => {
+                        let any = if *negated { "== 0" } else { "> 0" };
+                        Ok([subject.guards, vec![format!("{} {any}", subject.path)]].concat())
+                    }
+                    subject => predicate::lines(subject, *negated, predicate, self),
+                }
+            }
             ([.., last], "exists") if last.name == "regex" => {
                 let (subject, regex) = self.regex_source(source)?;
                 // Hurl gives the first group, which must take part in the match.
@@ -207,12 +226,15 @@ impl Judge<'_> {
         Ok((if rest.is_empty() { body() } else { self.subject(rest) }?.text()?, regex))
     }
 
-    fn capture(&self, written: &syntax::Capture) -> Result<(Capture, Subject), Why> {
+    fn capture(&mut self, written: &syntax::Capture) -> Result<(Capture, Subject), Why> {
         let source = &written.source[..];
         let (subject, regex) = match source {
             [query] if query.name == "cookie" => {
                 let Capture { subject, regex, .. } = Cookie::of(query)?.capture()?;
                 (Subject::new(subject, Shape::Text), regex)
+            }
+            [query, filters @ ..] if query.name == "xpath" => {
+                (self.xpaths.subject(query, filters, None)?, None)
             }
             [.., last] if last.name == "regex" => self
                 .regex_source(source)
@@ -245,16 +267,6 @@ impl Judge<'_> {
         let (name, secret) = (String::new(), written.redact);
         Ok((Capture { name, subject: subject.path.clone(), regex, secret }, subject))
     }
-}
-
-/// Whether the entry reads the body as text, and would be content with a part of it.
-fn searches_the_body(response: &Response) -> bool {
-    let asserts = response.asserts.iter().map(|it| &it.value);
-    let partial =
-        asserts.filter(|it| it.negated || it.predicate.name != "==" || it.source.len() > 1);
-    let captures = response.captures.iter().map(|it| &it.value.source);
-    let mut queries = partial.map(|it| &it.source).chain(captures).filter_map(|it| it.first());
-    queries.any(|it| ["body", "regex"].contains(&it.name))
 }
 
 fn redirect_count(assert: &Assert) -> Option<i64> {

@@ -5,7 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Number, Value};
+use uat_lang::check::typed;
 use uat_lang::source::{Diagnostic, Origin, Source};
 
 use super::syntax::{Entry, Template, placeholders, plain};
@@ -13,19 +14,19 @@ use crate::draft::{Case, Why};
 use crate::names;
 use crate::text::{self, Piece};
 
+const NO_NULL: &str = "a recipe's `vars` cannot hold null";
+
 #[derive(Default)]
 pub struct Variables {
     /// Those of `--env`.
     pub given: Map<String, Value>,
     /// Those that the file sets once.
     pub fixed: Map<String, Value>,
-    /// Those that a comparison takes with their type, although `--var` can only give text.
-    pub untyped: Vec<String>,
     /// How often the file sets each, by an option or a capture.
     settings: HashMap<String, usize>,
     used: HashSet<String>,
-    /// The line of each capture so far.
-    captured: HashMap<String, String>,
+    /// The captures so far.
+    captured: HashSet<String>,
     carried: Map<String, Value>,
     /// Those of `carried` whose text would now give another value, each with its place.
     stale: HashMap<String, Origin>,
@@ -73,8 +74,8 @@ impl Variables {
         Ok(())
     }
 
-    pub fn capture(&mut self, name: &str, line: &str) {
-        self.captured.insert(name.to_owned(), line.to_owned());
+    pub fn capture(&mut self, name: &str) {
+        self.captured.insert(name.to_owned());
     }
 
     /// Gives a translated case the variables that it uses, and takes in its captures.
@@ -114,27 +115,19 @@ impl Variables {
     }
 
     /// The placeholder for a variable that is compared with its type.
-    pub fn typed(&mut self, name: &str, as_number: bool) -> String {
-        let is_outside = !self.settings.contains_key(name) && !self.given.contains_key(name);
-        if is_outside && as_number {
-            return format!("{{{{{name} number}}}}");
-        }
-        if is_outside && !self.untyped.iter().any(|it| it == name) {
-            self.untyped.push(name.to_owned());
-        }
-        format!("{{{{{name}}}}}")
-    }
-
-    pub fn is_a_time(&self, name: &str) -> bool {
-        let words = self.captured.get(name).map_or(name, String::as_str);
-        let lower = words.to_lowercase();
-        let value =
-            [&self.carried, &self.fixed, &self.given].into_iter().find_map(|it| it.get(name));
-        value.and_then(Value::as_str).is_some_and(super::jsonpath::has_a_time)
-            || words.contains("At\"")
-            || ["date", "time", "_at", "expir", "created", "modified"]
-                .iter()
-                .any(|it| lower.contains(it))
+    pub fn typed(&self, name: &str, as_number: bool) -> String {
+        let is_own = self.captured.contains(name)
+            || self.carried.contains_key(name)
+            || self.fixed.contains_key(name);
+        let was_quoted =
+            |it: &Value| it.as_str().is_some_and(|text| typed(text).as_ref() != Ok(it));
+        // `--var` gives text, where Hurl tells a type by the spelling.
+        let function = match as_number {
+            _ if is_own || name.contains('.') || self.given.get(name).is_some_and(was_quoted) => "",
+            true => " number",
+            false => " typed",
+        };
+        format!("{{{{{name}{function}}}}}")
     }
 }
 
@@ -163,9 +156,25 @@ fn typed_value(text: &str) -> Result<Value, Why> {
         return Ok(inside.into());
     }
     match serde_json::from_str(text) {
-        Ok(Value::Null) => Err("a recipe's `vars` cannot hold null".into()),
-        Ok(value @ (Value::Bool(_) | Value::Number(_))) => Ok(value),
+        Ok(Value::Null) => Err(NO_NULL.into()),
+        Ok(value @ (Value::Bool(_) | Value::Number(_))) => Ok(as_hurl_writes_it(value)),
         _ => Ok(text.into()),
+    }
+}
+
+/// In a text, 1.50 is 1.5.
+fn as_hurl_writes_it(value: Value) -> Value {
+    let float = value.as_number().filter(|it| it.is_f64()).and_then(Number::as_f64);
+    float.map_or(value, Value::from)
+}
+
+/// Outside a Hurl file, `+7` and `007` are numbers too.
+fn given_value(text: &str) -> Result<Value, Why> {
+    match typed(text) {
+        _ if text.is_empty() => Ok(text.into()),
+        Ok(Value::Null) => Err(NO_NULL.into()),
+        Ok(Value::String(it)) => Ok(text::literal(&it).into()),
+        other => other.map(as_hurl_writes_it).map_err(|why| format!("this is a value {why}")),
     }
 }
 
@@ -182,8 +191,7 @@ pub fn of_file(source: &std::sync::Arc<Source>) -> Result<Map<String, Value>, Di
         }
         let pair = line.split_once('=').filter(|_| !line.starts_with(['{', '"']));
         let pair = pair.ok_or_else(|| "a Hurl file's --env has lines of name=value".to_owned());
-        let pair = pair
-            .and_then(|(name, it)| Ok((names::variable(name), typed_value(&text::literal(it))?)));
+        let pair = pair.and_then(|(name, it)| Ok((names::variable(name), given_value(it)?)));
         variables.extend([pair.map_err(|why| Diagnostic::error(why).at(&origin))?]);
     }
     Ok(variables)

@@ -16,7 +16,7 @@ use uat_lang::source::{self, Diagnostic, Diagnostics, Node, Origin, Source};
 use self::fields::{entries, text};
 use self::scripts::Script;
 use crate::draft::{Case, Recipe};
-use crate::script::{Moment, Scope, Variables, variables_set};
+use crate::script::{self, Moment, Scope, Variables, variables_set};
 use crate::{Context, names};
 
 /// The collection in a file, which Postman's API wraps in one more object.
@@ -43,7 +43,12 @@ pub fn read(
     }
     reader.note_scripted(collection);
     reader.folder(&mut vec![collection])?;
-    let Reader { variables, recipe, .. } = reader;
+    let Reader { variables, mut recipe, .. } = reader;
+    for case in &mut recipe.cases {
+        let compared = case.captures.iter().filter(|it| variables.scalars.contains(&it.name));
+        let guards: Vec<_> = compared.map(|it| format!("{} text exists", it.subject)).collect();
+        case.also_expect(guards);
+    }
     if recipe.cases.is_empty() {
         return Err(Diagnostic::error(format!("{} has no requests", source.name)).into());
     }
@@ -53,6 +58,7 @@ pub fn read(
     Ok(Recipe {
         id: name.clone(),
         title: name,
+        like: Some("postman"),
         comments: description(info),
         vars: variables.declared,
         secret_vars: variables.secret,
@@ -84,7 +90,7 @@ impl Reader<'_> {
                 ("string", Value::Number(_) | Value::Bool(_)) => value.to_string().into(),
                 _ => value,
             };
-            self.variables.define(scope, &name, value, kind == "secret");
+            self.variables.define(scope, &name, script::rounded(value), kind == "secret");
         }
     }
 

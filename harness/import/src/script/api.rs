@@ -27,26 +27,6 @@ const GLOBALS: &[&str] = &[
     "parseFloat",
 ];
 
-/// `pm.response.to.have.status("OK")` is taken to mean the code.
-const STATUS_NAMES: &[(&str, u16)] = &[
-    ("OK", 200),
-    ("Created", 201),
-    ("Accepted", 202),
-    ("No Content", 204),
-    ("Bad Request", 400),
-    ("Unauthorized", 401),
-    ("Forbidden", 403),
-    ("Not Found", 404),
-    ("Conflict", 409),
-];
-
-pub fn status_named(name: &str) -> Result<Value, Why> {
-    let known = STATUS_NAMES.iter().find(|(it, _)| *it == name);
-    known
-        .map(|it| Value::Literal(it.1.into()))
-        .ok_or_else(|| "uat does not see a status's name".into())
-}
-
 pub fn global(name: &str) -> Result<Value, Why> {
     Ok(match name {
         "undefined" => Value::Undefined,

@@ -3,9 +3,9 @@
 use serde_json::Value as Json;
 
 use super::claim::{Claim, Subject};
-use super::compare;
 use super::translator::Translator;
 use super::value::{Value, unknown};
+use super::{compare, status};
 use crate::draft::Why;
 use crate::text;
 
@@ -13,20 +13,6 @@ use crate::text;
 const FILLERS: &[&str] = &[
     "to", "be", "been", "is", "that", "which", "and", "has", "have", "with", "at", "of", "same",
     "but", "does", "still", "also", "all", "own",
-];
-
-/// Postman's names for statuses.
-const STATUSES: &[(&str, &str)] = &[
-    ("ok", "== 200"),
-    ("accepted", "== 202"),
-    ("badRequest", "== 400"),
-    ("unauthorized", "== 401"),
-    ("unauthorised", "== 401"),
-    ("forbidden", "== 403"),
-    ("notFound", "== 404"),
-    ("rateLimited", "== 429"),
-    ("error", ">= 400"),
-    ("serverError", ">= 500"),
 ];
 
 #[derive(Debug, Clone)]
@@ -118,10 +104,8 @@ impl Translator<'_> {
         let Some(first) = arguments.first() else { return unknown() };
         let target = chain.target.clone();
         let mut order = |operator, bound: &Value| {
-            if let (Value::Subject(_), Value::Subject(other)) = (&target, bound) {
-                self.needs(other.that("is number"));
-            }
             if !chain.has("length") {
+                self.needs_numbers(&target, bound);
                 return compare::order(&target, operator, bound);
             }
             compare::order(&Value::Subject(self.length(target.subject()?)), operator, bound)
@@ -143,7 +127,7 @@ impl Translator<'_> {
                 claim
             }
             "include" | "includes" | "contain" | "contains" if matches!(target, Value::List(_)) => {
-                first.subject()?.that(format!("in {}", target.constant()?))
+                compare::search(first.subject()?, "in", &target)?
             }
             _ => self.subject_call(&chain, name, first, arguments)?,
         };
@@ -167,11 +151,9 @@ impl Translator<'_> {
             ("length" | "lengthOf", _) => {
                 compare::equal(&Value::Subject(self.length(subject)), first, false)?
             }
-            ("match" | "matches", Value::Regex(it)) => {
-                subject.that(format!("matches {}", text::quote(it)))
-            }
+            ("match" | "matches", Value::Regex(it)) => it.is_found_in(subject),
             ("oneOf", Value::List(items)) if is_flat(items) && !chain.has("include") => {
-                subject.that(format!("in {}", first.constant()?))
+                compare::search(subject, "in", first)?
             }
             ("closeTo" | "approximately", _) if arguments.len() > 1 => {
                 subject.that(format!("near {} +- {}", first.constant()?, arguments[1].constant()?))
@@ -192,7 +174,7 @@ impl Translator<'_> {
                 compare::contains(subject, first)?
             }
             ("members", Value::List(items)) if is_flat(items) => {
-                let among = subject.that(format!("includes {}", first.constant()?)).stricter();
+                let among = compare::search(subject, "includes", first)?.stricter();
                 let count = subject.apply("length").that(format!("== {}", items.len()));
                 if chain.has("include") { among } else { among.and(count) }
             }
@@ -236,14 +218,12 @@ impl Translator<'_> {
         let equal = |subject, value| compare::equal(&Value::Subject(subject), value, true);
         let header = |name: &Value| name.as_str().map(|it| Subject::path(text::header(it)));
         match (name, arguments) {
-            ("status", [name]) if name.is_string() => {
-                equal(status(), &super::api::status_named(name.as_str()?)?)
-            }
+            ("status", [name]) if name.is_string() => Ok(status::named(name.as_str()?)),
             ("status" | "statusCode", [code]) => equal(status(), code),
             ("header", [name]) => Ok(header(name)?.that("exists")),
             ("header", [name, value]) => equal(header(name)?, value),
             ("body", []) => Ok(Subject::path("size").that("> 0")),
-            ("body", [Value::Regex(it)]) => Ok(body.that(format!("matches {}", text::quote(it)))),
+            ("body", [Value::Regex(it)]) => Ok(it.is_found_in(&body)),
             ("body", [value]) if value.is_string() => equal(body, value),
             ("jsonBody", []) => Ok(json.that("exists").stricter()),
             ("body" | "jsonBody", [value @ Value::Object(_)]) => equal(json, value),
@@ -267,7 +247,9 @@ fn response_word(word: &str, not: bool) -> Option<Result<Claim, Why>> {
         "clientError" => from(400),
         "json" => Subject::path("json").that("exists").stricter(),
         "withBody" => Subject::path("size").that("> 0"),
-        _ => status().that(STATUSES.iter().find(|(name, _)| *name == word)?.1),
+        "error" => status().that(">= 400"),
+        "serverError" => status().that(">= 500"),
+        _ => return status::of_word(word, not),
     };
     Some(claim.negated_if(not))
 }

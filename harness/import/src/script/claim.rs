@@ -6,6 +6,8 @@
 use crate::draft::Why;
 use crate::text;
 
+const UTF16_LENGTH: &str = " utf16length";
+
 /// A part of the response.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Subject {
@@ -38,7 +40,33 @@ impl Subject {
     }
 
     pub fn is_count(&self) -> bool {
-        self.text.ends_with(" length")
+        self.text.ends_with(" length") || self.text.ends_with(UTF16_LENGTH)
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.is_count()
+            || self.text.ends_with(" number")
+            || ["status", "duration_ms"].contains(&&*self.text)
+    }
+
+    /// Whether it may be a list or an object.
+    pub fn is_of_any_type(&self) -> bool {
+        let gives_text =
+            [" text", " lower", " upper", " trim"].iter().any(|it| self.text.ends_with(it));
+        self.text.starts_with("json") && !self.is_number() && !gives_text
+    }
+
+    /// It is a string, a number or a boolean.
+    pub fn is_scalar(&self) -> Claim {
+        self.apply("text").that("exists")
+    }
+
+    /// With characters counted, where it counts as JavaScript does.
+    fn with_plain_length(&self) -> Self {
+        match self.text.strip_suffix(UTF16_LENGTH) {
+            Some(start) => Self { text: format!("{start} length"), ..self.clone() },
+            None => self.clone(),
+        }
     }
 
     /// It is the list of what a filter matches.
@@ -47,14 +75,18 @@ impl Subject {
     }
 
     pub fn that(&self, test: impl Into<String>) -> Claim {
-        let (subject, test) = (self.clone(), test.into());
-        Claim(vec![Atom { subject, test, is_negated: false, is_exact: true }])
+        Claim(vec![self.atom(test.into())])
+    }
+
+    pub fn atom(&self, test: String) -> Atom {
+        let is_about_none = ["== 0", "> 0", ">= 0", "< 0", "<= 0", ">= 1", "< 1"].contains(&&*test);
+        let subject = if is_about_none { self.with_plain_length() } else { self.clone() };
+        Atom { subject, test, is_exact: true, ..Atom::default() }
     }
 
     /// It is neither null nor absent.
     pub fn has_a_value(&self) -> Claim {
-        let test = "== null".into();
-        Claim(vec![Atom { subject: self.clone(), test, is_negated: true, is_exact: false }])
+        Claim(vec![Atom { is_negated: true, is_exact: false, ..self.atom("== null".into()) }])
     }
 
     pub fn is_truthy(&self) -> Claim {
@@ -65,19 +97,32 @@ impl Subject {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Atom {
     pub subject: Subject,
     /// An operator and its value.
     pub test: String,
     pub is_negated: bool,
     /// The opposite expectation is as good as this one. It is not where ours asks for more.
-    is_exact: bool,
+    pub is_exact: bool,
+    /// What stands for `test` after `not`, if that is something else.
+    pub denied: Option<String>,
+    /// There may be a time on both sides, of which JavaScript compares the letters.
+    pub by_letters: bool,
+    /// The operands that JavaScript finds equal to nothing if they are lists or objects.
+    pub by_identity: Vec<String>,
+    /// There may be an integer on both sides that JavaScript rounds, and we do not.
+    pub may_round: bool,
 }
 
 impl Atom {
     /// All that follows the subject.
     pub fn predicate(&self) -> String {
+        self.comparison() + if self.by_letters { " exactly" } else { "" }
+    }
+
+    fn comparison(&self) -> String {
         if !self.is_negated {
             return self.test.clone();
         }
@@ -88,14 +133,18 @@ impl Atom {
             "<=" => ">",
             ">" => "<=",
             ">=" => "<",
-            _ => return format!("not {}", self.test),
+            _ => return format!("not {}", self.denied.as_ref().unwrap_or(&self.test)),
         };
         format!("{opposite} {value}")
     }
 
     pub fn line(&self) -> String {
         let every = if self.subject.is_each && !self.asks_for_absence() { "every " } else { "" };
-        format!("{every}{} {}", self.subject.text, self.predicate())
+        let predicate = self.predicate();
+        // A string has no more characters than JavaScript counts.
+        let is_a_least = predicate.starts_with('>');
+        let subject = if is_a_least { &self.subject.with_plain_length() } else { &self.subject };
+        format!("{every}{} {predicate}", subject.text)
     }
 
     pub fn asks_for_absence(&self) -> bool {
@@ -144,7 +193,12 @@ impl Claim {
             && one.subject == two.subject
             && let (Some(first), Some(second)) = (choices(one), choices(two))
         {
-            return Ok(one.subject.that(format!("in [{first}, {second}]")));
+            return Ok(Self(vec![Atom {
+                by_letters: one.by_letters || two.by_letters,
+                by_identity: [&one.by_identity[..], &two.by_identity].concat(),
+                is_exact: !one.may_round && !two.may_round,
+                ..one.subject.atom(format!("in [{first}, {second}]"))
+            }]));
         }
         Err("an expectation has no `||`".into())
     }

@@ -2,26 +2,28 @@
 
 use serde_json::Value as Json;
 
-use super::claim::{Claim, Subject};
+use super::claim::{Atom, Claim, Subject};
 use super::value::{Value, unknown};
 use crate::draft::Why;
-use crate::text::{self, Piece};
 
 /// `===`, or with `deep` the equality of chai's `eql`.
 pub fn equal(left: &Value, right: &Value, deep: bool) -> Result<Claim, Why> {
     match (left, right) {
-        (Value::Subject(one), Value::Subject(two)) if one == two => Ok(Claim::default()),
+        (Value::Subject(one), Value::Subject(two)) if one == two => {
+            Ok(if deep || !one.is_of_any_type() { Claim::default() } else { one.is_scalar() })
+        }
         (Value::Literal(one), Value::Literal(two)) if one == two => Ok(Claim::default()),
         (Value::Subject(_), Value::Undefined) => left.subject()?.that("exists").negated(),
         (Value::Subject(_), _) if right.is_structure() && !deep => {
             Err("JavaScript never finds two objects identical".into())
         }
-        // Ours would take two spellings of one instant for equal.
-        (Value::Subject(_), Value::Literal(Json::String(time))) if reads_as_time(time) => {
-            let exactly = format!("^{}$", text::pattern(&[Piece::Text(time.clone())])?);
-            Ok(left.subject()?.that(format!("matches {}", text::quote(&exactly))))
+        (Value::Subject(_), _) => {
+            let mut atom = matching(left.subject()?, "==", right)?;
+            if deep || !left.subject()?.is_of_any_type() {
+                atom.by_identity.clear();
+            }
+            Ok(Claim(vec![atom]))
         }
-        (Value::Subject(_), _) => relation(left.subject()?, "==", right),
         (Value::Claim(claim), Value::Literal(Json::Bool(it))) => claim.clone().negated_if(!it),
         (Value::Position(claim), Value::Literal(it)) if *it == -1 => claim.clone().negated(),
         (Value::TypeOf(subject), _) => match right.as_str()? {
@@ -44,11 +46,6 @@ pub fn unequal(left: &Value, right: &Value, deep: bool) -> Result<Claim, Why> {
     }
 }
 
-pub fn reads_as_time(text: &str) -> bool {
-    let shape = text.bytes().take(11).map(|it| if it.is_ascii_digit() { b'0' } else { it });
-    matches!(&shape.collect::<Vec<_>>()[..], b"0000-00-00T" | b"0000-00-00t" | b"0000-00-00 ")
-}
-
 pub fn of_type(subject: &Subject, name: &str) -> Result<Claim, Why> {
     match name {
         "string" | "number" | "boolean" | "array" | "object" | "null" => {
@@ -58,9 +55,41 @@ pub fn of_type(subject: &Subject, name: &str) -> Result<Claim, Why> {
     }
 }
 
-fn relation(subject: &Subject, operator: &str, value: &Value) -> Result<Claim, Why> {
+fn relation(subject: &Subject, operator: &str, value: &Value) -> Result<Atom, Why> {
     let operand = if subject.is_each { value.constant() } else { value.operand() };
-    Ok(subject.that(format!("{operator} {}", operand?)))
+    let is_small = match value {
+        Value::Literal(it) => it.as_f64().is_none_or(|it| it.abs() < 9e15),
+        Value::Subject(it) => it.is_count(),
+        _ => false,
+    };
+    let is_parsed = subject.text.ends_with(" number");
+    let may_be_large = is_parsed || !subject.is_number();
+    let may_round = may_be_large && !is_small && (is_parsed || value.is_parsed_number());
+    Ok(Atom { may_round, ..subject.atom(format!("{operator} {}", operand?)) })
+}
+
+/// A test that looks for equal values, as `===` tells them.
+fn matching(subject: &Subject, operator: &str, value: &Value) -> Result<Atom, Why> {
+    Ok(Atom {
+        by_letters: !subject.is_number() && value.may_be_a_time(),
+        by_identity: value.of_any_type(),
+        ..relation(subject, operator, value)?
+    })
+}
+
+/// `contains`, `in` or `includes`.
+pub fn search(subject: &Subject, operator: &str, value: &Value) -> Result<Claim, Why> {
+    if operator != "contains" {
+        value.constant()?;
+    }
+    let atom = matching(subject, operator, value)?;
+    let in_text = operator == "contains" && !subject.is_of_any_type();
+    Ok(Claim(vec![Atom {
+        by_letters: atom.by_letters && !in_text,
+        is_exact: !atom.may_round,
+        may_round: false,
+        ..atom
+    }]))
 }
 
 /// `<`, `<=`, `>` or `>=`.
@@ -73,17 +102,17 @@ pub fn order(left: &Value, operator: &str, right: &Value) -> Result<Claim, Why> 
             ("<", Some(0)) => claim.clone().negated(),
             _ => unknown(),
         },
-        (Value::Subject(_), _) => relation(left.subject()?, operator, right),
+        (Value::Subject(_), _) => Ok(Claim(vec![relation(left.subject()?, operator, right)?])),
         _ => {
             let mirrored = operator.replace('<', "!").replace('>', "<").replace('!', ">");
-            relation(right.subject()?, &mirrored, left)
+            Ok(Claim(vec![relation(right.subject()?, &mirrored, left)?]))
         }
     }
 }
 
 /// A substring, or an element that is no list or object.
 pub fn contains(subject: &Subject, part: &Value) -> Result<Claim, Why> {
-    if part.is_structure() { unknown() } else { relation(subject, "contains", part) }
+    if part.is_structure() { unknown() } else { search(subject, "contains", part) }
 }
 
 pub fn binary(left: &Value, operator: &str, right: &Value) -> Result<Claim, Why> {
@@ -95,7 +124,6 @@ pub fn binary(left: &Value, operator: &str, right: &Value) -> Result<Claim, Why>
         }
         "==" | "===" => equal(left, right, false),
         "!=" | "!==" => unequal(left, right, false),
-        "<" | "<=" | ">" | ">=" => order(left, operator, right),
         _ => unknown(),
     }
 }

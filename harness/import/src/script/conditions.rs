@@ -12,7 +12,7 @@ use super::value::{Value, unknown};
 use crate::draft::Why;
 
 impl Translator<'_> {
-    fn is_asserted(&self, claim: &Claim) -> bool {
+    pub(super) fn is_asserted(&self, claim: &Claim) -> bool {
         self.always.has(claim)
             || matches!(self.place, Place::Branch(it) if self.branches[it].1.has(claim))
     }
@@ -112,13 +112,20 @@ impl Translator<'_> {
         scopes: usize,
     ) -> Result<Subject, Why> {
         let item = Value::Subject(Subject { is_each: true, ..Subject::path("json") });
-        let Value::Claim(claim) = self.with_item(Place::Predicate, function, scopes, item)? else {
-            return unknown();
-        };
+        let outer = std::mem::take(&mut self.item_needs);
+        let picked = self.with_item(Place::Predicate, function, scopes, item);
+        let needs = std::mem::replace(&mut self.item_needs, outer);
+        let Value::Claim(claim) = picked? else { return unknown() };
+        for need in needs {
+            self.needs(of_each(list, need));
+        }
+        claim.0.iter().for_each(|it| self.guard(&Atom { may_round: false, ..it.clone() }));
         let tests = claim.0.iter().map(|atom| {
             let path = atom.subject.text.strip_prefix("json").filter(|_| atom.subject.is_each)?;
             let value = atom.test.strip_prefix("== ").filter(|it| !it.contains('\\'))?;
-            (!atom.is_negated && !atom.subject.is_derived).then(|| format!("@{path} == {value}"))
+            let exactly = if atom.by_letters { " exactly" } else { "" };
+            (!atom.is_negated && !atom.subject.is_derived)
+                .then(|| format!("@{path} == {value}{exactly}"))
         });
         match tests.collect::<Option<Vec<_>>>() {
             Some(tests) if !tests.is_empty() => Ok(Subject {
@@ -142,5 +149,17 @@ impl Translator<'_> {
         let assigned = self.assigned[first..].to_vec();
         self.forget(&assigned);
         result
+    }
+}
+
+/// What a function that picks items needs, for a whole list. JavaScript throws on a member of null.
+fn of_each(list: &Subject, need: Atom) -> Claim {
+    match need.subject.text.strip_prefix("json").filter(|_| need.subject.is_each) {
+        None => Claim(vec![need]),
+        Some("") => list.that("not contains null"),
+        Some(path) => {
+            let lacking = list.and(&format!("[?(!@{path} || @{path} == null)]"));
+            lacking.apply("length").that("== 0")
+        }
     }
 }

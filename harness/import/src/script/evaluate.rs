@@ -5,10 +5,9 @@ use serde_json::Value as Json;
 use super::claim::{Claim, Subject};
 use super::syntax::Expr;
 use super::translator::Translator;
-use super::value::{Value, unknown};
+use super::value::{Value, rounded, unknown};
 use super::{api, compare, pattern};
 use crate::draft::Why;
-use crate::text;
 
 impl Translator<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expr) -> Result<Value, Why> {
@@ -31,7 +30,7 @@ impl Translator<'_> {
                 Value::Api(name) => self.api(name)?,
                 value => value,
             },
-            Expr::Number(number) => Value::Literal(number.clone().into()),
+            Expr::Number(number) => Value::Literal(rounded(number.clone().into())),
             Expr::Text(text) => Value::Literal((&**text).into()),
             Expr::Regex { pattern, flags } => Value::Regex(pattern::translate(pattern, flags)?),
             Expr::List(items) => Value::List(self.all(items)?),
@@ -103,6 +102,10 @@ impl Translator<'_> {
                 Value::text([left.pieces()?, right.pieces()?].concat())
             }
             (_, "in", _) => Value::Claim(self.has_member(right.subject()?, left.as_str()?)),
+            (_, "<" | "<=" | ">" | ">=", _) => {
+                self.needs_numbers(left, right);
+                Value::Claim(compare::order(left, operator, right)?)
+            }
             _ => Value::Claim(compare::binary(left, operator, right)?),
         })
     }
@@ -112,15 +115,26 @@ impl Translator<'_> {
         subject.member(name).that("exists")
     }
 
-    /// Ours counts an object's names too, where JavaScript finds no length.
-    pub(super) fn length(&mut self, subject: &Subject) -> Subject {
-        if subject.text.starts_with("json")
-            && !subject.text.ends_with(" keys")
-            && !subject.is_matches()
+    /// We put times in order, where JavaScript goes by their letters and chai refuses them.
+    pub(super) fn needs_numbers(&mut self, left: &Value, right: &Value) {
+        if left.may_be_a_time()
+            && right.may_be_a_time()
+            && let Ok(subject) = right.subject().or(left.subject())
         {
+            self.needs(subject.that("is number"));
+        }
+    }
+
+    /// `length` counts an object's names too, and an emoji as one.
+    pub(super) fn length(&mut self, subject: &Subject) -> Subject {
+        let is_list = subject.text.ends_with(" keys") || subject.is_matches();
+        if is_list || self.is_asserted(&subject.that("is array")) {
+            return subject.apply("length");
+        }
+        if subject.is_of_any_type() {
             self.needs(subject.that("not is object"));
         }
-        subject.apply("length")
+        subject.apply("utf16length")
     }
 
     fn member(&mut self, object: Value, key: &Value) -> Result<Value, Why> {
@@ -174,11 +188,9 @@ impl Translator<'_> {
         };
         match (object, &*name, arguments) {
             (Value::Chain(chain), ..) => self.chain_call(chain, &name, arguments),
-            (Value::Regex(it), "test", [text]) => {
-                Ok(Value::Claim(text.subject()?.that(format!("matches {}", text::quote(&it)))))
-            }
+            (Value::Regex(it), "test", [text]) => Ok(Value::Claim(it.is_found_in(text.subject()?))),
             (list @ Value::List(_), "includes", [it]) => {
-                Ok(Value::Claim(it.subject()?.that(format!("in {}", list.constant()?))))
+                compare::search(it.subject()?, "in", &list).map(Value::Claim)
             }
             (Value::List(items), "forEach", [Value::Function(function, scopes)])
                 if function.parameters.len() == 1 =>
@@ -228,9 +240,13 @@ impl Translator<'_> {
                     return self.for_each(subject, function, *scopes);
                 }
                 let matches = self.matches(subject, function, *scopes)?;
+                let any = matches.apply("length").that("> 0");
+                // JavaScript may round such a number, and then find more items.
+                let may_find_more = matches.text.contains(" number}}");
                 match name {
                     "find" => Value::Subject(matches.apply("first")),
-                    "some" => Value::Claim(matches.apply("length").that("> 0")),
+                    "some" => Value::Claim(if may_find_more { any.stricter() } else { any }),
+                    _ if may_find_more => return Err("JavaScript may round this number".into()),
                     _ => Value::Subject(matches),
                 }
             }

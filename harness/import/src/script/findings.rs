@@ -30,7 +30,9 @@ impl Findings {
                 "!= null" => !is_entered() && !same().any(rules_out_null),
                 "not is object" => {
                     let indexed = format!("{path}[0]");
-                    !same().any(|it| matches!(&*it.predicate(), "is array" | "is string"))
+                    let counted = format!("{path} utf16length ");
+                    !all().any(|it| it.line().trim_start_matches("every ").starts_with(&counted))
+                        && !same().any(|it| matches!(&*it.predicate(), "is array" | "is string"))
                         && !all().any(|it| {
                             it.subject.text.starts_with(&indexed) && !it.asks_for_absence()
                         })

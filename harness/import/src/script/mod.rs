@@ -6,6 +6,7 @@ mod chai;
 mod claim;
 mod compare;
 mod conditions;
+mod declarations;
 mod evaluate;
 mod findings;
 mod left;
@@ -13,6 +14,7 @@ mod lexer;
 mod parser;
 mod pattern;
 mod sent;
+mod status;
 pub mod syntax;
 mod translator;
 mod value;
@@ -23,6 +25,7 @@ use std::ops::Range;
 pub use self::left::variables_set;
 pub use self::parser::parse;
 use self::translator::Translator;
+pub use self::value::rounded;
 pub use self::variables::{Scope, Variables};
 use crate::draft::{Capture, Why};
 
@@ -72,7 +75,11 @@ pub fn translate(source: &str, moment: Moment, variables: &mut Variables) -> Tra
         (translator.has_response, translator.can_repeat, translator.sent) =
             (true, can_repeat, sent);
     }
-    translator.statements(&parse(source));
+    let statements = parse(source);
+    match declarations::check(&statements) {
+        Ok(()) => translator.statements(&statements),
+        Err(why) => translator.leave(0..source.len(), why),
+    }
     let Translator { always, branches, captures, left, notes, .. } = translator;
     let branches = branches.iter().filter_map(|(test, findings)| {
         let (test, expect) = (test.0.first()?, findings.lines(&always.asserted, &[]));

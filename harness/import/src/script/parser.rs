@@ -163,11 +163,12 @@ impl<'a> Parser<'a> {
         }
         if self.eat("function") {
             let names = vec![(self.word()?, Some(self.function()?))];
-            return Some(StatementKind::Declare { block_scoped: false, names });
+            return Some(StatementKind::Declare { block_scoped: false, is_constant: false, names });
         }
-        let block_scoped = self.eat("let") || self.eat("const");
+        let is_constant = self.eat("const");
+        let block_scoped = is_constant || self.eat("let");
         let kind = if block_scoped || self.eat("var") {
-            StatementKind::Declare { block_scoped, names: self.declarations()? }
+            StatementKind::Declare { block_scoped, is_constant, names: self.declarations()? }
         } else if self.eat("return") {
             StatementKind::Return(if self.is_at_end() { None } else { Some(self.expression()?) })
         } else {

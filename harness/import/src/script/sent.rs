@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::value::{Value, unknown};
+use super::value::{Value, rounded, unknown};
 use crate::draft::Why;
 use crate::text::{self, Piece};
 
@@ -55,6 +55,6 @@ fn value(json: Json) -> Value {
             Some(it) => Value::Variable(format!("({it}) text fromjson")),
             None => Value::Object(fields.into_iter().map(|(name, it)| (name, value(it))).collect()),
         },
-        scalar => Value::Literal(scalar),
+        scalar => Value::Literal(rounded(scalar)),
     }
 }

@@ -15,6 +15,7 @@ pub enum StatementKind {
     /// `var`, `let`, `const` or `function`. `const { a } = b` reads as `const a = b.a`.
     Declare {
         block_scoped: bool,
+        is_constant: bool,
         names: Vec<(String, Option<Expr>)>,
     },
     If {

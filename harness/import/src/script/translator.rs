@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use uat_lang::check::{Expectation, NO_FILES};
 
-use super::claim::{Claim, Subject};
+use super::claim::{Atom, Claim, Subject};
 use super::findings::Findings;
 use super::syntax::{Expr, Function, Statement, StatementKind};
-use super::value::{Value, unknown};
+use super::value::{LARGEST_EXACT, Value, unknown};
 use super::variables::{Scope, Variables};
 use super::{Left, left};
 use crate::draft::{Capture, Why};
+use crate::text;
 
 /// Functions can call each other, so the work on one script is bounded.
 const MAX_STEPS: usize = 50_000;
@@ -52,6 +53,8 @@ pub struct Translator<'a> {
     pub assigned: Vec<String>,
     /// What `tests[NAME]` was set to.
     pub tests: HashMap<String, Claim>,
+    /// What the function that picks items needs of each, so as not to throw.
+    pub item_needs: Vec<Atom>,
     pub depth: usize,
     steps: usize,
 }
@@ -73,6 +76,7 @@ impl<'a> Translator<'a> {
             scopes: vec![(true, HashMap::new())],
             assigned: Vec::new(),
             tests: HashMap::new(),
+            item_needs: Vec::new(),
             depth: 0,
             steps: 0,
         }
@@ -106,6 +110,7 @@ impl<'a> Translator<'a> {
                 return Err("it holds on any value".into());
             }
         }
+        claim.0.iter().for_each(|it| self.guard(it));
         match self.findings() {
             Some(findings) if findings.asserted.len() < MAX_CLAIMS => {
                 findings.asserted.extend(claim.0);
@@ -115,8 +120,24 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    /// Rules out the values on which the expectation would hold, and the script's comparison would not.
+    pub fn guard(&mut self, atom: &Atom) {
+        if !atom.is_negated {
+            for operand in &atom.by_identity {
+                if operand.starts_with("{{") {
+                    self.variables.scalars.extend(text::variables_in(operand));
+                } else {
+                    self.needs(Subject::path(operand).is_scalar());
+                }
+            }
+        }
+        if atom.may_round && !atom.predicate().starts_with("== ") {
+            self.needs(atom.subject.that(format!("near 0 +- {LARGEST_EXACT}")));
+        }
+    }
+
     pub fn needs(&mut self, claim: Claim) {
-        let Some(findings) = self.findings() else { return };
+        let Some(findings) = self.findings() else { return self.item_needs.extend(claim.0) };
         if findings.needed.len() >= MAX_CLAIMS {
             self.steps = MAX_STEPS;
         } else if !claim.0.iter().all(|it| findings.needed.contains(it)) {
@@ -228,7 +249,7 @@ impl<'a> Translator<'a> {
 
     fn statement(&mut self, statement: &Statement) -> Result<(), Why> {
         match &statement.kind {
-            StatementKind::Declare { block_scoped, names } => names
+            StatementKind::Declare { block_scoped, names, .. } => names
                 .iter()
                 .try_for_each(|(name, value)| self.bind(name, value.as_ref(), Some(*block_scoped))),
             StatementKind::If { test, then, otherwise } => self.conditional(test, then, otherwise),

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
-use serde_json::Value as Json;
+use serde_json::{Number, Value as Json};
+use uat_lang::check::is_variable_name;
 
 use super::chai::Chain;
 use super::claim::{Claim, Subject};
+use super::pattern::Pattern;
 use super::syntax::Function;
 use crate::draft::Why;
 use crate::text::{self, Piece};
@@ -13,6 +15,9 @@ use crate::text::{self, Piece};
 /// The most bytes and levels of a value, which a script could double on each line.
 const MAX_SIZE: usize = 200_000;
 const MAX_DEPTH: usize = 32;
+
+/// Past this, JavaScript rounds an integer.
+pub const LARGEST_EXACT: u64 = (1 << 53) - 1;
 
 #[derive(Debug, Clone)]
 pub enum Value {
@@ -37,8 +42,7 @@ pub enum Value {
     TypeOf(Subject),
     /// The result of `indexOf`, which is -1 unless the claim holds.
     Position(Claim),
-    /// In our syntax.
-    Regex(String),
+    Regex(Pattern),
     /// A name that the tool provides, such as `pm.response`.
     Api(String),
     /// Something to call, or a member that has no meaning here.
@@ -53,6 +57,12 @@ pub enum Value {
 
 pub fn unknown<T>() -> Result<T, Why> {
     Err("uat cannot follow this code".into())
+}
+
+/// The value, or the nearest that JavaScript has if it is a number with too many digits.
+pub fn rounded(value: Json) -> Json {
+    let long = value.as_number().filter(|it| it.as_str().len() > 15).and_then(Number::as_f64);
+    long.and_then(|it| it.to_string().parse().ok()).map_or(value, Json::Number)
 }
 
 impl Value {
@@ -77,6 +87,39 @@ impl Value {
 
     pub fn is_structure(&self) -> bool {
         matches!(self, Self::List(_) | Self::Object(_))
+    }
+
+    /// Whether it may be, or hold, a string that we would take for an instant.
+    pub fn may_be_a_time(&self) -> bool {
+        match self {
+            Self::Literal(Json::String(it)) => text::may_be_a_time(&[Piece::Text(it.clone())]),
+            Self::Text(pieces) => text::may_be_a_time(pieces),
+            Self::Variable(_) | Self::Unset(_) => !self.is_parsed_number(),
+            Self::List(items) => items.iter().any(Self::may_be_a_time),
+            Self::Object(fields) => fields.iter().any(|(_, it)| it.may_be_a_time()),
+            Self::Subject(it) => !it.is_number(),
+            _ => false,
+        }
+    }
+
+    /// Whether it is, or holds, a number that is read from text. JavaScript may round that.
+    pub fn is_parsed_number(&self) -> bool {
+        match self {
+            Self::Variable(text) | Self::Subject(Subject { text, .. }) => text.ends_with(" number"),
+            Self::List(items) => items.iter().any(Self::is_parsed_number),
+            Self::Object(fields) => fields.iter().any(|(_, it)| it.is_parsed_number()),
+            _ => false,
+        }
+    }
+
+    /// Its placeholders and paths that may give a list or an object.
+    pub fn of_any_type(&self) -> Vec<String> {
+        match self {
+            Self::Variable(it) if is_variable_name(it) => vec![format!("{{{{{it}}}}}")],
+            Self::Subject(it) if it.is_of_any_type() => vec![it.text.clone()],
+            Self::List(items) => items.iter().flat_map(Self::of_any_type).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// As `+` joins it to a string.
@@ -109,9 +152,6 @@ impl Value {
     /// As a VALUE that is known before the response is.
     pub fn constant(&self) -> Result<String, Why> {
         Ok(match self {
-            Self::Literal(Json::String(it)) if super::compare::reads_as_time(it) => {
-                return Err("uat would compare this time as an instant".into());
-            }
             Self::Literal(value) => text::value(value),
             Self::Variable(it) | Self::Unset(it) => format!("{{{{{it}}}}}"),
             Self::Text(pieces) => {

@@ -46,6 +46,8 @@ pub struct Variables {
     pub secret: Vec<String>,
     /// The names that some script sets.
     pub scripted: HashSet<String>,
+    /// Ours that a script compares by identity, which no list or object passes.
+    pub scalars: HashSet<String>,
     /// Postman's name for each of ours.
     owners: HashMap<String, String>,
     captured: HashSet<String>,

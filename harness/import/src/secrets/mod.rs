@@ -66,6 +66,9 @@ impl Secrets {
             if !lifted.iter().any(|(written, _)| *written == token.written) {
                 let name = names.take(&token.name);
                 added.insert(name.clone(), self.placeholder(&token, &sources).into());
+                if recipe.like.is_some() && token.in_url && token.written.contains('%') {
+                    encode_in_urls(recipe, &token.written, &name);
+                }
                 lifted.push((token.written, name));
             }
         }
@@ -101,6 +104,14 @@ impl Secrets {
 
 fn env_of(placeholder: &Value) -> &str {
     placeholder.as_str().unwrap_or_default().trim_start_matches("{{env.").trim_end_matches('}')
+}
+
+/// The variable has the token decoded, and a recipe with `like` would paste it in so.
+fn encode_in_urls(recipe: &mut Recipe, written: &str, name: &str) {
+    for request in recipe.cases.iter_mut().filter_map(|it| it.request.as_mut()) {
+        let encoded = format!("{{{{{name} urlencode}}}}");
+        request.target = replace_word(&request.target, written, &encoded);
+    }
 }
 
 /// `lifted` has each token as it is written, with what stands for it between braces.
