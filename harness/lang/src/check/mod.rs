@@ -8,6 +8,7 @@ mod diff;
 mod document;
 mod duration;
 mod error;
+mod exactly;
 mod excerpt;
 mod expectation;
 mod expr;
@@ -39,6 +40,7 @@ pub use error::{SyntaxError, Unbound};
 pub use excerpt::{clip, excerpt};
 pub(crate) use expectation::ExpectationPool;
 pub use expectation::{Condition, Expectation};
+pub use expr::typed;
 pub use json_template::{JsonTemplate, pointer};
 pub use judgement::{Files, Judgement, Miss, NO_FILES, Observed, clip_seen, unknown_field};
 pub use mask::{

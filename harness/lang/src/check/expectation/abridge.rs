@@ -29,7 +29,7 @@ impl Judge<'_> {
                 Ok(self.head(seen))
             }
             (Operator::Relation(..), Some(wanted)) if !is_structure(wanted) => Ok(self.head(seen)),
-            (Operator::Contains(_), Some(wanted)) => {
+            (Operator::Contains(_), Some(wanted)) if !self.test.is_exact => {
                 if is_structure(wanted) {
                     self.subject.afford(&seen)?;
                 }

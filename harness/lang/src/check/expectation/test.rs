@@ -1,4 +1,4 @@
-//! `[every|some] SUBJECT [not] OPERATOR [VALUE]`: the grammar of expectations and conditions.
+//! `[every|some] SUBJECT [not] OPERATOR [VALUE] [exactly]`: the grammar of expectations and conditions.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::check::cursor::Cursor;
 use crate::check::expr::{Expr, Function, Over, Strictness};
 use crate::check::path::Path;
 use crate::check::placeholder::is_name_char;
-use crate::check::{SyntaxError, Template, nearest};
+use crate::check::{SyntaxError, Template, exactly, nearest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quantifier {
@@ -27,6 +27,8 @@ pub(super) struct Test {
     pub negated: bool,
     pub operator_name: &'static str,
     pub operator: Operator,
+    /// Two spellings of one instant differ.
+    pub is_exact: bool,
 }
 
 impl Test {
@@ -58,6 +60,7 @@ impl Test {
             return Err(subject.stray_text(&cursor, "an operator such as `==` or `exists`"));
         }
         let (name, operator) = Operator::parse(&mut cursor, over)?;
+        let is_exact = cursor.eat_word(exactly::WORD);
         if !cursor.rest().is_empty() {
             return Err(trailing_text(&cursor, &operator));
         }
@@ -68,6 +71,7 @@ impl Test {
             negated,
             operator_name: name,
             operator,
+            is_exact,
         };
         test.misuse().map_or(Ok(test), Err)
     }
@@ -85,6 +89,17 @@ impl Test {
             (Operator::Snapshot(_), _, true) => {
                 ("`snapshot` cannot be negated", "say what the value is not with `!=`")
             }
+            (
+                Operator::Relation(Relation::Equal | Relation::NotEqual, _)
+                | Operator::Contains(_)
+                | Operator::In(_)
+                | Operator::Includes(_),
+                ..,
+            ) => return None,
+            _ if self.is_exact => (
+                "`exactly` does not go with this operator",
+                "it follows the value of `==`, `!=`, `contains`, `in` or `includes`",
+            ),
             _ => return None,
         };
         Some(SyntaxError::new(message).help(help))

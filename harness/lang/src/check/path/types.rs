@@ -150,7 +150,7 @@ impl<'p, 'a> Walk<'p, 'a> {
     fn filter(&self, filter: &'p Filter, item: &Types<'a>) -> Result<(), String> {
         match filter {
             Filter::AnyOfAll(all) => all.iter().flatten().try_for_each(|it| self.filter(it, item)),
-            Filter::Not(inner) => self.filter(inner, item),
+            Filter::Not(inner) | Filter::Exactly(inner) => self.filter(inner, item),
             Filter::Exists(query) => self.inner_query(query, item),
             Filter::Compare(left, _, right)
             | Filter::Matches { text: left, pattern: right, .. } => {
