@@ -5,35 +5,31 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use uat_record::{EVENTS_SCHEMA, Event};
+use uat_record::{EVENTS_SCHEMA, Event, RunInfo};
 use uat_text::write_atomically;
 
 pub const JOURNAL: &str = "events.jsonl";
 
 pub(crate) struct Journal {
     file: File,
-    line: Vec<u8>,
 }
 
 impl Journal {
     pub fn create(folder: &Path) -> io::Result<Self> {
-        Ok(Self { file: File::create(folder.join(JOURNAL))?, line: Vec::new() })
+        Ok(Self { file: File::create(folder.join(JOURNAL))? })
     }
 
     /// Replaces the journal with `events`, to go on from there.
     pub fn rewrite(folder: &Path, events: &[Event]) -> io::Result<Self> {
         write(folder, events)?;
-        Ok(Self {
-            file: File::options().append(true).open(folder.join(JOURNAL))?,
-            line: Vec::new(),
-        })
+        Ok(Self { file: File::options().append(true).open(folder.join(JOURNAL))? })
     }
 
-    /// One write for each event, so that a kill loses nothing that had finished.
-    pub fn append(&mut self, event: &Event) -> io::Result<()> {
-        self.line.clear();
-        write_line(&mut self.line, event)?;
-        self.file.write_all(&self.line)
+    /// One write for all of them. Nothing waits in a buffer, where a kill would lose it.
+    pub fn append<'a>(&mut self, events: impl IntoIterator<Item = &'a Event>) -> io::Result<()> {
+        let mut lines = Vec::with_capacity(1024);
+        events.into_iter().try_for_each(|event| write_line(&mut lines, event))?;
+        self.file.write_all(&lines)
     }
 }
 
@@ -61,19 +57,38 @@ pub enum ReadError {
     Format(PathBuf, String),
 }
 
+/// What the first line has in any format.
+#[derive(serde::Deserialize)]
+struct Head {
+    schema: String,
+}
+
 /// Reads the journal in `folder`. A last line that a kill tore is dropped.
 pub fn read(folder: &Path) -> Result<Vec<Event>, ReadError> {
+    read_lines(folder, usize::MAX)
+}
+
+/// What the run in `folder` began with, if there is one.
+pub(crate) fn read_start(folder: &Path) -> Option<RunInfo> {
+    let Event::RunStarted { run, .. } = read_lines(folder, 1).ok()?.pop()? else { return None };
+    Some(*run)
+}
+
+fn read_lines(folder: &Path, most: usize) -> Result<Vec<Event>, ReadError> {
     let path = folder.join(JOURNAL);
     let io = |source| ReadError::Io { path: path.clone(), source };
-    let mut lines =
-        BufReader::new(File::open(&path).map_err(io)?).split(b'\n').enumerate().peekable();
+    let mut lines = BufReader::new(File::open(&path).map_err(io)?)
+        .split(b'\n')
+        .take(most)
+        .enumerate()
+        .peekable();
     let mut events = Vec::new();
     while let Some((index, line)) = lines.next() {
         let line = line.map_err(io)?;
         if index == 0 {
-            let head: serde_json::Value = serde_json::from_slice(&line).unwrap_or_default();
-            if let Some(other) = head["schema"].as_str().filter(|it| *it != EVENTS_SCHEMA) {
-                return Err(ReadError::Format(path, other.to_owned()));
+            let head = serde_json::from_slice::<Head>(&line).ok();
+            if let Some(other) = head.map(|it| it.schema).filter(|it| it != EVENTS_SCHEMA) {
+                return Err(ReadError::Format(path, other));
             }
         }
         match serde_json::from_slice(&line) {

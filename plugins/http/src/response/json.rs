@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::like::Like;
 use crate::media_type::{JSON, MediaType};
 
 /// The harness reads 128 levels, and its own messages take a few.
@@ -12,6 +13,10 @@ const DEEPEST: usize = 120;
 
 /// JSON up to this long is easy to read on one line.
 const ONE_LINE: usize = 160;
+
+/// Longer JSON is shown as it came. A report has only a few lines of it, and the layout may be many
+/// times its size.
+const MOST_LAID_OUT: usize = 2 << 20;
 
 pub enum Json<'a> {
     Value(&'a RawValue),
@@ -83,9 +88,22 @@ pub fn repeated_key(json: &str) -> Option<Cow<'_, str>> {
     None
 }
 
-/// Valid JSON with a line for each value, unless it is short or that would pass `limit`.
+/// Valid JSON with its numbers as the tool has them, or `None` if one is too large for that.
+pub fn with_numbers_of(like: Like, json: &str) -> Option<Box<RawValue>> {
+    let mut rounded = String::with_capacity(json.len());
+    for (token, _) in tokens(json) {
+        if token.starts_with(|it: char| it == '-' || it.is_ascii_digit()) {
+            rounded += &like.number(token)?;
+        } else {
+            rounded += token;
+        }
+    }
+    RawValue::from_string(rounded).ok()
+}
+
+/// Valid JSON with a line for each value, unless it is short, is very long, or that would pass `limit`.
 pub fn readable(json: &str, limit: usize) -> Cow<'_, str> {
-    if json.len() <= ONE_LINE {
+    if json.len() <= ONE_LINE || json.len() > MOST_LAID_OUT {
         return json.into();
     }
     let mut lines = String::with_capacity(json.len() * 2);

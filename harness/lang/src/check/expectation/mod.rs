@@ -1,18 +1,23 @@
 //! Expectations and conditions: what each says, and whether that holds.
 
+mod abridge;
 mod condition;
 mod judge;
 mod operator;
+mod pool;
 mod quantified;
 mod test;
 mod vacuity;
 mod value;
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
 pub use self::condition::Condition;
 use self::judge::Judge;
 use self::operator::Operator;
+pub(crate) use self::pool::ExpectationPool;
 use self::test::Test;
 use super::compare::{self, Relation};
 use super::expr::{Expr, Over, Strictness};
@@ -25,8 +30,8 @@ use super::{
 /// One line of a check's `expect`.
 #[derive(Debug, Clone)]
 pub struct Expectation {
-    source: String,
-    test: Test,
+    source: Arc<str>,
+    test: Arc<Test>,
 }
 
 impl Expectation {
@@ -36,7 +41,7 @@ impl Expectation {
             let error = SyntaxError::new("the expectation is empty");
             return Err(error.help("write one such as `status == 200`"));
         }
-        Ok(Self { source: source.into(), test: Test::parse(source, Over::Observation)? })
+        Ok(Self { source: source.into(), test: Test::parse(source, Over::Observation)?.into() })
     }
 
     /// Whether a line is an expectation and could not be prose, as "Cart is empty" could.
@@ -78,7 +83,7 @@ impl Expectation {
 
     /// Whether it asks only that the value be there.
     pub fn is_bare_existence(&self) -> bool {
-        let Test { operator, negated, subject, .. } = &self.test;
+        let Test { operator, negated, subject, .. } = &*self.test;
         matches!(operator, Operator::Exists) && !negated && subject.is_bare()
     }
 
@@ -114,6 +119,10 @@ impl Expectation {
         let Operator::Relation(Relation::NotEqual, unwanted) = &self.test.operator else {
             return Ok(false);
         };
+        // The usual case, in which nobody would read why the path led nowhere.
+        if self.field().is_some_and(|it| now.value.is_object() && now.value.get(it).is_none()) {
+            return Ok(false);
+        }
         let seen = self.test.subject.fill(lookup)?.take(Some(now));
         let both = seen.ok().zip(unwanted.fill(lookup)?.take(Some(now)).ok());
         Ok(both

@@ -1,4 +1,6 @@
-//! `[every|some] SUBJECT [not] OPERATOR [VALUE]`: the grammar of expectations and conditions.
+//! `[every|some] SUBJECT [not] OPERATOR [VALUE] [exactly]`: the grammar of expectations and conditions.
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -8,7 +10,7 @@ use crate::check::cursor::Cursor;
 use crate::check::expr::{Expr, Function, Over, Strictness};
 use crate::check::path::Path;
 use crate::check::placeholder::is_name_char;
-use crate::check::{SyntaxError, Template, nearest};
+use crate::check::{SyntaxError, Template, exactly, nearest};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Quantifier {
@@ -19,12 +21,14 @@ pub(super) enum Quantifier {
 #[derive(Debug, Clone)]
 pub(super) struct Test {
     pub quantifier: Option<Quantifier>,
-    pub subject: Expr,
+    pub subject: Arc<Expr>,
     /// Under a quantifier, a last `length` is that of each item. It is not part of `subject`.
     pub item_length: bool,
     pub negated: bool,
-    pub operator_name: Box<str>,
+    pub operator_name: &'static str,
     pub operator: Operator,
+    /// Two spellings of one instant differ.
+    pub is_exact: bool,
 }
 
 impl Test {
@@ -56,16 +60,18 @@ impl Test {
             return Err(subject.stray_text(&cursor, "an operator such as `==` or `exists`"));
         }
         let (name, operator) = Operator::parse(&mut cursor, over)?;
+        let is_exact = cursor.eat_word(exactly::WORD);
         if !cursor.rest().is_empty() {
             return Err(trailing_text(&cursor, &operator));
         }
         let test = Self {
             quantifier,
-            subject,
+            subject: subject.into(),
             item_length,
             negated,
-            operator_name: name.into(),
+            operator_name: name,
             operator,
+            is_exact,
         };
         test.misuse().map_or(Ok(test), Err)
     }
@@ -83,13 +89,24 @@ impl Test {
             (Operator::Snapshot(_), _, true) => {
                 ("`snapshot` cannot be negated", "say what the value is not with `!=`")
             }
+            (
+                Operator::Relation(Relation::Equal | Relation::NotEqual, _)
+                | Operator::Contains(_)
+                | Operator::In(_)
+                | Operator::Includes(_),
+                ..,
+            ) => return None,
+            _ if self.is_exact => (
+                "`exactly` does not go with this operator",
+                "it follows the value of `==`, `!=`, `contains`, `in` or `includes`",
+            ),
             _ => return None,
         };
         Some(SyntaxError::new(message).help(help))
     }
 
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        std::iter::once(&self.subject).chain(self.values())
+        std::iter::once(&*self.subject).chain(self.values())
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Expr> {
@@ -114,7 +131,7 @@ impl Test {
             && match &self.operator {
                 Operator::Is(property) => property.is_type(),
                 Operator::Near(_) | Operator::Snapshot(_) | Operator::Since(_, Some(_)) => false,
-                _ => &*self.operator_name != "decreased",
+                _ => self.operator_name != "decreased",
             }
     }
 

@@ -7,6 +7,7 @@ mod eval;
 mod function;
 mod list;
 mod parse;
+mod reached;
 mod text;
 mod time;
 mod typed;
@@ -19,8 +20,10 @@ use serde_json::Value;
 pub(super) use self::arithmetic::{Sign, is_within};
 pub(super) use self::datum::Datum;
 pub(super) use self::eval::{Filled, Strictness};
+pub use self::function::typed;
 pub(super) use self::function::{Function, length};
 pub(super) use self::list::{first_repeat, sort_order};
+pub(super) use self::reached::Reached;
 use super::path::Path;
 use super::{JsonTemplate, Template};
 
@@ -45,9 +48,9 @@ enum Leaf {
     Value(JsonTemplate),
     Variable(String),
     /// From the observation.
-    Path(Path),
+    Path(Box<Path>),
     /// From whatever comes before it.
-    Onward(Path),
+    Onward(Box<Path>),
 }
 
 #[derive(Debug, Clone)]
@@ -90,7 +93,7 @@ impl Expr {
     /// Its paths into the observation.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.leaves.iter().filter_map(|(_, leaf)| match leaf {
-            Leaf::Path(path) => Some(path),
+            Leaf::Path(path) => Some(&**path),
             _ => None,
         })
     }

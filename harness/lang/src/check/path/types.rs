@@ -95,7 +95,8 @@ impl<'a> Types<'a> {
 impl Bound<'_> {
     /// The types of what the path leads to, or what to report of a name that can never be there.
     pub(in crate::check) fn types<'a>(&self, from: &Types<'a>) -> Result<Types<'a>, String> {
-        let scope = Scope { root: &Value::Null, values: &self.values };
+        let scope =
+            Scope { root: (&Value::Null).into(), values: &self.values, budget: &self.budget };
         Walk { scope, root: from }.query(&self.path.segments, from)
     }
 
@@ -149,7 +150,7 @@ impl<'p, 'a> Walk<'p, 'a> {
     fn filter(&self, filter: &'p Filter, item: &Types<'a>) -> Result<(), String> {
         match filter {
             Filter::AnyOfAll(all) => all.iter().flatten().try_for_each(|it| self.filter(it, item)),
-            Filter::Not(inner) => self.filter(inner, item),
+            Filter::Not(inner) | Filter::Exactly(inner) => self.filter(inner, item),
             Filter::Exists(query) => self.inner_query(query, item),
             Filter::Compare(left, _, right)
             | Filter::Matches { text: left, pattern: right, .. } => {

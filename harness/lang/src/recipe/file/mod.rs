@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use self::check::{CaptureFile, CheckFile};
+pub use self::check::{CaptureFile, CheckFile, RetryFile};
 use crate::source::{At, Entries, OneOrMany, TextOr};
 
 pub type Checks = OneOrMany<At<CheckFile>>;
@@ -86,6 +86,14 @@ pub struct RecipeFile {
     /// Remarks for reviewers. The tester never sees them.
     #[serde(default, rename = "authorNotes")]
     pub author_notes: OneOrMany<String>,
+}
+
+/// A later piece of a long recipe.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct CasesFile {
+    pub steps: Vec<At<StepFile>>,
+    pub stories: Vec<At<StoryFile>>,
 }
 
 /// A file of flows, for `include`.
