@@ -29,10 +29,12 @@ def install_system_packages() -> None:
 
 
 def build_uat() -> Path:
-    say("building uat and the library form of its http verifier, with the dist profile")
-    targets = ["--bin", "uat", "--example", HTTP_LIBRARY]
-    call("cargo", "build", "--profile", "dist", "--target-dir", TARGET, *targets)
-    return TARGET / "dist/uat"
+    """The very binary that the packages hold."""
+    say("building uat and its libraries with scripts/build")
+    built = subprocess.run([ROOT / "scripts/build"], stdout=subprocess.PIPE, text=True)
+    if built.returncode != 0:
+        raise Invalid("`scripts/build` failed")
+    return Path(built.stdout.strip()) / "uat"
 
 
 def http_library(uat: Path) -> Path:

@@ -102,3 +102,14 @@ fn after_sigkill_a_secret_that_a_later_case_captured_is_not_in_the_journal() {
     live.kill();
     assert!(journal().contains("r/shows") && journal().contains("r/captures"), "{}", journal());
 }
+
+#[test]
+fn each_of_many_quick_cases_that_was_shown_as_ended_survives_sigkill() {
+    let steps = [&["GET /"; 300][..], &["GET /hang"]].concat();
+    let project = node("if (request.url != '/hang') response.end()").steps(&steps);
+    let live = project.begin();
+    wait_until("the last quick case is shown", || project.read("uat.out").contains("r/s300:"));
+    live.kill();
+    let journal = project.read(".uat/latest/events.jsonl");
+    assert_eq!(journal.matches(r#""verdict":"pass""#).count(), 300);
+}
