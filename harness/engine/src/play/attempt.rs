@@ -296,6 +296,9 @@ impl<'a> Expectations<'a> {
                 *text = shown(text, VALUE_LIMIT);
             }
         }
+        if let Some(observation) = observation {
+            undeclared.learn(observation.root(), !attempt.missed.is_empty());
+        }
         hide_elsewhere(undeclared, &mut record);
         record
     }

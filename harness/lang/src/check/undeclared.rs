@@ -7,13 +7,17 @@ use std::ops::Range;
 use memchr::{memchr2_iter, memmem};
 use percent_encoding::percent_decode_str;
 
-use super::{Masker, is_distinctive, says_secret};
+use serde_json::Value;
+
+use super::{JsonRef, Masker, is_distinctive, says_secret};
 
 const REDACTED: &str = "[REDACTED]";
 /// How a shell line spells a quote within quotes.
 const SHELL_QUOTE: &str = r"'\''";
 /// How much of a name is read, from its end.
 const LONGEST_NAME: usize = 64;
+/// Far more values than one check's evidence shows.
+const MOST_LEARNED: usize = 1000;
 
 /// The values that were hidden so far.
 #[derive(Default)]
@@ -41,15 +45,51 @@ impl Undeclared {
         self.hide(text, is_message)
     }
 
-    /// Hides the short values and the words too, where `text` quotes one whole and `about` has a name
-    /// that says secret, as in what was seen for `json.password == 'x'`.
+    /// Learns those of an observation, which its output may show in another layout, or not at all.
+    /// A large one is searched only if the check `failed`, since then any part of it may be quoted.
+    pub fn learn(&mut self, observation: JsonRef, failed: bool) {
+        if observation.is_packed() && !failed {
+            return;
+        }
+        let mut names = observation.names();
+        for part in observation.children() {
+            // A name with a hyphen is a header's, whose verifier flags just the secret part.
+            let name = names.next().filter(|it| !it.contains('-') && secret_name(it).is_some());
+            if let Some(name) = name {
+                let within = part
+                    .get("value")
+                    .into_iter()
+                    .chain(part.children().filter(|_| part.is_array()));
+                let within = within.filter_map(text_of).filter(|it| is_distinctive(it));
+                for value in text_of(part).into_iter().chain(within) {
+                    let value = without_scheme(&value);
+                    if is_credential(&name, value)
+                        && !is_message(value)
+                        && self.0.len() < MOST_LEARNED
+                    {
+                        self.0.push(value.to_owned());
+                    }
+                }
+            }
+            if part.is_structure() {
+                self.learn(part, failed);
+            }
+        }
+    }
+
+    /// Hides the short values and the words too, where `text` quotes one whole, and it or `about` has
+    /// a name that says secret, as in what was seen for `json.password == 'x'`.
     pub fn hide_in_judgement(&self, about: &str, text: &str) -> String {
-        let mut names = about.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        let parts_names = |it: char| !it.is_ascii_alphanumeric() && it != '_';
+        let mut names = about.split(parts_names).chain(text.split(parts_names));
         if !names.any(says_secret) {
             return text.to_owned();
         }
         self.0.iter().filter(|it| !is_distinctive(it)).fold(text.to_owned(), |text, value| {
-            text.replace(&format!("\"{value}\""), &format!("\"{REDACTED}\""))
+            match text.strip_prefix(value).filter(|rest| rest.starts_with(" (number)")) {
+                Some(rest) => format!("{REDACTED}{rest}"),
+                None => text.replace(&format!("\"{value}\""), &format!("\"{REDACTED}\"")),
+            }
         })
     }
 
@@ -92,6 +132,18 @@ impl Undeclared {
     }
 }
 
+/// A string, or the digits of a number that could be a code.
+fn text_of(part: JsonRef) -> Option<String> {
+    if part.is_structure() {
+        return None;
+    }
+    match &*part.value() {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) if number.as_str().len() > 3 => Some(number.to_string()),
+        _ => None,
+    }
+}
+
 fn jwts(text: &str) -> impl Iterator<Item = Range<usize>> {
     /// That of `{"alg":…`.
     const SHORTEST_HEADER: usize = 10;
@@ -119,7 +171,11 @@ fn named_values(text: &str) -> Vec<Found<'_>> {
             let value = &text[found.span.clone()];
             let credential = without_scheme(value);
             found.span.start += value.len() - credential.len();
-            all.extend(is_credential(name, credential).then_some(found));
+            // Within plain JSON quotes, no shell fills a variable in.
+            let is_json = text.as_bytes()[at] == b':' && !text[done..].starts_with('\\');
+            let is_hidden =
+                is_credential(name, credential) && (is_json || !is_shell_variable(credential));
+            all.extend(is_hidden.then_some(found));
         }
     }
     all
@@ -219,14 +275,16 @@ fn without_scheme(value: &str) -> &str {
 /// Whether the value is more than nothing, a switch, or what stands in for a value.
 fn is_credential(name: &str, value: &str) -> bool {
     let is_one_of = |words: &[&str]| words.iter().any(|it| value.eq_ignore_ascii_case(it));
-    let is_shell_variable = value.strip_prefix('$').is_some_and(|it| {
-        it.starts_with(['(', '{']) || it.bytes().all(|it| it.is_ascii_uppercase() || it == b'_')
-    });
     !(value.trim_matches([' ', '\'', '*']).is_empty()
         || is_one_of(&[REDACTED, "true", "false", "null"])
         || is_one_of(&["0", "1", "yes", "no", "on", "off"]) && !is_password(name)
-        || is_shell_variable
         || value.starts_with("{{"))
+}
+
+fn is_shell_variable(value: &str) -> bool {
+    value.strip_prefix('$').is_some_and(|it| {
+        it.starts_with(['(', '{']) || it.bytes().all(|it| it.is_ascii_uppercase() || it == b'_')
+    })
 }
 
 /// Whether it reads like what an app says of a field that it refuses.

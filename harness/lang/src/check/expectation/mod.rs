@@ -165,7 +165,7 @@ impl Expectation {
         // Of what was not sent, it is still true that it is empty.
         if miss.is_some()
             && now.unread.keys().any(|key| key.starts_with(UNSENT))
-            && self.test.may_say_empty()
+            && (self.test.may_say_empty() || self.test.asks_for_parts_of_the_whole())
         {
             let mut unread = now.unread.clone();
             unread.retain(|key, _| !key.starts_with(UNSENT));

@@ -135,6 +135,13 @@ impl Test {
             }
     }
 
+    /// Whether it is `$ includes …`, which speaks only of the fields that it names.
+    pub fn asks_for_parts_of_the_whole(&self) -> bool {
+        self.subject.source() == "$"
+            && !self.negated
+            && matches!(self.operator, Operator::Includes(_))
+    }
+
     /// Whether, if it holds on an empty value, it says no more than that the value is there and empty.
     pub fn may_say_empty(&self) -> bool {
         let is = |value: &Expr, number| value.as_literal().and_then(Value::as_i64) == Some(number);

@@ -158,7 +158,7 @@ impl Bound<'_> {
         for (field, why) in observed.unread {
             let asks_for_unsent = field
                 .strip_prefix(UNSENT)
-                .map(|field| queries().any(|it| !it.is_empty() && scope.touches(it, field)));
+                .map(|field| queries().any(|it| scope.touches(it, field)));
             if let Some(is_asked) =
                 asks_for_unsent.or_else(|| scope.asks_for_unseen(queries(), field))
             {

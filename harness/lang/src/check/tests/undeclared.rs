@@ -32,6 +32,7 @@ fn a_value_is_hidden_under_a_name_that_says_secret() {
         r"curl --data-raw 'user%5Bpassword%5D=‹1›&user[password]=‹o'\''k›'",
         r#"curl --form-string 'password=‹two words›' -F 'token="‹t›";type=text/plain'"#,
         "access_token=‹abc›&scope=all",
+        r#"{"password":"‹$UPPER_CASE›"}"#,
         "‹eyJhbGciOiJIUzI1NiJ9.eyJzdW›…",
         "login --password=‹admin›; API_TOKEN='‹x9-k2-z7›' run",
         "{\"token\": \"‹cut sho›\nnext",
@@ -77,6 +78,27 @@ fn only_a_distinctive_value_is_hidden_away_from_its_name() {
     let mut undeclared = Undeclared::default();
     undeclared.hide_in_answer(r#"{"title":"Dune"}"#);
     assert!(undeclared.is_empty());
+}
+
+#[test]
+fn an_observation_tells_of_those_that_its_output_shows_otherwise() {
+    let observation = json!({
+        "rows": [{ "name": "row-1", "password": "pw-of-row-1" }, { "password": "marmalade" }],
+        "access_token": ["in-a-list-7", "invalid"],
+        "token": { "value": "nested-77", "kind": "opaque-2" },
+        "pin_password": 987_654,
+    });
+    let mut undeclared = Undeclared::default();
+    undeclared.learn((&observation).into(), false);
+    let hidden = |about, seen| undeclared.hide_in_judgement(about, seen);
+    assert_eq!(hidden("pin_password == 1", "987654 (number)"), "[REDACTED] (number)");
+    assert_eq!(hidden("every $", r#"password is "marmalade""#), r#"password is "[REDACTED]""#);
+    assert_eq!(
+        undeclared
+            .into_masker()
+            .mask("row-1 | pw-of-row-1, in-a-list-7 invalid, nested-77 opaque-2"),
+        "row-1 | [REDACTED], [REDACTED] invalid, [REDACTED] opaque-2"
+    );
 }
 
 proptest! {

@@ -29,6 +29,8 @@ fn only_a_plain_statement_that_it_is_empty_holds() {
         "size == zero",
         "status > size",
         "$[?search(@, 'x')] not exists",
+        "$ without ['status'].body not contains 'x'",
+        "$ not includes {'body': 'x'}",
     ] {
         let miss = judge(source, now, Some(now)).miss;
         assert!(miss.is_some_and(|it| it.seen.contains("a HEAD")), "{source}");
