@@ -383,3 +383,13 @@ GET {{host}}/?n={{n}}
 HTTP 200
 [Asserts]
 jsonpath "$.target" == "/?n=2"
+
+# --- numbers-as-hurl-writes-them
+GET {{host}}/{{zero}}/{{small}}/{{large}}
+[Options]
+variable: zero=-0
+variable: small=0.00000010
+variable: large=1000000000000000000000.0
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/0/0.0000001/1000000000000000000000.0"

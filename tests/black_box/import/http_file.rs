@@ -112,6 +112,39 @@ client.assert(response.headers.valueOf("Location") === "there");"#;
     sandbox.uat(&["run"]).exits(0);
 }
 
+const BODY: &str = r#"{"zero":0,"none":null,"blank":"","map":{"a":1},"at":"2030-01-01T00:00:00Z","same":"2030-01-01T00:00:00.0Z","times":["2030-01-01T00:00:00Z"],"face":"😀","big":9007199254740993,"near":9007199254740992,"price":1.50,"dot":"a.c","word":"abc","yes":true}"#;
+
+/// A request that captures from `BODY`, and one that asserts the condition on it.
+fn asserting(condition: &str) -> String {
+    let body: String = url::form_urlencoded::byte_serialize(BODY.as_bytes()).collect();
+    let request = format!("GET {{{{host}}}}/?header=X:%20a&header=X:%20b&body={body}");
+    let set = "const data = response.body; client.global.set('dot', data.dot); \
+        client.global.set('zero', data.zero); client.global.set('yes', data.yes)";
+    format!(
+        "{request}\n\n> {{% {set} %}}\n\n###\n{request}\n\n> {{% client.assert({condition}) %}}"
+    )
+}
+
+#[test]
+fn a_condition_that_javascript_finds_true_passes() {
+    let conditions = [
+        "response.body.face.length === 2",
+        "response.body.at !== '2030-01-01T00:00:00.0Z'",
+        "response.body.times.includes(response.body.at)",
+        "response.body.big === 9007199254740993",
+        "response.body.dot === client.global.get('dot')",
+        "response.body.zero == client.global.get('zero')",
+        "response.headers.valueOf('X') !== null",
+        "response.headers.valueOf('Gone') === null",
+        "response.body !== null",
+        "typeof response.body.word === 'string'",
+        "/^A/i.test(response.body.word)",
+    ];
+    let sandbox = project().file("a.http", asserting(&conditions.join("); client.assert(")));
+    import(&sandbox, &["a.http"]).exits(0).says("11 assertions and 3 captures translated; 0 left");
+    sandbox.uat(&["run"]).exits(0);
+}
+
 #[test]
 fn a_condition_that_javascript_finds_false_does_not_pass() {
     let conditions = [
@@ -127,13 +160,26 @@ fn a_condition_that_javascript_finds_false_does_not_pass() {
         "response.headers.valueOf('X').includes('b')",
         "response.body.includes('zero')",
         "response.status !== 200",
+        "response.body.face.length === 1",
+        "response.body.face.length < 2",
+        "response.body.at === response.body.same",
+        "response.body.times.includes('2030-01-01T00:00:00.0Z')",
+        "response.body.big !== 9007199254740992",
+        "response.body.big > 9007199254740992",
+        "response.body.near < 9007199254740993",
+        "response.body.big !== response.body.near",
+        "response.body.price.toString() === '1.50'",
+        "response.body.word === client.global.get('dot')",
+        "response.body.yes == client.global.get('yes')",
+        "response.headers.valueOf('Gone') === undefined",
+        "typeof response.headers.valueOf('Gone') === 'undefined'",
+        "pm.response.code === 200",
+        "response.status === 200); function unused() { a b } client.log(1",
     ];
-    let body = r#"{"zero":0,"none":null,"blank":"","map":{"a":1},"at":"2030-01-01T00:00:00Z"}"#;
     let mut sandbox = project();
     let names: Vec<_> = (0..conditions.len()).map(|it| format!("{it}.http")).collect();
     for (name, condition) in names.iter().zip(conditions) {
-        let request = format!("GET {{{{host}}}}/?header=X:%20a&header=X:%20b&body={body}");
-        sandbox = sandbox.file(name, format!("{request}\n\n> {{% client.assert({condition}) %}}"));
+        sandbox = sandbox.file(name, asserting(condition));
     }
     import(&sandbox, &names.iter().map(String::as_str).collect::<Vec<_>>()).exits(0);
     let outcomes = sandbox.uat(&["run"]).exits(1).outcomes();

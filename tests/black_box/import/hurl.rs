@@ -113,6 +113,32 @@ fn a_variables_file_gives_typed_values_to_the_variables_in_use() {
 }
 
 #[test]
+fn a_variables_file_gives_numbers_that_are_sent_as_hurl_sends_them() {
+    let hurl = r#"GET {{host}}/{{a}}/{{b}}/{{c}}/{{d}}/{{e}}
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/7/0/0.0000001/1000000000000000000000.0/007"
+"#;
+    let sandbox = project()
+        .file("a.hurl", hurl)
+        .file("vars.env", "a=007\nb=-0\nc=1e-7\nd=1e21\ne=\"007\"\n")
+        .file("long.env", "a=0099999999999999999999\n");
+    import(&sandbox, &["a.hurl", "--env", "long.env"]).exits(2).says("long.env:1");
+    import(&sandbox, &["a.hurl", "--env", "vars.env"]).exits(0);
+    sandbox.uat(&["run"]).exits(0);
+}
+
+#[test]
+fn a_variable_that_hurl_refuses_is_manual() {
+    for value in ["007", "1e3", "7up", "nullable"] {
+        let hurl = format!("GET {{{{host}}}}/\n[Options]\nvariable: a={value}\n");
+        import(&project().file("a.hurl", hurl), &["a.hurl"])
+            .exits(0)
+            .says("Hurl refuses this value");
+    }
+}
+
+#[test]
 fn an_empty_body_is_not_searched_so_it_may_be_that_of_a_head() {
     let hurl =
         "HEAD {{host}}/echo\nHTTP *\n[Asserts]\nbody isEmpty\nbody == \"\"\nbytes count == 0\n";

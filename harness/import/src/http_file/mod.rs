@@ -1,6 +1,5 @@
 //! The `.http` files of REST Client and JetBrains. A file becomes a recipe, and each request a step.
 
-mod condition;
 mod environment;
 mod handler;
 mod parse;

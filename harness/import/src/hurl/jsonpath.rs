@@ -123,11 +123,3 @@ fn by_letters(steps: &str) -> String {
 fn is_of_a_name(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '.' || letter == '_'
 }
-
-/// Whether the text starts as an RFC 3339 time does. We take two spellings of one instant for equal.
-pub fn has_a_time(text: &str) -> bool {
-    matches!(
-        text.as_bytes(),
-        [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T' | b't' | b' ', b'0'..=b'9', ..]
-    )
-}

@@ -4,6 +4,7 @@
 //! one that never changes goes to the recipe, and any other is repeated on each step that uses it.
 
 use std::collections::{HashMap, HashSet};
+use std::num::IntErrorKind;
 
 use serde_json::{Map, Number, Value};
 use uat_lang::check::typed;
@@ -155,17 +156,38 @@ fn typed_value(text: &str) -> Result<Value, Why> {
     if let Some(inside) = text.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
         return Ok(inside.into());
     }
+    // Hurl takes the start of `007`, `1e3` or `nullable` for the value, and refuses the rest.
+    let starts_as_one =
+        text.strip_prefix('-').unwrap_or(text).starts_with(|it: char| it.is_ascii_digit())
+            || ["true", "false", "null"].iter().any(|it| text.starts_with(it));
     match serde_json::from_str(text) {
         Ok(Value::Null) => Err(NO_NULL.into()),
-        Ok(value @ (Value::Bool(_) | Value::Number(_))) => Ok(as_hurl_writes_it(value)),
+        Ok(value @ Value::Bool(_)) => Ok(value),
+        Ok(Value::Number(_))
+            if text.parse::<i64>().is_err_and(|it| *it.kind() == IntErrorKind::NegOverflow) =>
+        {
+            Err("Hurl drops the sign of so large an integer".into())
+        }
+        Ok(Value::Number(_)) if !text.contains(['e', 'E']) => number(text),
+        _ if starts_as_one => Err("Hurl refuses this value unless it is in double quotes".into()),
         _ => Ok(text.into()),
     }
 }
 
-/// In a text, 1.50 is 1.5.
-fn as_hurl_writes_it(value: Value) -> Value {
-    let float = value.as_number().filter(|it| it.is_f64()).and_then(Number::as_f64);
-    float.map_or(value, Value::from)
+/// A number as Hurl writes it in a text: 007 is 7, 1.50 is 1.5, and 1e3 is 1000.0.
+fn number(text: &str) -> Result<Value, Why> {
+    let written = match (text.parse::<i64>(), text.parse::<f64>()) {
+        (Ok(integer), _) => integer.to_string(),
+        (_, Ok(float)) if !text.bytes().all(|it| it.is_ascii_digit()) => {
+            let digits = float.to_string();
+            if digits.contains('.') { digits } else { digits + ".0" }
+        }
+        _ => text.into(),
+    };
+    let number = written.parse::<Number>().map(Value::Number);
+    number.map_err(|_| {
+        "a recipe cannot hold this number as Hurl does; put a string in double quotes".into()
+    })
 }
 
 /// Outside a Hurl file, `+7` and `007` are numbers too.
@@ -174,7 +196,8 @@ fn given_value(text: &str) -> Result<Value, Why> {
         _ if text.is_empty() => Ok(text.into()),
         Ok(Value::Null) => Err(NO_NULL.into()),
         Ok(Value::String(it)) => Ok(text::literal(&it).into()),
-        other => other.map(as_hurl_writes_it).map_err(|why| format!("this is a value {why}")),
+        Ok(Value::Number(_)) => number(text),
+        other => other.map_err(|why| format!("this is a value {why}")),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::chai::Chain;
 use super::claim::Subject;
-use super::translator::Translator;
+use super::client;
+use super::translator::{Tool, Translator};
 use super::value::{Value, unknown};
 use super::variables::Scope;
 use crate::draft::Why;
@@ -18,21 +19,16 @@ const GLOBALS: &[&str] = &[
     "responseBody",
     "responseCode",
     "responseTime",
-    "console",
-    "JSON",
-    "Array",
-    "Number",
-    "Object",
-    "Date",
-    "parseFloat",
 ];
+const JAVASCRIPT: &[&str] = &["console", "JSON", "Array", "Number", "Object", "Date", "parseFloat"];
 
-pub fn global(name: &str) -> Result<Value, Why> {
+pub fn global(name: &str, tool: Tool) -> Result<Value, Why> {
+    let own = if tool == Tool::Postman { GLOBALS } else { client::GLOBALS };
     Ok(match name {
         "undefined" => Value::Undefined,
         "null" => Value::Literal(serde_json::Value::Null),
         "true" | "false" => Value::Literal((name == "true").into()),
-        _ if GLOBALS.contains(&name) => Value::Api(name.into()),
+        _ if own.contains(&name) || JAVASCRIPT.contains(&name) => Value::Api(name.into()),
         _ => return Err(format!("uat has nothing like `{name}`")),
     })
 }
@@ -40,9 +36,10 @@ pub fn global(name: &str) -> Result<Value, Why> {
 /// The part of the response that a name stands for.
 fn part_of_response(name: &str) -> Option<&'static str> {
     Some(match name {
-        "pm.response.code" | "responseCode.code" => "status",
+        "pm.response.code" | "responseCode.code" | "response.status" => "status",
         "pm.response.responseTime" | "responseTime" => "duration_ms",
         "responseBody" => "body",
+        "response.body" => "json",
         _ => return None,
     })
 }
@@ -50,7 +47,7 @@ fn part_of_response(name: &str) -> Option<&'static str> {
 /// The scope that an object such as `pm.globals` holds.
 pub fn scope(object: &str) -> Option<Scope> {
     Some(match object {
-        "pm.globals" | "Global" | "globals" => Scope::Global,
+        "pm.globals" | "Global" | "globals" | "client.global" => Scope::Global,
         "pm.collectionVariables" => Scope::Collection,
         "pm.environment" | "Environment" | "environment" => Scope::Environment,
         "pm.variables" => Scope::Local,
@@ -136,8 +133,8 @@ impl Translator<'_> {
         })
     }
 
-    /// Of a header that comes twice Postman takes the last, where ours joins them.
-    fn header(&mut self, name: &str) -> Result<Subject, Why> {
+    /// Of a header that comes twice Postman takes the last and JetBrains the first, where ours joins them.
+    pub(super) fn header(&mut self, name: &str) -> Result<Subject, Why> {
         let header = self.response(text::header(name))?;
         if !name.eq_ignore_ascii_case("content-type") {
             self.needs(

@@ -1,8 +1,12 @@
 //! Finds the mistakes with names that make JavaScript throw: one declared twice, or a constant set again.
+//! Also finds the statements that may be syntax errors.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
+use super::pattern;
 use super::syntax::{Expr, Statement, StatementKind};
+use super::translator::Tool;
 use crate::draft::Why;
 
 /// The names that Postman's sandbox has declared where a script begins.
@@ -25,28 +29,37 @@ struct Block<'a> {
 }
 
 #[derive(Default)]
-struct Walk<'a>(Vec<Block<'a>>);
+struct Walk<'a> {
+    blocks: Vec<Block<'a>>,
+    /// The statement at hand.
+    span: Range<usize>,
+    unread: Vec<Range<usize>>,
+}
 
-pub fn check(script: &[Statement]) -> Result<(), Why> {
-    let hoisted = DECLARED.split_whitespace().collect();
-    Walk::default().block(Block { is_function: true, hoisted, ..Block::default() }, script)
+/// Gives the statements whose syntax is not known to be valid.
+pub fn check(script: &[Statement], tool: Tool) -> Result<Vec<Range<usize>>, Why> {
+    let declared = if tool == Tool::Postman { DECLARED } else { "" };
+    let (mut walk, hoisted) = (Walk::default(), declared.split_whitespace().collect());
+    walk.block(Block { is_function: true, hoisted, ..Block::default() }, script)?;
+    Ok(walk.unread)
 }
 
 impl<'a> Walk<'a> {
     fn block(&mut self, block: Block<'a>, statements: &'a [Statement]) -> Result<(), Why> {
-        self.0.push(block);
+        self.blocks.push(block);
         statements.iter().try_for_each(|it| self.statement(it))?;
-        let Block { is_function, own, hoisted, mut assigned } = self.0.pop().unwrap_or_default();
+        let Block { is_function, own, hoisted, mut assigned } =
+            self.blocks.pop().unwrap_or_default();
         let mut declared: HashSet<_> = hoisted.iter().copied().collect();
         for (name, is_constant) in own {
             if !declared.insert(name) {
-                return Err(format!("`{name}` is declared already, so newman refuses the script"));
+                return Err(format!("`{name}` is declared already, so the script cannot run"));
             }
             if is_constant && assigned.contains(&name) {
                 return Err(format!("JavaScript throws where the constant `{name}` is set again"));
             }
         }
-        if let Some(outer) = self.0.last_mut() {
+        if let Some(outer) = self.blocks.last_mut() {
             assigned.retain(|it| !declared.contains(it));
             outer.assigned.extend(assigned);
             if !is_function {
@@ -57,13 +70,24 @@ impl<'a> Walk<'a> {
     }
 
     fn statement(&mut self, statement: &'a Statement) -> Result<(), Why> {
-        match &statement.kind {
+        let outer = self.span.clone();
+        // An arrow function in a template literal has no place of its own in the script.
+        if !matches!(statement.kind, StatementKind::Return(_)) {
+            self.span = statement.span.clone();
+        }
+        self.parts(&statement.kind)?;
+        self.span = outer;
+        Ok(())
+    }
+
+    fn parts(&mut self, statement: &'a StatementKind) -> Result<(), Why> {
+        match statement {
             StatementKind::Declare { block_scoped, is_constant, names } => {
                 for (name, value) in names {
                     if *is_constant && value.is_none() {
                         return Err(format!("the constant `{name}` has no value"));
                     }
-                    match self.0.last_mut() {
+                    match self.blocks.last_mut() {
                         Some(block) if *block_scoped => block.own.push((name, *is_constant)),
                         Some(block) => block.hoisted.push(name),
                         None => {}
@@ -79,7 +103,11 @@ impl<'a> Walk<'a> {
             }
             StatementKind::Block(statements) => self.block(Block::default(), statements),
             StatementKind::Return(Some(it)) | StatementKind::Expr(it) => self.expression(it),
-            StatementKind::Return(None) | StatementKind::Other => Ok(()),
+            StatementKind::Return(None) => Ok(()),
+            StatementKind::Other => {
+                self.unread.push(self.span.clone());
+                Ok(())
+            }
         }
     }
 
@@ -91,7 +119,7 @@ impl<'a> Walk<'a> {
                 return self.block(block, &function.body);
             }
             Expr::Assign(target, value) => {
-                if let (Expr::Name(name), Some(block)) = (&**target, self.0.last_mut()) {
+                if let (Expr::Name(name), Some(block)) = (&**target, self.blocks.last_mut()) {
                     block.assigned.push(name);
                 }
                 vec![target, value]
@@ -103,6 +131,10 @@ impl<'a> Walk<'a> {
             Expr::Unary(_, operand) => vec![operand],
             Expr::List(items) => items.iter().collect(),
             Expr::Object(fields) => fields.iter().map(|(_, it)| it).collect(),
+            Expr::Regex { pattern, flags } if pattern::translate(pattern, flags).is_err() => {
+                self.unread.push(self.span.clone());
+                Vec::new()
+            }
             Expr::Name(_) | Expr::Number(_) | Expr::Text(_) | Expr::Regex { .. } => Vec::new(),
         };
         parts.into_iter().try_for_each(|it| self.expression(it))

@@ -4,9 +4,9 @@ use serde_json::Value as Json;
 
 use super::claim::{Claim, Subject};
 use super::syntax::Expr;
-use super::translator::Translator;
+use super::translator::{Tool, Translator};
 use super::value::{Value, rounded, unknown};
-use super::{api, compare, pattern};
+use super::{api, client, compare, pattern};
 use crate::draft::Why;
 
 impl Translator<'_> {
@@ -24,12 +24,24 @@ impl Translator<'_> {
         expressions.iter().map(|it| self.evaluate(it)).collect()
     }
 
+    /// What is logged does not matter, but the script throws if it cannot be had.
+    pub(super) fn only_shown(&mut self, expressions: &[Expr]) {
+        for expression in expressions {
+            let _ = self.evaluate(expression);
+        }
+    }
+
     fn value_of(&mut self, expression: &Expr) -> Result<Value, Why> {
+        let (tool, in_client) = (self.tool, self.tool == Tool::JetBrains);
         Ok(match expression {
-            Expr::Name(name) => match self.local(name).map_or_else(|| api::global(name), Ok)? {
-                Value::Api(name) => self.api(name)?,
-                value => value,
-            },
+            Expr::Name(name) => {
+                match self.local(name).map_or_else(|| api::global(name, tool), Ok)? {
+                    Value::Api(name) => self.api(name)?,
+                    value => value,
+                }
+            }
+            // A recipe from a `.http` file keeps the digits of the response's numbers too.
+            Expr::Number(number) if in_client => Value::Literal(number.clone().into()),
             Expr::Number(number) => Value::Literal(rounded(number.clone().into())),
             Expr::Text(text) => Value::Literal((&**text).into()),
             Expr::Regex { pattern, flags } => Value::Regex(pattern::translate(pattern, flags)?),
@@ -47,12 +59,17 @@ impl Translator<'_> {
                 self.member(object, &key)?
             }
             Expr::Call(callee, arguments) => match self.evaluate(callee)? {
-                Value::Api(name) if name.starts_with("console.") => {
-                    // What is logged does not matter, but the script throws if it cannot be had.
-                    for argument in arguments {
-                        let _ = self.evaluate(argument);
+                Value::Api(name) if name.starts_with("console.") || name == "client.log" => {
+                    self.only_shown(arguments);
+                    if in_client {
+                        self.notes.push("a line that only logs is left out".into());
                     }
                     Value::Undefined
+                }
+                Value::Api(name)
+                    if in_client && client::GLOBALS.iter().any(|it| name.starts_with(it)) =>
+                {
+                    self.client_call(&name, arguments)?
                 }
                 callee => {
                     let arguments = self.all(arguments)?;
@@ -62,8 +79,13 @@ impl Translator<'_> {
             Expr::Unary(operator, operand) => unary(operator, &self.evaluate(operand)?)?,
             Expr::Binary(left, operator, right) => {
                 let (left, right) = (self.evaluate(left)?, self.evaluate(right)?);
+                if in_client && let Some(claim) = client::comparison(&left, operator, &right) {
+                    return claim.map(Value::Claim);
+                }
                 self.binary(&left, operator, &right)?
             }
+            // The client runs its tests last, so each of them would see the last value.
+            Expr::Assign(..) if in_client => return unknown(),
             Expr::Assign(target, value) => self.assignment(target, value)?,
         })
     }
@@ -230,7 +252,10 @@ impl Translator<'_> {
             }
             ("toLowerCase", []) if is_single => Value::Subject(subject.apply("lower")),
             ("toUpperCase", []) if is_single => Value::Subject(subject.apply("upper")),
-            ("toString", []) if is_single => Value::Subject(subject.apply("text")),
+            // Only a recipe from Postman spells a number as JavaScript does.
+            ("toString", []) if is_single && self.tool == Tool::Postman => {
+                Value::Subject(subject.apply("text"))
+            }
             ("trim", []) if is_single => Value::Subject(subject.apply("trim")),
             ("forEach" | "find" | "filter" | "some", [Value::Function(function, scopes)])
                 if is_single && !subject.is_derived && function.parameters.len() == 1 =>

@@ -14,6 +14,7 @@ pub fn assertions(code: &str) -> usize {
     let is_word = |kind: &Kind, word: &str| matches!(kind, Kind::Word(it) if it == word);
     let counts = |at: &usize| match &tokens[*at..] {
         [name, open, ..] if is_word(&name.kind, "expect") => open.kind == Kind::Mark("("),
+        [name, _, method, ..] if is_word(&name.kind, "client") => is_word(&method.kind, "assert"),
         [name, _, to, ..] if is_word(&name.kind, "response") => is_word(&to.kind, "to"),
         [name, rest @ ..] if is_word(&name.kind, "tests") => {
             let mut after =
@@ -25,11 +26,10 @@ pub fn assertions(code: &str) -> usize {
     (0..tokens.len()).filter(counts).count()
 }
 
-/// The Postman variables that it sets.
+/// The tool's variables that it sets.
 pub fn variables_set(code: &str) -> impl Iterator<Item = (Scope, &str)> {
     static SET: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"(?:(pm\.\w+)\.set|postman\.set(\w+)Variable)\s*\(\s*["'`]([^"'`]+)["'`]\s*,"#;
+        let pattern = r#"(?:(pm\.\w+|client\.global)\.set|postman\.set(\w+)Variable)\s*\(\s*["'`]([^"'`]+)["'`]\s*,"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
     SET.captures_iter(code).filter_map(|it| {
@@ -51,5 +51,6 @@ pub fn names_assigned(code: &str) -> Vec<String> {
 
 /// Whether it is a `console.log` whose arguments assert or set something.
 pub fn logs_an_effect(code: &str) -> bool {
-    code.starts_with("console") && (assertions(code) > 0 || variables_set(code).next().is_some())
+    (code.starts_with("console") || code.starts_with("client.log"))
+        && (assertions(code) > 0 || variables_set(code).next().is_some())
 }

@@ -64,7 +64,7 @@ pub fn ends_a_value(kind: &Kind) -> bool {
 }
 
 fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
+    c.is_alphabetic() || c.is_ascii_digit() || c == '_' || c == '$'
 }
 
 fn take<'a>(rest: &mut &'a str, belongs: impl Fn(char) -> bool) -> &'a str {
@@ -75,7 +75,7 @@ fn take<'a>(rest: &mut &'a str, belongs: impl Fn(char) -> bool) -> &'a str {
 
 fn skip_blanks(mut rest: &str) -> Option<&str> {
     loop {
-        take(&mut rest, |c| c.is_whitespace() || c == '\u{feff}');
+        take(&mut rest, |c| c.is_whitespace() && c != '\u{85}' || c == '\u{feff}');
         if rest.starts_with("//") {
             take(&mut rest, |c| !matches!(c, '\n' | '\r' | '\u{2028}' | '\u{2029}'));
         } else if let Some(comment) = rest.strip_prefix("/*") {
@@ -121,7 +121,8 @@ fn quoted(rest: &mut &str, quote: char) -> Option<Kind> {
 fn escape(rest: &mut &str, text: &mut String) -> Option<()> {
     let escaped = next(rest)?;
     let mut code = |digits: usize| {
-        let code = u32::from_str_radix(rest.get(..digits)?, 16).ok()?;
+        let code =
+            u32::from_str_radix(rest.get(..digits).filter(|it| !it.starts_with('+'))?, 16).ok()?;
         *rest = &rest[digits..];
         char::from_u32(code)
     };
@@ -147,7 +148,6 @@ fn regex(rest: &mut &str) -> Option<Kind> {
     loop {
         match next(rest)? {
             '/' if !in_class => break,
-            '\n' => return None,
             '\\' => pattern.extend(['\\', next(rest)?]),
             c => {
                 in_class = c == '[' || (in_class && c != ']');
@@ -155,5 +155,6 @@ fn regex(rest: &mut &str) -> Option<Kind> {
             }
         }
     }
-    Some(Kind::Regex { pattern, flags: take(rest, is_word).into() })
+    let is_one_line = !pattern.contains(['\n', '\r', '\u{2028}', '\u{2029}']);
+    is_one_line.then(|| Kind::Regex { pattern, flags: take(rest, is_word).into() })
 }

@@ -4,6 +4,7 @@
 mod api;
 mod chai;
 mod claim;
+mod client;
 mod compare;
 mod conditions;
 mod declarations;
@@ -15,16 +16,17 @@ mod parser;
 mod pattern;
 mod sent;
 mod status;
-pub mod syntax;
+mod syntax;
 mod translator;
 mod value;
 mod variables;
 
 use std::ops::Range;
 
+use serde_json::{Map, Value};
+
 pub use self::left::variables_set;
-pub use self::parser::parse;
-use self::translator::Translator;
+use self::translator::{Tool, Translator};
 pub use self::value::rounded;
 pub use self::variables::{Scope, Variables};
 use crate::draft::{Capture, Why};
@@ -69,15 +71,47 @@ pub struct Translation {
     pub notes: Vec<String>,
 }
 
+/// A script of Postman.
 pub fn translate(source: &str, moment: Moment, variables: &mut Variables) -> Translation {
-    let mut translator = Translator::new(source, variables);
+    let mut translator = Translator::new(source, Tool::Postman, variables);
     if let Moment::AfterResponse { can_repeat, sent } = moment {
         (translator.has_response, translator.can_repeat, translator.sent) =
             (true, can_repeat, sent);
     }
-    let statements = parse(source);
-    match declarations::check(&statements) {
-        Ok(()) => translator.statements(&statements),
+    follow(translator)
+}
+
+/// A response handler of JetBrains' client. `captures` are those of the request's earlier handlers.
+pub fn translate_handler(source: &str, captures: Vec<Capture>) -> Translation {
+    let mut variables = Variables::default();
+    let mut translator = Translator::new(source, Tool::JetBrains, &mut variables);
+    (translator.has_response, translator.captures) = (true, captures);
+    let mut translation = follow(translator);
+    client::adjust(&mut translation);
+    translation
+}
+
+/// The variables that such a client's script gives its request, unless it does more.
+pub fn request_variables(source: &str) -> Option<Map<String, Value>> {
+    let mut variables = Variables::default();
+    let translation = follow(Translator::new(source, Tool::JetBrains, &mut variables));
+    (translation.left.is_empty() && translation.expect.is_empty()).then_some(variables.declared)
+}
+
+fn follow(mut translator: Translator) -> Translation {
+    let source = translator.source;
+    let statements = parser::parse(source);
+    match declarations::check(&statements, translator.tool) {
+        Ok(unread) => {
+            translator.statements(&statements);
+            // A syntax error fails the script even in code that never runs.
+            for span in unread {
+                let covers = |it: &Left| it.span.start <= span.start && span.end <= it.span.end;
+                if !translator.left.iter().any(covers) {
+                    translator.leave(span, "uat cannot tell that this is valid JavaScript".into());
+                }
+            }
+        }
         Err(why) => translator.leave(0..source.len(), why),
     }
     let Translator { always, branches, captures, left, notes, .. } = translator;

@@ -1,5 +1,6 @@
 //! Reads a script's statements. One that it does not know is kept whole, as `Other`.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::lexer::{Kind, Token, ends_a_value, tokens};
@@ -19,10 +20,59 @@ const OPERATORS: &[&[&str]] = &[
 ];
 
 const KEYWORDS: &[&str] = &[
-    "async", "await", "break", "case", "catch", "class", "const", "continue", "delete", "do",
-    "else", "finally", "for", "if", "let", "new", "return", "switch", "throw", "try", "var",
-    "void", "while", "with", "yield",
+    "async",
+    "await",
+    "break",
+    "case",
+    "catch",
+    "class",
+    "const",
+    "continue",
+    "debugger",
+    "default",
+    "delete",
+    "do",
+    "else",
+    "enum",
+    "export",
+    "extends",
+    "finally",
+    "for",
+    "function",
+    "if",
+    "import",
+    "in",
+    "instanceof",
+    "let",
+    "new",
+    "return",
+    "super",
+    "switch",
+    "throw",
+    "try",
+    "typeof",
+    "var",
+    "void",
+    "while",
+    "with",
+    "yield",
 ];
+
+fn is_name(word: &str) -> bool {
+    !KEYWORDS.contains(&word) && !["true", "false", "null", "this"].contains(&word)
+}
+
+fn can_be_set(target: &Expr) -> bool {
+    let mut inner = target;
+    while let Expr::Member { object, optional: false, .. } | Expr::Call(object, _) = inner {
+        inner = object;
+    }
+    match target {
+        Expr::Name(name) => is_name(name),
+        Expr::Member { .. } => !matches!(inner, Expr::Member { .. }),
+        _ => false,
+    }
+}
 
 pub fn parse(script: &str) -> Vec<Statement> {
     let statements = tokens(script).and_then(|tokens| {
@@ -66,6 +116,17 @@ impl<'a> Parser<'a> {
         let Kind::Word(word) = self.peek(0)? else { return None };
         self.at += 1;
         Some(word.clone())
+    }
+
+    fn name(&mut self) -> Option<String> {
+        self.word().filter(|it| is_name(it))
+    }
+
+    /// Up to and with the `)`.
+    fn parameters(&mut self) -> Option<Vec<String>> {
+        let names = self.list(")", Self::name)?;
+        let are_distinct = names.iter().collect::<HashSet<_>>().len() == names.len();
+        are_distinct.then_some(names)
     }
 
     fn deeper(&mut self) -> Option<()> {
@@ -152,8 +213,8 @@ impl<'a> Parser<'a> {
             self.expect("(")?;
             let test = self.expression()?;
             self.expect(")")?;
-            let then = vec![self.statement()?];
-            let otherwise = if self.eat("else") { vec![self.statement()?] } else { Vec::new() };
+            let then = self.branch()?;
+            let otherwise = if self.eat("else") { self.branch()? } else { Vec::new() };
             return Some(StatementKind::If { test, then, otherwise });
         }
         if self.eat("switch") {
@@ -162,7 +223,7 @@ impl<'a> Parser<'a> {
             return self.cases(&subject).map(StatementKind::Block);
         }
         if self.eat("function") {
-            let names = vec![(self.word()?, Some(self.function()?))];
+            let names = vec![(self.name()?, Some(self.function()?))];
             return Some(StatementKind::Declare { block_scoped: false, is_constant: false, names });
         }
         let is_constant = self.eat("const");
@@ -181,10 +242,18 @@ impl<'a> Parser<'a> {
         Some(kind)
     }
 
+    /// What follows an `if` or an `else`, where a declaration needs braces.
+    fn branch(&mut self) -> Option<Vec<Statement>> {
+        if self.sees("let") || self.sees("const") { None } else { Some(vec![self.statement()?]) }
+    }
+
     /// The rest of a `switch`, as a chain of `else if`. No case may fall into the next.
     fn cases(&mut self, subject: &Expr) -> Option<Vec<Statement>> {
         let (first, mut test) = (self.at, None::<Expr>);
-        let is_default = self.eat("default") && self.eat(":");
+        let is_default = self.eat("default");
+        if is_default {
+            self.expect(":")?;
+        }
         while !is_default && self.eat("case") {
             self.deeper()?;
             let is_it = Expr::Binary(subject.clone().into(), "===", self.unary()?.into());
@@ -197,6 +266,7 @@ impl<'a> Parser<'a> {
             then.push(self.statement()?);
         }
         let has_break = self.eat("break");
+        (!has_break || self.is_at_end()).then_some(())?;
         self.eat(";");
         let Some(test) = test else { return self.expect("}").map(|()| then) };
         (has_break || self.sees("}")).then_some(())?;
@@ -209,12 +279,12 @@ impl<'a> Parser<'a> {
         let mut names = Vec::new();
         loop {
             if self.eat("{") {
-                let keys = self.list("}", Self::word)?;
+                let keys = self.list("}", Self::name)?;
                 self.expect("=")?;
                 let object = self.expression()?;
                 names.extend(keys.iter().map(|it| (it.clone(), Some(object.clone().member(it)))));
             } else {
-                let name = self.word()?;
+                let name = self.name()?;
                 names.push((name, if self.eat("=") { Some(self.expression()?) } else { None }));
             }
             if !self.eat(",") {
@@ -226,7 +296,7 @@ impl<'a> Parser<'a> {
     /// From the parameters on.
     fn function(&mut self) -> Option<Expr> {
         self.expect("(")?;
-        let parameters = self.list(")", Self::word)?;
+        let parameters = self.parameters()?;
         Some(Expr::Function(Rc::new(Function { parameters, body: self.block()? })))
     }
 
@@ -234,8 +304,8 @@ impl<'a> Parser<'a> {
     fn arrow(&mut self) -> Option<Vec<String>> {
         let start = self.at;
         let parameters =
-            if self.eat("(") { self.list(")", Self::word) } else { self.word().map(|it| vec![it]) };
-        let parameters = parameters.filter(|_| self.eat("=>"));
+            if self.eat("(") { self.parameters() } else { self.name().map(|it| vec![it]) };
+        let parameters = parameters.filter(|_| !self.is_at_end() && self.eat("=>"));
         if parameters.is_none() {
             self.at = start;
         }
@@ -250,7 +320,11 @@ impl<'a> Parser<'a> {
             Expr::Function(Rc::new(Function { parameters, body }))
         } else {
             let left = self.binary(0)?;
-            if self.eat("=") { Expr::Assign(left.into(), self.expression()?.into()) } else { left }
+            if can_be_set(&left) && self.eat("=") {
+                Expr::Assign(left.into(), self.expression()?.into())
+            } else {
+                left
+            }
         };
         self.depth = depth;
         Some(expression)
@@ -322,12 +396,12 @@ impl<'a> Parser<'a> {
     }
 
     fn property(&mut self) -> Option<(String, Expr)> {
+        if self.peek(1) != Some(&Kind::Mark(":")) {
+            return self.name().map(|it| (it.clone(), Expr::Name(it)));
+        }
         let (Kind::Word(key) | Kind::Text(key)) = self.peek(0)? else { return None };
-        self.at += 1;
-        Some((
-            key.clone(),
-            if self.eat(":") { self.expression()? } else { Expr::Name(key.clone()) },
-        ))
+        self.at += 2;
+        Some((key.clone(), self.expression()?))
     }
 
     fn template(&mut self, pieces: &[String]) -> Option<Expr> {

@@ -10,7 +10,7 @@ use super::findings::Findings;
 use super::syntax::{Expr, Function, Statement, StatementKind};
 use super::value::{LARGEST_EXACT, Value, unknown};
 use super::variables::{Scope, Variables};
-use super::{Left, left};
+use super::{Left, client, left};
 use crate::draft::{Capture, Why};
 use crate::text;
 
@@ -18,6 +18,13 @@ use crate::text;
 const MAX_STEPS: usize = 50_000;
 const MAX_DEPTH: usize = 120;
 const MAX_CLAIMS: usize = 1000;
+
+/// Whose script it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tool {
+    Postman,
+    JetBrains,
+}
 
 /// Where the statement at hand stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +40,7 @@ pub enum Place {
 
 pub struct Translator<'a> {
     pub source: &'a str,
+    pub tool: Tool,
     pub variables: &'a mut Variables,
     /// False before the request.
     pub has_response: bool,
@@ -60,9 +68,10 @@ pub struct Translator<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(source: &'a str, variables: &'a mut Variables) -> Self {
+    pub fn new(source: &'a str, tool: Tool, variables: &'a mut Variables) -> Self {
         Self {
             source,
+            tool,
             variables,
             has_response: false,
             can_repeat: false,
@@ -105,6 +114,9 @@ impl<'a> Translator<'a> {
 
     pub fn assert(&mut self, claim: Claim) -> Result<(), Why> {
         for atom in &claim.0 {
+            if self.tool == Tool::JetBrains {
+                client::check(atom)?;
+            }
             let expectation = Expectation::parse(&atom.line()).map_err(|error| error.message)?;
             if expectation.why_it_cannot_fail(NO_FILES).is_some() {
                 return Err("it holds on any value".into());

@@ -126,7 +126,11 @@ impl Value {
     pub fn pieces(&self) -> Result<Vec<Piece>, Why> {
         Ok(match self {
             Self::Literal(Json::String(text)) => vec![Piece::Text(text.clone())],
-            Self::Literal(Json::Number(number)) if !number.is_i64() => return unknown(),
+            Self::Literal(Json::Number(number))
+                if number.as_i64().is_none_or(|it| it.unsigned_abs() > LARGEST_EXACT) =>
+            {
+                return unknown();
+            }
             Self::Literal(other) => vec![Piece::Text(other.to_string())],
             Self::Text(pieces) => pieces.clone(),
             Self::Variable(it) | Self::Unset(it) => vec![Piece::Placeholder(it.clone())],
