@@ -74,6 +74,18 @@ impl GateResult {
         let reasons = reasons.into_iter().map(|it| GateReason::new(None, None, it)).collect();
         Self { status, reasons, tolerated: Vec::new() }
     }
+
+    /// Adds a failure that stands in another run than the judged one.
+    fn add_standing(&mut self, finding: GateReason, lenient: bool) {
+        if !lenient {
+            self.reasons.push(finding);
+            if self.status != GateStatus::Stale {
+                self.status = GateStatus::Failed;
+            }
+        } else if self.status == GateStatus::Passed {
+            self.tolerated.push(finding);
+        }
+    }
 }
 
 /// The run that [`judge`] judges.
@@ -100,13 +112,16 @@ pub fn judge(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gate
             "{objection}; no run is known to have passed it since (uat triage {} --run {run})",
             sheet.id()
         ));
-        if !lenient {
-            ruling.reasons.push(finding);
-            if ruling.status != GateStatus::Stale {
-                ruling.status = GateStatus::Failed;
-            }
-        } else if ruling.status == GateStatus::Passed {
-            ruling.tolerated.push(finding);
+        ruling.add_standing(finding, lenient);
+    }
+    for (run, failure) in service_failures::standing(sheet, runs, triage) {
+        let run = run.id();
+        if Some(run) != judged || ruling.status == GateStatus::Stale {
+            let message = format!(
+                "{failure}; no run is known to have done its steps since (uat triage {} --run {run})",
+                sheet.id()
+            );
+            ruling.add_standing(GateReason::new(None, None, message), lenient);
         }
     }
     ruling

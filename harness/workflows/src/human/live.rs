@@ -14,10 +14,10 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
 use uat_record::{CaseResult, Exit, Problem, Reason, Verdict};
 
-use super::neighbours::Neighbours;
+use super::neighbours::{Neighbours, RunName};
 use super::service_failures::ServiceFailures;
 use super::sheet::is_for_a_person;
-use super::{Sheet, Store};
+use super::{Sheet, TesterRun};
 
 /// Why the work with a live app ended early.
 pub struct LiveError {
@@ -46,6 +46,8 @@ pub struct LiveApp {
     pub(super) scope: Scope,
     pub(super) neighbours: Neighbours,
     pub(super) service_failures: ServiceFailures,
+    /// Whether the app has been offered to people, who may then use it from another process too.
+    is_served: bool,
     /// The recipe's teardown, which must be played once its setup has begun.
     teardown: Option<Arc<Case>>,
 }
@@ -107,7 +109,8 @@ impl LiveApp {
             masker: prepared.masker.clone(),
             prepared: prepared.clone(),
             neighbours: Neighbours::join(&prepared.project)?,
-            service_failures: ServiceFailures::new(Store::new(&prepared.project, sheet.id())),
+            service_failures: ServiceFailures::new(prepared.project.clone()),
+            is_served: false,
             teardown: None,
             app,
         })
@@ -140,13 +143,30 @@ impl LiveApp {
         leading.try_for_each(|case| self.set_writing(true).and_then(|()| self.play(case)))?;
         self.set_writing(false)?;
         self.app.await_signal(true);
+        self.is_served = true;
         Ok(())
     }
 
     /// Tells the project's other processes whether this one may be changing the app's data.
-    fn set_writing(&mut self, is_writing: bool) -> Result<(), LiveError> {
+    pub(super) fn set_writing(&mut self, is_writing: bool) -> Result<(), LiveError> {
         self.neighbours.set_writing(is_writing);
         self.neighbours.post().map_err(|error| unwritable(&error))
+    }
+
+    /// Takes note that the run is played on this app, whichever process has its services.
+    pub(super) fn include(&mut self, sheet: &Sheet, run: TesterRun) {
+        self.neighbours.note_play(sheet, &run);
+        let name = RunName { recipe: sheet.id().into(), run: run.id().into() };
+        self.service_failures.include(name, Some(run));
+    }
+
+    /// Takes note of the runs that other processes may be playing on this app.
+    pub(super) fn include_guests(&mut self) {
+        if self.is_served {
+            for name in self.neighbours.runs_of_guests() {
+                self.service_failures.include(name, None);
+            }
+        }
     }
 
     /// Asks the services what has gone wrong, and gives the lines that are news.
@@ -205,13 +225,14 @@ impl LiveApp {
                 tell_failure(case, self.player.play_from(case, state).result);
             });
         }
+        self.include_guests();
         drop(self.player);
         let (stopped, failure) = self.app.stop_or_fail_and_ask();
         for line in self.service_failures.add(failure.as_ref()) {
             tell(fails_the_runs(&line));
         }
         self.app.save_logs().unwrap_or_else(tell);
-        self.service_failures.record()?;
+        self.service_failures.record(tell)?;
         stopped.map_err(app_trouble)
     }
 }

@@ -1,4 +1,5 @@
-//! What the project's other `uat` processes, and their testers, may have written to the app.
+//! What the project's other `uat` processes, and their testers, may have written to the app, and
+//! which runs they may have played on it.
 //!
 //! Each process keeps a notice in `.uat/serving`, and locks a file beside it for as long as it lives.
 //! A notice outlasts its process, since a check that is still to come may have its "before" from
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use uat_engine::project::Project;
 use uat_text::write_atomically;
 
+use super::results_shape::is_run_id;
 use super::store::locked;
 use super::{Sheet, TesterRun};
 
@@ -28,11 +30,20 @@ pub struct Activity {
     pub pending: bool,
 }
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RunName {
+    pub recipe: String,
+    pub run: String,
+}
+
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
 struct Notice {
     has_own_app: bool,
     /// By [`writer`].
     writers: BTreeMap<String, Activity>,
+    /// By [`writer`], how often each run has been played on.
+    #[serde(default)]
+    played: BTreeMap<String, usize>,
 }
 
 pub struct Neighbours {
@@ -43,7 +54,12 @@ pub struct Neighbours {
     posted: Option<Notice>,
     /// How often the folder was found removed, and with it what the others had done.
     losses: usize,
+    /// What the guests had played before this process came.
+    played_before: Plays,
 }
+
+/// How often each run has been played on, by notice and [`writer`].
+type Plays = BTreeMap<(PathBuf, String), usize>;
 
 /// This process's place in the folder.
 struct Seat {
@@ -82,8 +98,25 @@ impl Neighbours {
     pub fn join(project: &Project) -> io::Result<Self> {
         let folder = project.root.join(".uat/serving");
         let has_own_app = project.app.start.is_some() && project.overrides.url.is_none();
-        let notice = Notice { has_own_app, writers: BTreeMap::new() };
-        Ok(Self { seat: Seat::take(&folder)?, folder, notice, posted: None, losses: 0 })
+        let notice = Notice { has_own_app, writers: BTreeMap::new(), played: BTreeMap::new() };
+        let seat = Seat::take(&folder)?;
+        let played_before = plays_of_guests(&folder, &seat);
+        Ok(Self { seat, folder, notice, posted: None, losses: 0, played_before })
+    }
+
+    pub fn note_play(&mut self, sheet: &Sheet, run: &TesterRun) {
+        *self.notice.played.entry(writer(sheet, run)).or_default() += 1;
+    }
+
+    /// The runs played, since this process came, on others that started no app and so may use this one.
+    pub fn runs_of_guests(&self) -> Vec<RunName> {
+        let mut plays = plays_of_guests(&self.folder, &self.seat);
+        plays.retain(|key, count| self.played_before.get(key) != Some(count));
+        let name = |(_, writer): (PathBuf, String)| {
+            let (recipe, run) = writer.split_once('/')?;
+            is_run_id(run).then(|| RunName { recipe: recipe.into(), run: run.into() })
+        };
+        plays.into_keys().filter_map(name).collect()
     }
 
     pub fn note(&mut self, sheet: &Sheet, run: &TesterRun, activity: Activity) {
@@ -121,8 +154,7 @@ impl Neighbours {
         for path in notices.iter().flatten().filter(|it| **it != self.seat.notice) {
             // Asked first: the notice of a process that has ended is its last.
             let is_alive = is_locked(&lock_path(path));
-            let notice = fs::read(path).ok().and_then(|it| serde_json::from_slice(&it).ok());
-            let Notice { has_own_app, mut writers } = notice.unwrap_or_else(Notice::unknown);
+            let Notice { has_own_app, mut writers, .. } = Notice::read(path);
             writers.remove(&writer(sheet, run));
             for mut activity in writers.into_values() {
                 if !is_alive && std::mem::take(&mut activity.pending) {
@@ -139,9 +171,15 @@ impl Neighbours {
 }
 
 impl Notice {
+    fn read(path: &Path) -> Self {
+        let notice = fs::read(path).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        notice.unwrap_or_else(Self::unknown)
+    }
+
     fn unknown() -> Self {
         let writing = Activity { changes: 0, pending: true };
-        Self { has_own_app: false, writers: [(PROCESS.to_owned(), writing)].into() }
+        let writers = [(PROCESS.to_owned(), writing)].into();
+        Self { has_own_app: false, writers, played: BTreeMap::new() }
     }
 }
 
@@ -159,6 +197,17 @@ impl Seat {
         let notice = folder.join(format!("{}.json", uuid::Uuid::new_v4().simple()));
         Ok(Self { _lock: locked(File::create_new(lock_path(&notice))?)?, notice })
     }
+}
+
+fn plays_of_guests(folder: &Path, own: &Seat) -> Plays {
+    let mut plays = Plays::new();
+    for path in files(folder, "json").iter().flatten().filter(|it| **it != own.notice) {
+        let Notice { has_own_app, played, .. } = Notice::read(path);
+        if !has_own_app {
+            plays.extend(played.into_iter().map(|(writer, count)| ((path.clone(), writer), count)));
+        }
+    }
+    plays
 }
 
 fn writer(sheet: &Sheet, run: &TesterRun) -> String {

@@ -74,6 +74,7 @@ fn of_recipe(
             standing.push(objection);
         }
     }
+    let strays = service_failures::standing(&sheet, &runs, &triage);
     let (mut testimony, mut has_written) = (Vec::new(), false);
     // The rows of `each` pass together.
     for rows in sheet.steps.chunk_by(|one, other| one.case.family == other.case.family) {
@@ -82,7 +83,8 @@ fn of_recipe(
             Some(objection) => Some(Testimony::Failed(format!("human-observed: {objection}"))),
             None => passing.and_then(|run| {
                 let passed = pass(rows, run, &triage, has_written)?;
-                let failure = service_failures::against(run, &triage);
+                let failure = service_failures::against(run, &triage)
+                    .or_else(|| strays.first().map(|(_, why)| why.clone()));
                 Some(
                     failure.map_or(passed, |it| Testimony::Failed(format!("human-observed: {it}"))),
                 )

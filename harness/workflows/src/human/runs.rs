@@ -40,7 +40,16 @@ impl Runs {
         answer: &LineAnswer<'_>,
     ) -> impl Iterator<Item = (&'a TesterRun, LineAnswer<'a>)> + use<'a> {
         let given = run.answered_at(answer).unwrap_or_else(|| run.touched_at());
-        let since = Some(given).max(run.finished_at());
+        self.answers_since(run, given)
+    }
+
+    /// The same, for those given after `time`, and after the end of `run`.
+    pub(super) fn answers_since<'a>(
+        &'a self,
+        run: &'a TesterRun,
+        time: Timestamp,
+    ) -> impl Iterator<Item = (&'a TesterRun, LineAnswer<'a>)> + use<'a> {
+        let since = Some(time).max(run.finished_at());
         let others = self.finished.iter().filter(move |it| it.id() != run.id());
         others.flat_map(move |other| {
             let end = self.believable_end(other);

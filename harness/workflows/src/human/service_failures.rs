@@ -1,55 +1,120 @@
 //! What the services hold against the app while people use it, such as a request that a mock has no
 //! route for. Nobody can tell whose step was the cause, so it goes to every run played on that app.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use uat_engine::project::Project;
 use uat_lang::source::Diagnostics;
 use uat_record::Problem;
 
-use super::triage::{Triage, WriteCheck};
-use super::write_check::InspectionResult;
-use super::{Store, TesterRun};
+use super::neighbours::RunName;
+use super::triage::{Triage, WriteCheck, WriteCheckState};
+use super::{LineState, Runs, Sheet, Store, TesterRun};
 
 /// The triage format takes no key of ours, so they are the write check of this step, which no recipe has.
 pub const SERVICES: &str = "uat/services";
 const MOST_LINES: usize = 20;
 
 pub(super) struct ServiceFailures {
-    store: Store,
-    lines: IndexSet<String>,
-    /// By id: the run, and how many of the lines the triage file has for it.
-    runs: HashMap<String, (TesterRun, usize)>,
+    project: Arc<Project>,
+    /// Each with the number of the last report that had it.
+    lines: IndexMap<String, usize>,
+    /// How many there have been. One that repeats another counts, since that may have been overruled.
+    reports: usize,
+    last_report: Timestamp,
+    runs: BTreeMap<RunName, Account>,
+}
+
+#[derive(Default)]
+struct Account {
+    /// The run, if this process has it. A guest's is read from its file.
+    run: Option<TesterRun>,
+    /// How many of the reports have gone to the triage file, and how many of those were overruled.
+    recorded: usize,
+    overruled: usize,
+    /// The words that last overruled them.
+    overruling: Option<String>,
 }
 
 impl ServiceFailures {
-    pub fn new(store: Store) -> Self {
-        Self { store, lines: IndexSet::new(), runs: HashMap::new() }
+    pub fn new(project: Arc<Project>) -> Self {
+        let (lines, runs) = Default::default();
+        Self { project, lines, reports: 0, last_report: Timestamp::UNIX_EPOCH, runs }
     }
 
-    pub fn include(&mut self, run: TesterRun) {
-        self.runs.entry(run.id().to_owned()).or_insert((run, 0));
+    pub fn include(&mut self, name: RunName, run: Option<TesterRun>) {
+        let account = self.runs.entry(name).or_default();
+        account.run = account.run.take().or(run);
     }
 
     /// Gives the lines that are news.
     pub fn add(&mut self, problem: Option<&Problem>) -> Vec<String> {
+        let Some(problem) = problem else { return Vec::new() };
+        (self.reports, self.last_report) = (self.reports + 1, Timestamp::now());
         let known = self.lines.len();
-        self.lines.extend(problem.iter().flat_map(|it| it.message.lines()).map(str::to_owned));
-        self.lines.truncate(MOST_LINES);
-        self.lines.iter().skip(known).cloned().collect()
+        for line in problem.message.lines() {
+            // The last place goes to the latest, so that every report leaves a line.
+            if self.lines.len() == MOST_LINES && !self.lines.contains_key(line) {
+                self.lines.pop();
+            }
+            self.lines.insert(line.to_owned(), self.reports);
+        }
+        self.lines.keys().skip(known).cloned().collect()
     }
 
-    /// Writes what the triage file lacks.
-    pub fn record(&mut self) -> Result<(), Diagnostics> {
-        let count = self.lines.len();
-        for (run, recorded) in self.runs.values_mut().filter(|it| it.1 < count) {
-            let evidence = self.lines.iter().map(String::as_str).collect::<Vec<_>>().join("\n");
-            let check =
-                WriteCheck::observed(run, SERVICES, InspectionResult::Refuted, false, &evidence);
-            self.store.lock()?.amend(|triage| triage.set_write_check(run, check))?;
-            *recorded = count;
+    /// Writes what the triage files lack. One that cannot be written holds up no other.
+    pub fn record(&mut self, tell: &dyn Fn(String)) -> Result<(), Diagnostics> {
+        let mut found = Diagnostics::default();
+        for (name, account) in self.runs.iter_mut().filter(|it| it.1.recorded < self.reports) {
+            let store = Store::new(&self.project, &name.recipe);
+            let written = account.write(&store, &name.run, &self.lines, self.last_report, tell);
+            if found.keep(written) == Some(true) {
+                account.recorded = self.reports;
+            }
         }
-        Ok(())
+        found.bail()
+    }
+}
+
+impl Account {
+    /// False if there is no such run.
+    fn write(
+        &mut self,
+        store: &Store,
+        id: &str,
+        lines: &IndexMap<String, usize>,
+        time: Timestamp,
+        tell: &dyn Fn(String),
+    ) -> Result<bool, Diagnostics> {
+        let locked = store.lock()?;
+        if self.run.is_none() {
+            self.run = store.run(id)?;
+        }
+        let Some(run) = &self.run else { return Ok(false) };
+        let mut again = None;
+        locked.amend(|triage| {
+            let was_overruled = match triage.write_check(run, SERVICES) {
+                WriteCheckState::Verified(check) => {
+                    self.overruled = self.recorded;
+                    self.overruling = Some(check.headline().to_owned());
+                    true
+                }
+                _ => false,
+            };
+            let since = lines.iter().filter(|(_, report)| **report > self.overruled);
+            let mut evidence: Vec<_> = since.map(|(line, _)| line.clone()).collect();
+            evidence.extend(self.overruling.iter().map(|it| format!("before that, {it}")));
+            let check = WriteCheck::reported(run, SERVICES, time, &evidence.join("\n"));
+            again = was_overruled.then(|| check.headline().to_owned());
+            triage.set_write_check(run, check);
+        })?;
+        if let Some(line) = again {
+            tell(format!("{line}\nThat fails the run {id} again."));
+        }
+        Ok(true)
     }
 }
 
@@ -57,4 +122,34 @@ impl ServiceFailures {
 pub fn against(run: &TesterRun, triage: &Triage) -> Option<String> {
     let check = triage.failed_check(run, SERVICES)?;
     Some(format!("while the run {} was played, {}", run.id(), check.headline()))
+}
+
+/// The runs, finished or not, that a service has failed and no later run has answered, and why.
+pub fn standing<'a>(
+    sheet: &Sheet,
+    runs: &'a Runs,
+    triage: &Triage,
+) -> Vec<(&'a TesterRun, String)> {
+    let open = runs.all().filter_map(|run| Some((run, against(run, triage)?)));
+    open.filter(|(run, _)| !is_answered(sheet, runs, triage, run)).collect()
+}
+
+/// Any step that the tester did may have been the cause, so each has to be done again. If a service
+/// fails the later run too, that failure takes the place of this one.
+fn is_answered(sheet: &Sheet, runs: &Runs, triage: &Triage, run: &TesterRun) -> bool {
+    let has_inherited =
+        |heir| !matches!(triage.write_check(heir, SERVICES), WriteCheckState::Missing);
+    if runs.heirs(run).any(has_inherited) {
+        return true;
+    }
+    let reported = triage.failed_check(run, SERVICES).and_then(WriteCheck::reported_at);
+    let answered = run.answers().filter_map(|it| run.answered_at(&it));
+    let since = answered.fold(reported.unwrap_or_else(|| run.touched_at()), Timestamp::max);
+    let redone: Vec<_> = runs
+        .answers_since(run, since)
+        .filter(|(_, it)| matches!(it.state, Some(LineState::Passed | LineState::Failed)))
+        .map(|(_, it)| it.step)
+        .collect();
+    let mut done = run.answers().filter(|it| !matches!(it.state, None | Some(LineState::Skipped)));
+    !redone.is_empty() && done.all(|it| redone.contains(&it.step) || sheet.step(it.step).is_none())
 }

@@ -1,6 +1,7 @@
 //! What was decided about each run, and its write checks: a `bmad-plus/uat-triage/1` document.
 
 use clap::ValueEnum;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::TesterRun;
@@ -14,6 +15,8 @@ const STAMP: &str = "\nticks: ";
 const SAW_BEFORE: &str = "\nlooked beforehand: ";
 /// And so is this.
 const OUTCOME: &str = "\noutcome: ";
+/// And this, which only a service's failure has.
+const REPORTED: &str = "\nreported at: ";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -133,6 +136,16 @@ impl WriteCheck {
     ) -> Self {
         let evidence = format!("{evidence}{OUTCOME}{outcome}{SAW_BEFORE}{saw_before}");
         Self::new(run, step, outcome == InspectionResult::Verified, &evidence)
+    }
+
+    /// A failure that a service last reported at `time`.
+    pub(super) fn reported(run: &TesterRun, step: &str, time: Timestamp, evidence: &str) -> Self {
+        let evidence = format!("{evidence}{REPORTED}{time:.3}");
+        Self::observed(run, step, InspectionResult::Refuted, false, &evidence)
+    }
+
+    pub(super) fn reported_at(&self) -> Option<Timestamp> {
+        self.last_line(REPORTED)?.parse().ok()
     }
 
     pub(super) fn outcome(&self) -> InspectionResult {

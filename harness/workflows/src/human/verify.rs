@@ -45,7 +45,8 @@ pub fn check_writes(
     run: &TesterRun,
     store: &Store,
 ) -> Result<(), LiveError> {
-    live.service_failures.include(run.clone());
+    live.include(sheet, run.clone());
+    live.set_writing(false)?;
     let mut scope = live.scope.clone();
     let known_doubt = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
     for step in checkable(sheet, run) {

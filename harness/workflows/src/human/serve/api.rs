@@ -15,7 +15,7 @@ use super::http::Reply;
 use crate::human::reading::Reading;
 use crate::human::results_shape::is_run_id;
 use crate::human::write_check::{Inspection, InspectionResult};
-use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page};
+use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page, service_failures};
 
 pub struct PageApi {
     pub sheet: Arc<Sheet>,
@@ -23,7 +23,8 @@ pub struct PageApi {
     masker: Arc<Masker>,
     app: Option<String>,
     app_died: AtomicBool,
-    service_failed: AtomicBool,
+    /// Whether a service has reported a failure that the triage file lacks.
+    unrecorded_failure: AtomicBool,
     /// The runs that have been played on since they were last taken.
     played: Mutex<Vec<TesterRun>>,
     /// Why a save was last refused. The page keeps trying, and the terminal is told once.
@@ -89,7 +90,7 @@ impl PageApi {
             masker,
             app,
             app_died: AtomicBool::new(false),
-            service_failed: AtomicBool::new(false),
+            unrecorded_failure: AtomicBool::new(false),
             played: Mutex::default(),
             last_refusal: Mutex::default(),
             shown_by_run: Mutex::default(),
@@ -118,8 +119,14 @@ impl PageApi {
         self.app_died.store(true, Ordering::Relaxed);
     }
 
-    pub fn announce_service_failure(&self) {
-        self.service_failed.store(true, Ordering::Relaxed);
+    pub fn set_unrecorded_failure(&self, is_unrecorded: bool) {
+        self.unrecorded_failure.store(is_unrecorded, Ordering::Relaxed);
+    }
+
+    /// The triage file is asked, since another process may have the services, or overrule them.
+    fn service_has_failed(&self, run: &TesterRun) -> bool {
+        self.unrecorded_failure.load(Ordering::Relaxed)
+            || self.store.triage().is_ok_and(|it| service_failures::against(run, &it).is_some())
     }
 
     pub fn played(&self) -> MutexGuard<'_, Vec<TesterRun>> {
@@ -253,7 +260,7 @@ impl PageApi {
             "witnesses": shown_checks.map(|it| &it.witnesses),
             "checks": checks,
             "appDied": self.app_has_died(),
-            "serviceFailed": self.service_failed.load(Ordering::Relaxed),
+            "serviceFailed": self.service_has_failed(run),
         })
     }
 

@@ -106,14 +106,15 @@ pub fn serve(
 /// Holds the services' failures against the runs, and keeps the other processes told.
 fn keep_records(live: &mut LiveApp, api: &PageApi, tell: fn(String)) -> Result<(), String> {
     for run in api.played().drain(..) {
-        live.service_failures.include(run);
+        live.include(&api.sheet, run);
     }
+    live.include_guests();
     let news = live.ask_services();
-    let recorded = live.service_failures.record().map_err(|found| api.words(found));
+    let recorded = live.service_failures.record(&tell).map_err(|found| api.words(found));
     for line in news {
         tell(fails_the_runs(&line));
-        api.announce_service_failure();
     }
+    api.set_unrecorded_failure(recorded.is_err());
     let posted = live.neighbours.post();
     recorded.and(posted.map_err(|error| {
         format!(
