@@ -1,6 +1,8 @@
 //! A web server that answers each request with what it received.
 
+use std::net::TcpStream;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use tiny_http::{Header, Request, Response, Server};
@@ -15,9 +17,19 @@ pub struct Echo {
 impl Echo {
     pub fn start() -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").expect("loopback has a free port"));
-        let serving = server.clone();
-        std::thread::spawn(move || serving.incoming_requests().for_each(answer));
-        Self { url: format!("http://{}", server.server_addr()), server }
+        let (serving, address) = (Arc::downgrade(&server), server.server_addr().to_string());
+        let url = format!("http://{address}");
+        std::thread::spawn(move || {
+            while let Some(server) = serving.upgrade() {
+                match server.recv_timeout(Duration::from_millis(200)) {
+                    Ok(Some(request)) => answer(request),
+                    // Of two connections that come at once, tiny_http may leave one waiting until
+                    // some other has closed.
+                    _ => drop(TcpStream::connect(&address)),
+                }
+            }
+        });
+        Self { url, server }
     }
 }
 
