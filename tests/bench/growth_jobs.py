@@ -100,8 +100,8 @@ def lists(count: int) -> Project:
 
 
 def structures(count: int) -> Project:
-    stored = compact(records(count)[::-1])
-    return judging(compact(records(count)), "json snapshot stored", says="differs", stored=stored)
+    files = {"stored.json": compact(records(count)[::-1])}
+    return judging(compact(records(count)), "json snapshot stored.json", says="differs", **files)
 
 
 def texts(count: int) -> Project:
