@@ -1,7 +1,7 @@
 //! `uat run -v`.
 
 use rustix::process::Signal;
-use uat_tests::{Sandbox, wait_until};
+use uat_tests::{Echo, Sandbox, wait_until};
 
 use crate::lifecycle::rig::{GATE, Live, Rig, app};
 use crate::recipes::{shell, step};
@@ -89,6 +89,21 @@ fn a_value_that_is_later_sent_as_a_session_cookie_is_hidden() {
         let ran = project.uat(&["run", "-v"]).exits(0).says("command: cat in");
         assert!(!ran.stdout.contains("4711"), "{ran}");
     }
+}
+
+#[test]
+fn a_value_that_nothing_captures_is_not_shown_whole_before_it_comes_as_a_cookie() {
+    let session = "9f86d081884c4d659a2feaa0c55ad015";
+    let echo = Echo::start();
+    let sets = "{ kind = 'http', text = 'GET /?cookie={{env.SID}}' }";
+    let project = Sandbox::new()
+        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")], &[sets]]))
+        .file("in", format!("ann-7 {session}"));
+    let mut command = project.command(&["run", "-v", "--url", &echo.url]);
+    command.env("SID", session);
+    let ran = Live::start(&project, command).finish().exits(0).says("ann-7 9f86d0…");
+    assert!(!ran.stdout.contains(session), "{ran}");
+    assert!(ran.read("transcript.md").contains("ann-7 [REDACTED]"), "{ran}");
 }
 
 #[test]

@@ -6,10 +6,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use uat_lang::check::{Masker, values_in_line};
+use uat_lang::check::Masker;
 use uat_lang::recipe::{Capturing, Case};
 use uat_record::{CaseId, CheckRecord, Event, Listener};
 
+use super::likely_secrets;
 use super::session::Fixtures;
 use crate::host::fixture_for;
 use crate::plan::{Plan, Prepared};
@@ -127,7 +128,7 @@ impl HeldChecks {
         for (id, checks) in std::mem::take(&mut self.ready) {
             for mut check in checks {
                 mask_check(&mut check, &self.masker);
-                hide_by_name(&mut check, &self.secret_names);
+                likely_secrets::hide(&mut check, &self.secret_names);
                 self.listener.event(&Event::CheckMade { id: id.clone(), check: Box::new(check) });
             }
         }
@@ -162,15 +163,4 @@ fn names_of(capturing: &Capturing) -> impl Iterator<Item = &str> {
     let capture = &capturing.capture;
     let key = capture.source().rsplit_once('.').filter(|_| capture.regex().is_none());
     [capturing.name.as_str()].into_iter().chain(key.map(|(_, key)| key))
-}
-
-/// For a secret whose capture failed, or was never reached.
-fn hide_by_name(check: &mut CheckRecord, names: &[String]) {
-    let found = Masker::default();
-    for line in check.command.lines().chain(check.output.lines()) {
-        for span in values_in_line(line, names) {
-            found.add_inferred(&line[span]);
-        }
-    }
-    mask_check(check, &found);
 }

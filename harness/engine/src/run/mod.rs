@@ -5,6 +5,7 @@ mod drive;
 mod execute;
 mod held_checks;
 mod job;
+mod likely_secrets;
 mod resets;
 mod round;
 mod saves;

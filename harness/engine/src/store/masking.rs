@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use uat_lang::check::{Masker, values_in_line};
+use uat_lang::check::Masker;
 use uat_record::{CaseInfo, CaseResult, CheckRecord, Event, Quote};
 
 pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
@@ -23,10 +23,7 @@ pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
         Event::ProgressMade { message } => mask(message),
         Event::AppReady { url } => url.iter_mut().for_each(mask),
         Event::CaseFinished { case } => mask_case(Arc::make_mut(case), masker),
-        Event::CheckMade { check, .. } => {
-            mask_check(check, masker);
-            hide_likely_secrets(check);
-        }
+        Event::CheckMade { check, .. } => mask_check(check, masker),
         Event::ProblemFound { problem } => {
             [&mut problem.message, &mut problem.log_tail].into_iter().for_each(mask);
         }
@@ -76,19 +73,4 @@ fn mask_quote(quote: &mut Quote, masker: &Masker) {
     let start = quote.offset.unwrap_or(quote.place.column.saturating_sub(1));
     let before: String = quote.line.chars().take(start as usize).collect();
     (quote.line, quote.offset) = (line, masker.mask(&before).chars().count().try_into().ok());
-}
-
-/// What is shown at once cannot be masked later, when a verifier flags the token that an earlier
-/// check got. So there a value is hidden on the word of its key, or for looking like a JWT.
-fn hide_likely_secrets(check: &mut CheckRecord) {
-    let likely = Masker::default();
-    for line in check.command.lines().chain(check.output.lines()) {
-        for span in values_in_line(line, &[]) {
-            likely.add_inferred(&line[span]);
-        }
-        let words = line.split(|it: char| !it.is_ascii_alphanumeric() && !"._-".contains(it));
-        let is_jwt = |it: &&str| it.starts_with("eyJ") && it.matches('.').count() >= 2;
-        words.filter(is_jwt).for_each(|it| likely.add(it));
-    }
-    mask_check(check, &likely);
 }
