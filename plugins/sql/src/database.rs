@@ -53,13 +53,15 @@ pub struct Request {
     pub deadline: Instant,
     /// The largest observation, in bytes.
     pub limit: usize,
+    /// Whether a query may use stored code that cannot be inspected.
+    pub trusts_hidden_code: bool,
 }
 
 impl Request {
     pub fn new(timeout: Duration, limit: usize) -> Self {
         // SQLite counts its wait for a lock in 31 bits of milliseconds.
         let timeout = timeout.min(Duration::from_hours(24 * 24));
-        Self { timeout, deadline: Instant::now() + timeout, limit }
+        Self { timeout, deadline: Instant::now() + timeout, limit, trusts_hidden_code: false }
     }
 
     pub fn remaining(&self) -> Duration {

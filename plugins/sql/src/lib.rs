@@ -18,7 +18,7 @@ use serde::Deserialize;
 use uat_plugin_api::schemars::{self, JsonSchema};
 use uat_plugin_api::service::{Action, Service, Serving};
 use uat_plugin_api::{
-    Check, Context, Description, Empty, Error, Evidence, Observation, Verifier, capability, json,
+    Check, Context, Description, Error, Evidence, Observation, Verifier, capability, json,
 };
 
 use crate::database::{Answer, Database, Request};
@@ -38,6 +38,15 @@ pub struct Settings {
     url: Option<String>,
 }
 
+/// The keys of a check, beside `text`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Params {
+    /// Lets a read-only check use MySQL views and routines that the user may not read.
+    safe: bool,
+}
+
 /// Runs SQL and observes the rows, or the database's refusal.
 pub struct Sql {
     database: Box<dyn Database>,
@@ -48,7 +57,7 @@ pub struct Sql {
 
 impl Verifier for Sql {
     type Settings = Settings;
-    type Params = Empty;
+    type Params = Params;
 
     fn describe() -> Description {
         Description::new("sql", env!("CARGO_PKG_VERSION"))
@@ -68,7 +77,7 @@ impl Verifier for Sql {
         database(settings, context).map(drop)
     }
 
-    fn lint(check: &Check<Empty>) -> Result<Vec<String>, Error> {
+    fn lint(check: &Check<Params>) -> Result<Vec<String>, Error> {
         lint::check(&check.parts, check.read_only).map(|()| Vec::new())
     }
 
@@ -77,7 +86,7 @@ impl Verifier for Sql {
         Ok(Self { database, observation_limit: context.observation_limit, server: None })
     }
 
-    fn observe(&mut self, check: &Check<Empty>) -> Result<Observation, Error> {
+    fn observe(&mut self, check: &Check<Params>) -> Result<Observation, Error> {
         let mut evidence = Evidence::new();
         evidence.secrets = self.database.secrets();
         match self.ask(check, &mut evidence) {
@@ -149,8 +158,9 @@ impl Verifier for Sql {
 }
 
 impl Sql {
-    fn ask(&mut self, check: &Check<Empty>, evidence: &mut Evidence) -> Result<Answer, Error> {
-        let request = Request::new(check.timeout, self.observation_limit);
+    fn ask(&mut self, check: &Check<Params>, evidence: &mut Evidence) -> Result<Answer, Error> {
+        let mut request = Request::new(check.timeout, self.observation_limit);
+        request.trusts_hidden_code = check.params.safe;
         let statements = statement::split(&check.parts, self.database.dialect());
         let lines = match &statements {
             Ok(statements) => statements.iter().map(Statement::written_out).collect(),

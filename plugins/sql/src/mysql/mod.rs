@@ -113,7 +113,7 @@ impl Database for Mysql {
         let reused = self.reader.is_some();
         let mut session = self.reader.take().map_or_else(|| self.connect(request), Ok)?;
         session.wire.socket.set_deadline(request.deadline);
-        match run::read(&mut session, statement, request.limit) {
+        match run::read(&mut session, statement, request) {
             Ok(result) => {
                 self.reader = Some(session);
                 answer(result, true)

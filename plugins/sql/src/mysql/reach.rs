@@ -10,12 +10,14 @@ use std::io;
 use super::run::READ_ONLY;
 use super::session::{Reply, Session};
 use crate::database::Refusal;
-use crate::statement::{Mention, Statement};
+use crate::statement::{Mention, Statement, Taken};
 
 const VIEW: &str = "view";
 /// Overrides the server's `sql_select_limit`.
 const ALL_ROWS: &str = "limit 1000000";
 const MOST_NAMED: usize = 5;
+/// The server's answers to a user who lacks a right: on a schema, a table, a column and a routine.
+const DENIED: [u16; 4] = [1044, 1142, 1143, 1370];
 
 /// A view or a stored routine.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,25 +36,41 @@ enum Stop {
     Refused(Refusal),
 }
 
-/// Refuses a query that can reach such a routine. Otherwise it gives a note on the definitions that
-/// the user may not read, if there are any: a user with only `SELECT` must still be able to query.
-pub fn inspect(session: &mut Session, statement: &Statement) -> Reply<Option<String>> {
+/// Refuses a query that can reach such a routine, or code that the user may not read. If that code
+/// `is_trusted`, it gives a note on it instead.
+pub fn inspect(
+    session: &mut Session,
+    statement: &Statement,
+    is_trusted: bool,
+) -> Reply<Option<String>> {
     if !statement.evaluates() {
         return Ok(Ok(None));
     }
-    match follow(session, statement) {
-        Ok(hidden) => Ok(Ok(note_on(&hidden))),
-        Err(Stop::Refused(refusal)) => Ok(Err(refusal)),
-        Err(Stop::Broken(error)) => Err(error),
+    let hidden = match follow(session, statement) {
+        Ok(hidden) if hidden.is_empty() => return Ok(Ok(None)),
+        Ok(hidden) => hidden,
+        Err(Stop::Refused(refusal)) => return Ok(Err(refusal)),
+        Err(Stop::Broken(error)) => return Err(error),
+    };
+    let more = if hidden.len() > MOST_NAMED { " and more" } else { "" };
+    let hidden = hidden[..hidden.len().min(MOST_NAMED)].join(", ") + more;
+    if is_trusted {
+        return Ok(Ok(Some(format!("`safe = true`: {hidden} went unread, on trust"))));
     }
+    let message = format!(
+        "this user may not read {hidden}, so a read-only check cannot tell whether it would write \
+         a file or change the server. Grant the rights that `uat guide sql` lists, or say \
+         `safe = true` if it only reads"
+    );
+    Ok(Err(Refusal { message, ..Refusal::default() }))
 }
 
-/// Gives the objects whose definitions are hidden.
-fn follow(session: &mut Session, statement: &Statement) -> Result<Vec<Object>, Stop> {
+/// Gives the words for each thing that the query may reach, and that is hidden from the user.
+fn follow(session: &mut Session, statement: &Statement) -> Result<Vec<String>, Stop> {
     let named = look_up(session, &statement.mentions(), None)?;
     // Each goes with the one that the query itself names.
     let mut pending: VecDeque<_> = named.into_iter().map(|it| (it.0.clone(), it)).collect();
-    let (mut seen, mut hidden) = (BTreeSet::new(), Vec::new());
+    let (mut seen, mut asked, mut hidden) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     while let Some((first, (object, listed))) = pending.pop_front() {
         if !seen.insert(object.clone()) {
             continue;
@@ -63,7 +81,7 @@ fn follow(session: &mut Session, statement: &Statement) -> Result<Vec<Object>, S
             routine(session, &object).map_err(Stop::Broken)?
         };
         let Some((text, sql_mode)) = definition else {
-            hidden.push(object);
+            hidden.push(format!("the definition of {object}"));
             continue;
         };
         let refuse = |fault: String| {
@@ -76,10 +94,30 @@ fn follow(session: &mut Session, statement: &Statement) -> Result<Vec<Object>, S
         if let Some(effect) = body.outside_effect() {
             return Err(refuse(format!("has {effect}")));
         }
+        // It runs with its definer's rights, so it can use what the catalog does not show this user.
+        for (schema, taken) in body.schemas(object.kind == VIEW) {
+            let schema = schema.unwrap_or_else(|| object.schema.clone());
+            if asked.insert((schema.clone(), taken)) && !sees_all(session, &schema, taken)? {
+                let what = if taken == Taken::Tables { "views" } else { "routines" };
+                hidden.push(format!("all {what} in {schema} (which {object} uses)"));
+            }
+        }
         let named = look_up(session, &body.mentions(), Some(&object.schema))?;
         pending.extend(named.into_iter().map(|it| (first.clone(), it)));
     }
     Ok(hidden)
+}
+
+/// Whether the user has a right to the whole schema. Only then does the server admit that a name is
+/// not in it.
+fn sees_all(session: &mut Session, schema: &str, taken: Taken) -> Result<bool, Stop> {
+    let absent = format!("{}.absent_{}", quoted(schema), uuid::Uuid::new_v4().simple());
+    let sql = match taken {
+        Taken::Tables => format!("select 1 from {absent}"),
+        Taken::Routines => format!("select {absent}()"),
+    };
+    let number = session.texts(&sql).map_err(Stop::Broken)?.err().and_then(|it| it.number);
+    Ok(!number.is_some_and(|it| DENIED.contains(&it)))
 }
 
 /// The objects among `mentions`. A bare name is in the schema `home`, or else in the session's.
@@ -134,8 +172,8 @@ fn look_up(
 /// A routine's text and `sql_mode`, unless they are hidden. The catalog's copy of the text has the
 /// escapes in its strings undone, so nobody could tell where they end.
 fn routine(session: &mut Session, object: &Object) -> io::Result<Option<(String, String)>> {
-    let [schema, name] = [&object.schema, &object.name].map(|it| it.replace('`', "``"));
-    let shown = session.texts(&format!("show create {} `{schema}`.`{name}`", object.kind))?;
+    let [schema, name] = [&object.schema, &object.name].map(|it| quoted(it));
+    let shown = session.texts(&format!("show create {} {schema}.{name}", object.kind))?;
     Ok(match &shown.unwrap_or_default().concat()[..] {
         [_, sql_mode, text, ..] if !text.is_empty() => {
             Some((format!("{text}\n;"), sql_mode.clone()))
@@ -167,16 +205,8 @@ fn literal(text: &str) -> String {
     literal + "'"
 }
 
-fn note_on(hidden: &[Object]) -> Option<String> {
-    let names: Vec<_> = hidden.iter().take(MOST_NAMED).map(Object::to_string).collect();
-    (!names.is_empty()).then(|| {
-        format!(
-            "this user may not read the definition of {}{}, so only the tables were kept from \
-             being written",
-            names.join(", "),
-            if hidden.len() > MOST_NAMED { " and others" } else { "" }
-        )
-    })
+fn quoted(name: &str) -> String {
+    format!("`{}`", name.replace('`', "``"))
 }
 
 impl fmt::Display for Object {

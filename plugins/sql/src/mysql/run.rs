@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 
 use super::session::{Reply, Session};
 use super::{reach, warnings};
-use crate::database::Refusal;
+use crate::database::{Refusal, Request};
 use crate::rows::Rows;
 use crate::statement::{Bound, Statement};
 
@@ -21,12 +21,12 @@ const CANNOT_BE_PREPARED: u16 = 1295;
 pub const READ_ONLY: u16 = 1792;
 
 /// Runs a query in a transaction of its own, which is rolled back.
-pub fn read(session: &mut Session, statement: &Statement, limit: usize) -> Reply<Rows> {
+pub fn read(session: &mut Session, statement: &Statement, request: &Request) -> Reply<Rows> {
     // DDL would commit the transaction and go on, were the session not read-only too.
     session.command("set session transaction read only")?;
     session.command("start transaction read only")?;
-    let reply = match reach::inspect(session, statement)? {
-        Ok(note) => run(session, statement, true, limit)?.map(|mut rows| {
+    let reply = match reach::inspect(session, statement, request.trusts_hidden_code)? {
+        Ok(note) => run(session, statement, true, request.limit)?.map(|mut rows| {
             rows.notes.extend(note);
             rows
         }),

@@ -3,6 +3,7 @@
 mod json;
 mod lexer;
 mod mysql;
+mod schemas;
 mod stored;
 mod value;
 
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 use uat_plugin_api::{Error, Part};
 
 use self::lexer::{Token, is_word_char};
+pub use self::schemas::Taken;
 pub use self::stored::Mention;
 pub use self::value::Value;
 

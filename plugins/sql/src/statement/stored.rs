@@ -88,14 +88,14 @@ impl Statement {
     }
 
     /// The tokens without spaces, hints and the marks around an executable comment.
-    fn code(&self) -> Vec<&Token> {
+    pub(super) fn code(&self) -> Vec<&Token> {
         let is_mark = |it: &Token| matches!(it, Token::Quoted(it) if it.starts_with(['/', '*']));
         self.solid_tokens().filter(|it| !is_mark(it)).collect()
     }
 }
 
 /// The name that a token could be. `"…"` is one under `ANSI_QUOTES`.
-fn name(token: &Token) -> Option<String> {
+pub(super) fn name(token: &Token) -> Option<String> {
     let name = match token {
         Token::Word(word) if !word.bytes().all(|it| it.is_ascii_digit()) => word.clone(),
         Token::Quoted(text) => ["`", "\""].into_iter().find_map(|quote| {
@@ -145,7 +145,7 @@ fn opens_statement(before: Option<&Token>) -> bool {
     }
 }
 
-fn is_among(token: Option<&Token>, words: &[&str]) -> bool {
+pub(super) fn is_among(token: Option<&Token>, words: &[&str]) -> bool {
     token.is_some_and(|token| words.iter().any(|it| is_word(token, it)))
 }
 

@@ -1,7 +1,7 @@
 //! A verify and the stored routines that a read-only transaction would let act on the server.
 
 use serde_json::json;
-use uat_plugin_api::ErrorKind;
+use uat_plugin_api::{ErrorKind, Part};
 use uat_tests::Mysql;
 
 use crate::fixture::{Db, MYSQL};
@@ -93,30 +93,92 @@ fn a_routine_is_read_as_it_was_written_and_anew_for_each_verify() {
     assert_eq!(db.value(setting, &[]), before);
 }
 
+fn reading_routines() -> &'static str {
+    if Mysql::is_mariadb() { "select on mysql.proc" } else { "show_routine on *.*" }
+}
+
+#[track_caller]
+fn hidden_from(db: &mut Db, text: &str) -> String {
+    let message = db.errs(text, true, ErrorKind::Other).message;
+    assert!(message.contains("`safe = true`"), "{message}");
+    message
+}
+
 #[test]
-fn a_user_who_may_not_read_definitions_can_query_and_is_told() {
+fn a_definition_that_the_user_may_not_read_runs_only_on_trust() {
     let mut db = Db::mysql();
-    let home = schema_of(&mut db);
+    let (home, file) = (schema_of(&mut db), MYSQL.folder().join("from-a-hidden-routine"));
     db.scenario(&format!(
         "create function twice(n int) returns int return 2 * n;
-         create function tune() returns int begin set global max_connect_errors = 7; return 1; end;
-         create view titles as select title from books;
-         create view tuned as select tune() as n;
+         create function spill() returns int begin select 1 into outfile '{}'; return 1; end;
+         create view titles as select b.title from books b;
+         create view spilt as select spill() as n;
          create user viewer, auditor;
          grant select, execute on {home}.* to viewer;
          grant select, execute, show view on {home}.* to auditor;
          grant {} to auditor",
-        if Mysql::is_mariadb() { "select on mysql.proc" } else { "show_routine on *.*" }
+        file.display(),
+        reading_routines()
     ));
     let text = "select twice(count(*)) from titles";
     let mut viewer = Db::at(&MYSQL.url("viewer", &home));
-    let seen = viewer.check(text, &[], true).unwrap();
-    assert_eq!(seen.json()["value"], json!(4));
-    let hidden = format!("definition of the view {home}.titles, the function {home}.twice");
-    assert!(seen.evidence.notes[0].contains(&hidden), "{seen:?}");
+    assert!(hidden_from(&mut viewer, "select spill()").contains("the function"));
+    assert!(hidden_from(&mut viewer, "select * from spilt").contains("the view"));
+    assert!(!file.exists());
     assert_eq!(viewer.check("select * from books", &[], true).unwrap().evidence.notes, [""; 0]);
+
+    let safe = json!({ "safe": true });
+    let seen = viewer.tester.observe(vec![Part::text(text)], &safe, true).unwrap();
+    assert_eq!(seen.json()["value"], json!(4));
+    let hidden = format!("view {home}.titles, the definition of the function {home}.twice");
+    assert!(seen.evidence.notes[0].contains(&hidden), "{seen:?}");
 
     let mut auditor = Db::at(&MYSQL.url("auditor", &home));
     assert_eq!(auditor.check(text, &[], true).unwrap().evidence.notes, [""; 0]);
-    refused(&mut auditor, "select * from tuned");
+    refused(&mut auditor, "select * from spilt");
+    // Trust does not cover what was read.
+    auditor.tester.observe(vec![Part::text("select spill()")], &safe, true).unwrap_err();
+    assert!(!file.exists());
+}
+
+#[test]
+fn a_readable_definition_cannot_lead_to_one_that_the_user_cannot_even_see() {
+    let (mut db, mut other) = (Db::mysql(), Db::mysql());
+    let (home, away) = (schema_of(&mut db), schema_of(&mut other));
+    let file = MYSQL.folder().join("from-an-unseen-routine");
+    let spill = format!(
+        "create function spill() returns int begin select 1 into outfile '{}'; return 1; end;
+         create view spilt as select spill() as n",
+        file.display()
+    );
+    db.scenario(&spill);
+    other.scenario(&spill);
+    db.scenario(&format!(
+        "create view by_call as select {away}.spill() as n;
+         create view by_view as select s.n from books b, {away}.spilt s;
+         create view at_home as select n from spilt;
+         create view titles as select b.title from books b join books c on b.id = c.id;
+         create function by_body() returns int return (select s.n from books, {away}.spilt s);
+         create user wide, narrow, plain;
+         grant select, execute, show view on {home}.* to wide;
+         grant {} to wide;
+         grant select, show view on {home}.at_home to narrow;
+         grant select, show view on {home}.* to plain",
+        reading_routines()
+    ));
+    let [mut wide, mut narrow, mut plain] =
+        ["wide", "narrow", "plain"].map(|user| Db::at(&MYSQL.url(user, &home)));
+    assert!(
+        hidden_from(&mut wide, "select * from by_call").contains(&format!("routines in {away}"))
+    );
+    assert!(hidden_from(&mut wide, "select * from by_view").contains(&format!("views in {away}")));
+    assert!(hidden_from(&mut wide, "select by_body()").contains(&format!("views in {away}")));
+    assert!(
+        hidden_from(&mut narrow, "select * from at_home").contains(&format!("views in {home}"))
+    );
+    assert!(
+        hidden_from(&mut plain, "select * from spilt").contains(&format!("routines in {home}"))
+    );
+    assert!(!file.exists());
+    assert_eq!(plain.value("select count(*) from titles", &[]), json!(2));
 }
