@@ -386,3 +386,15 @@ variable: x=1.50
 HTTP 200
 [Asserts]
 jsonpath "$.target" == "/1.50"
+
+# --- outside-number-loses-its-zeros
+GET {{host}}/{{zeros}}
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/007"
+
+# --- outside-number-in-quotes
+GET {{host}}/?body=["1.50"]
+HTTP 200
+[Asserts]
+jsonpath "$[0]" == "{{price}}"

@@ -20,6 +20,7 @@ HERE = Path(__file__).resolve().parent
 TARGET = HERE.parents[1] / "target"
 HURL_VERSION = "8.0.1"
 GIVEN = ["seven=7", "word=ab", "pair=a&b=c"]
+GIVEN += ["zeros=007", "price=1.50", "plus=+1", "power=1e3", 'quoted="007"']
 
 
 def installed_hurl() -> Path:

@@ -393,3 +393,45 @@ variable: large=1000000000000000000000.0
 HTTP 200
 [Asserts]
 jsonpath "$.target" == "/0/0.0000001/1000000000000000000000.0"
+
+# --- variables-from-outside-have-types
+POST {{host}}/{{zeros}}/{{price}}/{{plus}}/{{power}}/{{quoted}}/{{word}}
+X-Alone: {{price}}
+X-Within: n{{zeros}}
+[Query]
+q: {{power}}
+[Cookies]
+c: {{plus}}
+{ "number": {{zeros}}, "text": "{{price}}", "quoted": "{{quoted}}" }
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/7/1.5/1/1000.0/007/ab?q=1000.0"
+jsonpath "$.headers['x-alone']" == "1.5"
+jsonpath "$.headers['x-within']" == "n7"
+jsonpath "$.headers.cookie" == "c=1"
+jsonpath "$.json.number" == 7
+jsonpath "$.json.number" >= {{zeros}}
+jsonpath "$.json.text" == "1.5"
+jsonpath "$.json.text" == "{{price}}"
+jsonpath "$.json.quoted" == "007"
+jsonpath "$.target" matches "^/{{zeros}}/"
+jsonpath "$.query[?@[1] == '{{power}}'][0]" == "q"
+
+POST {{host}}/{{copy}}
+[Options]
+variable: copy={{zeros}}
+`{{price}}`
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/7"
+jsonpath "$.text" == "1.5"
+
+GET {{host}}/?body=["007"]
+HTTP 200
+[Captures]
+zeros: jsonpath "$[0]"
+
+GET {{host}}/{{zeros}}
+HTTP 200
+[Asserts]
+jsonpath "$.target" == "/007"

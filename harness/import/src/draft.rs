@@ -22,6 +22,8 @@ pub struct Recipe {
     pub vars: Map<String, Value>,
     /// The `vars` that the original marks as secret. Others are told by their names.
     pub secret_vars: Vec<String>,
+    /// The `vars` that are from Hurl's `--variables-file`, so that its command line can replace them.
+    pub given_vars: Vec<String>,
     /// The `like` setting of its http verifier, if it has one of its own.
     pub like: Option<&'static str>,
     /// They become steps, so they share their captures and cookies.

@@ -92,8 +92,10 @@ pub fn translate(files: &[PathBuf], out: &Path, context: &Context) -> Result<Imp
             draft.id = ids.take(&names::id(&draft.id, "imported"));
             import.secrets.lift(&mut draft, &source, context);
             lost::guard(&mut draft);
-            if draft.like.is_none() {
-                raw_urls::keep(&mut draft);
+            match draft.like {
+                None => raw_urls::keep(&mut draft),
+                Some("hurl") => hurl::outside::give_types(&mut draft),
+                Some(_) => {}
             }
             let (path, toml) = (out.join(format!("{}.toml", draft.id)), layout::toml(&draft));
             let Some(read) = found.keep(read_back(&path, &toml, &source, context)) else {

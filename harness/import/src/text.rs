@@ -184,6 +184,11 @@ pub fn header(name: &str) -> String {
     format!("headers{}", member(&name.to_lowercase()))
 }
 
+/// Whether a placeholder's value is made by the run, as that of `random.uuid` is.
+pub fn is_built_in(name: &str) -> bool {
+    name == "now" || name.contains('.')
+}
+
 /// The variables that a string of a recipe takes.
 pub fn variables_in(template: &str) -> Vec<String> {
     Template::parse(template).names().map(str::to_owned).collect()

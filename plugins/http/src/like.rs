@@ -35,9 +35,22 @@ impl Like {
         }))
     }
 
+    fn respells(self, text: &str) -> bool {
+        match text.parse::<i64>() {
+            Ok(integer) => integer.to_string() != text,
+            Err(_) => self.number(text).is_some_and(|it| it != text),
+        }
+    }
+
     /// Refuses a URL that our parser would mend, where the tool does not.
     pub fn check_url(self, url: &str) -> Result<(), Error> {
         let path = url.split(['?', '#']).next().unwrap_or_default();
+        if self == Self::Hurl && self.respells(host_of(path)) {
+            return Err(Error::invalid(
+                "the URL's host is a number, which Hurl would write otherwise if a variable gave it; \
+                 write the address in full, such as 127.0.0.1",
+            ));
+        }
         let flaw = match self {
             _ if url.contains(|it: char| it.is_ascii_control()) => "a control character",
             Self::Hurl if url.contains(' ') => "a space",
@@ -49,6 +62,13 @@ impl Like {
              write `{{{{name urlencode}}}}` to encode one"
         )))
     }
+}
+
+/// The host as it is written, before a parser makes an address of `010` or `127.10`.
+fn host_of(url: &str) -> &str {
+    let rest = url.split_once("://").unwrap_or_default().1;
+    let authority = rest.split('/').next().unwrap_or_default();
+    authority.rsplit('@').next().and_then(|it| it.split(':').next()).unwrap_or_default()
 }
 
 /// Refuses a compression that Hurl does not undo.

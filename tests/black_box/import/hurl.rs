@@ -129,6 +129,29 @@ jsonpath "$.target" == "/7/0/0.0000001/1000000000000000000000.0/007"
 }
 
 #[test]
+fn a_variable_of_the_command_line_is_sent_as_hurl_sends_it_or_not_at_all() {
+    let hurl = "POST {{host}}/{{b}}\n`{{a}}`\nHTTP 200\n[Asserts]\n\
+        jsonpath \"$.target\" == \"/1.5\"\njsonpath \"$.text\" == \"7\"\n";
+    let sandbox = project().file("a.hurl", hurl).file("vars.env", "b=2\n");
+    import(&sandbox, &["a.hurl", "--env", "vars.env"]).exits(0).says("--var a=…");
+    assert!(sandbox.read("recipes/a.toml").contains("POST {{host}}/{{b typed}}"));
+    let run = |a: &str| sandbox.uat(&["run", "--var", a, "--var", "b=01.50"]);
+    run("a=007").exits(0);
+    run("a=inf").exits(1).says("put a string in double quotes");
+    run("a=null").exits(1).says("cannot work out");
+    sandbox.uat(&["run"]).exits(2).says("unknown variable `a`");
+}
+
+#[test]
+fn a_host_that_hurl_would_write_otherwise_is_refused() {
+    let sandbox = project().file("a.hurl", "GET http://{{name}}:{{port}}/\n");
+    import(&sandbox, &["a.hurl"]).exits(0);
+    sandbox.uat(&["run", "--var", "name=127.0.0.1"]).exits(0);
+    // In octal, this is 127.0.0.1 too.
+    sandbox.uat(&["run", "--var", "name=017700000001"]).exits(1).says("host is a number");
+}
+
+#[test]
 fn a_variable_that_hurl_refuses_is_manual() {
     for value in ["007", "1e3", "7up", "nullable"] {
         let hurl = format!("GET {{{{host}}}}/\n[Options]\nvariable: a={value}\n");

@@ -10,8 +10,19 @@ mod secrets;
 use uat_tests::{Ran, Sandbox};
 
 const CONFIG: &str = r#"
-vars = { host = "{{url}}", run = "one", seven = "7", word = "ab", pair = "a&b=c" }
 app = { start = "python3 server.py {{port}}", url = "http://127.0.0.1:{{port}}" }
+
+[vars]
+host = "{{url}}"
+run = "one"
+seven = "7"
+word = "ab"
+pair = "a&b=c"
+zeros = "007"
+price = "1.50"
+plus = "+1"
+power = "1e3"
+quoted = '"007"'
 "#;
 
 fn project() -> Sandbox {

@@ -5,6 +5,7 @@
 mod cookie;
 pub mod jsonpath;
 mod options;
+pub mod outside;
 mod parse;
 mod predicate;
 mod request;
@@ -73,6 +74,8 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
         };
         recipe.cases.push(case);
     }
+    let given = variables.given.keys().filter(|it| !variables.fixed.contains_key(*it));
+    recipe.given_vars = given.cloned().collect();
     recipe.vars = variables.fixed;
     recipe.add_used(&variables.given);
     Ok(recipe)
@@ -93,7 +96,7 @@ fn translate(
     let mut request = request::translate(entry, file)?;
     if let Some(response) = &entry.response {
         let reads_xml = xpath::reads_xml(entry);
-        let selected = response::translate(response, reads_xml, file, variables, &mut case);
+        let selected = response::translate(response, reads_xml, file, &mut case);
         if !selected.is_empty() {
             request.keys.insert("xpath".into(), selected.into());
         }

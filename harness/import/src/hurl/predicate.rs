@@ -13,7 +13,7 @@ const IPV4: &str = r"'^((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\.){3}(25[0
 /// What a predicate needs to know about variables.
 pub trait Operands {
     /// How an expectation takes the variable with its type.
-    fn typed(&mut self, name: &str, as_number: bool) -> Result<String, Why>;
+    fn typed(&mut self, name: &str) -> Result<String, Why>;
     /// A new variable of the step, with this text.
     fn define(&mut self, text: String) -> String;
 }
@@ -44,7 +44,7 @@ pub fn lines(
             match value {
                 Value::Number(number) => (subject, vec![format!("{not}{sign} {number}")]),
                 Value::Variable(name) => {
-                    let claim = format!("{not}{sign} {}", operands.typed(name, true)?);
+                    let claim = format!("{not}{sign} {}", operands.typed(name)?);
                     let is_known = subject.shape == Shape::Number;
                     (if is_known { subject } else { subject.guard("is number") }, vec![claim])
                 }
@@ -87,7 +87,7 @@ pub fn equality(
     let subject = if is_one_header { subject } else { subject.one() };
     let is_number = subject.shape == Shape::Number;
     let wanted = match value {
-        Value::Variable(name) => operands.typed(name, is_number)?,
+        Value::Variable(name) => operands.typed(name)?,
         other => operand(other, operands)?,
     };
     let exactly = if is_number { "" } else { exactly(value) };
@@ -111,7 +111,7 @@ fn operand(value: &Value, operands: &mut dyn Operands) -> Result<String, Why> {
             [Piece::Placeholder(name)] => Ok(format!("{{{{{name} text}}}}")),
             _ => Ok(quote(&text::join(pieces)?)),
         },
-        Value::Variable(name) => operands.typed(name, false),
+        Value::Variable(name) => operands.typed(name),
         Value::Regex(_) | Value::Bytes(_) | Value::File => {
             Err("the value is neither text nor JSON".into())
         }

@@ -10,7 +10,6 @@ use super::cookie::Cookie;
 use super::predicate::{self, Operands};
 use super::subject::{Shape, Subject, lacks};
 use super::syntax::{self, Assert, Body, Call, Fields, Response, Template, Value, plain};
-use super::variables::Variables;
 use super::xpath::XPaths;
 use crate::draft::{Capture, Case, Why};
 use crate::names;
@@ -21,12 +20,10 @@ pub fn translate(
     response: &Response,
     reads_xml: bool,
     file: &File,
-    variables: &mut Variables,
     case: &mut Case,
 ) -> Map<String, serde_json::Value> {
     let redirects = response.asserts.iter().find_map(|it| redirect_count(&it.value));
     let mut judge = Judge {
-        variables,
         fresh: HashMap::new(),
         vars: Vec::new(),
         redirects,
@@ -51,7 +48,6 @@ pub fn translate(
         let made = judge.capture(&written.value);
         let subject = made.as_ref().ok().filter(|it| it.0.regex.is_none()).map(|it| it.1.clone());
         guards.extend(made.iter().flat_map(|it| it.1.guards.clone()));
-        judge.variables.capture(&name);
         judge.fresh.insert(name.clone(), subject);
         case.capture(&origin, line, &name, made.map(|it| it.0));
     }
@@ -75,8 +71,7 @@ pub fn translate(
     judge.xpaths.used_by(case)
 }
 
-struct Judge<'a> {
-    variables: &'a mut Variables,
+struct Judge {
     /// What this entry captures, with its subject if that gives the same again.
     fresh: HashMap<String, Option<Subject>>,
     vars: Vec<(String, String)>,
@@ -85,12 +80,12 @@ struct Judge<'a> {
     xpaths: XPaths,
 }
 
-impl Operands for Judge<'_> {
-    fn typed(&mut self, name: &str, as_number: bool) -> Result<String, Why> {
+impl Operands for Judge {
+    fn typed(&mut self, name: &str) -> Result<String, Why> {
         match self.fresh.get(name) {
             Some(Some(subject)) => Ok(subject.path.clone()),
             _ if name == "now" => Err("uat has no dates apart from text".into()),
-            _ => Ok(self.variables.typed(name, as_number)),
+            _ => Ok(format!("{{{{{name}}}}}")),
         }
     }
 
@@ -105,7 +100,7 @@ impl Operands for Judge<'_> {
     }
 }
 
-impl Judge<'_> {
+impl Judge {
     fn not_stale(&self, lines: Vec<String>) -> Result<Vec<String>, Why> {
         let mut names = lines.iter().flat_map(|it| text::variables_in(it));
         if names.any(|name| self.fresh.contains_key(&name)) {

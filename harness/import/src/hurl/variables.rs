@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::num::IntErrorKind;
 
-use serde_json::{Map, Number, Value};
+use serde_json::{Map, Value};
 use uat_lang::check::typed;
 use uat_lang::source::{Diagnostic, Origin, Source};
 
@@ -26,8 +26,6 @@ pub struct Variables {
     /// How often the file sets each, by an option or a capture.
     settings: HashMap<String, usize>,
     used: HashSet<String>,
-    /// The captures so far.
-    captured: HashSet<String>,
     carried: Map<String, Value>,
     /// Those of `carried` whose text would now give another value, each with its place.
     stale: HashMap<String, Origin>,
@@ -51,9 +49,9 @@ impl Variables {
         case: &mut Case,
     ) -> Result<(), Why> {
         let (name, mut value) = definition(written)?;
-        // By itself, a placeholder would keep its value's type. One from `--var` is text anyway.
+        // By itself, a placeholder would keep its value's type.
         if let Some(other) = placeholders(written).find(|it| value == format!("{{{{{it}}}}}"))
-            && (self.settings.contains_key(other) || self.given.contains_key(other))
+            && !text::is_built_in(other)
         {
             value = format!("{{{{{other} text}}}}").into();
         }
@@ -73,10 +71,6 @@ impl Variables {
         self.carried.insert(name.clone(), value.clone());
         case.vars.insert(name, value);
         Ok(())
-    }
-
-    pub fn capture(&mut self, name: &str) {
-        self.captured.insert(name.to_owned());
     }
 
     /// Gives a translated case the variables that it uses, and takes in its captures.
@@ -113,22 +107,6 @@ impl Variables {
                 self.stale.insert(other.clone(), origin.clone());
             }
         }
-    }
-
-    /// The placeholder for a variable that is compared with its type.
-    pub fn typed(&self, name: &str, as_number: bool) -> String {
-        let is_own = self.captured.contains(name)
-            || self.carried.contains_key(name)
-            || self.fixed.contains_key(name);
-        let was_quoted =
-            |it: &Value| it.as_str().is_some_and(|text| typed(text).as_ref() != Ok(it));
-        // `--var` gives text, where Hurl tells a type by the spelling.
-        let function = match as_number {
-            _ if is_own || name.contains('.') || self.given.get(name).is_some_and(was_quoted) => "",
-            true => " number",
-            false => " typed",
-        };
-        format!("{{{{{name}{function}}}}}")
     }
 }
 
@@ -168,37 +146,26 @@ fn typed_value(text: &str) -> Result<Value, Why> {
         {
             Err("Hurl drops the sign of so large an integer".into())
         }
-        Ok(Value::Number(_)) if !text.contains(['e', 'E']) => number(text),
+        Ok(Value::Number(_)) if !text.contains(['e', 'E']) => value_of(text),
         _ if starts_as_one => Err("Hurl refuses this value unless it is in double quotes".into()),
         _ => Ok(text.into()),
     }
 }
 
-/// A number as Hurl writes it in a text: 007 is 7, 1.50 is 1.5, and 1e3 is 1000.0.
-fn number(text: &str) -> Result<Value, Why> {
-    let written = match (text.parse::<i64>(), text.parse::<f64>()) {
-        (Ok(integer), _) => integer.to_string(),
-        (_, Ok(float)) if !text.bytes().all(|it| it.is_ascii_digit()) => {
-            let digits = float.to_string();
-            if digits.contains('.') { digits } else { digits + ".0" }
-        }
-        _ => text.into(),
-    };
-    let number = written.parse::<Number>().map(Value::Number);
-    number.map_err(|_| {
-        "a recipe cannot hold this number as Hurl does; put a string in double quotes".into()
-    })
+fn value_of(text: &str) -> Result<Value, Why> {
+    typed(text).map_err(|why| format!("this is a value {why}"))
 }
 
 /// Outside a Hurl file, `+7` and `007` are numbers too.
 fn given_value(text: &str) -> Result<Value, Why> {
-    match typed(text) {
-        _ if text.is_empty() => Ok(text.into()),
-        Ok(Value::Null) => Err(NO_NULL.into()),
-        Ok(Value::String(it)) => Ok(text::literal(&it).into()),
-        Ok(Value::Number(_)) => number(text),
-        other => other.map_err(|why| format!("this is a value {why}")),
+    if text.is_empty() {
+        return Ok(text.into());
     }
+    Ok(match value_of(text)? {
+        Value::Null => return Err(NO_NULL.into()),
+        Value::String(it) => text::literal(&it).into(),
+        other => other,
+    })
 }
 
 /// Reads a file as Hurl's `--variables-file` does.

@@ -91,7 +91,12 @@ impl Placeholder {
         Some(match Self::expression(&mut cursor) {
             Ok((inside, expr)) if expr.opening_variable() == Some(name) => {
                 let (braces, rest) = text.split_at(cursor.offset());
-                let form = Form::IfInScope((expr, Template::of_names(braces)).into());
+                // `typed` is for a variable from the command line, which is easily forgotten there.
+                let form = if inside.split_whitespace().nth(1) == Some("typed") {
+                    Form::Expression(expr.into())
+                } else {
+                    Form::IfInScope((expr, Template::of_names(braces)).into())
+                };
                 Ok((Self { inside: inside.into(), form }, rest))
             }
             Ok(_) => return None,

@@ -241,21 +241,23 @@ fn as_number(value: &Value) -> Option<Value> {
     }
 }
 
-/// The value that a command line's text stands for. The error ends a sentence about the text.
+/// The value that a command line's text stands for, as Hurl reads it: 007 is 7, 1.50 is 1.5, and 1e3
+/// is 1000.0. The error ends a sentence about the text.
 pub fn typed(text: &str) -> Result<Value, String> {
     if let Some(inside) = text.strip_prefix('"') {
         return Ok(inside.strip_suffix('"').ok_or("which lacks its closing quote")?.into());
     }
-    match text {
-        "true" | "false" => Ok((text == "true").into()),
-        "null" => Ok(Value::Null),
-        _ if text.parse::<f64>().is_ok() || text.chars().all(char::is_numeric) => {
-            let unclear =
-                "which is not clearly a number or a string; put a string in double quotes";
-            Ok(number::read(text).ok_or(unclear)?.into())
-        }
-        _ => Ok(text.into()),
-    }
+    let digits = match (text, text.parse::<i64>(), text.parse::<f64>()) {
+        ("true" | "false", ..) => return Ok((text == "true").into()),
+        ("null", ..) => return Ok(Value::Null),
+        (_, Ok(integer), _) => integer.to_string(),
+        _ if text.chars().all(char::is_numeric) => text.into(),
+        (.., Ok(float)) if float.fract() == 0.0 => format!("{float}.0"),
+        (.., Ok(float)) => float.to_string(),
+        _ => return Ok(text.into()),
+    };
+    let unclear = "which is not clearly a number or a string; put a string in double quotes";
+    digits.parse().map(Value::Number).map_err(|_| unclear.into())
 }
 
 fn without(value: &Value, names: &[Value]) -> Value {

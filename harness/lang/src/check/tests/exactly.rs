@@ -46,4 +46,8 @@ fn typed_reads_text_as_a_command_line_means_it() {
     let seen = json!({ "all": ["007", "1.5", "true", "null", "\"7\"", "7a", 7, [1]], "odd": ["", "nan", "\"a"] });
     assert_hold(&seen, &["all[*] typed == [7, 1.5, true, null, '7', '7a', 7, [1]]"]);
     assert_fail(&seen, &["odd[0] typed exists", "odd[1] typed exists", "odd[2] typed exists"]);
+    let seen =
+        json!({ "all": ["+1", "-0", "1.50", "1e3", ".5", "5.", "1E-7", "18446744073709551616"] });
+    let spelt = "['1', '0', '1.5', '1000.0', '0.5', '5.0', '0.0000001', '18446744073709551616']";
+    assert_hold(&seen, &[&format!("all[*] typed text == {spelt}")]);
 }
