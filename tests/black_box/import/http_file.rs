@@ -132,6 +132,8 @@ fn a_condition_that_javascript_finds_true_passes() {
         "response.body.at !== '2030-01-01T00:00:00.0Z'",
         "response.body.times.includes(response.body.at)",
         "response.body.big === 9007199254740993",
+        "response.body.big === response.body.near",
+        "response.body.price.toString() === '1.5'",
         "response.body.dot === client.global.get('dot')",
         "response.body.zero == client.global.get('zero')",
         "response.headers.valueOf('X') !== null",
@@ -141,7 +143,7 @@ fn a_condition_that_javascript_finds_true_passes() {
         "/^A/i.test(response.body.word)",
     ];
     let sandbox = project().file("a.http", asserting(&conditions.join("); client.assert(")));
-    import(&sandbox, &["a.http"]).exits(0).says("11 assertions and 3 captures translated; 0 left");
+    import(&sandbox, &["a.http"]).exits(0).says("13 assertions and 3 captures translated; 0 left");
     sandbox.uat(&["run"]).exits(0);
 }
 
@@ -188,6 +190,33 @@ fn a_condition_that_javascript_finds_false_does_not_pass() {
         conditions.len(),
         "{outcomes:?}"
     );
+}
+
+#[test]
+fn a_captured_number_is_sent_as_javascript_has_it() {
+    let http = r#"# @name first
+GET {{host}}/?body=[9007199254740993,1.50,"9007199254740993"]
+
+> {% client.global.set("id", response.body[0]); client.global.set("text", response.body[2]) %}
+
+###
+GET {{host}}/{{id}}/{{first.response.body.$[1]}}/{{text}}
+
+> {% client.assert(response.body.target === "/9007199254740992/1.5/9007199254740993") %}
+"#;
+    let sandbox = project().file("a.http", http).file("plain.http", "GET {{host}}/");
+    import(&sandbox, &["a.http", "plain.http"]).exits(0);
+    sandbox.uat(&["run"]).exits(0);
+    assert!(!sandbox.read("recipes/plain.toml").contains("like"));
+}
+
+#[test]
+fn a_strict_handler_is_translated_unless_strictness_can_fail_it() {
+    for (code, left) in [("var a = 1", 0), ("var public = 1", 1), ("client.log(a = 1)", 1)] {
+        let script = format!("'use strict'; {code}; client.assert(response.status === 200)");
+        let sandbox = project().file("a.http", format!("GET {{{{host}}}}/\n\n> {{% {script} %}}"));
+        import(&sandbox, &["a.http"]).exits(0).says(&format!("; {left} left as manual"));
+    }
 }
 
 #[test]

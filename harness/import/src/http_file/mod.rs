@@ -69,7 +69,18 @@ pub fn read(source: &Arc<Source>, context: &Context) -> Result<Recipe, Diagnosti
     }
     recipe.comments.append(&mut comments);
     (recipe.vars, recipe.notes) = (variables.vars, variables.notes);
+    if recipe.cases.iter().any(may_read_json) {
+        recipe.like = Some("postman");
+        recipe
+            .comments
+            .push("`like` rounds JSON's numbers as the editor's JavaScript does.".into());
+    }
     Ok(recipe)
+}
+
+fn may_read_json(case: &Case) -> bool {
+    let subjects = case.captures.iter().map(|it| &it.subject);
+    case.expect.iter().chain(subjects).any(|it| it.contains("json"))
 }
 
 fn at(source: &Arc<Source>, span: Span) -> Origin {

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::claim::{Atom, Claim, Subject};
 use super::syntax::Expr;
 use super::translator::Translator;
-use super::value::{Value, rounded, unknown};
+use super::value::{Value, unknown};
 use super::variables::Scope;
 use super::{Translation, compare, left};
 use crate::draft::Why;
@@ -14,8 +14,6 @@ use crate::text::{self, Piece};
 
 pub const GLOBALS: &[&str] = &["client", "request", "response"];
 
-const MAY_ROUND: &str = "JavaScript may round this number";
-
 impl Translator<'_> {
     pub(super) fn client_call(&mut self, name: &str, arguments: &[Expr]) -> Result<Value, Why> {
         let [first, rest @ ..] = arguments else { return unknown() };
@@ -23,7 +21,7 @@ impl Translator<'_> {
         match (name, rest) {
             ("client.assert", _) => {
                 self.assert(first?.truth()?)?;
-                self.only_shown(rest);
+                self.only_shown(rest)?;
             }
             ("client.test", [test]) => {
                 let Value::Function(test, scopes) = self.evaluate(test)? else { return unknown() };
@@ -33,14 +31,12 @@ impl Translator<'_> {
             ("client.global.set", [value]) => {
                 let subject = match self.evaluate(value)?.subject()? {
                     it if it.text == "json" => Subject::path("body"),
-                    it if has_a_large_number(&it.text) => return Err(MAY_ROUND.into()),
                     it => it.clone(),
                 };
                 self.set(Scope::Global, first?.as_str()?, &Value::Subject(subject), false)?;
             }
             ("request.variables.set", [value]) if !self.has_response => {
                 let Value::Literal(value) = self.evaluate(value)? else { return unknown() };
-                let value = rounded(value);
                 let value = value.as_str().map_or_else(|| value.to_string(), text::literal);
                 self.variables.declared.insert(names::variable(first?.as_str()?), value.into());
             }
@@ -104,29 +100,14 @@ fn has_media_type(name: &str) -> Result<Claim, Why> {
 }
 
 /// Refuses what would hold here and not in the client.
-///
-/// A recipe from Postman reads numbers as JavaScript does, and one from a `.http` file keeps their digits.
-/// Numbers that are equal stay so when they are rounded, but those that differ may not.
 pub fn check(atom: &Atom) -> Result<(), Why> {
-    let (subject, predicate) = (&*atom.subject.text, atom.predicate());
+    let subject = &*atom.subject.text;
     let (operator, operand) = atom.test.split_once(' ').unwrap_or((&atom.test, ""));
-    let allows_equal =
-        ["== ", "<= ", ">= ", "in ", "contains "].iter().any(|it| predicate.starts_with(it));
-    let may_be_large =
-        has_a_large_number(operand) || operand.starts_with("json") && !operand.ends_with("length");
-    if has_a_large_number(subject) || may_be_large && !allows_equal && !atom.subject.is_count() {
-        return Err(MAY_ROUND.into());
-    }
     let is_whole = ["json", "json lower", "json upper", "json trim"].contains(&subject);
     if is_whole && !["is", "exists", "not"].contains(&operator) && operand != "null" {
         return Err("the body may be text or JSON".into());
     }
     Ok(())
-}
-
-fn has_a_large_number(text: &str) -> bool {
-    let numbers = text.split([' ', ',', '[', ']', ')']).filter_map(|it| it.parse::<f64>().ok());
-    numbers.map(f64::abs).any(|it| it >= 9e15)
 }
 
 /// Adds that the response is JSON where it is read so, since the client goes by the media type.

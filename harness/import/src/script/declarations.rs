@@ -1,21 +1,29 @@
-//! Finds the mistakes with names that make JavaScript throw: one declared twice, or a constant set again.
+//! Finds the mistakes with names that make JavaScript throw: one declared twice, a constant set again,
+//! or one that strict code sets and nothing declares.
 //! Also finds the statements that may be syntax errors.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::pattern;
 use super::syntax::{Expr, Statement, StatementKind};
 use super::translator::Tool;
+use super::{pattern, strict};
 use crate::draft::Why;
 
-/// The names that Postman's sandbox has declared where a script begins.
-const DECLARED: &str = "pm postman tests globals environment data iteration request responseBody \
+/// The names that Postman's sandbox has declared where a script begins, beside JavaScript's own.
+const POSTMAN: &str = "pm postman tests globals environment data iteration request responseBody \
     responseCode responseCookies responseHeaders responseTime _ CryptoJS atob btoa tv4 xml2Json \
     Backbone cheerio console Buffer setTimeout clearTimeout setInterval clearInterval setImmediate \
-    clearImmediate Array Boolean Date Error Function JSON Map Math Number Object Promise RegExp Set \
-    String Symbol escape unescape isFinite isNaN parseFloat parseInt decodeURI decodeURIComponent \
-    encodeURI encodeURIComponent";
+    clearImmediate";
+const JAVASCRIPT: &str = "Array Boolean Date Error Function JSON Map Math Number Object Promise \
+    RegExp Set String Symbol escape unescape isFinite isNaN parseFloat parseInt decodeURI \
+    decodeURIComponent encodeURI encodeURIComponent";
+
+/// Names that a script can use without declaring them.
+pub fn given(tool: Tool) -> impl Iterator<Item = &'static str> {
+    let own = if tool == Tool::Postman { POSTMAN } else { "" };
+    own.split_whitespace().chain(JAVASCRIPT.split_whitespace())
+}
 
 #[derive(Default)]
 struct Block<'a> {
@@ -26,6 +34,8 @@ struct Block<'a> {
     hoisted: Vec<&'a str>,
     /// Those that are set here, or in a block within that does not declare them.
     assigned: Vec<&'a str>,
+    /// Those of `assigned` that strict code sets.
+    assigned_strictly: Vec<&'a str>,
 }
 
 #[derive(Default)]
@@ -34,12 +44,18 @@ struct Walk<'a> {
     /// The statement at hand.
     span: Range<usize>,
     unread: Vec<Range<usize>>,
+    is_strict: bool,
+    /// Whether an `if` or a block stands between the statement and its function.
+    is_nested: bool,
 }
 
 /// Gives the statements whose syntax is not known to be valid.
 pub fn check(script: &[Statement], tool: Tool) -> Result<Vec<Range<usize>>, Why> {
-    let declared = if tool == Tool::Postman { DECLARED } else { "" };
-    let (mut walk, hoisted) = (Walk::default(), declared.split_whitespace().collect());
+    let is_postman = tool == Tool::Postman;
+    let hoisted = if is_postman { given(tool).collect() } else { Vec::new() };
+    // Postman puts code of its own before a script, so only a function's directive counts there.
+    let mut walk =
+        Walk { is_strict: !is_postman && strict::is_asked_for(script), ..Walk::default() };
     walk.block(Block { is_function: true, hoisted, ..Block::default() }, script)?;
     Ok(walk.unread)
 }
@@ -48,7 +64,7 @@ impl<'a> Walk<'a> {
     fn block(&mut self, block: Block<'a>, statements: &'a [Statement]) -> Result<(), Why> {
         self.blocks.push(block);
         statements.iter().try_for_each(|it| self.statement(it))?;
-        let Block { is_function, own, hoisted, mut assigned } =
+        let Block { is_function, own, hoisted, mut assigned, mut assigned_strictly } =
             self.blocks.pop().unwrap_or_default();
         let mut declared: HashSet<_> = hoisted.iter().copied().collect();
         for (name, is_constant) in own {
@@ -59,12 +75,16 @@ impl<'a> Walk<'a> {
                 return Err(format!("JavaScript throws where the constant `{name}` is set again"));
             }
         }
+        assigned_strictly.retain(|it| !declared.contains(it));
         if let Some(outer) = self.blocks.last_mut() {
+            outer.assigned_strictly.extend(assigned_strictly);
             assigned.retain(|it| !declared.contains(it));
             outer.assigned.extend(assigned);
             if !is_function {
                 outer.hoisted.extend(hoisted);
             }
+        } else if let Some(name) = assigned_strictly.first() {
+            return Err(strict::refusal(&format!("setting `{name}`, which is not declared")));
         }
         Ok(())
     }
@@ -75,8 +95,11 @@ impl<'a> Walk<'a> {
         if !matches!(statement.kind, StatementKind::Return(_)) {
             self.span = statement.span.clone();
         }
+        let was_nested = self.is_nested;
+        self.is_nested |=
+            matches!(statement.kind, StatementKind::If { .. } | StatementKind::Block(_));
         self.parts(&statement.kind)?;
-        self.span = outer;
+        (self.span, self.is_nested) = (outer, was_nested);
         Ok(())
     }
 
@@ -87,7 +110,11 @@ impl<'a> Walk<'a> {
                     if *is_constant && value.is_none() {
                         return Err(format!("the constant `{name}` has no value"));
                     }
+                    self.declare_strictly(name, value.as_ref(), *block_scoped)?;
                     match self.blocks.last_mut() {
+                        Some(block) if *block_scoped && block.assigned.contains(&&**name) => {
+                            return Err(format!("`{name}` is set above its declaration"));
+                        }
                         Some(block) if *block_scoped => block.own.push((name, *is_constant)),
                         Some(block) => block.hoisted.push(name),
                         None => {}
@@ -111,32 +138,50 @@ impl<'a> Walk<'a> {
         }
     }
 
+    fn declare_strictly(
+        &self,
+        name: &str,
+        value: Option<&Expr>,
+        block_scoped: bool,
+    ) -> Result<(), Why> {
+        let function = if let Some(Expr::Function(it)) = value { Some(it) } else { None };
+        // A function's directive holds for its own name too.
+        if self.is_strict || function.is_some_and(|it| strict::is_asked_for(&it.body)) {
+            strict::check_name(name)?;
+        }
+        if self.is_strict && self.is_nested && function.is_some() && !block_scoped {
+            return Err(strict::refusal("a function that is declared in a block"));
+        }
+        Ok(())
+    }
+
     fn expression(&mut self, expression: &'a Expr) -> Result<(), Why> {
-        let parts: Vec<&Expr> = match expression {
+        let outer = (self.is_strict, self.is_nested);
+        if let Expr::Function(function) = expression {
+            self.is_strict |= strict::is_asked_for(&function.body);
+            self.is_nested = false;
+        }
+        if self.is_strict {
+            strict::check(expression)?;
+        }
+        match expression {
             Expr::Function(function) => {
                 let hoisted = function.parameters.iter().map(String::as_str).collect();
                 let block = Block { is_function: true, hoisted, ..Block::default() };
-                return self.block(block, &function.body);
+                self.block(block, &function.body)?;
             }
-            Expr::Assign(target, value) => {
+            Expr::Assign(target, _) => {
                 if let (Expr::Name(name), Some(block)) = (&**target, self.blocks.last_mut()) {
                     block.assigned.push(name);
+                    block.assigned_strictly.extend(self.is_strict.then_some(&**name));
                 }
-                vec![target, value]
             }
-            Expr::Member { object: one, key: two, .. } | Expr::Binary(one, _, two) => {
-                vec![one, two]
-            }
-            Expr::Call(callee, arguments) => arguments.iter().chain([&**callee]).collect(),
-            Expr::Unary(_, operand) => vec![operand],
-            Expr::List(items) => items.iter().collect(),
-            Expr::Object(fields) => fields.iter().map(|(_, it)| it).collect(),
             Expr::Regex { pattern, flags } if pattern::translate(pattern, flags).is_err() => {
                 self.unread.push(self.span.clone());
-                Vec::new()
             }
-            Expr::Name(_) | Expr::Number(_) | Expr::Text(_) | Expr::Regex { .. } => Vec::new(),
-        };
-        parts.into_iter().try_for_each(|it| self.expression(it))
+            _ => {}
+        }
+        (self.is_strict, self.is_nested) = outer;
+        expression.parts().into_iter().try_for_each(|it| self.expression(it))
     }
 }

@@ -6,7 +6,7 @@ use super::claim::{Claim, Subject};
 use super::syntax::Expr;
 use super::translator::{Tool, Translator};
 use super::value::{Value, rounded, unknown};
-use super::{api, client, compare, pattern};
+use super::{api, client, compare, declarations, pattern};
 use crate::draft::Why;
 
 impl Translator<'_> {
@@ -25,9 +25,25 @@ impl Translator<'_> {
     }
 
     /// What is logged does not matter, but the script throws if it cannot be had.
-    pub(super) fn only_shown(&mut self, expressions: &[Expr]) {
+    pub(super) fn only_shown(&mut self, expressions: &[Expr]) -> Result<(), Why> {
         for expression in expressions {
+            self.has_its_names(expression)?;
             let _ = self.evaluate(expression);
+        }
+        Ok(())
+    }
+
+    /// JavaScript throws on a name that nothing declares, even where its value does not matter.
+    fn has_its_names(&self, expression: &Expr) -> Result<(), Why> {
+        match expression {
+            Expr::Name(name)
+                if self.local(name).is_none()
+                    && api::global(name, self.tool).is_err()
+                    && !declarations::given(self.tool).any(|it| it == name) =>
+            {
+                Err(format!("the script does not declare `{name}` before this"))
+            }
+            _ => expression.parts().into_iter().try_for_each(|it| self.has_its_names(it)),
         }
     }
 
@@ -40,8 +56,6 @@ impl Translator<'_> {
                     value => value,
                 }
             }
-            // A recipe from a `.http` file keeps the digits of the response's numbers too.
-            Expr::Number(number) if in_client => Value::Literal(number.clone().into()),
             Expr::Number(number) => Value::Literal(rounded(number.clone().into())),
             Expr::Text(text) => Value::Literal((&**text).into()),
             Expr::Regex { pattern, flags } => Value::Regex(pattern::translate(pattern, flags)?),
@@ -60,7 +74,7 @@ impl Translator<'_> {
             }
             Expr::Call(callee, arguments) => match self.evaluate(callee)? {
                 Value::Api(name) if name.starts_with("console.") || name == "client.log" => {
-                    self.only_shown(arguments);
+                    self.only_shown(arguments)?;
                     if in_client {
                         self.notes.push("a line that only logs is left out".into());
                     }
@@ -97,6 +111,7 @@ impl Translator<'_> {
                 if !matches!(self.evaluate(object)?, Value::Api(it) if it == "tests") {
                     return unknown();
                 }
+                self.has_its_names(key)?;
                 let claim = self.evaluate(value)?.truth()?;
                 self.assert(claim.clone())?;
                 // The name has no bearing on the verdict, so it may be any code.
@@ -252,10 +267,7 @@ impl Translator<'_> {
             }
             ("toLowerCase", []) if is_single => Value::Subject(subject.apply("lower")),
             ("toUpperCase", []) if is_single => Value::Subject(subject.apply("upper")),
-            // Only a recipe from Postman spells a number as JavaScript does.
-            ("toString", []) if is_single && self.tool == Tool::Postman => {
-                Value::Subject(subject.apply("text"))
-            }
+            ("toString", []) if is_single => Value::Subject(subject.apply("text")),
             ("trim", []) if is_single => Value::Subject(subject.apply("trim")),
             ("forEach" | "find" | "filter" | "some", [Value::Function(function, scopes)])
                 if is_single && !subject.is_derived && function.parameters.len() == 1 =>

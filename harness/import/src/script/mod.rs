@@ -16,6 +16,7 @@ mod parser;
 mod pattern;
 mod sent;
 mod status;
+mod strict;
 mod syntax;
 mod translator;
 mod value;

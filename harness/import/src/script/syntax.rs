@@ -68,4 +68,22 @@ impl Expr {
     pub fn member(self, key: &str) -> Self {
         Self::Member { object: self.into(), key: Self::Text(key.into()).into(), optional: false }
     }
+
+    /// The expressions right within it, apart from those of a function's body.
+    pub fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Member { object: one, key: two, .. }
+            | Self::Binary(one, _, two)
+            | Self::Assign(one, two) => vec![one, two],
+            Self::Call(callee, arguments) => arguments.iter().chain([&**callee]).collect(),
+            Self::Unary(_, operand) => vec![operand],
+            Self::List(items) => items.iter().collect(),
+            Self::Object(fields) => fields.iter().map(|(_, it)| it).collect(),
+            Self::Name(_)
+            | Self::Number(_)
+            | Self::Text(_)
+            | Self::Regex { .. }
+            | Self::Function(_) => Vec::new(),
+        }
+    }
 }
