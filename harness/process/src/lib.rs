@@ -13,6 +13,7 @@ pub mod interrupt;
 mod keeper;
 mod kept;
 mod link;
+mod notices;
 mod output;
 mod pipe;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
@@ -31,6 +32,7 @@ pub use follow::{Follower, Sink, Tail};
 pub use keeper::keeper_main;
 pub use kept::Kept;
 pub use link::stop_all;
+pub use notices::{NoticeFolder, NoticeReader, NoticeWriter, Posting};
 pub use output::Completion;
 pub use pipe::{LineReader, Until, private_stdio, write_all_by};
 pub use platform::own_exe;

@@ -79,6 +79,7 @@ fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
+    uat_engine::host::register_guest_runs(|| uat_workflows::human::guest_runs(output::progress));
     let outcome = usage::parse().and_then(call);
     output::unless_lost(outcome.unwrap_or_else(Refusal::show)).into()
 }

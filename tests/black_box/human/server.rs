@@ -64,6 +64,32 @@ impl<'a> Server<'a> {
     }
 }
 
+/// A running `uat up`.
+pub struct Up<'a> {
+    pub live: Live<'a>,
+    pub url: String,
+}
+
+impl<'a> Up<'a> {
+    /// An app for it, which no test asks anything of.
+    pub const APP: &'static str = "[app]\nstart = 'exec python3 -m http.server --bind 127.0.0.1 {{port}}'\n\
+                                   url = 'http://127.0.0.1:{{port}}'\n";
+
+    pub fn start(terminal: &'a Sandbox, project: &Sandbox) -> Self {
+        let mut command = project.command(&["up", "--json"]);
+        command.env(MARK, terminal.root());
+        let live = Live::start(terminal, command);
+        let addresses = || serde_json::from_str::<Value>(&terminal.read("uat.out")).ok();
+        wait_until("the addresses are printed", || addresses().is_some());
+        Self { live, url: addresses().unwrap()["url"].as_str().unwrap().to_owned() }
+    }
+
+    pub fn stop(self) -> Ran {
+        self.live.signal(Signal::INT);
+        self.live.finish().exits(130)
+    }
+}
+
 pub struct Tab<'a> {
     server: &'a Server<'a>,
     pub run: Value,

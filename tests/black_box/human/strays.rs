@@ -7,37 +7,37 @@ use super::server::{Server, Tab};
 use super::{COUNT, INCREASED, RUN, blank_run, json_of, project, recipe, uat};
 use crate::stand_ins::late::{STRAY, TOLD, services};
 
-fn with_mock(more: &str) -> Sandbox {
+pub fn with_mock(more: &str) -> Sandbox {
     project(&recipe(INCREASED)).file("uat.toml", services() + more)
 }
 
-fn play(project: &Sandbox, tab: &mut Tab, count: &str) {
+pub fn play(project: &Sandbox, tab: &mut Tab, count: &str) {
     project.write(COUNT, count);
     tab.pass(&["look/a", "look/b", "save/a", "extra/a"]);
     assert_eq!(tab.outcome("save"), ["verified"]);
 }
 
 /// A run that begins now, and has no end yet.
-fn begin<'a>(project: &Sandbox, server: &'a Server<'a>, id: &str) -> Tab<'a> {
+pub fn begin<'a>(project: &Sandbox, server: &'a Server<'a>, id: &str) -> Tab<'a> {
     let mut run = blank_run(project);
     (run["runId"], run["startedAt"], run["finishedAt"]) = (id.into(), now(), Value::Null);
     Tab::of(server, run)
 }
 
 /// Dates the answers and the end of the run now.
-fn finish(tab: &mut Tab) {
+pub fn finish(tab: &mut Tab) {
     let edits = tab.run["editedAt"].as_object_mut().unwrap();
     edits.values_mut().for_each(|time| *time = now());
     (tab.run["finishedAt"], tab.run["editedAt"]["finishedAt"]) = (now(), now());
     tab.settle();
 }
 
-fn now() -> Value {
+pub fn now() -> Value {
     format!("{:.3}", jiff::Timestamp::now()).into()
 }
 
 /// Plays these lines and the required ones, on a fresh app.
-fn play_anew(project: &Sandbox, id: &str, more: &[&str]) {
+pub fn play_anew(project: &Sandbox, id: &str, more: &[&str]) {
     project.write(COUNT, "0");
     let server = Server::start(project, "notes");
     let mut tab = begin(project, &server, id);
@@ -47,7 +47,7 @@ fn play_anew(project: &Sandbox, id: &str, more: &[&str]) {
     server.stop();
 }
 
-fn stray(project: &Sandbox, tab: &mut Tab) {
+pub fn stray(project: &Sandbox, tab: &mut Tab) {
     assert_eq!(tab.view["serviceFailed"], false);
     project.write("stray", "");
     wait_until("the page is told", || {

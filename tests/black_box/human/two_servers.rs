@@ -7,7 +7,7 @@ use super::server::{Server, Tab};
 use super::testers::second_tester;
 use super::{COUNT, INCREASED, blank_run, json_of, project, recipe, uat};
 
-const IN_DOUBT: [&str; 2] = ["doubtful", "otherRun"];
+pub const IN_DOUBT: [&str; 2] = ["doubtful", "otherRun"];
 
 /// Each is started in a terminal of its own.
 fn serve_twice<'a>(project: &Sandbox, terminals: &'a [Sandbox; 2]) -> [Server<'a>; 2] {

@@ -21,14 +21,18 @@ impl Address {
         let url = if url.contains("://") { url.to_owned() } else { format!("tcp://{url}") };
         let url = url::Url::parse(&url).ok()?;
         let port = url.port_or_known_default().or(match url.scheme() {
-            "postgres" | "postgresql" => Some(5432),
+            "postgres" | "postgresql" | "postgis" | "pgsql" => Some(5432),
             "redis" | "rediss" => Some(6379),
-            "mysql" | "mariadb" => Some(3306),
+            "mysql" | "mariadb" | "mysql2" | "trilogy" => Some(3306),
             "amqp" => Some(5672),
             "mongodb" => Some(27017),
             _ => None,
         })?;
         Some(Self { host: url.host_str()?.trim_matches(['[', ']']).to_lowercase(), port })
+    }
+
+    pub fn host(&self) -> &str {
+        &self.host
     }
 
     pub fn localhost(port: u16) -> Self {

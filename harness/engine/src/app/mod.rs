@@ -12,6 +12,7 @@ mod running;
 mod spool;
 mod stop;
 
+pub(crate) use address::Address;
 pub use launch::{Launch, ShellLine, run_line};
 pub use log::Log;
 pub use port::{PortInUse, free_port, occupant};

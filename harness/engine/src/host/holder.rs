@@ -14,6 +14,7 @@ use uat_plugin_api::{Context, ErrorKind, capability};
 use uat_process::interrupt;
 
 use crate::plan::{HOST, Offered};
+use crate::play::MOST_FAILURES;
 use crate::plugin::{Answer, Call, CallError, Connection, Resident, SharedConnection};
 use crate::scope::Scope;
 
@@ -33,8 +34,18 @@ pub(super) struct Holder {
     /// The cases that are being played, each with the failures that have come meanwhile.
     under_way: Mutex<HashMap<String, Vec<String>>>,
     has_begun_a_case: AtomicBool,
+    reported: Mutex<Reported>,
     view: Mutex<View>,
 }
+
+/// The plugin tells each failure once, and both this process and its guests are owed it.
+#[derive(Default)]
+struct Reported {
+    for_own: Vec<String>,
+    for_guests: Vec<String>,
+}
+
+type Share = fn(&mut Reported) -> &mut Vec<String>;
 
 /// How far back the checks of a server inside the plugin see.
 #[derive(Default)]
@@ -81,6 +92,7 @@ impl Holder {
             hears_of_cases: offered.provider.plugin.description.can(capability::CASES),
             under_way: Mutex::default(),
             has_begun_a_case: AtomicBool::new(false),
+            reported: Mutex::default(),
             view: Mutex::default(),
             offer,
             folder,
@@ -145,14 +157,50 @@ impl Holder {
     pub fn late_failures(&self) -> Vec<String> {
         let mut failures = self.under_way().get_mut(WATCH).map(std::mem::take).unwrap_or_default();
         if self.has_begun_a_case.load(Ordering::SeqCst) && self.connection.fault().is_none() {
-            // A call that Ctrl-C broke off would end the plugin, which the teardowns still need.
-            match self.connection.with(|it| interrupt::sheltered(|| it.end_case())) {
-                Ok(late) => failures.extend(late),
-                Err(_) if interrupt::hurried() => {}
-                Err(error) => failures.push(format!("it could not be asked: {}", error.message)),
-            }
+            failures.extend(self.ask_outside_cases(|it| &mut it.for_own));
         }
         failures
+    }
+
+    /// What has gone wrong since this was last asked. No case is spared a failure by it.
+    pub fn failures_for_guests(&self) -> Vec<String> {
+        if !self.hears_of_cases || self.connection.fault().is_some() {
+            return std::mem::take(&mut self.reported().for_guests);
+        }
+        if !self.has_begun_a_case.swap(true, Ordering::SeqCst) {
+            // If the plugin is in trouble, the next call shows that.
+            let _ = self.connection.with(|it| interrupt::sheltered(|| it.begin_case(WATCH, &[])));
+        }
+        self.ask_outside_cases(|it| &mut it.for_guests)
+    }
+
+    fn ask_outside_cases(&self, share: Share) -> Vec<String> {
+        // A call that Ctrl-C broke off would end the plugin, which the teardowns still need.
+        match self.ask(|it| interrupt::sheltered(|| it.end_case()), share) {
+            Ok(failures) => failures,
+            Err(_) if interrupt::hurried() => Vec::new(),
+            Err(error) => vec![format!("it could not be asked: {}", error.message)],
+        }
+    }
+
+    /// Adds the plugin's new failures to both shares, and takes one.
+    fn ask(
+        &self,
+        end_case: fn(&mut Connection) -> Result<Vec<String>, CallError>,
+        share: Share,
+    ) -> Result<Vec<String>, CallError> {
+        let reported = &mut *self.reported();
+        let new = self.connection.with(end_case)?;
+        for kept in [&mut reported.for_own, &mut reported.for_guests] {
+            let unknown: Vec<_> = new.iter().filter(|it| !kept.contains(it)).cloned().collect();
+            kept.extend(unknown);
+            kept.truncate(MOST_FAILURES);
+        }
+        Ok(std::mem::take(share(reported)))
+    }
+
+    fn reported(&self) -> MutexGuard<'_, Reported> {
+        self.reported.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -186,7 +234,7 @@ impl Resident for Holder {
         }
         let mut under_way = self.under_way();
         let earlier = under_way.remove(case).unwrap_or_default();
-        let failures = self.connection.with(Connection::end_case)?;
+        let failures = self.ask(Connection::end_case, |it| &mut it.for_own)?;
         for others in under_way.values_mut() {
             others.extend(failures.iter().cloned());
         }

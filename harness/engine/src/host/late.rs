@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use uat_lang::check::clip;
+use uat_lang::check::{Masker, clip};
 use uat_process::interrupt;
 use uat_record::{Problem, Reason, Stop};
 
@@ -23,6 +23,9 @@ impl AppSession {
     /// Says whether a signal is now the usual way to end, so that failures count after one too.
     pub fn await_signal(&self, is_awaited: bool) {
         self.awaits_signal.store(is_awaited, Ordering::Relaxed);
+        if is_awaited {
+            self.presence().offer();
+        }
     }
 
     /// Says so if a service has seen something go wrong since the last case ended.
@@ -47,17 +50,29 @@ impl AppSession {
         if interrupt::signal().is_some() && !self.awaits_signal.load(Ordering::Relaxed) {
             return None;
         }
-        let mut lines = Vec::new();
-        for holder in holders {
-            for failure in holder.late_failures().iter().take(MOST_FAILURES) {
-                let masked = self.context().masker.mask(failure);
-                lines.push(format!("{}: {}", holder.name, clip(&masked, LONGEST_FAILURE)));
-            }
-        }
-        (!lines.is_empty()).then(|| Problem {
-            reason: Reason::AfterLastCase,
-            message: lines.join("\n"),
-            log_tail: String::new(),
-        })
+        problem_of(holders, Holder::late_failures, &self.context().masker)
     }
+}
+
+/// The failures that `ask` gets from each holder, a line each, masked.
+pub(super) fn problem_of(
+    holders: &[Arc<Holder>],
+    ask: fn(&Holder) -> Vec<String>,
+    masker: &Masker,
+) -> Option<Problem> {
+    let mut lines = Vec::new();
+    for holder in holders {
+        for failure in ask(holder).iter().take(MOST_FAILURES) {
+            lines.push(format!(
+                "{}: {}",
+                holder.name,
+                clip(&masker.mask(failure), LONGEST_FAILURE)
+            ));
+        }
+    }
+    (!lines.is_empty()).then(|| Problem {
+        reason: Reason::AfterLastCase,
+        message: lines.join("\n"),
+        log_tail: String::new(),
+    })
 }

@@ -2,6 +2,7 @@
 
 mod between;
 mod data;
+mod guests;
 mod holder;
 mod instance;
 mod late;
@@ -12,6 +13,7 @@ mod readiness;
 mod session;
 
 pub use data::Slot;
+pub use guests::{GuestRuns, register_guest_runs};
 pub use logs::Logs;
 pub(crate) use session::fixture_for;
 pub use session::{AfterSetup, AppSession, TIME_TO_DIE};

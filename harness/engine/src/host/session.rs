@@ -16,6 +16,7 @@ use super::data::Data;
 use super::instance::AppInstance;
 use super::outlook::Outlook;
 use super::{Logs, Progress};
+use crate::neighbours::Presence;
 use crate::plan::Prepared;
 use crate::play::{Checker, Player, Rules, Snapshot};
 use crate::scope::AppContext;
@@ -65,7 +66,14 @@ pub struct AfterSetup {
 
 impl AppSession {
     /// Starts nothing yet. Which of a run's instances it is, `logs` says.
+    ///
+    /// Other `uat` processes take it to be writing to the app, until it [says](Self::presence) otherwise.
     pub fn new(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Self> {
+        Self::idle(prepared, logs, folder).inspect(|it| it.presence().set_writing(true))
+    }
+
+    /// The same, for a caller that says when it begins to write.
+    pub fn idle(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Self> {
         let project = &prepared.project;
         let number = logs.instance();
         let instance = AppInstance::new(prepared, logs, folder)?;
@@ -88,6 +96,10 @@ impl AppSession {
 
     pub fn context(&self) -> &Arc<AppContext> {
         &self.instance.context
+    }
+
+    pub fn presence(&self) -> &Arc<Presence> {
+        &self.instance.presence
     }
 
     pub fn logs(&self) -> &Logs {

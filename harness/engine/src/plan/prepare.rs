@@ -17,7 +17,7 @@ use super::files::NamedFiles;
 use super::kinds::Kind;
 use super::lint::Linter;
 use super::names::Names;
-use super::services::{Services, URL};
+use super::services::Services;
 use crate::plugin::{CallError, Catalog, Connection, Home, own_kinds};
 use crate::project::{Project, Ready};
 use crate::scope::{AppContext, RecipeSecrets, Scope};
@@ -163,19 +163,10 @@ impl Prepared {
         self.kinds.get(kind)?.config.as_ref()
     }
 
-    /// Whether the check surely reads what no other `uat` has: a service that this one made, or a
-    /// file in its work folder.
-    pub fn reads_own_data(&self, check: &Check, scope: &Scope) -> bool {
-        let Some(kind) = self.kinds.get(&check.kind.value) else { return false };
-        if let Some(resident) = &kind.resident {
-            return self.services.get(resident).is_some();
-        }
-        let Ok(settings) = kind.settings(scope) else { return false };
-        let Some(url) = settings[URL].as_str() else { return false };
-        let is_made =
-            |name: &String| scope.context.service_values(name).get(URL).is_some_and(|it| it == url);
-        url.contains(&*scope.context.workdir().to_string_lossy())
-            || self.project.usages.keys().any(is_made)
+    /// Whether a service that uat starts can report a failure, as a mock does a stray request.
+    pub(crate) fn has_reporting_service(&self) -> bool {
+        let mut offered = self.project.services.iter().filter_map(|it| self.services.get(&it.name));
+        offered.any(|it| it.provider.plugin.description.can(capability::CASES))
     }
 
     /// Whether the case needs its app to itself under `--jobs`.

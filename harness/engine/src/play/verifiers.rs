@@ -11,7 +11,7 @@ use uat_plugin_api::request::{HttpRequest, InputLimits};
 use uat_plugin_api::{ErrorKind, capability};
 
 use super::residents::{self, UsedResidents};
-use crate::plan::Prepared;
+use crate::plan::{Prepared, URL};
 use crate::plugin::{Answer, Call, CallError, Connection};
 use crate::scope::Scope;
 use crate::store::{Declaration, Recorder};
@@ -163,6 +163,7 @@ impl Verifiers {
             return Ok(());
         }
         let context = self.prepared.context(scope, &self.artifacts);
+        scope.context.reach(context.url.as_deref());
         let session = self.sessions.get(kind);
         // An instance that fails to get ready is dropped, so that no state of it lives on.
         let mut connection = if let Some(instance) = self.open.remove(kind) {
@@ -170,6 +171,7 @@ impl Verifiers {
         } else {
             let settings = own_settings.clone().map_or_else(settings, Ok)?;
             let settings = found.fit_settings(kind, settings)?;
+            scope.context.reach(settings[URL].as_str());
             let mut connection = found.connect(scope)?;
             connection.open(&settings, &context)?;
             if let Some(recorder) = &self.recorder

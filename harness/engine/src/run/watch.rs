@@ -60,7 +60,9 @@ impl WatchSession {
             }
         }
         if let Some(up) = &self.0 {
+            set_writing(&up.apps, true);
             session.play(&up.apps);
+            set_writing(&up.apps, false);
             for app in &up.apps {
                 app.await_signal(interrupt::signal().is_none());
             }
@@ -93,8 +95,15 @@ impl WatchSession {
         let output = Output { listeners: Vec::new(), files };
         let (plan, fixtures) = (Plan::default(), Fixtures { setup: false, teardown: true });
         let session = RunSession::begin(&prepared, &plan, &options, 0, &logs, fixtures, output)?;
+        set_writing(&apps, true);
         session.play(&apps);
         session.stop(&apps);
         Ok(Some(session.finish().record))
+    }
+}
+
+fn set_writing(apps: &[Arc<AppSession>], is_writing: bool) {
+    for app in apps {
+        app.presence().set_writing(is_writing);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::{fs, io};
 
 use serde_json::Value;
@@ -13,6 +13,7 @@ use uat_plugin_api::service;
 use uat_process::WorkFolder;
 
 use crate::app;
+use crate::neighbours::Presence;
 use crate::plan::HOST;
 use crate::plugin::Resident;
 use crate::project::Project;
@@ -34,6 +35,8 @@ pub struct AppContext {
     residents: Mutex<BTreeMap<String, Arc<dyn Resident>>>,
     /// Where the services' files go if their servers cannot reach the work folder.
     substitute: Mutex<Option<WorkFolder>>,
+    /// That of the instance, if this is an instance's context.
+    pub(crate) presence: OnceLock<Weak<Presence>>,
 }
 
 impl AppContext {
@@ -47,6 +50,7 @@ impl AppContext {
             values: Mutex::default(),
             residents: Mutex::default(),
             substitute: Mutex::default(),
+            presence: OnceLock::new(),
         }))
     }
 
@@ -66,6 +70,17 @@ impl AppContext {
     /// The same, but only if a placeholder has asked for it.
     pub fn chosen_port(&self, name: &str) -> Option<u16> {
         self.ports.lock().unwrap_or_else(PoisonError::into_inner).get(name).copied()
+    }
+
+    pub(crate) fn chosen_ports(&self) -> Vec<u16> {
+        self.ports.lock().unwrap_or_else(PoisonError::into_inner).values().copied().collect()
+    }
+
+    /// Tells the other `uat` processes that this one uses the address.
+    pub(crate) fn reach(&self, url: Option<&str>) {
+        if let Some((presence, url)) = self.presence.get().and_then(Weak::upgrade).zip(url) {
+            presence.reach(url);
+        }
     }
 
     /// Gives up a port that somebody else took.

@@ -6,6 +6,7 @@ mod locals;
 mod lookup;
 mod random;
 mod recipe_secrets;
+mod urls;
 mod variables;
 
 use std::sync::Arc;

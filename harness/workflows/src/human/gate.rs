@@ -118,7 +118,7 @@ pub fn judge(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gate
         let run = run.id();
         if Some(run) != judged || ruling.status == GateStatus::Stale {
             let message = format!(
-                "{failure}; no run is known to have done its steps since (uat triage {} --run {run})",
+                "{failure}; no run is known to have done its steps since, with the services watching (uat triage {} --run {run})",
                 sheet.id()
             );
             ruling.add_standing(GateReason::new(None, None, message), lenient);

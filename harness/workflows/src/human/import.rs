@@ -49,7 +49,9 @@ pub fn read(file: &Path, sheet: &Sheet, masker: &Masker) -> Result<TesterRun, Di
 
 pub fn store(run: &TesterRun, store: &Store) -> Result<Imported, Diagnostics> {
     let locked = store.lock()?;
-    let Some(stored) = store.run(run.id())? else {
+    let stored = store.run(run.id())?;
+    let run = &run.as_watched_in(stored.as_ref());
+    let Some(stored) = stored else {
         return locked.save(None, run).map(|()| Imported::Stored);
     };
     let unfinishes = stored.finished_at().is_some() && run.finished_at().is_none();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use uat_engine::host::{AppSession, Logs, Progress};
+use uat_engine::neighbours::{Neighbours, Presence};
 use uat_engine::plan::{Depth, Group, Plan, Prepared};
 use uat_engine::play::{CheckOutcome, Played, Player, Role, Snapshot};
 use uat_engine::project::Project;
@@ -14,10 +15,9 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
 use uat_record::{CaseResult, Exit, Problem, Reason, Verdict};
 
-use super::neighbours::{Neighbours, RunName};
 use super::service_failures::ServiceFailures;
 use super::sheet::is_for_a_person;
-use super::{Sheet, TesterRun};
+use super::{Sheet, Store, TesterRun};
 
 /// Why the work with a live app ended early.
 pub struct LiveError {
@@ -46,8 +46,6 @@ pub struct LiveApp {
     pub(super) scope: Scope,
     pub(super) neighbours: Neighbours,
     pub(super) service_failures: ServiceFailures,
-    /// Whether the app has been offered to people, who may then use it from another process too.
-    is_served: bool,
     /// The recipe's teardown, which must be played once its setup has begun.
     teardown: Option<Arc<Case>>,
 }
@@ -83,7 +81,7 @@ impl LiveApp {
         let tell = |message: String| tell(prepared.masker.mask(&message).into_owned());
         let mut live = Self::new(prepared, sheet).map_err(|error| unwritable(&error))?;
         let result = live.start(sheet, &tell).and_then(|()| {
-            live.set_writing(false)?;
+            live.presence().set_writing(false);
             live.app.watch_services();
             work(&mut live)
         });
@@ -102,15 +100,14 @@ impl LiveApp {
         let folder =
             folder::prepare(&root.join(".uat/human").join(sheet.id()), uat_report::FILES, &names)?;
         folder::keep_out_of_git(root)?;
-        let app = AppSession::new(prepared, logs, &folder)?;
+        let app = AppSession::idle(prepared, logs, &folder)?;
         Ok(Self {
             player: app.player(Arc::default()),
             scope: Scope::new(app.context()),
             masker: prepared.masker.clone(),
             prepared: prepared.clone(),
-            neighbours: Neighbours::join(&prepared.project)?,
-            service_failures: ServiceFailures::new(prepared.project.clone()),
-            is_served: false,
+            neighbours: Neighbours::join(app.presence()),
+            service_failures: ServiceFailures::default(),
             teardown: None,
             app,
         })
@@ -119,7 +116,8 @@ impl LiveApp {
     fn start(&mut self, sheet: &Sheet, tell: Progress<'_>) -> Result<(), LiveError> {
         let project = &self.prepared.project;
         let starts = project.processes().any(|it| it.start.is_some() || it.build.is_some());
-        self.set_writing(starts || project.setup.is_some() || sheet.recipe.setup.is_some())?;
+        let sets_up = project.setup.is_some() || sheet.recipe.setup.is_some();
+        self.presence().set_writing(starts || sets_up);
         self.app.build(tell).and_then(|()| self.app.start(tell)).map_err(app_trouble)?;
         let mut passed = Ok(());
         let base = self.app.set_up(|case, state| {
@@ -132,6 +130,7 @@ impl LiveApp {
         let Snapshot { scope, sessions } = base.state.for_recipe(&sheet.recipe);
         self.player.checker.begin(&sessions);
         self.app.begin(None, &sessions).map_err(app_trouble)?;
+        scope.url().inspect(|url| self.presence().locate_app(url));
         self.scope = scope;
         self.teardown.clone_from(&sheet.recipe.teardown);
         sheet.recipe.setup.iter().try_for_each(|setup| self.play(setup))
@@ -140,33 +139,31 @@ impl LiveApp {
     /// Plays the steps that come before the first one for a person, who builds on them.
     pub(super) fn lead_in(&mut self, sheet: &Sheet) -> Result<(), LiveError> {
         let mut leading = sheet.recipe.steps.iter().take_while(|case| !is_for_a_person(case));
-        leading.try_for_each(|case| self.set_writing(true).and_then(|()| self.play(case)))?;
-        self.set_writing(false)?;
+        leading.try_for_each(|case| {
+            self.presence().set_writing(true);
+            self.play(case)
+        })?;
+        self.presence().set_writing(false);
         self.app.await_signal(true);
-        self.is_served = true;
         Ok(())
     }
 
-    /// Tells the project's other processes whether this one may be changing the app's data.
-    pub(super) fn set_writing(&mut self, is_writing: bool) -> Result<(), LiveError> {
-        self.neighbours.set_writing(is_writing);
-        self.neighbours.post().map_err(|error| unwritable(&error))
+    pub(super) fn presence(&self) -> &Presence {
+        self.app.presence()
     }
 
     /// Takes note that the run is played on this app, whichever process has its services.
-    pub(super) fn include(&mut self, sheet: &Sheet, run: TesterRun) {
-        self.neighbours.note_play(sheet, &run);
-        let name = RunName { recipe: sheet.id().into(), run: run.id().into() };
+    pub(super) fn include(&mut self, store: &Store, run: TesterRun) {
+        let name = store.run_name(&run);
+        self.presence().note_play(name.clone());
         self.service_failures.include(name, Some(run));
     }
 
-    /// Takes note of the runs that other processes may be playing on this app.
-    pub(super) fn include_guests(&mut self) {
-        if self.is_served {
-            for name in self.neighbours.runs_of_guests() {
-                self.service_failures.include(name, None);
-            }
-        }
+    /// Waits until a process that has the app's services has stored what they have seen by now.
+    pub(super) fn await_hosts(&mut self) -> Result<(), LiveError> {
+        let message = "the `uat` that has this app's services does not answer, so a stray request may not be recorded yet";
+        let has_answered = self.neighbours.await_hosts();
+        has_answered.then_some(()).ok_or_else(|| LiveError::new(Exit::App, message))
     }
 
     /// Asks the services what has gone wrong, and gives the lines that are news.
@@ -186,6 +183,7 @@ impl LiveApp {
         role: Role<'_>,
         scope: &mut Scope,
     ) -> Result<CheckOutcome, Unbound> {
+        self.prepared.urls_of(check, scope).iter().for_each(|url| self.presence().reach(url));
         let mut made = self.player.checker.make(check, role, scope).map_err(|mut unbound| {
             unbound.cause.iter_mut().for_each(|it| self.masker.mask_in_place(it));
             unbound
@@ -209,8 +207,7 @@ impl LiveApp {
             }
         };
         if self.teardown.is_some() || self.prepared.project.teardown.is_some() {
-            // The teardowns are owed, whether or not the others can be told.
-            let _ = self.set_writing(true);
+            self.presence().set_writing(true);
         }
         if let Err(problem) = self.app.start_the_stopped() {
             tell(problem.message);
@@ -225,7 +222,7 @@ impl LiveApp {
                 tell_failure(case, self.player.play_from(case, state).result);
             });
         }
-        self.include_guests();
+        let awaited = self.await_hosts();
         drop(self.player);
         let (stopped, failure) = self.app.stop_or_fail_and_ask();
         for line in self.service_failures.add(failure.as_ref()) {
@@ -233,7 +230,7 @@ impl LiveApp {
         }
         self.app.save_logs().unwrap_or_else(tell);
         self.service_failures.record(tell)?;
-        stopped.map_err(app_trouble)
+        stopped.map_err(app_trouble).and(awaited)
     }
 }
 

@@ -6,12 +6,12 @@
 mod fingerprint;
 pub mod gate;
 pub mod gate_junit;
+mod guests;
 pub mod import;
 pub mod lint;
 pub mod listing;
 mod live;
 pub mod markup;
-mod neighbours;
 mod notes;
 mod objections;
 pub mod page;
@@ -28,6 +28,7 @@ pub mod triage;
 pub mod verify;
 mod write_check;
 
+pub use guests::guest_runs;
 pub use live::{LiveApp, LiveError};
 pub use passes::passes;
 pub use results::{LineState, TesterRun};

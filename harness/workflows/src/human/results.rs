@@ -14,6 +14,8 @@ pub const SCHEMA: &str = "bmad-plus/uat-results/2";
 
 /// uat's own key: when each field was last edited, by its path. Copies of a run merge by it.
 const EDITED_AT: &str = "editedAt";
+/// And this: the same times, of the answers that were given while a service could report a failure.
+const WATCHED_AT: &str = "watchedAt";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,6 +54,10 @@ pub struct LineAnswer<'a> {
 }
 
 impl LineAnswer<'_> {
+    fn path(&self) -> String {
+        format!("steps/{}/expect/{}/state", self.step, self.letter)
+    }
+
     pub fn is_trouble(&self) -> bool {
         matches!(self.state, Some(LineState::Failed | LineState::Blocked))
     }
@@ -128,8 +134,36 @@ impl TesterRun {
     }
 
     pub(super) fn answered_at(&self, answer: &LineAnswer<'_>) -> Option<Timestamp> {
-        let path = format!("steps/{}/expect/{}/state", answer.step, answer.letter);
-        self.0[EDITED_AT][path].as_str()?.parse().ok()
+        self.0[EDITED_AT][answer.path()].as_str()?.parse().ok()
+    }
+
+    /// Whether a service could have reported a failure while the answer was given.
+    pub(super) fn was_watched(&self, answer: &LineAnswer<'_>) -> bool {
+        let [watched, edited] = [WATCHED_AT, EDITED_AT].map(|key| &self.0[key][answer.path()]);
+        watched.is_string() && watched == edited
+    }
+
+    /// Notes that of each answer that is new since `earlier`.
+    pub(super) fn note_watched(&mut self, earlier: Option<&Self>) {
+        for path in self.answers().map(|it| it.path()).collect::<Vec<_>>() {
+            let edited = self.0[EDITED_AT][&path].clone();
+            if edited.is_string() && earlier.is_none_or(|it| it.0[EDITED_AT][&path] != edited) {
+                self.0[WATCHED_AT][&path] = edited;
+            }
+        }
+    }
+
+    /// Only the stored run knows what was watched: no page does.
+    #[must_use]
+    pub(super) fn as_watched_in(&self, stored: Option<&Self>) -> Self {
+        let mut run = self.clone();
+        if let Some(keys) = run.0.as_object_mut() {
+            match stored.and_then(|it| it.0.get(WATCHED_AT)) {
+                Some(watched) => keys.insert(WATCHED_AT.into(), watched.clone()),
+                None => keys.shift_remove(WATCHED_AT),
+            };
+        }
+        run
     }
 
     /// Whether the line was passed in the run that this one took over, and not looked at again.

@@ -24,6 +24,7 @@ const RUN: Shape = Shape::Object(&[
     ("overallNote", Optional, Shape::Text),
     ("redactions", Optional, COUNT),
     ("editedAt", Optional, Shape::Object(&[])),
+    ("watchedAt", Optional, Shape::Object(&[])),
     ("carriedFrom", Optional, CARRIED_FROM),
 ]);
 

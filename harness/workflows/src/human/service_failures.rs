@@ -2,15 +2,13 @@
 //! route for. Nobody can tell whose step was the cause, so it goes to every run played on that app.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use uat_engine::project::Project;
+use uat_engine::neighbours::RunName;
 use uat_lang::source::Diagnostics;
 use uat_record::Problem;
 
-use super::neighbours::RunName;
 use super::triage::{Triage, WriteCheck, WriteCheckState};
 use super::{LineState, Runs, Sheet, Store, TesterRun};
 
@@ -18,8 +16,8 @@ use super::{LineState, Runs, Sheet, Store, TesterRun};
 pub const SERVICES: &str = "uat/services";
 const MOST_LINES: usize = 20;
 
+#[derive(Default)]
 pub(super) struct ServiceFailures {
-    project: Arc<Project>,
     /// Each with the number of the last report that had it.
     lines: IndexMap<String, usize>,
     /// How many there have been. One that repeats another counts, since that may have been overruled.
@@ -40,11 +38,6 @@ struct Account {
 }
 
 impl ServiceFailures {
-    pub fn new(project: Arc<Project>) -> Self {
-        let (lines, runs) = Default::default();
-        Self { project, lines, reports: 0, last_report: Timestamp::UNIX_EPOCH, runs }
-    }
-
     pub fn include(&mut self, name: RunName, run: Option<TesterRun>) {
         let account = self.runs.entry(name).or_default();
         account.run = account.run.take().or(run);
@@ -69,7 +62,7 @@ impl ServiceFailures {
     pub fn record(&mut self, tell: &dyn Fn(String)) -> Result<(), Diagnostics> {
         let mut found = Diagnostics::default();
         for (name, account) in self.runs.iter_mut().filter(|it| it.1.recorded < self.reports) {
-            let store = Store::new(&self.project, &name.recipe);
+            let store = Store::of(name);
             let written = account.write(&store, &name.run, &self.lines, self.last_report, tell);
             if found.keep(written) == Some(true) {
                 account.recorded = self.reports;
@@ -89,11 +82,11 @@ impl Account {
         time: Timestamp,
         tell: &dyn Fn(String),
     ) -> Result<bool, Diagnostics> {
-        let locked = store.lock()?;
         if self.run.is_none() {
-            self.run = store.run(id)?;
+            self.run = store.find_run(id)?;
         }
         let Some(run) = &self.run else { return Ok(false) };
+        let locked = store.lock()?;
         let mut again = None;
         locked.amend(|triage| {
             let was_overruled = match triage.write_check(run, SERVICES) {
@@ -134,8 +127,8 @@ pub fn standing<'a>(
     open.filter(|(run, _)| !is_answered(sheet, runs, triage, run)).collect()
 }
 
-/// Any step that the tester did may have been the cause, so each has to be done again. If a service
-/// fails the later run too, that failure takes the place of this one.
+/// Any step that the tester did may have been the cause, so each has to be done again with the
+/// services watching. If one fails the later run too, that failure takes the place of this one.
 fn is_answered(sheet: &Sheet, runs: &Runs, triage: &Triage, run: &TesterRun) -> bool {
     let has_inherited =
         |heir| !matches!(triage.write_check(heir, SERVICES), WriteCheckState::Missing);
@@ -148,6 +141,7 @@ fn is_answered(sheet: &Sheet, runs: &Runs, triage: &Triage, run: &TesterRun) -> 
     let redone: Vec<_> = runs
         .answers_since(run, since)
         .filter(|(_, it)| matches!(it.state, Some(LineState::Passed | LineState::Failed)))
+        .filter(|(later, it)| later.was_watched(it))
         .map(|(_, it)| it.step)
         .collect();
     let mut done = run.answers().filter(|it| !matches!(it.state, None | Some(LineState::Skipped)));

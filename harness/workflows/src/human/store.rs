@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use uat_engine::neighbours::RunName;
 use uat_engine::project::Project;
 use uat_lang::source::{self, Diagnostic, Diagnostics, Reporter, Source, display_name};
 use uat_text::write_atomically;
@@ -31,6 +32,18 @@ pub struct Locked<'a> {
 impl Store {
     pub fn new(project: &Project, recipe: &str) -> Self {
         Self { root: project.root.clone(), dir: project.human_dir(), recipe: recipe.to_owned() }
+    }
+
+    /// The one that has this run, in whichever project.
+    pub(super) fn of(run: &RunName) -> Self {
+        let dir = PathBuf::from(&run.folder);
+        Self { root: PathBuf::new(), dir, recipe: run.recipe.clone() }
+    }
+
+    /// What other processes know a run by.
+    pub(super) fn run_name(&self, run: &TesterRun) -> RunName {
+        let (folder, recipe) = (self.dir.clone().into(), self.recipe.clone());
+        RunName { folder, recipe, run: run.id().into() }
     }
 
     pub fn page_path(&self) -> PathBuf {
@@ -98,6 +111,13 @@ impl Store {
         Ok(run)
     }
 
+    /// The same, or else the run of that id that was copied in under another name.
+    pub(super) fn find_run(&self, id: &str) -> Result<Option<TesterRun>, Diagnostics> {
+        let renamed =
+            || self.runs(&mut Diagnostics::default()).into_iter().find(|it| it.id() == id);
+        Ok(self.run(id)?.or_else(renamed))
+    }
+
     fn read_run(&self, path: &Path) -> Result<TesterRun, Diagnostics> {
         let run = TesterRun::parse(&Source::read(path, &self.root)?, &self.recipe)?;
         let modified = fs::metadata(path).and_then(|it| it.modified()).ok();
@@ -152,7 +172,7 @@ impl Store {
 }
 
 /// Waits for the lock, which ends with the file or with the process, however that ends.
-pub(super) fn locked(file: File) -> io::Result<File> {
+fn locked(file: File) -> io::Result<File> {
     match file.lock() {
         Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
         _ => Ok(file),

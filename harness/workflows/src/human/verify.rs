@@ -1,6 +1,7 @@
 //! Write checks for a run that was played with no verifier watching.
 
 use uat_engine::project::{Process, Project, Var};
+use uat_lang::source::Diagnostics;
 use uat_process::interrupt;
 use uat_record::Exit;
 
@@ -45,25 +46,28 @@ pub fn check_writes(
     run: &TesterRun,
     store: &Store,
 ) -> Result<(), LiveError> {
-    live.include(sheet, run.clone());
-    live.set_writing(false)?;
+    live.include(store, run.clone());
     let mut scope = live.scope.clone();
     let known_doubt = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
+    let mut found = Vec::new();
     for step in checkable(sheet, run) {
         let inspection =
             Inspection::make(live, (sheet, step), None, known_doubt.as_slice(), &mut scope);
         if let Some(signal) = interrupt::signal() {
             return Err(LiveError::new(Exit::Signal(signal), "interrupted"));
         }
-        store.lock().map_err(Into::into).and_then(|locked| {
-            locked.amend(|triage| {
-                if is_due(triage, run, step) {
-                    triage.set_write_check(run, inspection.write_check(run, step));
-                }
-            })
-        })?;
+        found.push((step, inspection));
     }
-    Ok(())
+    // No check may count before a stray request that it caused does.
+    live.await_hosts()?;
+    let locked = store.lock().map_err(Diagnostics::from)?;
+    Ok(locked.amend(|triage| {
+        for (step, inspection) in found {
+            if is_due(triage, run, step) {
+                triage.set_write_check(run, inspection.write_check(run, step));
+            }
+        }
+    })?)
 }
 
 /// Whether uat starts the app with its files in the work folder, where no tester can have been.

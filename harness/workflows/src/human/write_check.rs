@@ -58,6 +58,8 @@ pub enum Doubt {
     HeldBefore,
     OtherWrites,
     OtherRun,
+    /// The data is on another machine, where other users cannot be seen.
+    Elsewhere,
     NoBefore,
     /// An expectation compares with a "before" that was missed. Nobody can confirm that.
     Uncompared,
@@ -72,6 +74,7 @@ impl Doubt {
             Self::HeldBefore => "the expectations held before the step too",
             Self::OtherWrites => "another step may have made the change",
             Self::OtherRun => "another run may have made the change",
+            Self::Elsewhere => "the data is on another machine, where anyone may have changed it",
             Self::NoBefore => "the state before the step was not observed",
             Self::Uncompared => "it has no \"before\" to compare with; do the step again",
             Self::FreshData => "the app was started on new data, not on the tester's",
@@ -152,7 +155,7 @@ impl Inspection {
         scope: &mut Scope,
     ) -> Self {
         let (mut readings, mut doubts) = (Vec::new(), Vec::new());
-        let (mut broken, mut refuted) = (false, false);
+        let (mut broken, mut refuted, mut is_elsewhere) = (false, false, false);
         // Of the checks that were seen on both sides: whether each changed, and held beforehand.
         let mut compared = Vec::new();
         let earlier = |at: usize| baseline.and_then(|it| it.0.get(at)?.as_ref());
@@ -174,6 +177,7 @@ impl Inspection {
                 readings.push(Reading { claim: Some(as_written(check)), ..Reading::default() });
                 return true;
             }
+            is_elsewhere |= live.prepared.reads_elsewhere(check, scope);
             let (reading, made) = read(live, check, earlier, scope);
             broken |= reading.error.is_some();
             refuted |= !check.expect.is_empty() && !reading.missed.is_empty();
@@ -215,6 +219,9 @@ impl Inspection {
         }
         if !refuted {
             doubts.extend(known_doubts);
+            if is_elsewhere && step.case.writes && baseline.is_some() {
+                doubts.push(Doubt::Elsewhere);
+            }
         }
         let outcome = match (broken, refuted, doubts.is_empty()) {
             (true, ..) => InspectionResult::Broken,
@@ -246,12 +253,14 @@ impl Inspection {
         }
     }
 
-    /// Lets an earlier failure stand, unless this check knows as much and leaves no doubt but a
-    /// claim for the tester to judge.
+    /// Lets an earlier failure stand, unless this check knows as much and leaves no doubt but
+    /// those that no check of this step is without.
     pub fn follow(&mut self, failed: &WriteCheck) {
         let replaces = match self.outcome {
             InspectionResult::Verified => true,
-            InspectionResult::Doubtful => self.doubts == [Doubt::Unjudged],
+            InspectionResult::Doubtful => {
+                self.doubts.iter().all(|it| matches!(it, Doubt::Unjudged | Doubt::Elsewhere))
+            }
             InspectionResult::Refuted => self.saw_before() || !failed.saw_before(),
             InspectionResult::Broken => failed.outcome() == InspectionResult::Broken,
         };

@@ -101,6 +101,7 @@ impl AppInstance {
         let message = match started {
             Ok(()) => {
                 self.processes_mut().paused.retain(|it| it != name);
+                self.post_addresses();
                 return Ok(());
             }
             Err(StartError::PortTaken(who)) => format!("{title} cannot have its port: {who}"),

@@ -4,6 +4,7 @@ mod control;
 mod offered;
 mod processes;
 mod texts;
+mod whereabouts;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,10 +17,12 @@ use self::control::Control;
 use self::processes::{Processes, Started};
 pub(super) use self::texts::plain;
 use self::texts::{env_of, line};
+use super::guests::Guests;
 use super::log_view::LogView;
 use super::readiness::Readiness;
 use super::{Logs, Progress};
 use crate::app::{self, Launch, NotReady, PortInUse, Running};
+use crate::neighbours::Presence;
 use crate::plan::Prepared;
 use crate::plugin::own_kinds;
 use crate::project::Process;
@@ -39,6 +42,9 @@ pub(super) struct AppInstance {
     pub prepared: Arc<Prepared>,
     /// The run's folder, for the attachments of a readiness check.
     folder: PathBuf,
+    /// There if a service can report a failure.
+    guests: Option<Guests>,
+    pub presence: Arc<Presence>,
 }
 
 /// Whether a start runs the `prepare` line.
@@ -64,7 +70,11 @@ impl AppInstance {
     pub fn new(prepared: &Arc<Prepared>, logs: Logs, folder: &Path) -> io::Result<Arc<Self>> {
         let context = AppContext::new(&prepared.project, &prepared.masker)?;
         let log_view = Arc::new(LogView::new(prepared, &logs));
-        Ok(Arc::new_cyclic(|instance| {
+        let is_host = prepared.has_reporting_service();
+        let presence = Arc::new(Presence::new(&prepared.project, is_host));
+        context.presence.get_or_init(|| Arc::downgrade(&presence));
+        let guests = is_host.then(|| Guests::expect(&presence, &prepared.masker)).transpose()?;
+        let instance = Arc::new_cyclic(|instance| {
             let control = Arc::new(Control(instance.clone()));
             context.set_resident(&own_kinds::resident(own_kinds::SERVICE), Some(control));
             context.set_resident(&own_kinds::resident(own_kinds::LOG), Some(log_view.clone()));
@@ -75,8 +85,12 @@ impl AppInstance {
                 log_view,
                 prepared: prepared.clone(),
                 folder: folder.to_owned(),
+                guests,
+                presence,
             }
-        }))
+        });
+        instance.post_addresses();
+        Ok(instance)
     }
 
     pub fn artifacts(&self) -> PathBuf {
@@ -141,7 +155,10 @@ impl AppInstance {
                 None => self.attempt(process, &scope, Prepare::Yes, progress),
             };
             let message = match attempt {
-                Ok(()) => return Ok(()),
+                Ok(()) => {
+                    self.post_addresses();
+                    return Ok(());
+                }
                 // Only a port that uat chose may change.
                 Err(StartError::PortTaken(who))
                     if attempts < PORT_ATTEMPTS

@@ -36,6 +36,7 @@ impl AppInstance {
         } else {
             self.context.set_resident(name, Some(holder.clone()));
         }
+        self.guests.iter().for_each(|it| it.follow(&holder));
         self.processes_mut().holders.push(holder);
         Ok(())
     }

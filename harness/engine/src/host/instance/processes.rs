@@ -8,6 +8,7 @@ use uat_record::{Problem, Reason, Stop};
 
 use super::AppInstance;
 use crate::app::Running;
+use crate::host::guests::Guests;
 use crate::host::holder::Holder;
 use crate::project::Process;
 
@@ -98,6 +99,7 @@ impl AppInstance {
     pub fn stop(&self) -> Vec<(Stop, Option<Problem>)> {
         let Processes { started, holders, .. } = std::mem::take(&mut *self.processes_mut());
         let stops = started.iter().rev().map(Started::stop).collect();
+        self.guests.iter().for_each(Guests::let_go);
         for holder in holders {
             self.context.set_resident(&holder.name, None);
         }

@@ -76,6 +76,7 @@ pub fn serve(
             None
         });
         ready.app.await_signal(true);
+        ready.app.presence().set_writing(false);
         announce(&ready.addresses(env_file));
         while interrupt::signal().is_none() && ready.app.known_death().is_none() {
             match rendezvous.caller() {
@@ -83,6 +84,7 @@ pub fn serve(
                 None => _ = interrupt::sleep(POLL_INTERVAL),
             }
         }
+        ready.app.presence().set_writing(true);
     })
 }
 

@@ -68,7 +68,9 @@ pub(super) fn answer(caller: &UnixStream, ready: &mut ReadyApp<'_>) {
             let watched = caller.try_clone().ok();
             ready.player.checker.is_abandoned =
                 Some(Box::new(move || watched.as_ref().is_some_and(has_gone)));
+            ready.app.presence().set_writing(true);
             let made = ready.try_check(&call.request);
+            ready.app.presence().set_writing(false);
             ready.player.checker.is_abandoned = None;
             made
         }

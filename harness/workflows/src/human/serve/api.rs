@@ -25,6 +25,8 @@ pub struct PageApi {
     app_died: AtomicBool,
     /// Whether a service has reported a failure that the triage file lacks.
     unrecorded_failure: AtomicBool,
+    /// Whether the app has a service that could report one.
+    is_watched: AtomicBool,
     /// The runs that have been played on since they were last taken.
     played: Mutex<Vec<TesterRun>>,
     /// Why a save was last refused. The page keeps trying, and the terminal is told once.
@@ -91,6 +93,7 @@ impl PageApi {
             app,
             app_died: AtomicBool::new(false),
             unrecorded_failure: AtomicBool::new(false),
+            is_watched: live.neighbours.is_app_watched().into(),
             played: Mutex::default(),
             last_refusal: Mutex::default(),
             shown_by_run: Mutex::default(),
@@ -121,6 +124,10 @@ impl PageApi {
 
     pub fn set_unrecorded_failure(&self, is_unrecorded: bool) {
         self.unrecorded_failure.store(is_unrecorded, Ordering::Relaxed);
+    }
+
+    pub fn set_watched(&self, is_watched: bool) {
+        self.is_watched.store(is_watched, Ordering::Relaxed);
     }
 
     /// The triage file is asked, since another process may have the services, or overrule them.
@@ -166,6 +173,9 @@ impl PageApi {
         }
         let mut run = stored.clone().unwrap_or_else(|| sent.emptied());
         run.merge(&sent, &self.sheet);
+        if self.is_watched.load(Ordering::Relaxed) {
+            run.note_watched(stored.as_ref());
+        }
         run.mask(&self.masker);
         run.settle();
         if stored.as_ref() != Some(&run) {

@@ -85,11 +85,9 @@ pub fn serve(
             let mut take_note = |live: &mut LiveApp| {
                 let rivals = open_runs.rivals_of(&run, sheet, api.store.triage().ok().as_ref());
                 for (run, activity) in open_runs.activities() {
-                    live.neighbours.note(sheet, run, activity);
+                    live.presence().note(api.store.run_name(run), activity);
                 }
-                live.neighbours.set_writing(false);
-                // A failure is told when `keep_records` tries again.
-                let _ = live.neighbours.post();
+                live.presence().set_writing(false);
                 rivals
             };
             let rivals = take_note(live);
@@ -106,21 +104,20 @@ pub fn serve(
 /// Holds the services' failures against the runs, and keeps the other processes told.
 fn keep_records(live: &mut LiveApp, api: &PageApi, tell: fn(String)) -> Result<(), String> {
     for run in api.played().drain(..) {
-        live.include(&api.sheet, run);
+        live.include(&api.store, run);
     }
-    live.include_guests();
+    live.neighbours.look();
+    api.set_watched(live.neighbours.is_app_watched());
     let news = live.ask_services();
     let recorded = live.service_failures.record(&tell).map_err(|found| api.words(found));
     for line in news {
         tell(fails_the_runs(&line));
     }
     api.set_unrecorded_failure(recorded.is_err());
-    let posted = live.neighbours.post();
-    recorded.and(posted.map_err(|error| {
-        format!(
-            "Another `uat page serve` cannot learn of this one: cannot write under .uat: {error}"
-        )
-    }))
+    let posted = live.presence().keep_posted().map_err(|error| {
+        format!("Other `uat` processes cannot be seen, so each write is in doubt: {error}")
+    });
+    recorded.and(posted)
 }
 
 impl Access {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::human::neighbours::Activity;
+use uat_engine::neighbours::Activity;
+
 use crate::human::triage::Triage;
 use crate::human::{LineState, Sheet, Step, TesterRun};
 

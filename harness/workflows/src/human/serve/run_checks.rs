@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use uat_engine::neighbours::{Activity, RunName, Sighting};
 use uat_engine::play::Role;
 use uat_engine::scope::Scope;
 
 use super::api::{PageApi, awaits_check, is_untouched};
-use crate::human::neighbours::{Activity, Sighting};
 use crate::human::reading::Reading;
 use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult};
 use crate::human::{LiveApp, Sheet, Step, TesterRun};
@@ -77,15 +77,14 @@ impl RunChecks {
                 doubts.push(Doubt::NoBefore);
             }
             if step.case.writes {
-                // The write may still be on its way. A failure to post is told at the next try.
-                live.neighbours.set_writing(true);
-                let _ = live.neighbours.post();
+                // The write may still be on its way.
+                live.presence().set_writing(true);
             }
             let before = Some(&baseline.readings);
             let mut inspection =
                 Inspection::make(live, (sheet, step), before, &doubts, &mut self.scope);
             // Looked at last, since another process does not wait for this one's verify.
-            if baseline.is_rivalled_elsewhere(live, sheet, run, step, &self.scope) {
+            if baseline.is_rivalled_elsewhere(live, &api.store.run_name(run), step, &self.scope) {
                 inspection.doubt(Doubt::OtherRun);
             }
             if let Some(failed) = failed {
@@ -113,7 +112,7 @@ impl RunChecks {
     fn look_before(&mut self, live: &mut LiveApp, sheet: &Sheet, run: &TesterRun, step: &Step) {
         // Once a step has an answer, what is there now is not its "before".
         let missed = !is_untouched(run, step);
-        let neighbours = live.neighbours.look(sheet, run);
+        let neighbours = live.neighbours.look();
         let readings = if missed {
             BeforeReadings::default()
         } else {
@@ -148,16 +147,14 @@ impl Baseline {
     /// Whether a change since then may be that of another process, or of one of its testers.
     fn is_rivalled_elsewhere(
         &self,
-        live: &LiveApp,
-        sheet: &Sheet,
-        run: &TesterRun,
+        live: &mut LiveApp,
+        run: &RunName,
         step: &Step,
         scope: &Scope,
     ) -> bool {
         let mut checks = step.verify.iter().filter(|it| !it.is_manual());
         let own_data = checks.all(|it| live.prepared.reads_own_data(it, scope));
-        step.case.writes
-            && live.neighbours.look(sheet, run).may_have_written_since(self.neighbours, own_data)
+        step.case.writes && live.neighbours.may_have_written_since(self.neighbours, run, own_data)
     }
 }
 

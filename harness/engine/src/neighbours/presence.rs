@@ -1,0 +1,128 @@
+//! Keeps the notice of one instance of an app posted. Trouble with that stops nothing.
+
+use std::collections::HashSet;
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use uat_process::{NoticeFolder, NoticeWriter};
+
+use super::notice::{App, NotedRun, Notice};
+use super::place::digest;
+use super::{Activity, Place, RunName};
+use crate::project::Project;
+
+/// Dropping it tells the others that the instance has ended.
+pub struct Presence {
+    project: Arc<Project>,
+    state: Mutex<State>,
+}
+
+struct State {
+    notice: Notice,
+    writer: NoticeWriter,
+    /// Those whose places are in the notice.
+    urls: HashSet<String>,
+}
+
+impl Presence {
+    /// Posts nothing until there is something to tell.
+    pub(crate) fn new(project: &Arc<Project>, is_host: bool) -> Self {
+        let is_own = project.app.start.is_some() && project.overrides.url.is_none();
+        let notice = Notice {
+            id: uuid::Uuid::new_v4().simple().to_string(),
+            root: digest(project.root.as_os_str().as_encoded_bytes()),
+            app: App { is_own, ..App::default() },
+            is_host,
+            ..Notice::default()
+        };
+        let writer = NoticeFolder::of_user().writer();
+        let state = Mutex::new(State { notice, writer, urls: HashSet::new() });
+        Self { project: project.clone(), state }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn notice(&self) -> Notice {
+        self.state().notice.clone()
+    }
+
+    pub(super) fn change(&self, change: impl FnOnce(&mut Notice)) {
+        let mut state = self.state();
+        let before = state.notice.clone();
+        change(&mut state.notice);
+        if state.notice != before {
+            let _ = state.post();
+        }
+    }
+
+    /// Posts the notice again if the others lack it, and says why that cannot be done.
+    pub fn keep_posted(&self) -> io::Result<()> {
+        let mut state = self.state();
+        if state.writer.is_posted() { Ok(()) } else { state.post() }
+    }
+
+    /// Says whether this process is itself at something during which the app may be written to.
+    pub fn set_writing(&self, is_writing: bool) {
+        self.change(|Notice { activity, .. }| {
+            activity.changes += usize::from(activity.pending != is_writing);
+            activity.pending = is_writing;
+        });
+    }
+
+    /// Adds an address that this instance uses.
+    pub fn reach(&self, url: &str) {
+        if !self.state().urls.contains(url) {
+            self.change(|it| it.places.extend(Place::of(url, &self.project)));
+            self.state().urls.insert(url.to_owned());
+        }
+    }
+
+    /// Says where the app is.
+    pub fn locate_app(&self, url: &str) {
+        self.change(|it| {
+            it.app.places = Place::of(url, &self.project);
+            it.places.extend(it.app.places.clone());
+        });
+    }
+
+    /// Adds servers that this instance starts. `is_apps_chosen` says that uat chose the app's port.
+    pub(crate) fn start_at(&self, places: Vec<Place>, is_apps_chosen: bool) {
+        self.change(|it| {
+            it.app.has_chosen_port = is_apps_chosen;
+            let own = places.iter().filter(|it| matches!(it, Place::Here(_)));
+            it.ports.extend(own.filter_map(Place::port));
+            it.places.extend(places);
+        });
+    }
+
+    /// Says that the app is kept up for people to use.
+    pub(crate) fn offer(&self) {
+        self.change(|it| it.app.is_offered = true);
+    }
+
+    /// Tells what a person may have written.
+    pub fn note(&self, name: RunName, activity: Activity) {
+        self.change(|it| noted(it, name).activity = activity);
+    }
+
+    /// Tells the hosts that a run has been played on.
+    pub fn note_play(&self, name: RunName) {
+        self.change(|it| noted(it, name).plays += 1);
+    }
+}
+
+impl State {
+    fn post(&mut self) -> io::Result<()> {
+        self.writer.post(&serde_json::to_vec(&self.notice)?)
+    }
+}
+
+fn noted(notice: &mut Notice, name: RunName) -> &mut NotedRun {
+    let at = notice.runs.iter().position(|it| it.name == name).unwrap_or_else(|| {
+        notice.runs.push(NotedRun { name, activity: Activity::default(), plays: 0 });
+        notice.runs.len() - 1
+    });
+    &mut notice.runs[at]
+}
