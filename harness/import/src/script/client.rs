@@ -24,6 +24,7 @@ impl Translator<'_> {
                 self.only_shown(rest)?;
             }
             ("client.test", [test]) => {
+                self.only_shown(&arguments[..1])?;
                 let Value::Function(test, scopes) = self.evaluate(test)? else { return unknown() };
                 self.call_function(&test, scopes, &[])?;
             }

@@ -6,7 +6,7 @@ use super::claim::{Claim, Subject};
 use super::syntax::Expr;
 use super::translator::{Tool, Translator};
 use super::value::{Value, rounded, unknown};
-use super::{api, client, compare, declarations, pattern};
+use super::{api, client, compare, pattern};
 use crate::draft::Why;
 
 impl Translator<'_> {
@@ -22,29 +22,6 @@ impl Translator<'_> {
 
     fn all(&mut self, expressions: &[Expr]) -> Result<Vec<Value>, Why> {
         expressions.iter().map(|it| self.evaluate(it)).collect()
-    }
-
-    /// What is logged does not matter, but the script throws if it cannot be had.
-    pub(super) fn only_shown(&mut self, expressions: &[Expr]) -> Result<(), Why> {
-        for expression in expressions {
-            self.has_its_names(expression)?;
-            let _ = self.evaluate(expression);
-        }
-        Ok(())
-    }
-
-    /// JavaScript throws on a name that nothing declares, even where its value does not matter.
-    fn has_its_names(&self, expression: &Expr) -> Result<(), Why> {
-        match expression {
-            Expr::Name(name)
-                if self.local(name).is_none()
-                    && api::global(name, self.tool).is_err()
-                    && !declarations::given(self.tool).any(|it| it == name) =>
-            {
-                Err(format!("the script does not declare `{name}` before this"))
-            }
-            _ => expression.parts().into_iter().try_for_each(|it| self.has_its_names(it)),
-        }
     }
 
     fn value_of(&mut self, expression: &Expr) -> Result<Value, Why> {
@@ -111,7 +88,7 @@ impl Translator<'_> {
                 if !matches!(self.evaluate(object)?, Value::Api(it) if it == "tests") {
                     return unknown();
                 }
-                self.has_its_names(key)?;
+                self.only_shown([&**key])?;
                 let claim = self.evaluate(value)?.truth()?;
                 self.assert(claim.clone())?;
                 // The name has no bearing on the verdict, so it may be any code.

@@ -15,6 +15,7 @@ mod lexer;
 mod parser;
 mod pattern;
 mod sent;
+mod shown;
 mod status;
 mod strict;
 mod syntax;
