@@ -70,6 +70,11 @@ fn an_app_that_is_only_kept_up_leaves_no_doubt_but_whoever_plays_at_its_address_
     let run = || drop(checkout("").uat(&["run", "--url", &by_name]).exits(0));
     assert_eq!(outcome(&project, &server, run), IN_DOUBT);
 
+    let check = format!("kind = 'http', text = 'GET {by_name}/', expect = 'status > 0'");
+    let step = crate::recipes::step("s", &format!("scenario = {{ {check} }}"));
+    let stranger = Sandbox::new().file("recipes/r.toml", format!("id = 'r'\ntitle = 'R'\n{step}"));
+    assert_eq!(outcome(&project, &server, || drop(stranger.run().exits(0))), IN_DOUBT);
+
     let unrelated = || drop(checkout(Up::APP).run().exits(0));
     assert_eq!(outcome(&project, &server, unrelated), VERIFIED);
 

@@ -11,5 +11,5 @@ mod presence;
 
 pub use notice::{Activity, RunName};
 pub use others::{Neighbours, Sighting};
-pub(crate) use place::{Place, is_elsewhere};
+pub(crate) use place::{Place, is_elsewhere, urls_in};
 pub use presence::Presence;

@@ -112,6 +112,18 @@ pub fn is_elsewhere(url: &str, project: &Project) -> bool {
     Place::of(url, project).iter().any(|it| matches!(it, Place::There(..)))
 }
 
+/// The words of `text` that are URLs. A web address ends with its port, since its path tells nothing.
+pub fn urls_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|it: char| it.is_whitespace() || "'\"();|".contains(it));
+    words.filter_map(|word| {
+        let (scheme, rest) = word.split_once("://")?;
+        let is_web = ["http", "https", "ws", "wss"].contains(&scheme);
+        let path = rest.find(['/', '?', '#']).filter(|_| is_web).map_or(0, |at| rest.len() - at);
+        let is_scheme = scheme.chars().all(|it| it.is_alphanumeric() || it == '+');
+        is_scheme.then(|| &word[..word.len() - path])
+    })
+}
+
 pub(super) fn digest(bytes: &[u8]) -> u64 {
     Sha256::digest(bytes).iter().take(8).fold(0, |all, byte| all << 8 | u64::from(*byte))
 }

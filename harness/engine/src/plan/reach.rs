@@ -4,7 +4,7 @@ use uat_lang::recipe::Check;
 
 use super::Prepared;
 use super::services::URL;
-use crate::neighbours::is_elsewhere;
+use crate::neighbours::{is_elsewhere, urls_in};
 use crate::scope::Scope;
 
 impl Prepared {
@@ -39,12 +39,7 @@ impl Prepared {
             return setting.into_iter().collect();
         }
         let text = check.text.text(&scope.under(&check.frames)).unwrap_or_default();
-        let is_url = |word: &&str| {
-            let is_scheme = |it: &str| it.chars().all(|it| it.is_alphanumeric() || it == '+');
-            word.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
-        };
-        let words = text.split(|it: char| it.is_whitespace() || "'\"();|".contains(it));
-        words.filter(is_url).map(str::to_owned).chain(setting).collect()
+        urls_in(&text).map(str::to_owned).chain(setting).collect()
     }
 
     fn url_setting(&self, check: &Check, scope: &Scope) -> Option<String> {

@@ -15,6 +15,7 @@ use super::Sessions;
 use super::attempt::{Attempt, Expectations};
 use super::repeat::{hold, poll, retry};
 use super::verifiers::Verifiers;
+use crate::neighbours::urls_in;
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
@@ -190,6 +191,9 @@ impl Checker {
         }
         if call.text.contains("://") {
             prepared.masker.add_url_passwords(&call.text.as_str().into());
+            if !call.read_only {
+                urls_in(&call.text).for_each(|url| scope.context.reach(Some(url)));
+            }
         }
         call.params.values().for_each(|value| prepared.masker.add_url_passwords(value));
         let expectations = Expectations::new(check, role, &prepared, scope);
