@@ -51,6 +51,8 @@ pub struct Survey {
     unknown_types: BTreeSet<String>,
     /// The types that were met, by name.
     met: BTreeMap<String, MessageDescriptor>,
+    /// The extensions that were set, each by its own name, with its name in JSON.
+    extensions: BTreeMap<String, String>,
 }
 
 impl Reader {
@@ -119,12 +121,13 @@ pub fn packed_types(method: &MethodDescriptor, answer: &Answer) -> BTreeSet<Stri
 }
 
 impl Survey {
-    /// The JSON names that other tools show for the fields that were met, each with the real name.
+    /// The other names of the fields that were met, each with the one that is observed.
     pub fn aliases(&self) -> BTreeMap<String, String> {
         let fields: Vec<_> = self.met.values().flat_map(MessageDescriptor::fields).collect();
         let real: BTreeSet<_> = fields.iter().map(FieldDescriptor::name).collect();
         let aliased = fields.iter().filter(|it| !real.contains(it.json_name()));
-        aliased.map(|it| (it.json_name().to_owned(), it.name().to_owned())).collect()
+        let aliases = aliased.map(|it| (it.json_name().to_owned(), it.name().to_owned()));
+        aliases.chain(self.extensions.clone()).collect()
     }
 
     /// The names of the fields of the types that were met.
@@ -165,6 +168,8 @@ impl Survey {
                 None => drop(self.unknown_types.insert(name.to_owned())),
             }
         }
+        let names = message.extensions().map(|(it, _)| (it.name().into(), it.json_name().into()));
+        self.extensions.extend(names);
         let extensions = message.extensions().map(|(_, value)| value);
         let mut values = message.fields().map(|(_, value)| value).chain(extensions);
         values.try_for_each(|it| self.search_value(it, packing))

@@ -68,6 +68,17 @@ fn a_field_that_the_descriptors_lack_may_be_the_one_that_is_denied() {
 }
 
 #[test]
+fn an_extension_is_not_absent_under_its_own_name() {
+    let keys = "message = { title = 'a', copies_left = 1, sequel.title = 'b' }";
+    let echo = |expectation| expecting("Echo", keys, expectation);
+    let cases = [
+        (echo("json['[shop.next]'].title == 'b'"), PASS, ""),
+        (echo("json keys not contains 'next'"), FAIL, "observed as `[shop.next]`"),
+    ];
+    play("app.py", STRICT, &cases);
+}
+
+#[test]
 fn what_follows_the_received_messages_is_not_absent() {
     let keys = "message = { title = 'missing', copies_left = 5 }\nreceive = 2";
     let left = |expectation| expecting("List", keys, expectation);
