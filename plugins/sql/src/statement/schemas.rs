@@ -32,6 +32,10 @@ impl Statement {
         if !is_view {
             schemas.insert((None, Taken::Routines));
         }
+        // A column's table or alias also stands somewhere without a dot after it.
+        let bare = code.windows(2).filter(|it| !matches!(it[1], Token::Symbol('.')));
+        let bare = bare.map(|it| it[0]).chain(code.last().copied());
+        let bare: BTreeSet<_> = bare.filter_map(name).map(|it| it.to_lowercase()).collect();
         let (mut level, mut outer, mut is_table) = (Level::default(), Vec::new(), false);
         for (at, token) in code.iter().copied().enumerate() {
             let before = code[..at].last().copied();
@@ -48,10 +52,12 @@ impl Statement {
                     rest,
                     [Token::Symbol('('), ..] | [Token::Symbol('.'), _, Token::Symbol('('), ..]
                 );
-                if is_table && !is(&["select", "with", "values", "lateral"]) {
+                if is_table && !is(&["select", "with", "values", "lateral", "oj"]) {
                     schemas.insert((schema, Taken::Tables));
                 } else if is_stored && is_called || is_among(before, &["call"]) {
                     schemas.insert((schema, Taken::Routines));
+                } else if schema.as_ref().is_some_and(|it| !bare.contains(&it.to_lowercase())) {
+                    schemas.insert((schema, Taken::Tables));
                 }
             }
             is_table = match token {
@@ -64,6 +70,12 @@ impl Statement {
                     level = outer.pop().unwrap_or_default();
                     false
                 }
+                // As in `{ oj a left join b on … }`.
+                Token::Symbol('{') => is_table,
+                _ if is_table && is(&["oj"]) => true,
+                // As in `use index for order by (…)`.
+                _ if is_among(before, &["for"]) && is(&["order", "group", "join"]) => false,
+                _ if is(&["straight_join"]) => level.lists_tables,
                 Token::Symbol(',') => level.lists_tables,
                 Token::Symbol(';') => {
                     level = Level::default();
@@ -73,9 +85,7 @@ impl Statement {
                     level = Level { is_statement: true, lists_tables: false };
                     false
                 }
-                _ if is(&["join", "straight_join", "table", "update"])
-                    || is(&["from"]) && level.is_statement =>
-                {
+                _ if is(&["join", "table", "update"]) || is(&["from"]) && level.is_statement => {
                     level.lists_tables = true;
                     true
                 }
@@ -107,6 +117,20 @@ mod tests {
                     from ((`a`.`b` `t` join `c`.`d` on(`t`.`a` in (`t`.`b`, `t`.`c`))), `e`.`f`) \
                     where `t`.`a` in (select `u`.`a` from `g`.`h` `u`) order by `t`.`a`, `t`.`b`";
         assert_eq!(schemas(view, true), "Tables of a, Tables of c, Tables of e, Tables of g");
+    }
+
+    #[test]
+    fn no_rare_syntax_hides_a_schema() {
+        for from in [
+            "t use index for order by (primary), o.v o",
+            "t ignore index for group by (a), o.v o",
+            "{ oj o.v o left join t on 1 }",
+            "t straight_join o.v o",
+            "t, some syntax to come o.v",
+        ] {
+            assert!(schemas(&format!("select 1 from {from}"), true).ends_with("of o"), "{from}");
+        }
+        assert_eq!(schemas("select straight_join a.id from t a", true), "Tables of its own");
     }
 
     #[test]
