@@ -29,11 +29,16 @@ pub(super) fn hide(check: &mut CheckRecord, names: &[String]) {
 }
 
 fn with_random_words_cut(text: &str) -> String {
-    let parts_words = |it: char| !it.is_ascii_alphanumeric() && !"_-+".contains(it);
+    cut(&cut(text, "+/", looks_like_base64), "_-+", looks_random)
+}
+
+/// A word is letters, digits and `marks`.
+fn cut(text: &str, marks: &str, is_cut: fn(&[u8]) -> bool) -> String {
+    let parts_words = |it: char| !it.is_ascii_alphanumeric() && !marks.contains(it);
     let mut shown = String::with_capacity(text.len());
     for piece in text.split_inclusive(parts_words) {
         let word = piece.strip_suffix(parts_words).unwrap_or(piece);
-        if looks_random(word.as_bytes()) {
+        if word.len() >= RANDOM_CHARS && is_cut(word.as_bytes()) {
             shown.extend([&word[..SHOWN_CHARS], "…", &piece[word.len()..]]);
         } else {
             shown.push_str(piece);
@@ -42,17 +47,26 @@ fn with_random_words_cut(text: &str) -> String {
     shown
 }
 
-/// Names, dates and camel case seldom change between letters and digits, or between the cases.
+/// Paths and camel case change less often between capitals, small letters and digits.
+fn looks_like_base64(word: &[u8]) -> bool {
+    let changes = changes(word, |it| (it.is_ascii_digit(), it.is_ascii_uppercase()));
+    let has_both_cases =
+        word.iter().any(u8::is_ascii_uppercase) && word.iter().any(u8::is_ascii_lowercase);
+    has_both_cases && 5 * changes >= 2 * word.len()
+}
+
+/// Names and dates seldom change between letters and digits, and a short code has hyphens.
 fn looks_random(word: &[u8]) -> bool {
-    let changes = |is_one: fn(&u8) -> bool| {
-        let kinds: Vec<_> =
-            word.iter().filter(|it| it.is_ascii_alphanumeric()).map(is_one).collect();
-        kinds.chunk_by(PartialEq::eq).count().saturating_sub(1)
-    };
-    word.len() >= RANDOM_CHARS
-        && (changes(u8::is_ascii_digit) >= 4
-            || 5 * changes(u8::is_ascii_uppercase) >= 2 * word.len()
-            || word.len() >= 2 * RANDOM_CHARS && !word.contains(&b'_') && !word.contains(&b'-'))
+    let is_unbroken = !word.iter().any(|it| b"_-".contains(it));
+    looks_like_base64(word)
+        || changes(word, u8::is_ascii_digit) >= 4 && (is_unbroken || word.len() > 20)
+        || is_unbroken && word.len() >= 2 * RANDOM_CHARS
+}
+
+/// How often `kind` changes from one letter or digit to the next.
+fn changes<K: PartialEq>(word: &[u8], kind: impl Fn(&u8) -> K) -> usize {
+    let kinds: Vec<_> = word.iter().filter(|it| it.is_ascii_alphanumeric()).map(kind).collect();
+    kinds.windows(2).filter(|it| it[0] != it[1]).count()
 }
 
 #[cfg(test)]
@@ -65,8 +79,10 @@ mod tests {
             with_random_words_cut("é\"9f86d081-884c-4d65-9a2f-eaa0c55ad015\" xKqZjwVbTrPmLsQw"),
             "é\"9f86d0…\" xKqZjw…"
         );
+        assert_eq!(with_random_words_cut("q8Zr/Kd93LmXp2/Vt7Hs0aYw/Nc4Eg=="), "q8Zr/K…==");
         let plain = "2026-01-31T14:04:53Z getUserAccountDetails strict-transport-security \
-                     order_2026_01_31_report 9007199254740993 windows-1252-and-utf-8";
+                     order_2026_01_31_report 9007199254740993 windows-1252-and-utf-8 \
+                     ORD-2026-A1B2-0002 /api/Orders/12/Items/345";
         assert_eq!(with_random_words_cut(plain), plain);
     }
 }
