@@ -62,7 +62,9 @@ impl Place {
             .or_else(|| inherited("PGHOSTADDR").or_else(|| inherited("PGHOST")));
         let place = |host: &str| {
             let split = host.rsplit_once(':').filter(|_| host.parse::<IpAddr>().is_err());
-            let split = split.and_then(|(host, port)| Some((host, Some(port.parse().ok()?))));
+            // A port may be a shell's variable, and that leaves the host as it is.
+            let split = split.filter(|(_, port)| !port.ends_with(']'));
+            let split = split.map(|(host, port)| (host, port.parse().ok()));
             let (host, port) = split.unwrap_or((host, None));
             let number = |text: Option<String>| text?.parse().ok();
             let port = number(asked("port")).or(port).or(number(inherited("PGPORT"))).or(usual);
@@ -112,15 +114,23 @@ pub fn is_elsewhere(url: &str, project: &Project) -> bool {
     Place::of(url, project).iter().any(|it| matches!(it, Place::There(..)))
 }
 
-/// The words of `text` that are URLs. A web address ends with its port, since its path tells nothing.
+/// The URLs in `text`, and this machine's addresses such as `localhost:3000`. A web address ends with
+/// its port, since its path tells nothing.
 pub fn urls_in(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|it: char| it.is_whitespace() || "'\"();|".contains(it));
-    words.filter_map(|word| {
-        let (scheme, rest) = word.split_once("://")?;
-        let is_web = ["http", "https", "ws", "wss"].contains(&scheme);
+    let words = text.split(|it: char| it.is_whitespace() || "'\"`();|<>".contains(it));
+    words.filter(|word| word.contains(':')).filter_map(|word| {
+        let Some((before, rest)) = word.split_once("://") else {
+            let address = word.rsplit(['=', '@']).next()?.split('/').next()?;
+            let (host, port) = address.split_once(':')?;
+            let is_local = ["localhost", "127.0.0.1"].contains(&host);
+            return (is_local && port.parse::<u16>().is_ok()).then_some(address);
+        };
+        // Anything may lead up to it, as in `--url=` or `${API:-`.
+        let start =
+            before.trim_end_matches(|it: char| it.is_ascii_alphanumeric() || it == '+').len();
+        let is_web = ["http", "https", "ws", "wss"].contains(&&before[start..]);
         let path = rest.find(['/', '?', '#']).filter(|_| is_web).map_or(0, |at| rest.len() - at);
-        let is_scheme = scheme.chars().all(|it| it.is_alphanumeric() || it == '+');
-        is_scheme.then(|| &word[..word.len() - path])
+        (start < before.len()).then(|| word[start..word.len() - path].trim_end_matches('}'))
     })
 }
 
@@ -177,6 +187,21 @@ mod tests {
         assert!(staging.may_be(&Place::Here(5432)) && !staging.may_be(&Place::Here(5433)));
         assert_eq!(Place::all("postgres:///shop", Path::new("/"), variable), [staging]);
         assert!(matches!(of("http://192.0.2.1")[..], [Place::There(80, _)]));
+    }
+
+    #[test]
+    fn an_address_is_found_wherever_it_stands_in_a_shell_line() {
+        let line = "API=https://a.test/x?b=c; curl --url=http://localhost:$P/y ${B:-ws://b.test:1} \
+                    -d 'a:1' 127.0.0.1:81/z DB=postgres://c.test/db";
+        let urls = [
+            "https://a.test",
+            "http://localhost:$P",
+            "ws://b.test:1",
+            "127.0.0.1:81",
+            "postgres://c.test/db",
+        ];
+        assert_eq!(urls_in(line).collect::<Vec<_>>(), urls);
+        assert_eq!([of(urls[1]), of(urls[3])], [[Place::Here(80)], [Place::Here(81)]]);
     }
 
     #[test]

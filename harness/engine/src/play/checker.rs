@@ -191,9 +191,9 @@ impl Checker {
         }
         if call.text.contains("://") {
             prepared.masker.add_url_passwords(&call.text.as_str().into());
-            if !call.read_only {
-                urls_in(&call.text).for_each(|url| scope.context.reach(Some(url)));
-            }
+        }
+        if !call.read_only && call.text.contains(':') {
+            urls_in(&call.text).for_each(|url| scope.context.reach(Some(url)));
         }
         call.params.values().for_each(|value| prepared.masker.add_url_passwords(value));
         let expectations = Expectations::new(check, role, &prepared, scope);
