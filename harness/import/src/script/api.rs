@@ -21,6 +21,18 @@ const GLOBALS: &[&str] = &[
     "responseTime",
 ];
 const JAVASCRIPT: &[&str] = &["console", "JSON", "Array", "Number", "Object", "Date", "parseFloat"];
+/// The members of those that are always objects. A member of any other may be one of nothing.
+const OBJECTS: &str = "pm.info pm.request pm.request.url pm.request.headers pm.response \
+    pm.response.headers pm.cookies pm.variables pm.environment pm.globals pm.collectionVariables \
+    pm.iterationData pm.execution request.headers client.global response.headers \
+    response.contentType";
+/// All that the `console` of newman's sandbox has.
+const CONSOLE: [&str; 6] = ["log", "info", "warn", "error", "debug", "clear"];
+
+pub fn only_logs(function: &str) -> bool {
+    function == "client.log"
+        || function.strip_prefix("console.").is_some_and(|it| CONSOLE.contains(&it))
+}
 
 pub fn global(name: &str, tool: Tool) -> Result<Value, Why> {
     let own = if tool == Tool::Postman { GLOBALS } else { client::GLOBALS };
@@ -42,6 +54,10 @@ fn part_of_response(name: &str) -> Option<&'static str> {
         "response.body" => "json",
         _ => return None,
     })
+}
+
+pub fn is_of_the_response(path: &str) -> bool {
+    path.trim_start_matches("pm.").starts_with("response")
 }
 
 /// The scope that an object such as `pm.globals` holds.
@@ -74,13 +90,24 @@ impl Translator<'_> {
         }
     }
 
+    /// Whether a global name, or a path from one, has members to read.
+    pub(super) fn is_present(&self, path: &str) -> bool {
+        match path {
+            "undefined" | "null" => false,
+            "request.variables" => self.tool == Tool::JetBrains,
+            "pm.request.body" => self.sent.is_some(),
+            _ if !self.has_response && is_of_the_response(path) => false,
+            _ => !path.contains('.') || OBJECTS.split_whitespace().any(|it| it == path),
+        }
+    }
+
     pub(super) fn api_member(&mut self, object: &str, name: &str) -> Result<Value, Why> {
         match (object, scope(object)) {
             ("tests", _) => {
                 self.tests.get(name).cloned().map_or_else(unknown, |it| Ok(Value::Claim(it)))
             }
             ("globals" | "environment", Some(scope)) => self.variables.get(scope, name),
-            _ if object.len() > 100 => unknown(),
+            _ if !self.is_present(object) => Err(format!("uat cannot follow `{object}.{name}`")),
             _ => self.api(format!("{object}.{name}")),
         }
     }
@@ -121,6 +148,7 @@ impl Translator<'_> {
             ("Array.isArray", [it]) => Value::Claim(it.subject()?.that("is array")),
             ("Number.isInteger", [it]) => Value::Claim(it.subject()?.that("is integer")),
             ("Object.keys", [Value::Subject(it)]) if !it.is_each => {
+                self.needs_a_value(it);
                 Value::Subject(it.apply("keys"))
             }
             ("Number", [Value::Subject(it)]) if !it.is_each => Value::Subject(it.apply("number")),
@@ -136,7 +164,7 @@ impl Translator<'_> {
     /// Of a header that comes twice Postman takes the last and JetBrains the first, where ours joins them.
     pub(super) fn header(&mut self, name: &str) -> Result<Subject, Why> {
         let header = self.response(text::header(name))?;
-        if !name.eq_ignore_ascii_case("content-type") {
+        if !self.is_shown && !name.eq_ignore_ascii_case("content-type") {
             self.needs(
                 Subject::path("repeated").member(&name.to_lowercase()).that("exists").negated()?,
             );

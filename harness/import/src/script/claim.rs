@@ -56,6 +56,19 @@ impl Subject {
         self.text.starts_with("json") && !self.is_number() && !gives_text
     }
 
+    /// Whether it is a list that the script has made.
+    pub fn is_list(&self) -> bool {
+        self.text.ends_with(" keys") || self.is_matches()
+    }
+
+    /// Whether JavaScript has a value for it whenever it gets this far.
+    pub fn is_never_null(&self) -> bool {
+        let functions = [" text", " lower", " upper", " trim", " number"];
+        ["body", "status", "duration_ms"].contains(&&*self.text)
+            || self.is_list()
+            || functions.iter().any(|it| self.text.ends_with(it))
+    }
+
     /// It is a string, a number or a boolean.
     pub fn is_scalar(&self) -> Claim {
         self.apply("text").that("exists")

@@ -112,12 +112,12 @@ impl Translator<'_> {
         scopes: usize,
     ) -> Result<Subject, Why> {
         let item = Value::Subject(Subject { is_each: true, ..Subject::path("json") });
-        let outer = std::mem::take(&mut self.item_needs);
-        let picked = self.with_item(Place::Predicate, function, scopes, item);
-        let needs = std::mem::replace(&mut self.item_needs, outer);
+        let outer = std::mem::take(&mut self.inner_needs);
+        let picked = self.with_item(Place::Pure, function, scopes, item);
+        let needs = std::mem::replace(&mut self.inner_needs, outer);
         let Value::Claim(claim) = picked? else { return unknown() };
         for need in needs {
-            self.needs(of_each(list, need));
+            self.needs(of_each(list, need)?);
         }
         claim.0.iter().for_each(|it| self.guard(&Atom { may_round: false, ..it.clone() }));
         let tests = claim.0.iter().map(|atom| {
@@ -153,13 +153,14 @@ impl Translator<'_> {
 }
 
 /// What a function that picks items needs, for a whole list. JavaScript throws on a member of null.
-fn of_each(list: &Subject, need: Atom) -> Claim {
-    match need.subject.text.strip_prefix("json").filter(|_| need.subject.is_each) {
+fn of_each(list: &Subject, need: Atom) -> Result<Claim, Why> {
+    Ok(match need.subject.text.strip_prefix("json").filter(|_| need.subject.is_each) {
         None => Claim(vec![need]),
+        Some(_) if need.subject.is_derived || need.predicate() != "!= null" => return unknown(),
         Some("") => list.that("not contains null"),
         Some(path) => {
             let lacking = list.and(&format!("[?(!@{path} || @{path} == null)]"));
             lacking.apply("length").that("== 0")
         }
-    }
+    })
 }

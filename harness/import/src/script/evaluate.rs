@@ -47,10 +47,10 @@ impl Translator<'_> {
                 if let Value::Subject(subject) = &mut object {
                     subject.has_default |= optional;
                 }
-                self.member(object, &key)?
+                self.link(expression, |it| it.member(object, &key))?
             }
             Expr::Call(callee, arguments) => match self.evaluate(callee)? {
-                Value::Api(name) if name.starts_with("console.") || name == "client.log" => {
+                Value::Api(name) if api::only_logs(&name) => {
                     self.only_shown(arguments)?;
                     if in_client {
                         self.notes.push("a line that only logs is left out".into());
@@ -62,19 +62,31 @@ impl Translator<'_> {
                 {
                     self.client_call(&name, arguments)?
                 }
-                callee => {
-                    let arguments = self.all(arguments)?;
-                    self.call(callee, &arguments)?
+                Value::Api(name) if name == "pm.test" && arguments.len() == 2 => {
+                    self.only_shown(&arguments[..1])?;
+                    let test = self.evaluate(&arguments[1])?;
+                    self.api_call(&name, &[Value::Undefined, test])?
                 }
+                callee => self.link(expression, |it| {
+                    let arguments = it.all(arguments)?;
+                    it.call(callee, &arguments)
+                })?,
             },
             Expr::Unary(operator, operand) => unary(operator, &self.evaluate(operand)?)?,
             Expr::Binary(left, operator, right) => {
-                let (left, right) = (self.evaluate(left)?, self.evaluate(right)?);
+                let left = self.evaluate(left)?;
+                let right = if self.is_shown && matches!(*operator, "&&" | "||") {
+                    let given = left.truth().ok().filter(|_| *operator == "&&");
+                    self.sometimes(given.as_ref(), |it| it.evaluate(right))?
+                } else {
+                    self.evaluate(right)?
+                };
                 if in_client && let Some(claim) = client::comparison(&left, operator, &right) {
                     return claim.map(Value::Claim);
                 }
                 self.binary(&left, operator, &right)?
             }
+            Expr::Choice(_) | Expr::New(_) => return unknown(),
             // The client runs its tests last, so each of them would see the last value.
             Expr::Assign(..) if in_client => return unknown(),
             Expr::Assign(target, value) => self.assignment(target, value)?,
@@ -115,7 +127,10 @@ impl Translator<'_> {
             (_, "+", _) if left.is_string() || right.is_string() => {
                 Value::text([left.pieces()?, right.pieces()?].concat())
             }
-            (_, "in", _) => Value::Claim(self.has_member(right.subject()?, left.as_str()?)),
+            (_, "in", _) => {
+                self.needs(right.subject()?.that("is object"));
+                Value::Claim(self.has_member(right.subject()?, left.as_str()?))
+            }
             (_, "<" | "<=" | ">" | ">=", _) => {
                 self.needs_numbers(left, right);
                 Value::Claim(compare::order(left, operator, right)?)
@@ -131,7 +146,8 @@ impl Translator<'_> {
 
     /// We put times in order, where JavaScript goes by their letters and chai refuses them.
     pub(super) fn needs_numbers(&mut self, left: &Value, right: &Value) {
-        if left.may_be_a_time()
+        if !self.is_shown
+            && left.may_be_a_time()
             && right.may_be_a_time()
             && let Ok(subject) = right.subject().or(left.subject())
         {
@@ -141,11 +157,11 @@ impl Translator<'_> {
 
     /// `length` counts an object's names too, and an emoji as one.
     pub(super) fn length(&mut self, subject: &Subject) -> Subject {
-        let is_list = subject.text.ends_with(" keys") || subject.is_matches();
-        if is_list || self.is_asserted(&subject.that("is array")) {
+        if subject.is_list() || self.is_asserted(&subject.that("is array")) {
             return subject.apply("length");
         }
-        if subject.is_of_any_type() {
+        self.needs_a_value(subject);
+        if subject.is_of_any_type() && !self.is_shown {
             self.needs(subject.that("not is object"));
         }
         subject.apply("utf16length")
@@ -165,6 +181,9 @@ impl Translator<'_> {
                 Ok(Value::Subject(self.length(&subject)))
             }
             Value::Subject(subject) if is_method(name) => {
+                if !self.is_either_body(&subject) {
+                    self.needs_a_value(&subject);
+                }
                 Ok(Value::Method(Value::Subject(subject).into(), name.into()))
             }
             Value::Subject(subject) if !subject.is_matches() => {
@@ -231,6 +250,7 @@ impl Translator<'_> {
         name: &str,
         arguments: &[Value],
     ) -> Result<Value, Why> {
+        self.needs_method(subject, name)?;
         let is_single = !subject.is_each && !subject.is_matches();
         Ok(match (name, arguments) {
             ("hasOwnProperty", [name]) => Value::Claim(self.has_member(subject, name.as_str()?)),

@@ -12,6 +12,7 @@ mod evaluate;
 mod findings;
 mod left;
 mod lexer;
+mod needs;
 mod parser;
 mod pattern;
 mod sent;

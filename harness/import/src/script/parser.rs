@@ -322,6 +322,9 @@ impl<'a> Parser<'a> {
             let left = self.binary(0)?;
             if can_be_set(&left) && self.eat("=") {
                 Expr::Assign(left.into(), self.expression()?.into())
+            } else if self.eat("?") {
+                let then = self.expression().filter(|_| self.eat(":"))?;
+                Expr::Choice([left, then, self.expression()?].into())
             } else {
                 left
             }
@@ -380,6 +383,10 @@ impl<'a> Parser<'a> {
         self.at += 1;
         Some(match kind {
             Kind::Word(word) if word == "function" => self.function()?,
+            Kind::Word(word) if word == "new" => {
+                let name = self.name().filter(|_| self.eat("(") && self.eat(")"))?;
+                Expr::New(Expr::Name(name).into())
+            }
             Kind::Word(word) if KEYWORDS.contains(&&**word) => return None,
             Kind::Word(word) => Expr::Name(word.clone()),
             Kind::Number(digits) => Expr::Number(digits.parse().ok()?),

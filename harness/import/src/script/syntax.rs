@@ -53,6 +53,10 @@ pub enum Expr {
     Unary(&'static str, Box<Expr>),
     /// A template literal reads as a chain of `+` that opens with a text.
     Binary(Box<Expr>, &'static str, Box<Expr>),
+    /// `a ? b : c`.
+    Choice(Box<[Expr; 3]>),
+    /// `new Name()`, without arguments.
+    New(Box<Expr>),
     Assign(Box<Expr>, Box<Expr>),
     Function(Rc<Function>),
 }
@@ -69,6 +73,15 @@ impl Expr {
         Self::Member { object: self.into(), key: Self::Text(key.into()).into(), optional: false }
     }
 
+    /// Whether it is a chain of members and calls that a `?.` may cut short.
+    pub fn is_optional(&self) -> bool {
+        match self {
+            Self::Member { object, optional, .. } => *optional || object.is_optional(),
+            Self::Call(callee, _) => callee.is_optional(),
+            _ => false,
+        }
+    }
+
     /// The expressions right within it, apart from those of a function's body.
     pub fn parts(&self) -> Vec<&Self> {
         match self {
@@ -76,7 +89,8 @@ impl Expr {
             | Self::Binary(one, _, two)
             | Self::Assign(one, two) => vec![one, two],
             Self::Call(callee, arguments) => arguments.iter().chain([&**callee]).collect(),
-            Self::Unary(_, operand) => vec![operand],
+            Self::Unary(_, operand) | Self::New(operand) => vec![operand],
+            Self::Choice(parts) => parts.iter().collect(),
             Self::List(items) => items.iter().collect(),
             Self::Object(fields) => fields.iter().map(|(_, it)| it).collect(),
             Self::Name(_)

@@ -34,8 +34,8 @@ pub enum Place {
     Branch(usize),
     /// In a function that is called for each item of a list.
     EachItem(Option<usize>),
-    /// In a function that picks items, which has no effects.
-    Predicate,
+    /// In code that may have no effects: a function that picks items, or a value that is only shown.
+    Pure,
 }
 
 pub struct Translator<'a> {
@@ -61,8 +61,10 @@ pub struct Translator<'a> {
     pub assigned: Vec<String>,
     /// What `tests[NAME]` was set to.
     pub tests: HashMap<String, Claim>,
-    /// What the function that picks items needs of each, so as not to throw.
-    pub item_needs: Vec<Atom>,
+    /// What the code in a `Place::Pure` needs, so as not to throw.
+    pub inner_needs: Vec<Atom>,
+    /// Whether the value at hand is only shown.
+    pub is_shown: bool,
     pub depth: usize,
     steps: usize,
 }
@@ -85,7 +87,8 @@ impl<'a> Translator<'a> {
             scopes: vec![(true, HashMap::new())],
             assigned: Vec::new(),
             tests: HashMap::new(),
-            item_needs: Vec::new(),
+            inner_needs: Vec::new(),
+            is_shown: false,
             depth: 0,
             steps: 0,
         }
@@ -108,7 +111,7 @@ impl<'a> Translator<'a> {
         match self.place {
             Place::Always | Place::EachItem(None) => Some(&mut self.always),
             Place::Branch(it) | Place::EachItem(Some(it)) => Some(&mut self.branches[it].1),
-            Place::Predicate => None,
+            Place::Pure => None,
         }
     }
 
@@ -149,18 +152,14 @@ impl<'a> Translator<'a> {
     }
 
     pub fn needs(&mut self, claim: Claim) {
-        let Some(findings) = self.findings() else { return self.item_needs.extend(claim.0) };
-        if findings.needed.len() >= MAX_CLAIMS {
+        let needed = match self.findings() {
+            Some(findings) => &mut findings.needed,
+            None => &mut self.inner_needs,
+        };
+        if needed.len() >= MAX_CLAIMS {
             self.steps = MAX_STEPS;
-        } else if !claim.0.iter().all(|it| findings.needed.contains(it)) {
-            findings.needed.extend(claim.0);
-        }
-    }
-
-    /// JavaScript throws on a member of null or of nothing.
-    pub fn needs_a_value(&mut self, subject: &Subject) {
-        if !subject.has_default {
-            self.needs(subject.has_a_value());
+        } else if !claim.0.iter().all(|it| needed.contains(it)) {
+            needed.extend(claim.0);
         }
     }
 
@@ -197,7 +196,11 @@ impl<'a> Translator<'a> {
         block_scoped: Option<bool>,
     ) -> Result<(), Why> {
         let value = match value {
-            Some(value) => self.evaluate(value).and_then(|it| self.variables.pin(name, it)),
+            Some(value) => self.evaluate(value).and_then(|it| match it {
+                // chai throws on a word that it does not know.
+                Value::Method(object, _) if matches!(*object, Value::Chain(_)) => unknown(),
+                it => self.variables.pin(name, it),
+            }),
             None if block_scoped == Some(false) && self.local(name).is_some() => return Ok(()),
             None => Ok(Value::Undefined),
         };
@@ -248,12 +251,22 @@ impl<'a> Translator<'a> {
 
     pub fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
+            let before = self.findings().map(|it| (it.asserted.len(), it.needed.len()));
             let done = self.descend().and_then(|()| {
                 let done = self.statement(statement);
                 self.depth -= 1;
                 done
             });
             if let Err(why) = done {
+                // It may never reach the code that has these needs, as on the right of `&&`.
+                if let (Some((asserted, needed)), Some(findings)) = (before, self.findings())
+                    && findings.asserted.len() == asserted
+                {
+                    let added = findings.needed.split_off(needed);
+                    findings
+                        .needed
+                        .extend(added.into_iter().filter(|it| it.line() == "json exists"));
+                }
                 self.leave(statement.span.clone(), why);
             }
         }
