@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use percent_encoding::percent_decode_str;
 use uat_lang::source::{Diagnostic, Diagnostics, Origin};
 
 use crate::files::{File, gather};
 use crate::reader::Reader;
-use crate::route::Route;
+use crate::route::{Route, decoded};
 use crate::{Operation, Schema, View};
 
 #[derive(Debug)]
@@ -108,7 +107,7 @@ impl Document {
     /// The path starts with the path of one of the operation's servers. Failing that it may start
     /// with `app_path`, since an app on its own often lacks the prefix that a gateway gives it.
     pub fn find(&self, method: &str, path: &str, app_path: &str) -> Option<Match<'_>> {
-        let segments = path.split('/').map(|it| percent_decode_str(it).decode_utf8_lossy());
+        let segments = path.split('/').map(decoded);
         let mut likely: Vec<_> =
             segments.filter_map(|it| self.by_landmark.get(&*it)).flatten().collect();
         likely.sort_unstable();

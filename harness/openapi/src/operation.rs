@@ -99,6 +99,11 @@ pub struct Media {
 /// The entry that fits a Content-Type most closely: by its range, then by its parameters. There is
 /// none if only a parameter that the Content-Type lacks would tell two entries apart.
 pub fn best_media<'a>(content: &'a [Media], media_type: &str) -> Option<&'a Media> {
+    if let [only] = content
+        && only.written == media_type
+    {
+        return Some(only);
+    }
     let essence = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     // As in `text/*` and `application/*+json`.
     let fits = |range: &str| {

@@ -1,5 +1,7 @@
 //! A path with parameters, as in `/books/{id}.json`, and the paths that fit it.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
 
 #[derive(Debug)]
@@ -42,15 +44,23 @@ impl Route {
         let mut segments = path.split('/').skip(1);
         let mut values = Vec::new();
         for (at, pieces) in self.0.iter().enumerate() {
-            let segment = percent_decode_str(segments.next()?).decode_utf8_lossy();
+            let segment = decoded(segments.next()?);
             fit(pieces, &segment, at, &mut values)?;
         }
         segments.next().is_none().then_some(values)
     }
 }
 
+pub(crate) fn decoded(segment: &str) -> Cow<'_, str> {
+    if segment.bytes().any(|it| it == b'%') {
+        percent_decode_str(segment).decode_utf8_lossy()
+    } else {
+        segment.into()
+    }
+}
+
 fn pieces(mut segment: &str) -> Vec<Piece> {
-    let text = |it: &str| Piece::Text(percent_decode_str(it).decode_utf8_lossy().into());
+    let text = |it: &str| Piece::Text(decoded(it).into());
     let mut pieces = Vec::new();
     while let Some((before, rest)) = segment.split_once('{')
         && let Some((name, after)) = rest.split_once('}')

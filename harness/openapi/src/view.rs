@@ -112,6 +112,10 @@ impl<'d> View<'d> {
     }
 
     fn through(self, keywords: &[&str]) -> Vec<Self> {
+        let leads_on = |key: &str| key == "$ref" || keywords.contains(&key);
+        if !self.node.entries().iter().any(|(key, _)| leads_on(key)) {
+            return vec![self];
+        }
         let (mut all, mut done) = (vec![self], 0);
         while let Some(schema) = all.get(done).copied() {
             let listed = keywords.iter().flat_map(|keyword| schema.items_of(keyword));

@@ -104,6 +104,9 @@ impl Recorder {
 
     /// The journal comes before the listeners, so a case that was shown as ended survives a kill.
     fn record(&self, mut events: Vec<Event>, state: &mut State) {
+        if events.is_empty() {
+            return;
+        }
         let is_result =
             |it: &Event| matches!(it, Event::CaseStarted { .. } | Event::CaseFinished { .. });
         events.retain(|it| !(state.sealed && is_result(it)));

@@ -54,7 +54,8 @@ impl Undeclared {
         let mut names = observation.names();
         for part in observation.children() {
             // A name with a hyphen is a header's, whose verifier flags just the secret part.
-            let name = names.next().filter(|it| !it.contains('-') && secret_name(it).is_some());
+            let name = names.next().filter(|it| ends_like_a_secret(it) && !it.contains('-'));
+            let name = name.filter(|it| secret_name(it).is_some());
             if let Some(name) = name {
                 let within = part
                     .get("value")
@@ -252,15 +253,24 @@ fn length_until(text: &str, ends: &str) -> usize {
 
 /// What comes before the name that ends `text`, and that name, if it says secret.
 fn secret_name(text: &str) -> Option<(&str, &str)> {
-    /// How the names end that [`says_secret`] takes without a hyphen. It is asked about no other.
-    const ENDS: [&[u8; 3]; 8] = [b"ord", b"swd", b"ase", b"ret", b"ken", b"rer", b"ion", b"key"];
-    // As in `user[password]`.
-    let text = text.strip_suffix(']').or_else(|| text.strip_suffix("%5D")).unwrap_or(text);
+    let text = without_bracket(text);
     let is_of_name = |it: &u8| it.is_ascii_alphanumeric() || b"_-.[]%".contains(it);
     let length = text.bytes().rev().take(LONGEST_NAME).take_while(is_of_name).count();
     let (before, name) = text.split_at(text.len() - length);
-    let end = name.as_bytes().last_chunk::<3>()?.map(|it| it.to_ascii_lowercase());
-    ((ENDS.contains(&&end) || name.contains('-')) && says_secret(name)).then_some((before, name))
+    let may_say_secret = ends_like_a_secret(name) || name.len() >= 3 && name.contains('-');
+    (may_say_secret && says_secret(name)).then_some((before, name))
+}
+
+/// Whether it ends as the names do that [`says_secret`] takes without a hyphen.
+fn ends_like_a_secret(name: &str) -> bool {
+    const ENDS: [&[u8; 3]; 8] = [b"ord", b"swd", b"ase", b"ret", b"ken", b"rer", b"ion", b"key"];
+    let end = without_bracket(name).as_bytes().last_chunk::<3>();
+    end.is_some_and(|end| ENDS.iter().any(|it| it.eq_ignore_ascii_case(end)))
+}
+
+/// For a name such as `user[password]`.
+fn without_bracket(text: &str) -> &str {
+    text.strip_suffix(']').or_else(|| text.strip_suffix("%5D")).unwrap_or(text)
 }
 
 fn is_password(name: &str) -> bool {

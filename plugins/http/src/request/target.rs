@@ -63,7 +63,13 @@ fn locate(text: &str, from_server: bool, base: Option<&Url>) -> Result<Url, Erro
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
     let base_path = if has_base_path { "" } else { base_path };
     let slash = if text.starts_with(['/', '?']) { "" } else { "/" };
-    let mut url = absolute(&[&base[..Position::BeforePath], base_path, slash, text].concat())?;
+    let path = [base_path, slash, text].concat();
+    // Joining spares reading the host again. Only a path that opens with a letter cannot name another.
+    let opens_plainly = matches!(path.as_bytes(), [b'/', first, ..] if first.is_ascii_alphabetic());
+    let mut url = match opens_plainly.then(|| base.join(&path)) {
+        Some(Ok(url)) if url.fragment().is_none() => url,
+        _ => absolute(&[&base[..Position::BeforePath], &path].concat())?,
+    };
     add_query(&mut url, base.query().unwrap_or_default());
     Ok(url)
 }
