@@ -24,13 +24,6 @@ impl Translator<'_> {
         expressions.iter().map(|it| self.evaluate(it)).collect()
     }
 
-    /// What is logged does not matter, but the script throws if it cannot be had.
-    pub(super) fn only_shown(&mut self, expressions: &[Expr]) {
-        for expression in expressions {
-            let _ = self.evaluate(expression);
-        }
-    }
-
     fn value_of(&mut self, expression: &Expr) -> Result<Value, Why> {
         let (tool, in_client) = (self.tool, self.tool == Tool::JetBrains);
         Ok(match expression {
@@ -40,8 +33,6 @@ impl Translator<'_> {
                     value => value,
                 }
             }
-            // A recipe from a `.http` file keeps the digits of the response's numbers too.
-            Expr::Number(number) if in_client => Value::Literal(number.clone().into()),
             Expr::Number(number) => Value::Literal(rounded(number.clone().into())),
             Expr::Text(text) => Value::Literal((&**text).into()),
             Expr::Regex { pattern, flags } => Value::Regex(pattern::translate(pattern, flags)?),
@@ -60,7 +51,7 @@ impl Translator<'_> {
             }
             Expr::Call(callee, arguments) => match self.evaluate(callee)? {
                 Value::Api(name) if name.starts_with("console.") || name == "client.log" => {
-                    self.only_shown(arguments);
+                    self.only_shown(arguments)?;
                     if in_client {
                         self.notes.push("a line that only logs is left out".into());
                     }
@@ -97,6 +88,7 @@ impl Translator<'_> {
                 if !matches!(self.evaluate(object)?, Value::Api(it) if it == "tests") {
                     return unknown();
                 }
+                self.only_shown([&**key])?;
                 let claim = self.evaluate(value)?.truth()?;
                 self.assert(claim.clone())?;
                 // The name has no bearing on the verdict, so it may be any code.
@@ -252,10 +244,7 @@ impl Translator<'_> {
             }
             ("toLowerCase", []) if is_single => Value::Subject(subject.apply("lower")),
             ("toUpperCase", []) if is_single => Value::Subject(subject.apply("upper")),
-            // Only a recipe from Postman spells a number as JavaScript does.
-            ("toString", []) if is_single && self.tool == Tool::Postman => {
-                Value::Subject(subject.apply("text"))
-            }
+            ("toString", []) if is_single => Value::Subject(subject.apply("text")),
             ("trim", []) if is_single => Value::Subject(subject.apply("trim")),
             ("forEach" | "find" | "filter" | "some", [Value::Function(function, scopes)])
                 if is_single && !subject.is_derived && function.parameters.len() == 1 =>
