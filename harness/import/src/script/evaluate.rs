@@ -233,7 +233,10 @@ impl Translator<'_> {
                 }
                 Ok(Value::Undefined)
             }
-            (Value::Variable(it), "toString", []) => Ok(Value::Variable(format!("({it}) text"))),
+            (Value::Variable(it), "toString", []) => {
+                self.risk = Some("`toString` throws if the variable is null".into());
+                Ok(Value::Variable(format!("({it}) text")))
+            }
             (it @ Value::Literal(_), "toString", [])
                 if !matches!(it, Value::Literal(Json::Null)) =>
             {

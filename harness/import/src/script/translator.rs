@@ -65,6 +65,8 @@ pub struct Translator<'a> {
     pub inner_needs: Vec<Atom>,
     /// Whether the value at hand is only shown.
     pub is_shown: bool,
+    /// How the statement may throw, in a way that only an assertion on its value would show.
+    pub risk: Option<Why>,
     pub depth: usize,
     steps: usize,
 }
@@ -89,6 +91,7 @@ impl<'a> Translator<'a> {
             tests: HashMap::new(),
             inner_needs: Vec::new(),
             is_shown: false,
+            risk: None,
             depth: 0,
             steps: 0,
         }
@@ -253,9 +256,12 @@ impl<'a> Translator<'a> {
         for statement in statements {
             let before = self.findings().map(|it| (it.asserted.len(), it.needed.len()));
             let done = self.descend().and_then(|()| {
+                let outer = self.risk.take();
                 let done = self.statement(statement);
                 self.depth -= 1;
-                done
+                let has_asserted =
+                    self.findings().map(|it| it.asserted.len()) != before.map(|it| it.0);
+                std::mem::replace(&mut self.risk, outer).filter(|_| !has_asserted).map_or(done, Err)
             });
             if let Err(why) = done {
                 // It may never reach the code that has these needs, as on the right of `&&`.
