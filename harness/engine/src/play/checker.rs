@@ -222,7 +222,7 @@ impl Checker {
         let started = Instant::now();
         let (within, retries, holds) = match role.phase {
             Phase::Before => (None, None, None),
-            _ => (check.within, check.retry, check.holds),
+            _ => (check.within, check.retry.as_deref().copied(), check.holds),
         };
         let (mut last, mut remark) = match (within, retries) {
             (Some(within), _) => poll(within, check.timeout, &sleep, &mut attempt)?,

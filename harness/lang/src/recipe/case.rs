@@ -141,7 +141,7 @@ impl<'a> Maker<'a> {
             if why.trim().is_empty() {
                 self.reporter.error(why.span, "say what the bug is, or link to it");
             }
-            case.known_bug = Some(why.value);
+            case.known_bug = Some(why.value.into());
         }
         let scenario = flow::entries(body.scenario, self.format, self.reporter);
         let verify = flow::entries(body.verify, self.format, self.reporter);

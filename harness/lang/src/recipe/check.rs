@@ -22,6 +22,7 @@ pub const RESERVED_KEYS: [&str; 5] = ["name", "if", "retry", "session", "uat"];
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// A run keeps every check to its end, so what is rare or never grows is boxed.
 #[derive(Debug, Clone)]
 pub struct Check {
     /// In lower case. That of a recipe's own instance is `NAME@RECIPE`, which no other recipe has.
@@ -31,19 +32,19 @@ pub struct Check {
     pub text: Template,
     /// It says `text = ""` and has no parameter, which only some verifiers take.
     pub has_blank_text: bool,
-    pub params: Vec<(Located<String>, JsonTemplate)>,
-    pub expect: Vec<Located<Expectation>>,
+    pub params: Box<[(Located<String>, JsonTemplate)]>,
+    pub expect: Box<[Located<Expectation>]>,
     pub captures: Vec<Capturing>,
     pub timeout: Duration,
     pub within: Option<Duration>,
-    pub retry: Option<Retry>,
+    pub retry: Option<Box<Retry>>,
     pub holds: Option<Duration>,
     /// A claim in prose about the result, for a person to confirm.
-    pub claim: Option<String>,
+    pub claim: Option<Box<str>>,
     /// The variables of `each` and `with` that the check sees, outermost first.
-    pub frames: Vec<Frame>,
+    pub frames: Box<[Frame]>,
     /// The blocks that it lies in, outermost first.
-    pub blocks: Vec<Arc<Block>>,
+    pub blocks: Box<[Arc<Block>]>,
     /// The recipe's own instance, if the kind names one.
     pub verifier: Option<Arc<VerifierConfig>>,
     /// The id of its recipe, if that has instances of its own.
@@ -76,16 +77,16 @@ impl Check {
             origin,
             text,
             has_blank_text: false,
-            params: Vec::new(),
-            expect: Vec::new(),
+            params: Box::default(),
+            expect: Box::default(),
             captures: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
             within: None,
             retry: None,
             holds: None,
             claim: None,
-            frames: Vec::new(),
-            blocks: Vec::new(),
+            frames: Box::default(),
+            blocks: Box::default(),
             verifier: None,
             recipe: None,
         }
@@ -110,7 +111,7 @@ impl Check {
     pub fn inside<'a>(&self, outer: impl IntoIterator<Item = &'a Arc<Block>>) -> Self {
         let mut blocks: Vec<_> = outer.into_iter().cloned().collect();
         blocks.extend(self.blocks.iter().cloned());
-        Self { blocks, ..self.clone() }
+        Self { blocks: blocks.into(), ..self.clone() }
     }
 
     /// Whether some `if` may leave it out.
@@ -248,13 +249,14 @@ pub(super) fn entry(file: At<CheckFile>, format: Format, reporter: &mut Reporter
 
     let mut check = Check::new(kind.trim(), Template::parse(&text), reporter.origin(text.span));
     check.kind.origin.span = kind.span;
-    check.claim = claim;
+    check.claim = claim.map(Into::into);
     check.has_blank_text = has_blank_text;
-    check.expect.reserve_exact(expect.len());
+    let mut expectations = Vec::with_capacity(expect.len());
     for line in expect {
         let parsed = reporter.parsed(line.span, Expectation::parse(&line));
-        check.expect.extend(parsed.map(|it| reporter.locate(line.span, it)));
+        expectations.extend(parsed.map(|it| reporter.locate(line.span, it)));
     }
+    check.expect = expectations.into();
     captures(&mut check, file.capture, false, reporter);
     captures(&mut check, file.secret, true, reporter);
     check.timeout = duration(file.timeout, reporter).unwrap_or(DEFAULT_TIMEOUT);
@@ -262,16 +264,18 @@ pub(super) fn entry(file: At<CheckFile>, format: Format, reporter: &mut Reporter
     if let (Some(retry), Some(_)) = (&file.retry, check.within) {
         reporter.error(retry.span, "give either `within` or `retry`, not both");
     }
-    check.retry = file.retry.and_then(|it| retry(it.value, reporter));
+    check.retry = file.retry.and_then(|it| retry(it.value, reporter)).map(Box::new);
     check.holds = duration(file.holds, reporter);
+    let mut params = Vec::with_capacity(file.params.0.len());
     for (key, value) in file.params.0 {
         if RESERVED_KEYS.contains(&key.as_str()) {
             reporter
                 .error(key.span, format!("`{}` is reserved, and cannot be a parameter", key.value));
         } else {
-            check.params.push((reporter.locate(key.span, key.value), JsonTemplate::parse(&value)));
+            params.push((reporter.locate(key.span, key.value), JsonTemplate::parse(&value)));
         }
     }
+    check.params = params.into();
     Some(Entry::Check(check, condition(file.condition, reporter)))
 }
 

@@ -208,7 +208,7 @@ impl Expansion<'_> {
         if let Some(hidden) = check.captures.iter().find(|it| is_given(&it.name, &self.frames)) {
             return Err(both_captured_and_given(&hidden.name).at(&hidden.capture.origin));
         }
-        check.frames.clone_from(&self.frames);
+        check.frames = self.frames.as_slice().into();
         check.blocks = self.blocks.iter().cloned().chain(own).collect();
         self.checks.push(check);
         Ok(())

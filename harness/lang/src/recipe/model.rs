@@ -67,7 +67,7 @@ pub struct Case {
     pub writes: bool,
     pub optional: bool,
     pub control: bool,
-    pub known_bug: Option<String>,
+    pub known_bug: Option<Box<str>>,
     /// Its `vars` and its `if`, which cover all of its checks.
     pub block: Option<Arc<Block>>,
     /// The `vars` of its recipe.

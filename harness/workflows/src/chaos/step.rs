@@ -69,7 +69,7 @@ impl Step {
         let files = prepared.templates_of(&check).into_iter().flatten();
         let in_files = files.flat_map(|it| it.names().map(String::from).collect::<Vec<_>>());
         Self {
-            check: Check { params: Vec::new(), claim: None, ..check.clone() },
+            check: Check { params: Box::default(), claim: None, ..check.clone() },
             text: marked::of(&check.text),
             params,
             known_bug: case.known_bug.is_some(),
@@ -99,11 +99,12 @@ impl Step {
     /// held to its outcome alone, unless it waits for that data.
     pub fn lenient(mut self) -> Self {
         let waits = self.check.repeats();
-        self.check.expect.retain(|it| {
+        let kept = self.check.expect.into_iter().filter(|it| {
             !it.needs_before()
                 && it.schema_file().is_none()
                 && (waits || it.field().is_some_and(|field| OUTCOME_FIELDS.contains(&field)))
         });
+        self.check.expect = kept.collect();
         self
     }
 

@@ -200,7 +200,7 @@ impl<'a> StepWriter<'a> {
         {
             keys.extend(duration.map(|it| (key.into(), compact_duration(it.max(SHORTEST)).into())));
         }
-        if let Some(retry) = check.retry {
+        if let Some(retry) = &check.retry {
             let interval = compact_duration(retry.interval.max(SHORTEST));
             keys.insert("retry".into(), json!({ "times": retry.times, "interval": interval }));
         }

@@ -88,7 +88,7 @@ impl<'a> Translator<'a> {
         let written = self.write(step, &HttpRequest::new("GET", "/"), None)?;
         let mut ping = step.rewritten(written).expecting(&["status >= 100"]);
         ping.check.captures.clear();
-        ping.check.blocks.clear();
+        ping.check.blocks = Box::default();
         Ok(ping)
     }
 

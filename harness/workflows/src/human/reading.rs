@@ -48,7 +48,7 @@ impl Reading {
         Self {
             command: record.command.clone(),
             after: error.is_none().then(|| record.output.clone()),
-            claim: check.claim.clone(),
+            claim: check.claim.as_deref().map(Into::into),
             held: record.held.clone(),
             missed: missed.collect(),
             error,
