@@ -126,8 +126,8 @@ impl Survey {
         let fields: Vec<_> = self.met.values().flat_map(MessageDescriptor::fields).collect();
         let real: BTreeSet<_> = fields.iter().map(FieldDescriptor::name).collect();
         let aliased = fields.iter().filter(|it| !real.contains(it.json_name()));
-        let aliases = aliased.map(|it| (it.json_name().to_owned(), it.name().to_owned()));
-        aliases.chain(self.extensions.clone()).collect()
+        let of_fields = aliased.map(|it| (it.json_name().to_owned(), it.name().to_owned()));
+        of_fields.chain(self.extensions.clone()).collect()
     }
 
     /// The names of the fields of the types that were met.
