@@ -16,8 +16,8 @@ const VIEW: &str = "view";
 /// Overrides the server's `sql_select_limit`.
 const ALL_ROWS: &str = "limit 1000000";
 const MOST_NAMED: usize = 5;
-/// The server's answers to a user who lacks a right: on a schema, a table, a column and a routine.
-const DENIED: [u16; 4] = [1044, 1142, 1143, 1370];
+/// The server's answers that there is no such schema, table of the catalog, table and routine.
+const ABSENT: [u16; 4] = [1049, 1109, 1146, 1305];
 
 /// A view or a stored routine.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,7 +117,7 @@ fn sees_all(session: &mut Session, schema: &str, taken: Taken) -> Result<bool, S
         Taken::Routines => format!("select {absent}()"),
     };
     let number = session.texts(&sql).map_err(Stop::Broken)?.err().and_then(|it| it.number);
-    Ok(!number.is_some_and(|it| DENIED.contains(&it)))
+    Ok(number.is_some_and(|it| ABSENT.contains(&it)))
 }
 
 /// The objects among `mentions`. A bare name is in the schema `home`, or else in the session's.
