@@ -34,7 +34,7 @@ fn a_token_is_hidden_even_before_a_later_check_makes_it_a_secret() {
         .file("recipes/r.toml", format!("id = 'r'\ntitle = 'R'\n{steps}"))
         .file(
             "in",
-            r#"{"access_token": "tok-4711-abc", "a": "eyJh.eyJ4711.c2ln", "user": "ann-7"}"#,
+            r#"{"access_token": "tok-4711-abc", "a": "eyJhbGciOiJub25lIn0.eyJ4711.c2ln", "user": "ann-7"}"#,
         )
         .uat(&["run", "--verbose"])
         .exits(0)
@@ -104,6 +104,35 @@ fn a_value_that_nothing_captures_is_not_shown_whole_before_it_comes_as_a_cookie(
     let ran = Live::start(&project, command).finish().exits(0).says("ann-7 9f86d0…");
     assert!(!ran.stdout.contains(session), "{ran}");
     assert!(ran.read("transcript.md").contains("ann-7 [REDACTED]"), "{ran}");
+}
+
+#[test]
+fn a_captured_value_is_cut_in_every_line_of_a_check_and_whole_in_the_transcript() {
+    let echo = Echo::start();
+    for (value, telling) in [
+        ("k3j4h5g6f7d8s9a0q1w2e3r4t5y6u7i8", "q1w2e3r4"),
+        ("q8Zr/Kd93LmXp2/Vt7Hs0aYw/Nc4Eg", "Vt7Hs0aYw"),
+    ] {
+        let captures = shell("cat in", "capture = { r = 'stdout' }");
+        let holds = "{ kind = 'http', text = 'GET /api/customers/sessions/{{r}}', query = { r = '{{r}}' }, \
+                     expect = [\"body != '{{r}}'\"] }";
+        let misses = shell("true", "expect = [\"stdout == '{{r}}'\"]");
+        let errs = "{ kind = 'http', text = 'GET nowhere://{{r}}' }";
+        let project = Sandbox::new()
+            .file("recipes/a.toml", recipe("a", &[&[&captures, holds, &misses]]))
+            .file("recipes/b.toml", recipe("b", &[&[&captures, errs]]))
+            .file("in", value);
+        let ran = project.uat(&["run", "-v", "--url", &echo.url]).exits(1);
+        // The summary comes once every secret is known.
+        let (checks, _) = ran.stdout.split_once("\nFAIL[").unwrap();
+        for label in ["held: body != \"", "expected: stdout == \""] {
+            assert!(checks.contains(&format!("{label}{}…", &value[..6])), "{label} in {checks}");
+        }
+        assert!(checks.contains(&format!("/sessions/{}", &value[..4])), "{checks}");
+        assert!(checks.contains("error: ") && !checks.contains(telling), "{checks}");
+        let path = format!("/sessions/{}", value.replace('/', "%2F"));
+        assert!(ran.read("transcript.md").contains(&path), "{ran}");
+    }
 }
 
 #[test]

@@ -1,35 +1,82 @@
 //! Hides what only looks like a secret, in a check that is shown before the run has ended.
 
-use uat_lang::check::{Masker, values_in_line};
+use uat_lang::check::{Masker, Undeclared, values_in_line};
 use uat_record::CheckRecord;
 
-use crate::store::mask_check;
+use crate::store::{mask_check, texts_of_check};
 
 /// The shortest word that is taken for random, and how much of it is shown.
 const RANDOM_CHARS: usize = 16;
 const SHOWN_CHARS: usize = 6;
+/// How a `/` or a `+` within base64 is written in a path, in JSON and in a query.
+const JOINTS: [&str; 6] = ["/", "\\/", "%2F", "%2f", "%2B", "%2b"];
+/// How many parts between joints are looked at together.
+const MOST_PARTS: usize = 32;
 
-/// Hides JWTs, and the values under `names` or under keys that say secret.
+/// Hides JWTs, and the values under `names` or under keys that say secret. Cuts each random word,
+/// since any later answer may hand one out as a session's cookie.
 pub(super) fn hide(check: &mut CheckRecord, names: &[String]) {
     let likely = Masker::default();
     for line in check.command.lines().chain(check.output.lines()) {
         for span in values_in_line(line, names) {
             likely.add_inferred(&line[span]);
         }
-        let words = line.split(|it: char| !it.is_ascii_alphanumeric() && !"._-".contains(it));
-        let is_jwt = |it: &&str| it.starts_with("eyJ") && it.matches('.').count() >= 2;
-        words.filter(is_jwt).for_each(|it| likely.add(it));
     }
     mask_check(check, &likely);
-    // Any later answer may hand out one of these as a session's cookie.
-    let failures = check.failures.iter_mut().flat_map(|it| [&mut it.seen, &mut it.diff]);
-    for text in failures.chain([&mut check.output]) {
-        *text = with_random_words_cut(text);
-    }
+    let hide = |text: &mut String| {
+        *text = with_random_words_cut(&Undeclared::default().hide_in_answer(text));
+    };
+    texts_of_check(check).for_each(hide);
+    check.attachments.iter_mut().for_each(hide);
 }
 
+/// The last pass finds a word that has been given a name, as in `order-…`.
 fn with_random_words_cut(text: &str) -> String {
-    cut(&cut(text, "+/", looks_like_base64), "_-+", looks_random)
+    let text = cut(&with_base64_cut(text), "+/", looks_like_base64);
+    cut(&cut(&text, "_-+", looks_random), "", looks_random)
+}
+
+/// Finds it within a longer path too, and where its marks are escaped.
+fn with_base64_cut(text: &str) -> String {
+    let (mut shown, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(start) = rest.find(is_of_base64) {
+        shown.push_str(&rest[..start]);
+        rest = &rest[start..];
+        let length = base64_length(rest);
+        let (word, after) = rest.split_at(length.unwrap_or_else(|| first_part(rest).len()));
+        shown.extend(if length.is_some() { [&word[..SHOWN_CHARS], "…"] } else { [word, ""] });
+        rest = after;
+    }
+    shown + rest
+}
+
+fn is_of_base64(it: char) -> bool {
+    it.is_ascii_alphanumeric() || it == '+'
+}
+
+fn first_part(text: &str) -> &str {
+    text.split(|it| !is_of_base64(it)).next().unwrap_or_default()
+}
+
+/// That of the longest start of `text` that looks like base64, unless a plain part of a path opens it.
+fn base64_length(text: &str) -> Option<usize> {
+    let first = first_part(text).as_bytes();
+    if first.iter().all(u8::is_ascii_lowercase) || first.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    let (mut word, mut end, mut longest) = (String::new(), 0, None);
+    for _ in 0..MOST_PARTS {
+        let part = first_part(&text[end..]);
+        word.push_str(part);
+        end += part.len();
+        if word.len() >= RANDOM_CHARS && looks_like_base64(word.as_bytes()) {
+            longest = Some(end);
+        }
+        let Some(joint) = JOINTS.iter().find(|it| text[end..].starts_with(**it)) else { break };
+        word.push('/');
+        end += joint.len();
+    }
+    longest
 }
 
 /// A word is letters, digits and `marks`.
@@ -84,5 +131,20 @@ mod tests {
                      order_2026_01_31_report 9007199254740993 windows-1252-and-utf-8 \
                      ORD-2026-A1B2-0002 /api/Orders/12/Items/345";
         assert_eq!(with_random_words_cut(plain), plain);
+    }
+
+    #[test]
+    fn it_is_cut_within_an_address_and_after_a_name() {
+        for (text, shown) in [
+            (
+                ":80/api/customers/sessions/q8Zr/Kd93LmXp2/Vt7Hs0aYw",
+                ":80/api/customers/sessions/q8Zr/K…",
+            ),
+            ("?r=q8Zr%2FKd93LmXp2%2BVt7Hs0aYw%3D&page=2", "?r=q8Zr%2…%3D&page=2"),
+            (r"q8Zr\/Kd93LmXp2\/Vt7Hs0aYw", r"q8Zr\/…"),
+            ("ref-a3f9c2e17b4d8e60", "ref-a3f9c2…"),
+        ] {
+            assert_eq!(with_random_words_cut(text), shown);
+        }
     }
 }

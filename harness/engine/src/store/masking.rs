@@ -55,16 +55,20 @@ fn mask_case(case: &mut CaseResult, masker: &Masker) {
 }
 
 pub fn mask_check(check: &mut CheckRecord, masker: &Masker) {
-    let CheckRecord { command, output, held, failures, error, notes, .. } = check;
-    let quotes = failures.iter_mut().map(|it| &mut it.quote);
-    for quote in quotes.chain(error.iter_mut().map(|it| &mut it.quote)) {
+    let quotes = check.failures.iter_mut().map(|it| &mut it.quote);
+    for quote in quotes.chain(check.error.iter_mut().map(|it| &mut it.quote)) {
         mask_quote(quote, masker);
     }
+    texts_of_check(check).for_each(|text| masker.mask_in_place(text));
+}
+
+/// All that tells what was sent, expected or seen.
+pub(crate) fn texts_of_check(check: &mut CheckRecord) -> impl Iterator<Item = &mut String> {
+    let CheckRecord { command, output, held, failures, error, notes, .. } = check;
     let failures =
         failures.iter_mut().flat_map(|it| [&mut it.expected, &mut it.seen, &mut it.diff]);
     let error = error.iter_mut().map(|it| &mut it.message);
-    let texts = [command, output].into_iter().chain(held).chain(notes).chain(failures).chain(error);
-    texts.for_each(|text| masker.mask_in_place(text));
+    [command, output].into_iter().chain(held).chain(notes).chain(failures).chain(error)
 }
 
 /// Keeps the quote pointing at its place, though the text before that changes its length.

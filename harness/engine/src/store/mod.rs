@@ -15,6 +15,7 @@ pub(crate) use coverage::Declaration;
 pub(crate) use finished::write_reports;
 pub use finished::{Finished, HarnessError};
 pub use masking::mask_check;
+pub(crate) use masking::texts_of_check;
 pub use merge::merge;
 pub use prune::exempt as keep_for_good;
 pub use recorder::{CheckListener, Recorder};
