@@ -69,7 +69,7 @@ impl Gate {
     fn judge(&self) -> Result<(Sheet, Option<TesterRun>, GateResult), Diagnostics> {
         let (project, sheet, store) = self.recipe.load()?;
         let masker = project_masker(&project, [])?;
-        let read = store.ordered_runs().and_then(|runs| Ok((runs, store.triage()?)));
+        let read = store.ordered_runs().and_then(|runs| Ok((runs, store.settled_triage()?)));
         let (runs, triage) = read.map_err(|mut found| {
             found.mask(&masker);
             found

@@ -81,7 +81,7 @@ impl Triage {
                 verify::check_writes(live, &sheet, &run, &store)
             })?;
         }
-        let listing = Listing::new(&sheet, &run, &store.triage()?, &masker);
+        let listing = Listing::new(&sheet, &run, &store.settled_triage()?, &masker);
         if self.json {
             output::print_json(&listing);
         } else {

@@ -6,6 +6,7 @@ use uat_tests::{Sandbox, wait_until};
 
 use super::server::{Server, Tab, Up};
 use super::strays::{begin, finish, now, play, play_anew, stray, with_mock};
+use super::unvouched::UNVOUCHED;
 use super::{
     INCREASED, RUN, confirm_save, good_run, project, put, read_json, recipe, run_path, uat,
 };
@@ -14,7 +15,7 @@ use crate::stand_ins::late::TOLD;
 
 const BO: &str = "20260916-bo-0002";
 
-fn guest<'a>(terminal: &'a Sandbox, project: &Sandbox, url: &str) -> Server<'a> {
+pub fn guest<'a>(terminal: &'a Sandbox, project: &Sandbox, url: &str) -> Server<'a> {
     Server::start_in(terminal, project, &["notes", "--url", url])
 }
 
@@ -99,9 +100,10 @@ fn triage_verifies_nothing_until_the_process_with_the_mock_has_answered() {
     up.live.signal(Signal::STOP);
     project.write("go", "");
     let ran = triage.finish();
+    let gate = uat(&project, "gate notes");
     up.live.signal(Signal::CONT);
-    ran.exits(3).says("does not answer");
-    uat(&project, "gate notes").exits(1).says("it has no write check");
+    ran.exits(3).says("does not answer").says(RUN);
+    gate.exits(1).says("it has no write check").says(UNVOUCHED);
     up.stop();
 }
 

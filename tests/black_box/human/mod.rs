@@ -16,6 +16,7 @@ mod strays;
 mod testers;
 mod testimony;
 mod two_servers;
+mod unvouched;
 mod write_checks;
 
 use serde_json::{Value, json};

@@ -57,7 +57,7 @@ pub fn stray(project: &Sandbox, tab: &mut Tab) {
     wait_until("the worker is ready for another", || !project.path("stray").exists());
 }
 
-fn overrule(project: &Sandbox, run: &str) {
+pub fn overrule(project: &Sandbox, run: &str) {
     let call = format!("triage notes --run {run} --confirm uat/services --by QA --evidence mine");
     uat(project, &call).exits(0);
 }

@@ -12,4 +12,4 @@ mod presence;
 pub use notice::{Activity, RunName};
 pub use others::{Neighbours, Sighting};
 pub(crate) use place::{Place, is_elsewhere, urls_in};
-pub use presence::Presence;
+pub use presence::{Presence, process_id};

@@ -37,6 +37,8 @@ pub(super) struct Notice {
     /// Those at which it starts a server.
     pub ports: BTreeSet<u16>,
     pub is_host: bool,
+    /// Whether it has ended as a host should, and was not killed.
+    pub has_left: bool,
     /// That of the process itself.
     pub activity: Activity,
     pub runs: Vec<NotedRun>,

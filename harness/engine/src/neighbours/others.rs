@@ -1,5 +1,7 @@
 //! Follows the notices of the others: who may have written, who is a guest, and who is a host.
 
+mod hosts;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use uat_process::{NoticeFolder, NoticeWriter};
 
@@ -29,7 +29,7 @@ impl Presence {
     pub(crate) fn new(project: &Arc<Project>, is_host: bool) -> Self {
         let is_own = project.app.start.is_some() && project.overrides.url.is_none();
         let notice = Notice {
-            id: uuid::Uuid::new_v4().simple().to_string(),
+            id: format!("{}-{:08x}", process_id(), fastrand::u32(..)),
             root: digest(project.root.as_os_str().as_encoded_bytes()),
             app: App { is_own, ..App::default() },
             is_host,
@@ -117,6 +117,18 @@ impl State {
     fn post(&mut self) -> io::Result<()> {
         self.writer.post(&serde_json::to_vec(&self.notice)?)
     }
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        self.change(|it| it.has_left = it.is_host);
+    }
+}
+
+/// What the id of each instance in this process begins with. Unlike a pid, it is never used again.
+pub fn process_id() -> &'static str {
+    static ID: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
+    &ID
 }
 
 fn noted(notice: &mut Notice, name: RunName) -> &mut NotedRun {

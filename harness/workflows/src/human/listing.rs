@@ -74,7 +74,7 @@ impl Listing {
             }
         });
         let writes = verify::confirmable(sheet, run, triage).into_iter().map(|step| {
-            let check_state = triage.write_check(run, &step);
+            let check_state = triage.to_confirm(run, &step);
             let evidence = match check_state {
                 WriteCheckState::Verified(it) | WriteCheckState::Unverified(it) => {
                     Some(shown(&it.evidence))

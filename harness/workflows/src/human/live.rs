@@ -1,5 +1,6 @@
 //! The app and the verifiers, kept ready for the checks that go with a person's run.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use uat_engine::host::{AppSession, Logs, Progress};
@@ -15,8 +16,10 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_process::interrupt;
 use uat_record::{CaseResult, Exit, Problem, Reason, Verdict};
 
-use super::service_failures::ServiceFailures;
+use super::hosts::Hosts;
+use super::service_failures::{SERVICES, ServiceFailures};
 use super::sheet::is_for_a_person;
+use super::store::await_vouching;
 use super::{Sheet, Store, TesterRun};
 
 /// Why the work with a live app ended early.
@@ -45,6 +48,7 @@ pub struct LiveApp {
     /// What the setups left.
     pub(super) scope: Scope,
     pub(super) neighbours: Neighbours,
+    pub(super) hosts: Arc<Hosts>,
     pub(super) service_failures: ServiceFailures,
     /// The recipe's teardown, which must be played once its setup has begun.
     teardown: Option<Arc<Case>>,
@@ -107,6 +111,7 @@ impl LiveApp {
             masker: prepared.masker.clone(),
             prepared: prepared.clone(),
             neighbours: Neighbours::join(app.presence()),
+            hosts: Hosts::new(app.presence(), Store::new(&prepared.project, sheet.id())).into(),
             service_failures: ServiceFailures::default(),
             teardown: None,
             app,
@@ -152,18 +157,28 @@ impl LiveApp {
         self.app.presence()
     }
 
-    /// Takes note that the run is played on this app, whichever process has its services.
+    /// Takes note that the run is played on this app, for the services that this process has.
     pub(super) fn include(&mut self, store: &Store, run: TesterRun) {
-        let name = store.run_name(&run);
-        self.presence().note_play(name.clone());
-        self.service_failures.include(name, Some(run));
+        self.service_failures.include(store.run_name(&run), Some(run));
     }
 
     /// Waits until a process that has the app's services has stored what they have seen by now.
     pub(super) fn await_hosts(&mut self) -> Result<(), LiveError> {
-        let message = "the `uat` that has this app's services does not answer, so a stray request may not be recorded yet";
+        self.hosts.mark_all()?;
         let has_answered = self.neighbours.await_hosts();
-        has_answered.then_some(()).ok_or_else(|| LiveError::new(Exit::App, message))
+        let unvouched = || self.hosts.follow().and_then(|()| self.hosts.unvouched());
+        let runs =
+            if has_answered { await_vouching(unvouched, BTreeSet::is_empty) } else { unvouched() }?;
+        if has_answered && runs.is_empty() {
+            return Ok(());
+        }
+        let message = "the `uat` that has this app's services does not answer, so a stray request may not be recorded yet";
+        let runs = Vec::from_iter(runs).join(", ");
+        let help = (!runs.is_empty()).then(|| {
+            format!("until it does, these runs cannot pass: {runs}. Play them again, or overrule this with `uat triage --confirm {SERVICES}`")
+        });
+        let found = Diagnostic::error(message).maybe_help(help).into();
+        Err(LiveError { exit: Exit::App, found })
     }
 
     /// Asks the services what has gone wrong, and gives the lines that are news.

@@ -7,6 +7,7 @@ mod fingerprint;
 pub mod gate;
 pub mod gate_junit;
 mod guests;
+mod hosts;
 pub mod import;
 pub mod lint;
 pub mod listing;

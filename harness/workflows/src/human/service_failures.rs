@@ -111,9 +111,10 @@ impl Account {
     }
 }
 
-/// Why the run cannot pass, if a service has failed it and nobody has overruled that.
+/// Why the run cannot pass, if a service has failed it or a host has not vouched for it, and nobody
+/// has overruled that.
 pub fn against(run: &TesterRun, triage: &Triage) -> Option<String> {
-    let check = triage.failed_check(run, SERVICES)?;
+    let check = triage.held_by_services(run).next()?;
     Some(format!("while the run {} was played, {}", run.id(), check.headline()))
 }
 
@@ -135,7 +136,7 @@ fn is_answered(sheet: &Sheet, runs: &Runs, triage: &Triage, run: &TesterRun) -> 
     if runs.heirs(run).any(has_inherited) {
         return true;
     }
-    let reported = triage.failed_check(run, SERVICES).and_then(WriteCheck::reported_at);
+    let reported = triage.held_by_services(run).filter_map(WriteCheck::reported_at).max();
     let answered = run.answers().filter_map(|it| run.answered_at(&it));
     let since = answered.fold(reported.unwrap_or_else(|| run.touched_at()), Timestamp::max);
     let redone: Vec<_> = runs

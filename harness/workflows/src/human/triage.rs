@@ -1,10 +1,14 @@
 //! What was decided about each run, and its write checks: a `bmad-plus/uat-triage/1` document.
 
+mod marks;
+
 use clap::ValueEnum;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::marks::Mark;
 use super::TesterRun;
+use super::service_failures::SERVICES;
 use super::write_check::InspectionResult;
 
 pub const SCHEMA: &str = "bmad-plus/uat-triage/1";
@@ -291,12 +295,15 @@ impl Triage {
 
     /// Takes a person's word for a write. What a verifier saw to the contrary stays on record.
     pub fn confirm(&mut self, run: &TesterRun, step: &str, by: &str, seen: &str) {
-        let evidence = match self.write_check(run, step) {
+        let evidence = match self.to_confirm(run, step) {
             WriteCheckState::Unverified(WriteCheck { evidence: earlier, .. }) => {
                 format!("{by} confirmed it: {seen}\nthe check before that: {earlier}")
             }
             _ => format!("{by} confirmed it: {seen}"),
         };
+        if step == SERVICES {
+            self.unmark("", |it| it.run == run.id());
+        }
         self.set_write_check(run, WriteCheck::new(run, step, true, &evidence));
     }
 

@@ -24,7 +24,7 @@ pub fn checkable<'a>(sheet: &'a Sheet, run: &'a TesterRun) -> impl Iterator<Item
 /// The ids of those, and `uat/services` if a service has held something against the run.
 pub fn confirmable(sheet: &Sheet, run: &TesterRun, triage: &Triage) -> Vec<String> {
     let mut ids: Vec<_> = checkable(sheet, run).map(|it| it.id.clone()).collect();
-    if !matches!(triage.write_check(run, SERVICES), WriteCheckState::Missing) {
+    if !matches!(triage.to_confirm(run, SERVICES), WriteCheckState::Missing) {
         ids.push(SERVICES.to_owned());
     }
     ids
@@ -46,6 +46,7 @@ pub fn check_writes(
     run: &TesterRun,
     store: &Store,
 ) -> Result<(), LiveError> {
+    live.hosts.play(&store.lock().map_err(Diagnostics::from)?, run, || ());
     live.include(store, run.clone());
     let mut scope = live.scope.clone();
     let known_doubt = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);

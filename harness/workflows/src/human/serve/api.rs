@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -12,10 +12,12 @@ use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostics, Source};
 
 use super::http::Reply;
+use crate::human::hosts::Hosts;
 use crate::human::reading::Reading;
 use crate::human::results_shape::is_run_id;
+use crate::human::service_failures::SERVICES;
 use crate::human::write_check::{Inspection, InspectionResult};
-use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page, service_failures};
+use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page};
 
 pub struct PageApi {
     pub sheet: Arc<Sheet>,
@@ -27,6 +29,8 @@ pub struct PageApi {
     unrecorded_failure: AtomicBool,
     /// Whether the app has a service that could report one.
     is_watched: AtomicBool,
+    /// Gone with the app, which this outlives.
+    hosts: Weak<Hosts>,
     /// The runs that have been played on since they were last taken.
     played: Mutex<Vec<TesterRun>>,
     /// Why a save was last refused. The page keeps trying, and the terminal is told once.
@@ -94,6 +98,7 @@ impl PageApi {
             app_died: AtomicBool::new(false),
             unrecorded_failure: AtomicBool::new(false),
             is_watched: live.neighbours.is_app_watched().into(),
+            hosts: Arc::downgrade(&live.hosts),
             played: Mutex::default(),
             last_refusal: Mutex::default(),
             shown_by_run: Mutex::default(),
@@ -133,7 +138,7 @@ impl PageApi {
     /// The triage file is asked, since another process may have the services, or overrule them.
     fn service_has_failed(&self, run: &TesterRun) -> bool {
         self.unrecorded_failure.load(Ordering::Relaxed)
-            || self.store.triage().is_ok_and(|it| service_failures::against(run, &it).is_some())
+            || self.store.triage().is_ok_and(|it| it.failed_check(run, SERVICES).is_some())
     }
 
     pub fn played(&self) -> MutexGuard<'_, Vec<TesterRun>> {
@@ -182,11 +187,17 @@ impl PageApi {
             let is_ticked_anew = |old: &TesterRun| {
                 self.sheet.steps.iter().any(|it| old.stamp(&it.id) != run.stamp(&it.id))
             };
-            if stored.as_ref().is_none_or(|old| old.finished_at().is_none() || is_ticked_anew(old))
-            {
+            let is_played = stored
+                .as_ref()
+                .is_none_or(|old| old.finished_at().is_none() || is_ticked_anew(old));
+            if is_played {
                 self.played().push(run.clone());
             }
-            locked.save(stored.as_ref(), &run).map_err(failed)?;
+            let save = || locked.save(stored.as_ref(), &run).map_err(failed);
+            match self.hosts.upgrade() {
+                Some(hosts) if is_played => hosts.play(&locked, &run, save)?,
+                _ => save()?,
+            }
         }
         drop(locked);
         let path = self.store.name(&self.store.run_path(run.id()));

@@ -117,7 +117,8 @@ fn keep_records(live: &mut LiveApp, api: &PageApi, tell: fn(String)) -> Result<(
     let posted = live.presence().keep_posted().map_err(|error| {
         format!("Other `uat` processes cannot be seen, so each write is in doubt: {error}")
     });
-    recorded.and(posted)
+    let marked = live.hosts.follow().map_err(|found| api.words(found));
+    recorded.and(posted).and(marked)
 }
 
 impl Access {

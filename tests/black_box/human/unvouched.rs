@@ -1,0 +1,96 @@
+//! A run whose app's mock belongs to a process that is frozen or killed.
+
+use rustix::process::Signal;
+use uat_tests::{Sandbox, wait_until};
+
+use super::guests::guest;
+use super::server::{Tab, Up};
+use super::strays::{begin, finish, overrule, play, with_mock};
+use super::{INCREASED, RUN, project, recipe, uat};
+use crate::stand_ins::late::TOLD;
+
+pub const UNVOUCHED: &str = "stopped answering, so a stray request may have gone unrecorded";
+
+fn owner_and_project() -> (Sandbox, Sandbox) {
+    (with_mock(Up::APP), project(&recipe(INCREASED)))
+}
+
+fn await_gate(project: &Sandbox, words: &str) {
+    wait_until(words, || uat(project, "gate notes").stdout.contains(words));
+}
+
+#[test]
+fn it_does_not_pass_while_the_owner_is_frozen_and_the_owner_s_waking_settles_it() {
+    for has_strayed in [false, true] {
+        let (owner, project) = owner_and_project();
+        let up = Up::start(&owner, &owner);
+        let guest = guest(&project, &project, &up.url);
+        up.live.signal(Signal::STOP);
+        if has_strayed {
+            owner.write("stray", "");
+        }
+        play(&project, &mut Tab::open(&project, &guest), "1");
+        guest.kill();
+        let [gate, run] = ["gate notes", "run"].map(|it| uat(&project, it));
+        up.live.signal(Signal::CONT);
+        gate.exits(1).says(UNVOUCHED);
+        run.exits(1).says(UNVOUCHED);
+
+        await_gate(&project, if has_strayed { TOLD } else { "notes: passed" });
+        up.stop();
+        uat(&project, "gate notes").exits(has_strayed.into());
+    }
+}
+
+#[test]
+fn an_owner_that_is_frozen_after_the_last_answer_is_noticed_and_a_person_can_overrule_that() {
+    let (owner, project) = owner_and_project();
+    let up = Up::start(&owner, &owner);
+    let guest = guest(&project, &project, &up.url);
+    play(&project, &mut Tab::open(&project, &guest), "1");
+    uat(&project, "gate notes").exits(0);
+    up.live.signal(Signal::STOP);
+    await_gate(&project, UNVOUCHED);
+    uat(&project, "gate notes --lenient").exits(0).says(UNVOUCHED);
+    uat(&project, "triage notes").says("uat/services: the `uat` that had");
+    overrule(&project, RUN);
+    up.live.kill();
+    guest.stop();
+    uat(&project, "gate notes").exits(0);
+}
+
+#[test]
+fn a_killed_owner_s_runs_stand_until_they_are_played_again() {
+    let (owner, project) = owner_and_project();
+    let up = Up::start(&owner, &owner);
+    let first = guest(&project, &project, &up.url);
+    play(&project, &mut Tab::open(&project, &first), "1");
+    uat(&project, "gate notes").exits(0);
+    up.live.kill();
+    first.stop().says("these runs cannot pass").says(RUN);
+    uat(&project, "gate notes").exits(1).says(UNVOUCHED);
+
+    let terminal = Sandbox::new();
+    let up = Up::start(&terminal, &owner);
+    let second = guest(&project, &project, &up.url);
+    let mut tab = begin(&project, &second, "20260916-bo-0002");
+    play(&project, &mut tab, "2");
+    finish(&mut tab);
+    second.stop();
+    uat(&project, "gate notes").exits(0);
+    up.stop();
+}
+
+#[test]
+fn an_owner_that_is_stopped_before_the_page_leaves_nothing_against_the_run() {
+    let (owner, project) = owner_and_project();
+    let up = Up::start(&owner, &owner);
+    let guest = guest(&project, &project, &up.url);
+    let mut tab = Tab::open(&project, &guest);
+    play(&project, &mut tab, "1");
+    up.stop();
+    tab.pass(&["look/a"]);
+    let ran = guest.stop();
+    assert!(!ran.stderr.contains("does not answer"), "{ran}");
+    uat(&project, "gate notes").exits(0);
+}
