@@ -6,6 +6,7 @@ mod services;
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::io::Write as _;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::{Check, Context, Description, Error, Part, Verifier};
+use crate::{Check, Context, Description, Error, Observation, Part, Verifier};
 
 /// The error kind that reports a caught panic. The harness discards the instance.
 pub const PANIC: &str = "panic";
@@ -144,7 +145,7 @@ impl<V: Verifier> Host<V> {
             }
             "observe" => {
                 let check = fields::<Observe<'_>>(request)?.into_check()?;
-                return Ok(reply(id, "ok", &self.opened()?.observe(&check)?));
+                return observed(id, self.opened()?.observe(&check)?);
             }
             "lint" => {
                 // A placeholder where a number belongs hides the check until it is filled.
@@ -221,10 +222,36 @@ pub(crate) fn typed<T: DeserializeOwned>(raw: Option<&RawValue>, what: &str) -> 
 
 fn reply(id: u64, key: &str, body: &impl Serialize) -> Vec<u8> {
     let mut line = Vec::with_capacity(1024);
-    line.extend_from_slice(format!(r#"{{"id":{id},"{key}":"#).as_bytes());
+    let _ = write!(line, r#"{{"id":{id},"{key}":"#);
     if let Err(error) = serde_json::to_writer(&mut line, body) {
-        return reply(id, "error", &Error::other(format!("the reply is not JSON: {error}")));
+        return reply(id, "error", &not_json(&error));
     }
+    finished(line)
+}
+
+/// What [`reply`] would give. A large observation is freed before its output is copied too.
+fn observed(id: u64, Observation { observation, evidence }: Observation) -> Result<Vec<u8>, Error> {
+    // Room that is never written to takes no memory, and growing would copy all that came before.
+    let output = evidence.output.as_ref().map_or(0, String::len);
+    let mut line = Vec::with_capacity(observation.get().len() + 2 * output + 1024);
+    let _ = write!(line, r#"{{"id":{id},"ok":{{"observation":{observation}"#);
+    drop(observation);
+    let seam = line.len();
+    serde_json::to_writer(&mut line, &evidence).map_err(|error| not_json(&error))?;
+    // The evidence's keys go on in the same object.
+    if line[seam..] == *b"{}" {
+        line.remove(seam);
+    } else {
+        line[seam] = b',';
+    }
+    Ok(finished(line))
+}
+
+fn not_json(error: &serde_json::Error) -> Error {
+    Error::other(format!("the reply is not JSON: {error}"))
+}
+
+fn finished(mut line: Vec<u8>) -> Vec<u8> {
     line.push(b'}');
     // Raw JSON may hold line breaks between its tokens, and a message is one line.
     if line.contains(&b'\n') {

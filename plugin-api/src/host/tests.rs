@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Host;
-use crate::{Check, Context, Description, Empty, Error, Observation, Verifier};
+use crate::{Check, Context, Description, Empty, Error, Evidence, Observation, Verifier};
 
 struct Echo;
 
@@ -22,6 +22,9 @@ impl Verifier for Echo {
 
     fn observe(&mut self, check: &Check<Empty>) -> Result<Observation, Error> {
         assert_ne!(check.text, "panic");
+        if check.text == "noted" {
+            return Ok(Observation::new(&[1])?.with(Evidence::new().output("a\n\"b\"").note("c")));
+        }
         if !check.param_parts.is_empty() {
             return Observation::new(&check.param_parts);
         }
@@ -52,6 +55,12 @@ fn a_later_op_is_unsupported_whatever_its_fields_hold() {
 fn an_op_ignores_the_fields_of_other_ops() {
     let request = json!({ "id": 2, "op": "observe", "text": "{\n}", "context": 1, "later": 1 });
     assert_eq!(call(&mut opened(), &request), json!({ "id": 2, "ok": { "observation": {} } }));
+}
+
+#[test]
+fn the_evidence_stands_beside_the_observation() {
+    let reply = call(&mut opened(), &json!({ "id": 2, "op": "observe", "text": "noted" }));
+    assert_eq!(reply["ok"], json!({ "observation": [1], "output": "a\n\"b\"", "notes": ["c"] }));
 }
 
 #[test]
