@@ -24,6 +24,7 @@ mod rendezvous;
 mod signals;
 mod sockets;
 mod spawn;
+mod threads;
 mod tree;
 mod work_folder;
 
@@ -40,5 +41,6 @@ pub use protocol::Cleanup;
 pub use rendezvous::Rendezvous;
 pub use sockets::{ListeningSocket, PortClaim, claim_port, listeners};
 pub use spawn::Spawn;
+pub use threads::{Poller, lock};
 pub use tree::is_alive;
 pub use work_folder::{WorkFolder, remove_work_folders};

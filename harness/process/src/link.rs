@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal};
 
 use crate::protocol::{self, KILL, REPORT, STOP, Swept, TreeStatus};
-use crate::{Ending, interrupt, tree};
+use crate::{Ending, interrupt, lock, tree};
 
 /// How often a wait for the keeper looks for a second signal, and wakes a suspended keeper.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
@@ -144,8 +144,4 @@ impl Link {
             self.changed.notify_all();
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,12 +2,11 @@
 //! processes. The engine does not know how such a run is stored, so it is handed a [`GuestRuns`].
 
 use std::io;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use uat_lang::check::Masker;
+use uat_process::{Poller, lock};
 
 use super::holder::Holder;
 use super::late::problem_of;
@@ -32,9 +31,8 @@ pub fn register_guest_runs(new: fn() -> Box<dyn GuestRuns>) {
 
 /// Looks after the guests from a thread of its own, whatever the process is busy with.
 pub(super) struct Guests {
+    _poller: Poller,
     state: Arc<Mutex<State>>,
-    /// Dropping the sender ends the thread.
-    thread: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 struct State {
@@ -55,14 +53,12 @@ impl Guests {
             holders: Vec::new(),
             runs: None,
         }));
-        let (sender, ended) = mpsc::channel();
         let shared = state.clone();
-        let thread = thread::Builder::new().spawn(move || {
-            while ended.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                lock(&shared).catch_up();
-            }
+        let poller = Poller::start("guests", POLL_INTERVAL, move || {
+            lock(&shared).catch_up();
+            POLL_INTERVAL
         })?;
-        Ok(Self { state, thread: Some((sender, thread)) })
+        Ok(Self { _poller: poller, state })
     }
 
     pub fn follow(&self, holder: &Arc<Holder>) {
@@ -75,15 +71,6 @@ impl Guests {
         if !state.holders.is_empty() {
             state.catch_up();
             state.holders.clear();
-        }
-    }
-}
-
-impl Drop for Guests {
-    fn drop(&mut self) {
-        if let Some((sender, thread)) = self.thread.take() {
-            drop(sender);
-            let _ = thread.join();
         }
     }
 }
@@ -105,8 +92,4 @@ impl State {
             self.neighbours.answer_guests();
         }
     }
-}
-
-fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
-use uat_process::{NoticeFolder, NoticeWriter};
+use uat_process::{NoticeFolder, NoticeWriter, lock};
 
 use super::notice::{App, NotedRun, Notice};
 use super::place::digest;
@@ -41,7 +41,7 @@ impl Presence {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     pub(super) fn notice(&self) -> Notice {

@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use uat_process::interrupt;
+use uat_process::{Poller, interrupt};
 use uat_record::{
     CaseInfo, CaseResult, EVENTS_SCHEMA, Event, Listener, Output, Problem, RecipeInfo, ReportFiles,
     RunInfo,
 };
 
 use super::Options;
-use super::autosave::Autosave;
+use super::autosave;
 use super::held_checks::HeldChecks;
 use super::round::{Round, side_by_side};
 use crate::host::{AppSession, Logs, fixture_for};
@@ -41,7 +41,7 @@ pub(super) struct RunSession<'a> {
     /// Held on a folder that uat chose itself.
     claim: Option<Claim>,
     /// Ended before the logs are saved whole.
-    autosave: Cell<Option<Autosave>>,
+    autosave: Cell<Option<Poller>>,
 }
 
 impl<'a> RunSession<'a> {
@@ -82,7 +82,7 @@ impl<'a> RunSession<'a> {
         let recorder = Recorder::new(&folder, &prepared.masker, listeners, options.repeat);
         let recorder = Arc::new(recorder.map_err(unwritable)?);
         let files = output.files;
-        let autosave = Cell::new(Some(Autosave::start(logs, &recorder, &prepared.masker)));
+        let autosave = Cell::new(autosave::start(logs, &recorder, &prepared.masker));
         let this = Self {
             prepared,
             plan,

@@ -3,11 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use uat_lang::check::Masker;
-use uat_process::interrupt;
+use uat_process::{interrupt, lock};
 use uat_record::{
     CaseId, CaseResult, CheckRecord, Event, Listener, Problem, Reason, RunRecord, Verdict, millis,
     tally,
@@ -227,10 +227,6 @@ impl Recorder {
         self.mask_again();
         tally::record(&self.state().events)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn is_stored(event: &Event) -> bool {
