@@ -33,7 +33,7 @@ pub use follow::{Follower, Sink, Tail};
 pub use keeper::keeper_main;
 pub use kept::Kept;
 pub use link::stop_all;
-pub use notices::{NoticeFolder, NoticeReader, NoticeWriter, Posting};
+pub use notices::{Flag, NoticeFolder, NoticeReader, NoticeWriter, Posting};
 pub use output::Completion;
 pub use pipe::{LineReader, Until, private_stdio, write_all_by};
 pub use platform::own_exe;

@@ -11,10 +11,10 @@ use super::two_servers::IN_DOUBT;
 use super::{COUNT, INCREASED, project, recipe, uat};
 use crate::lifecycle::rig::{Live, Rig};
 
-const VERIFIED: [&str; 1] = ["verified"];
+pub const VERIFIED: [&str; 1] = ["verified"];
 
 /// What a new tester's write check comes to, if the count goes up while `meanwhile` is done.
-fn outcome(project: &Sandbox, server: &Server, meanwhile: impl FnOnce()) -> Vec<String> {
+pub fn outcome(project: &Sandbox, server: &Server, meanwhile: impl FnOnce()) -> Vec<String> {
     let count: u32 = project.read(COUNT).parse().unwrap();
     let mut tab = begin(project, server, &format!("20260916-ada-{count:04}"));
     meanwhile();
@@ -24,7 +24,7 @@ fn outcome(project: &Sandbox, server: &Server, meanwhile: impl FnOnce()) -> Vec<
 }
 
 /// Another checkout, whose recipe `r` passes.
-fn checkout(config: &str) -> Sandbox {
+pub fn checkout(config: &str) -> Sandbox {
     Sandbox::new().file("uat.toml", config).steps(&["$ true"])
 }
 

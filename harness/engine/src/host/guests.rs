@@ -48,7 +48,7 @@ impl Guests {
     pub fn expect(presence: &Arc<Presence>, masker: &Arc<Masker>) -> io::Result<Self> {
         let state = Arc::new(Mutex::new(State {
             presence: presence.clone(),
-            neighbours: Neighbours::join(presence),
+            neighbours: Neighbours::join_as_host(presence),
             masker: masker.clone(),
             holders: Vec::new(),
             runs: None,

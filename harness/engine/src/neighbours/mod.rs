@@ -1,15 +1,20 @@
-//! What the other `uat` processes of this user may be doing to the same app.
+//! What the other `uat` processes may be doing to the same app.
 //!
 //! Each instance of an app has a [`Presence`], which keeps a notice posted. [`Neighbours`] reads
 //! those of the others. A *host* has services that can report a failure, and a *guest* has people
 //! playing on the host's app.
+//!
+//! A notice is posted in the user's folder and in the project's. Anybody may have written one that is
+//! only in the project's, so it may count against a run, and never for one.
 
+mod mentions;
 mod notice;
 mod others;
 mod place;
 mod presence;
 
+pub(crate) use mentions::Surroundings;
 pub use notice::{Activity, RunName};
 pub use others::{Neighbours, Sighting};
-pub(crate) use place::{Place, is_elsewhere, urls_in};
+pub(crate) use place::{Place, is_elsewhere};
 pub use presence::{Presence, process_id};

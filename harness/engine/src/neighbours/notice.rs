@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +81,25 @@ impl Activity {
 impl Notice {
     pub fn run(&self, name: &RunName) -> Option<&NotedRun> {
         self.runs.iter().find(|it| it.name == *name)
+    }
+
+    /// That of the process and of its runs.
+    pub fn whole_activity(&self) -> Activity {
+        let mut whole = self.activity;
+        self.runs.iter().for_each(|it| whole.add(it.activity));
+        whole
+    }
+
+    /// Makes it one of the project with this `root`, whose runs are all in `folder`.
+    pub fn move_into(&mut self, root: u64, folder: &Path) {
+        self.root = root;
+        for NotedRun { name, plays, .. } in &mut self.runs {
+            name.folder = folder.into();
+            // A host makes a path of it.
+            if Path::new(&name.recipe).file_name() != Some(name.recipe.as_ref()) {
+                *plays = 0;
+            }
+        }
     }
 
     fn starts(&self, place: &Place) -> bool {

@@ -3,12 +3,14 @@
 mod hosts;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use uat_process::{NoticeFolder, NoticeReader, Posting, interrupt};
+use uat_process::{Flag, NoticeFolder, NoticeReader, Posting, interrupt};
 
 use super::notice::Notice;
+use super::presence::folder_of;
 use super::{Activity, Presence, RunName};
 
 /// How long a host may take to answer.
@@ -19,7 +21,12 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// kept until it has.
 pub struct Neighbours {
     own: Arc<Presence>,
-    reader: NoticeReader,
+    of_user: NoticeReader,
+    of_project: NoticeReader,
+    /// Whether it looks for those who cannot post in the project. They wait for its next look.
+    is_watching: bool,
+    /// Why the last look may have missed something, if a folder is the cause.
+    trouble: Option<io::Error>,
     /// By id: all that live, and the neighbours that have ended.
     others: HashMap<String, Other>,
     latest: Sighting,
@@ -39,18 +46,36 @@ struct Other {
     is_alive: bool,
     /// Once so, always so.
     is_neighbour: bool,
+    found_in: Folders,
     /// The last look before which each of its runs, or the process itself, may have written.
     wrote: BTreeMap<Option<RunName>, Sighting>,
     /// The runs that it has played on since they were last taken.
     played: BTreeSet<RunName>,
 }
 
+/// Where a notice has been seen.
+#[derive(Default)]
+struct Folders {
+    /// No other user can post there, so the notice is trusted.
+    user: bool,
+    project: bool,
+}
+
 impl Neighbours {
     /// What the others have done until now is left out.
     pub fn join(own: &Arc<Presence>) -> Self {
+        let _ = folder_of(&own.project).make();
+        Self::join_as_host(own)
+    }
+
+    /// The same, but leaves the project without a folder of notices until a guest makes one.
+    pub(crate) fn join_as_host(own: &Arc<Presence>) -> Self {
         let mut this = Self {
             own: own.clone(),
-            reader: NoticeFolder::of_user().reader(),
+            of_user: NoticeFolder::of_user().reader(),
+            of_project: folder_of(&own.project).reader(),
+            is_watching: false,
+            trouble: None,
             others: HashMap::new(),
             latest: Sighting::default(),
             blind: Sighting::default(),
@@ -62,24 +87,44 @@ impl Neighbours {
         this
     }
 
+    /// Keeps the own notice posted, and looks. The error says why each write is in doubt.
+    ///
+    /// For one that asks who [may have written](Self::may_have_written_since). It must call this often.
+    pub fn watch(&mut self) -> io::Result<()> {
+        self.is_watching = true;
+        // It may have been removed.
+        let _ = folder_of(&self.own.project).make();
+        self.look();
+        self.trouble.take().map_or(Ok(()), Err)
+    }
+
     /// Reads the notices.
     pub fn look(&mut self) -> Sighting {
         self.latest.0 += 1;
         let own = self.own.notice();
-        let mut postings = self.reader.read().unwrap_or_else(|_| {
+        self.trouble = if self.is_watching { self.own.keep_posted().err() } else { None };
+        // Before the notices, since a flag comes down once there is one.
+        let saw_flag = self.is_watching && self.own.with_flag(Flag::look);
+        let (of_project, of_user) = (self.of_project.read(), self.of_user.read());
+        let (of_project, of_user) = (self.notices_in(of_project), self.notices_in(of_user));
+        if saw_flag || self.trouble.is_some() {
             self.blind = self.latest;
-            Vec::new()
-        });
-        // One that had to post anew has left an older notice behind.
-        postings.sort_by_key(|it| it.is_alive);
-        for Posting { text, is_alive } in postings {
-            match text.and_then(|it| serde_json::from_slice::<Notice>(&it).ok()) {
-                Some(notice) if notice.id == own.id => {}
-                Some(notice) => {
-                    let other = self.others.entry(notice.id.clone()).or_default();
-                    other.update(notice, is_alive, self.latest);
+        }
+        for (notice, _) in of_project.iter().filter(|it| it.0.id != own.id) {
+            self.others.entry(notice.id.clone()).or_default().found_in.project = true;
+        }
+        for (notices, is_trusted) in [(of_user, true), (of_project, false)] {
+            for (mut notice, is_alive) in notices.into_iter().filter(|it| it.0.id != own.id) {
+                let other = self.others.entry(notice.id.clone()).or_default();
+                if other.found_in.user && !is_trusted {
+                    continue;
                 }
-                None => self.blind = self.latest,
+                other.found_in.user = is_trusted;
+                // The project may be mounted at another path there.
+                if !is_trusted || other.found_in.project && notice.root != own.root {
+                    notice.move_into(own.root, &self.own.project.human_dir());
+                }
+                other.update(notice, is_alive, self.latest);
             }
         }
 
@@ -91,6 +136,27 @@ impl Neighbours {
             other.is_alive || other.is_neighbour
         });
         self.latest
+    }
+
+    /// Each with whether its author lives.
+    fn notices_in(&mut self, read: io::Result<Vec<Posting>>) -> Vec<(Notice, bool)> {
+        let mut postings = read.unwrap_or_else(|error| {
+            self.trouble = Some(error);
+            Vec::new()
+        });
+        // One that had to post anew has left an older notice behind.
+        postings.sort_by_key(|it| it.is_alive);
+        let parse =
+            |it: &Posting| Some((serde_json::from_slice(it.text.as_ref()?).ok()?, it.is_alive));
+        let notices: Vec<_> = postings.iter().filter_map(parse).collect();
+        if notices.len() < postings.len() {
+            self.blind = self.latest;
+        }
+        notices
+    }
+
+    fn trusted(&self) -> impl Iterator<Item = &Notice> {
+        self.others.values().filter(|it| it.is_alive && it.found_in.user).map(|it| &it.notice)
     }
 
     fn living(&self) -> impl Iterator<Item = &Notice> {
@@ -118,7 +184,7 @@ impl Neighbours {
     /// Whether this process, or the one whose app it uses, is a host.
     pub fn is_app_watched(&self) -> bool {
         let own = self.own.notice();
-        own.is_host || self.living().any(|it| it.is_host && it.has_the_app_of(&own))
+        own.is_host || self.trusted().any(|it| it.is_host && it.has_the_app_of(&own))
     }
 
     /// The runs that others may have played on this app since this was last asked.
@@ -137,7 +203,7 @@ impl Neighbours {
         let is_its_host = |it: &Notice| {
             it.is_host && it.app.is_own && it.root == host.root && it.has_the_app_of(guest)
         };
-        let has_another = || self.living().any(|it| it.id != host.id && is_its_host(it));
+        let has_another = || self.trusted().any(|it| it.id != host.id && is_its_host(it));
         host.is_reached_by(guest) || host.may_be_reached_by(guest) && !has_another()
     }
 
@@ -164,6 +230,14 @@ impl Neighbours {
                 return false;
             }
             std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+}
+
+impl Drop for Neighbours {
+    fn drop(&mut self) {
+        if self.is_watching {
+            self.own.with_flag(Flag::look_away);
         }
     }
 }

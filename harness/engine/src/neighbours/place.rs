@@ -116,7 +116,7 @@ pub fn is_elsewhere(url: &str, project: &Project) -> bool {
 
 /// The URLs in `text`, and this machine's addresses such as `localhost:3000`. A web address ends with
 /// its port, since its path tells nothing.
-pub fn urls_in(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn urls_in(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|it: char| it.is_whitespace() || "'\"`();|<>".contains(it));
     words.filter(|word| word.contains(':')).filter_map(|word| {
         let Some((before, rest)) = word.split_once("://") else {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
-use uat_process::{NoticeFolder, NoticeWriter, lock};
+use uat_process::{Flag, NoticeFolder, NoticeWriter, lock};
 
 use super::notice::{App, NotedRun, Notice};
 use super::place::digest;
@@ -13,13 +13,16 @@ use crate::project::Project;
 
 /// Dropping it tells the others that the instance has ended.
 pub struct Presence {
-    project: Arc<Project>,
+    pub(super) project: Arc<Project>,
     state: Mutex<State>,
 }
 
 struct State {
     notice: Notice,
-    writer: NoticeWriter,
+    to_user: NoticeWriter,
+    to_project: NoticeWriter,
+    /// Up while this instance may write and has no notice in the project.
+    flag: Flag,
     /// Those whose places are in the notice.
     urls: HashSet<String>,
 }
@@ -35,8 +38,13 @@ impl Presence {
             is_host,
             ..Notice::default()
         };
-        let writer = NoticeFolder::of_user().writer();
-        let state = Mutex::new(State { notice, writer, urls: HashSet::new() });
+        let state = Mutex::new(State {
+            notice,
+            to_user: NoticeFolder::of_user().writer(),
+            to_project: folder_of(project).writer(),
+            flag: Flag::on(project.root.clone()),
+            urls: HashSet::new(),
+        });
         Self { project: project.clone(), state }
     }
 
@@ -53,14 +61,22 @@ impl Presence {
         let before = state.notice.clone();
         change(&mut state.notice);
         if state.notice != before {
-            let _ = state.post();
+            let _ = state.post(before.whole_activity());
         }
     }
 
     /// Posts the notice again if the others lack it, and says why that cannot be done.
-    pub fn keep_posted(&self) -> io::Result<()> {
+    pub(crate) fn keep_posted(&self) -> io::Result<()> {
         let mut state = self.state();
-        if state.writer.is_posted() { Ok(()) } else { state.post() }
+        if state.to_user.is_posted() && state.to_project.is_posted() {
+            return Ok(());
+        }
+        let activity = state.notice.whole_activity();
+        state.post(activity)
+    }
+
+    pub(super) fn with_flag<T>(&self, work: impl FnOnce(&mut Flag) -> T) -> T {
+        work(&mut self.state().flag)
     }
 
     /// Says whether this process is itself at something during which the app may be written to.
@@ -97,8 +113,9 @@ impl Presence {
         });
     }
 
-    /// Says that the app is kept up for people to use.
+    /// Says that the app is kept up for people to use. They need to find it, whoever they are.
     pub(crate) fn offer(&self) {
+        let _ = folder_of(&self.project).make();
         self.change(|it| it.app.is_offered = true);
     }
 
@@ -114,8 +131,19 @@ impl Presence {
 }
 
 impl State {
-    fn post(&mut self) -> io::Result<()> {
-        self.writer.post(&serde_json::to_vec(&self.notice)?)
+    /// `earlier` is what the last notice said.
+    fn post(&mut self, earlier: Activity) -> io::Result<()> {
+        let text = serde_json::to_vec(&self.notice)?;
+        // In this order, so that no reader takes a notice of its own user for a stranger's.
+        let (to_user, to_project) = (self.to_user.post(&text), self.to_project.post(&text));
+        let activity = self.notice.whole_activity();
+        if to_project.is_err() && activity.may_have_written_since(earlier) {
+            self.flag.raise();
+        }
+        if to_project.is_ok() || !activity.pending {
+            self.flag.lower();
+        }
+        to_user.and(to_project)
     }
 }
 
@@ -129,6 +157,11 @@ impl Drop for Presence {
 pub fn process_id() -> &'static str {
     static ID: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
     &ID
+}
+
+/// It is made only for people who play, so a project that has none is spared it.
+pub(super) fn folder_of(project: &Project) -> NoticeFolder {
+    NoticeFolder::shared(project.root.join(".uat/notices"))
 }
 
 fn noted(notice: &mut Notice, name: RunName) -> &mut NotedRun {

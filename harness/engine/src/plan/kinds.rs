@@ -9,6 +9,7 @@ use uat_lang::source::{Diagnostic, Diagnostics, Located, Origin};
 use uat_plugin_api::{Context, Description, ErrorKind, capability};
 
 use super::Depth;
+use super::reach::{ENV, variables_in};
 use super::services::{Binding, Services};
 use crate::plugin::{
     self, Call, CallError, Catalog, Connection, Home, KeySchema, Plugin, own_kinds,
@@ -128,6 +129,18 @@ impl Kind {
             self.config.iter().for_each(|it| scope.learn_secrets_in(it));
         }
         Ok(settings)
+    }
+
+    /// The variables that it is given: those of its program, then those of its `env` setting.
+    pub(super) fn variables(&self, scope: &Scope) -> Vec<(String, String)> {
+        let shared = scope.for_settings();
+        let of_program = self.command.iter().flat_map(|it| &it.env);
+        let of_program =
+            of_program.filter_map(|(name, it)| Some((name.clone(), it.text(shared).ok()?)));
+        let mut settings = self.config.iter().flat_map(|it| &it.settings);
+        let scope = if self.is_a_recipes_own { scope } else { shared };
+        let table = settings.find(|it| it.0.value == ENV).and_then(|it| it.1.render(scope).ok());
+        of_program.chain(variables_in(table.as_ref())).collect()
     }
 
     /// Holds a check's filled parameters to a program's schema. A library's own types do that.

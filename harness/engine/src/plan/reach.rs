@@ -1,11 +1,15 @@
 //! Whose data a check reads, as far as its addresses tell.
 
+use serde_json::{Map, Value};
 use uat_lang::recipe::Check;
 
 use super::Prepared;
 use super::services::URL;
-use crate::neighbours::{is_elsewhere, urls_in};
+use crate::neighbours::{Surroundings, is_elsewhere};
 use crate::scope::Scope;
+
+/// The setting or parameter in which any verifier is given environment variables.
+pub(super) const ENV: &str = "env";
 
 impl Prepared {
     /// Whether the check surely reads what no other `uat` has: a service that this one made, or a
@@ -29,8 +33,8 @@ impl Prepared {
         self.urls_of(check, scope).iter().chain(&app).any(|it| is_elsewhere(it, &self.project))
     }
 
-    /// Its verifier's `url`, and the words of its text that are URLs. In a query to a database,
-    /// those are only data.
+    /// Its verifier's `url`, and the URLs that it mentions. In a query to a database, those are
+    /// only data.
     pub fn urls_of(&self, check: &Check, scope: &Scope) -> Vec<String> {
         let setting = self.url_setting(check, scope);
         let is_resident = self.kinds.get(&check.kind.value).is_some_and(|it| it.resident.is_some());
@@ -38,12 +42,48 @@ impl Prepared {
         if is_resident || !setting.as_ref().is_none_or(is_web) {
             return setting.into_iter().collect();
         }
-        let text = check.text.text(&scope.under(&check.frames)).unwrap_or_default();
-        urls_in(&text).map(str::to_owned).chain(setting).collect()
+        let lookup = scope.under(&check.frames);
+        let text = check.text.text(&lookup).unwrap_or_default();
+        let params = check.params.iter();
+        let params =
+            params.filter_map(|(key, it)| Some((key.value.clone(), it.render(&lookup).ok()?)));
+        let mut urls = self.urls_mentioned(check, &text, &params.collect(), scope);
+        urls.extend(setting);
+        urls
+    }
+
+    /// Those of a check with this filled text and these parameters, which stand in for a missing text.
+    pub(crate) fn urls_mentioned(
+        &self,
+        check: &Check,
+        text: &str,
+        params: &Map<String, Value>,
+        scope: &Scope,
+    ) -> Vec<String> {
+        let Some(kind) = self.kinds.get(&check.kind.value) else { return Vec::new() };
+        let mut given = kind.variables(scope);
+        given.extend(variables_in(params.get(ENV)));
+        let settings = kind.config.iter().flat_map(|it| &it.settings);
+        let values = settings.filter_map(|it| it.1.as_literal()).chain(params.values());
+        let folders = values.filter_map(Value::as_str).collect();
+        let surroundings = Surroundings { project: &self.project, given, folders };
+        if !text.is_empty() {
+            return surroundings.urls_of(text);
+        }
+        let words = params
+            .values()
+            .flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+        surroundings.urls_of(&words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
     }
 
     fn url_setting(&self, check: &Check, scope: &Scope) -> Option<String> {
         let settings = self.kinds.get(&check.kind.value)?.settings(scope).ok()?;
         settings[URL].as_str().map(str::to_owned)
     }
+}
+
+pub(super) fn variables_in(table: Option<&Value>) -> impl Iterator<Item = (String, String)> {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let entries = table.and_then(Value::as_object).into_iter().flatten();
+    entries.map(move |(name, value)| (name.clone(), text(value)))
 }

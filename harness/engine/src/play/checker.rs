@@ -15,7 +15,6 @@ use super::Sessions;
 use super::attempt::{Attempt, Expectations};
 use super::repeat::{hold, poll, retry};
 use super::verifiers::Verifiers;
-use crate::neighbours::urls_in;
 use crate::plan::Prepared;
 use crate::plugin::{Answer, Call, CallError};
 use crate::scope::Scope;
@@ -192,8 +191,10 @@ impl Checker {
         if call.text.contains("://") {
             prepared.masker.add_url_passwords(&call.text.as_str().into());
         }
-        if !call.read_only && call.text.contains(':') {
-            urls_in(&call.text).for_each(|url| scope.context.reach(Some(url)));
+        if !call.read_only {
+            for url in prepared.urls_mentioned(check, &call.text, &call.params, scope) {
+                scope.context.reach(Some(&url));
+            }
         }
         call.params.values().for_each(|value| prepared.masker.add_url_passwords(value));
         let expectations = Expectations::new(check, role, &prepared, scope);

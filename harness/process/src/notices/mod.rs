@@ -1,27 +1,26 @@
-//! The folder in which one user's `uat` processes leave notices for each other.
+//! The notices that `uat` processes leave for each other.
 //!
 //! A notice is locked for as long as its author lives. It stays after that until each reader has
 //! seen it: a reader locks a mark, whose time says when it last looked. Nothing here waits for a lock.
 
+mod flag;
+mod folder;
+
 use std::collections::HashMap;
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+pub use flag::Flag;
+pub use folder::NoticeFolder;
+
 const NOTICE: &str = "notice";
 const MARK: &str = "mark";
-/// How far a file's time may lag, and how long a new file may go without its lock.
-const SLACK: Duration = Duration::from_secs(2);
-/// Beyond so many notices, a reader that has not looked for [`STALL`] is no longer waited for.
-const MOST_NOTICES: usize = 500;
-const STALL: Duration = Duration::from_mins(1);
+const LONGEST_NOTICE: u64 = 4 << 20;
 /// A notice is rewritten in place, so a reader may meet half of it.
 const READ_ATTEMPTS: usize = 5;
-
-#[derive(Debug, Clone)]
-pub struct NoticeFolder(PathBuf);
 
 /// One notice. Dropping it tells the readers that its author has ended.
 pub struct NoticeWriter {
@@ -49,69 +48,11 @@ struct HeldFile {
     file: File,
 }
 
-impl NoticeFolder {
-    /// No variable moves it, since two shells of one user may differ in `HOME` and `TMPDIR`.
-    pub fn of_user() -> Self {
-        Self(format!("/tmp/uat-notices-{}", rustix::process::geteuid().as_raw()).into())
-    }
-
-    pub fn writer(self) -> NoticeWriter {
-        NoticeWriter { folder: self, file: None }
-    }
-
-    pub fn reader(self) -> NoticeReader {
-        NoticeReader { folder: self, mark: None, notices: HashMap::new() }
-    }
-
-    /// The file is locked before it has any content.
-    fn create(&self, extension: &str) -> io::Result<HeldFile> {
-        match DirBuilder::new().mode(0o700).create(&self.0) {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
-            _ => {}
-        }
-        let (folder, user) = (self.0.symlink_metadata()?, rustix::process::geteuid().as_raw());
-        if !folder.is_dir() || folder.uid() != user || folder.mode() & 0o777 != 0o700 {
-            return Err(io::Error::other("it is not a folder that only you can use"));
-        }
-        let path = self.0.join(format!("{:032x}.{extension}", fastrand::u128(..)));
-        let file = File::options().write(true).create_new(true).mode(0o600).open(&path)?;
-        file.try_lock()?;
-        Ok(HeldFile { path, file })
-    }
-
-    fn files(&self) -> io::Result<Vec<PathBuf>> {
-        fs::read_dir(&self.0)?.map(|it| Ok(it?.path())).collect()
-    }
-
-    /// Removes what ended processes have left and no reader needs. Says whether there is a reader.
-    fn sweep(&self) -> io::Result<bool> {
-        let now = SystemTime::now();
-        let (marks, notices): (Vec<_>, Vec<_>) =
-            self.files()?.into_iter().partition(|it| has_extension(it, MARK));
-        let (mut seen_until, mut has_reader) = (now, false);
-        for mark in marks {
-            let Ok(looked) = modified(&mark) else { continue };
-            let age = now.duration_since(looked).unwrap_or_default();
-            if age > SLACK && !is_held(&mark) || age > STALL && notices.len() > MOST_NOTICES {
-                let _ = fs::remove_file(mark);
-            } else {
-                (seen_until, has_reader) = (seen_until.min(looked), true);
-            }
-        }
-        for notice in notices {
-            if modified(&notice).is_ok_and(|it| it + SLACK < seen_until) && !is_held(&notice) {
-                let _ = fs::remove_file(notice);
-            }
-        }
-        Ok(has_reader)
-    }
-
-    fn about(&self, error: &io::Error) -> io::Error {
-        io::Error::other(format!("cannot use {}: {error}", self.0.display()))
-    }
-}
-
 impl NoticeWriter {
+    fn new(folder: NoticeFolder) -> Self {
+        Self { folder, file: None }
+    }
+
     /// Whether the readers have the text that was last posted.
     pub fn is_posted(&self) -> bool {
         self.file.as_ref().is_some_and(HeldFile::exists)
@@ -141,6 +82,10 @@ impl Drop for NoticeWriter {
 }
 
 impl NoticeReader {
+    fn new(folder: NoticeFolder) -> Self {
+        Self { folder, mark: None, notices: HashMap::new() }
+    }
+
     /// After an error, notices may have come and gone unseen.
     pub fn read(&mut self) -> io::Result<Vec<Posting>> {
         self.open_new_ones().map_err(|error| self.folder.about(&error))?;
@@ -170,8 +115,12 @@ impl NoticeReader {
             if self.notices.contains_key(&path) {
                 continue;
             }
-            match File::open(&path) {
-                Ok(file) if file.metadata()?.len() > 0 => _ = self.notices.insert(path, Some(file)),
+            // An empty one may have neither its lock nor its mode yet.
+            let opened = path
+                .metadata()
+                .and_then(|it| (it.len() > 0).then(|| folder::open(&path, 0)).transpose());
+            match opened {
+                Ok(Some(file)) => _ = self.notices.insert(path, Some(file)),
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
                 _ => {}
             }
@@ -198,7 +147,7 @@ impl HeldFile {
 
 fn text(file: &File) -> Option<Vec<u8>> {
     let whole = || {
-        let mut bytes = vec![0; file.metadata().ok()?.len().try_into().ok()?];
+        let mut bytes = vec![0; file.metadata().ok()?.len().min(LONGEST_NOTICE).try_into().ok()?];
         file.read_exact_at(&mut bytes, 0).ok()?;
         let line = &bytes[..memchr::memchr(b'\n', &bytes)?];
         let (sum, text) = line.split_at_checked(checksum(&[]).len())?;
@@ -218,15 +167,6 @@ fn checksum(text: &[u8]) -> String {
 
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it == extension)
-}
-
-fn modified(path: &Path) -> io::Result<SystemTime> {
-    path.metadata()?.modified()
-}
-
-/// Where that cannot be told, it is taken to be.
-fn is_held(path: &Path) -> bool {
-    !File::open(path).is_ok_and(|it| it.try_lock_shared().is_ok())
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 use std::os::unix::fs::PermissionsExt;
 
+use super::folder::{MOST_NOTICES, SLACK, STALL};
 use super::*;
 
 fn folder() -> (tempfile::TempDir, NoticeFolder) {
     let parent = tempfile::tempdir().unwrap();
-    let folder = NoticeFolder(parent.path().join("notices"));
+    let folder = NoticeFolder { path: parent.path().join("notices"), is_shared: false };
     (parent, folder)
 }
 
@@ -52,7 +53,7 @@ fn a_stalled_reader_does_not_fill_the_folder_and_learns_of_its_loss() {
     let mut reader = folder.clone().reader();
     reader.read().unwrap();
     for number in 0..=MOST_NOTICES {
-        fs::write(folder.0.join(format!("{number}.{NOTICE}")), "").unwrap();
+        fs::write(folder.path.join(format!("{number}.{NOTICE}")), "").unwrap();
     }
     age(&folder, MARK, 3 * STALL);
     age(&folder, NOTICE, 2 * STALL);
@@ -65,10 +66,34 @@ fn a_stalled_reader_does_not_fill_the_folder_and_learns_of_its_loss() {
 #[test]
 fn a_folder_that_others_can_use_is_refused() {
     let (_parent, folder) = folder();
-    fs::create_dir(&folder.0).unwrap();
-    fs::set_permissions(&folder.0, fs::Permissions::from_mode(0o777)).unwrap();
+    fs::create_dir(&folder.path).unwrap();
+    fs::set_permissions(&folder.path, fs::Permissions::from_mode(0o777)).unwrap();
     let error = folder.clone().writer().post(b"one").unwrap_err();
     assert!(error.to_string().ends_with("it is not a folder that only you can use"));
     assert!(folder.clone().reader().read().is_err());
     assert_eq!(folder.files().unwrap(), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn a_shared_folder_is_not_made_by_posting_and_no_link_is_taken_for_it() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = NoticeFolder::shared(parent.path().join("notices"));
+    assert!(folder.clone().writer().post(b"one").is_err());
+    std::os::unix::fs::symlink(parent.path(), &folder.path).unwrap();
+    folder.make().unwrap();
+    assert!(folder.clone().writer().post(b"one").is_err());
+    assert_eq!(parent.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_flag_stays_up_until_the_watcher_has_seen_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [mut watcher, mut other] = [(); 2].map(|()| Flag::on(folder.path().into()));
+    watcher.raise();
+    assert!(!watcher.look());
+    other.raise();
+    let lowering = std::thread::spawn(move || drop(other));
+    assert!(watcher.look());
+    lowering.join().unwrap();
+    assert!(watcher.look() && !watcher.look());
 }

@@ -8,6 +8,7 @@ mod value;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -40,6 +41,7 @@ pub struct Environment {
     pub paths: Vec<PathBuf>,
     /// They are errors only for a command that starts the app or makes checks.
     pub missing: Vec<Diagnostic>,
+    addresses: OnceLock<Vec<(String, String)>>,
 }
 
 impl Environment {
@@ -78,6 +80,18 @@ impl Environment {
     /// What `{{env.NAME}}` gives.
     pub fn get(&self, name: &str) -> Option<String> {
         std::env::var(name).ok().or_else(|| self.added.get(name).cloned())
+    }
+
+    /// The few variables whose value may hold an address.
+    pub(crate) fn addresses(&self) -> &[(String, String)] {
+        self.addresses.get_or_init(|| {
+            let real = std::env::vars_os().filter_map(|(name, value)| {
+                Some((name.into_string().ok()?, value.into_string().ok()?))
+            });
+            let signs = ["://", "localhost:", "127.0.0.1:"];
+            let all = real.chain(self.added());
+            all.filter(|(_, value)| signs.iter().any(|it| value.contains(it))).collect()
+        })
     }
 
     /// What to add to the environment of a child that has no `env` of its own.

@@ -106,7 +106,12 @@ fn keep_records(live: &mut LiveApp, api: &PageApi, tell: fn(String)) -> Result<(
     for run in api.played().drain(..) {
         live.include(&api.store, run);
     }
-    live.neighbours.look();
+    // `git clean` may have removed it.
+    let root = &live.prepared.project.root;
+    if std::fs::create_dir(root.join(".uat")).is_ok() {
+        let _ = uat_engine::store::folder::keep_out_of_git(root);
+    }
+    let watched = live.neighbours.watch();
     api.set_watched(live.neighbours.is_app_watched());
     let news = live.ask_services();
     let recorded = live.service_failures.record(&tell).map_err(|found| api.words(found));
@@ -114,11 +119,11 @@ fn keep_records(live: &mut LiveApp, api: &PageApi, tell: fn(String)) -> Result<(
         tell(fails_the_runs(&line));
     }
     api.set_unrecorded_failure(recorded.is_err());
-    let posted = live.presence().keep_posted().map_err(|error| {
+    let watched = watched.map_err(|error| {
         format!("Other `uat` processes cannot be seen, so each write is in doubt: {error}")
     });
     let marked = live.hosts.follow().map_err(|found| api.words(found));
-    recorded.and(posted).and(marked)
+    recorded.and(watched).and(marked)
 }
 
 impl Access {
