@@ -44,10 +44,9 @@ impl Surroundings<'_> {
     /// Any language may read a variable, so its name counts wherever it stands as a word.
     fn urls_written_in(&self, text: &str) -> Vec<String> {
         let filled = fill(text, |name| self.value(name));
-        let addresses = self.project.environment.addresses().iter();
-        let mentioned = addresses
-            .filter(|(name, _)| mentions(text, name).next().is_some() && self.given(name).is_none())
-            .map(|(_, value)| value.as_str());
+        let addresses = self.project.environment.addresses();
+        let named = text.split(|it| !is_of_a_name(it)).filter_map(|it| addresses.get_key_value(it));
+        let mentioned = named.filter(|it| self.given(it.0).is_none()).map(|it| it.1.as_str());
         [&*filled].into_iter().chain(mentioned).flat_map(urls_in).map(str::to_owned).collect()
     }
 

@@ -6,6 +6,7 @@ mod secrets;
 mod tests;
 mod value;
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -41,7 +42,7 @@ pub struct Environment {
     pub paths: Vec<PathBuf>,
     /// They are errors only for a command that starts the app or makes checks.
     pub missing: Vec<Diagnostic>,
-    addresses: OnceLock<Vec<(String, String)>>,
+    addresses: OnceLock<BTreeMap<String, String>>,
 }
 
 impl Environment {
@@ -83,7 +84,7 @@ impl Environment {
     }
 
     /// The few variables whose value may hold an address.
-    pub(crate) fn addresses(&self) -> &[(String, String)] {
+    pub(crate) fn addresses(&self) -> &BTreeMap<String, String> {
         self.addresses.get_or_init(|| {
             let real = std::env::vars_os().filter_map(|(name, value)| {
                 Some((name.into_string().ok()?, value.into_string().ok()?))
