@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::os::fd::{AsFd, OwnedFd};
 use std::process::ChildStderr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::io::Errno;
 
+use crate::lock;
 use crate::pipe::{CHUNK, await_readable};
 
 /// Where a [`Follower`] puts what it reads.
@@ -52,7 +53,7 @@ impl<S: Sink> Follower<S> {
     }
 
     fn lock(&self) -> MutexGuard<'_, S> {
-        self.sink.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.sink)
     }
 }
 

@@ -7,7 +7,9 @@ use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once};
+
+use crate::lock;
 
 const PREFIX: &str = "uat-work-";
 
@@ -75,7 +77,7 @@ impl Drop for WorkFolder {
 }
 
 fn live() -> MutexGuard<'static, Vec<PathBuf>> {
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&LIVE)
 }
 
 /// Removes the folders that this process still has. Call it last, once its children are gone.

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use uat_process::{ListeningSocket, PortClaim};
+use uat_process::{ListeningSocket, PortClaim, lock};
 
 use super::address::{Address, knock};
 
@@ -21,7 +21,7 @@ const CLAIMS: usize = 64;
 pub fn free_port() -> io::Result<u16> {
     static GIVEN: Mutex<(BTreeSet<u16>, VecDeque<PortClaim>)> =
         Mutex::new((BTreeSet::new(), VecDeque::new()));
-    let (given, claims) = &mut *GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
+    let (given, claims) = &mut *lock(&GIVEN);
     let first = fastrand::u16(PORTS);
     for port in (first..PORTS.end).chain(PORTS.start..first) {
         if !given.contains(&port)

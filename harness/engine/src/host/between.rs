@@ -1,10 +1,11 @@
 //! What is done to the app between recipes and stories.
 
 use std::collections::HashMap;
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 use serde_json::Value;
+use uat_process::lock;
 use uat_record::{Problem, Reason};
 
 use super::outlook::Outlook;
@@ -23,7 +24,7 @@ impl AppSession {
     ///
     /// `recipe` is given for a recipe's own beginning, and not for a story's.
     pub fn begin(&self, recipe: Option<&Arc<str>>, sessions: &Sessions) -> Result<(), Problem> {
-        *self.recipe_under_way.lock().unwrap_or_else(PoisonError::into_inner) = recipe.cloned();
+        *lock(&self.recipe_under_way) = recipe.cloned();
         let app = &self.instance;
         app.log_view.begin();
         for holder in app.holders().iter().filter(|it| it.program.is_none()) {
@@ -41,8 +42,7 @@ impl AppSession {
 
     /// Goes on with a recipe. It begins anew if anything else has begun on this app meanwhile.
     pub fn go_on(&self, recipe: &Arc<str>, sessions: &Sessions) -> Result<(), Problem> {
-        let under_way =
-            self.recipe_under_way.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let under_way = lock(&self.recipe_under_way).clone();
         if under_way.as_ref() == Some(recipe) { Ok(()) } else { self.begin(Some(recipe), sessions) }
     }
 
@@ -66,7 +66,7 @@ impl AppSession {
     }
 
     fn recipe_outlooks(&self) -> MutexGuard<'_, HashMap<Arc<str>, Outlook>> {
-        self.recipe_outlooks.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.recipe_outlooks)
     }
 
     /// Stops what the setup that left `sessions` had stopped.

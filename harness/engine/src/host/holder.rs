@@ -6,12 +6,12 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use serde_json::Value;
 use uat_plugin_api::service::{Action, Offer, Program};
 use uat_plugin_api::{Context, ErrorKind, capability};
-use uat_process::interrupt;
+use uat_process::{interrupt, lock};
 
 use crate::plan::{HOST, Offered};
 use crate::play::MOST_FAILURES;
@@ -113,7 +113,7 @@ impl Holder {
     }
 
     fn view(&self) -> MutexGuard<'_, View> {
-        self.view.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.view)
     }
 
     /// The number of the reset from which the checks see.
@@ -149,7 +149,7 @@ impl Holder {
     }
 
     fn under_way(&self) -> MutexGuard<'_, HashMap<String, Vec<String>>> {
-        self.under_way.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.under_way)
     }
 
     /// What has gone wrong since the last case ended or, under [watch](Self::watch), since this was
@@ -200,7 +200,7 @@ impl Holder {
     }
 
     fn reported(&self) -> MutexGuard<'_, Reported> {
-        self.reported.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.reported)
     }
 }
 

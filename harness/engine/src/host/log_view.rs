@@ -1,10 +1,11 @@
 //! The kind `log`: what the app or a service has written since the recipe or story began.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::json;
 use uat_plugin_api::{ErrorKind, Evidence};
+use uat_process::lock;
 
 use super::Logs;
 use crate::plan::Prepared;
@@ -35,7 +36,7 @@ impl LogView {
     }
 
     fn marks(&self) -> MutexGuard<'_, Marks> {
-        self.marks.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.marks)
     }
 
     /// Leaves out all that has been written so far.

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use uat_lang::recipe::Case;
-use uat_process::interrupt;
+use uat_process::{interrupt, lock};
 use uat_record::{CaseId, CaseInfo, Problem, Stop};
 
 use super::between::stopped_key;
@@ -131,7 +131,7 @@ impl AppSession {
     }
 
     fn setup_cell(&self) -> MutexGuard<'_, Option<Arc<OnceLock<Arc<AfterSetup>>>>> {
-        self.after_setup.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.after_setup)
     }
 
     /// Has `play` play uat.toml's setup, unless that was done. Others who ask meanwhile wait.

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::Value;
 use uat_lang::check::{Masker, Snapshot};
 use uat_lang::source::{Source, parse_data, read_text};
+use uat_process::lock;
 use uat_text::write_atomically;
 
 pub(crate) struct Snapshots {
@@ -102,7 +103,7 @@ impl Snapshots {
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Entry>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.files)
     }
 
     fn with<T>(&self, name: &str, act: impl FnOnce(&mut Entry) -> T) -> T {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::{fs, io};
 
 use serde_json::Value;
 use uat_lang::check::{Masker, is_variable_name};
 use uat_plugin_api::service;
-use uat_process::WorkFolder;
+use uat_process::{WorkFolder, lock};
 
 use crate::app;
 use crate::neighbours::Presence;
@@ -60,7 +60,7 @@ impl AppContext {
 
     /// The port for the app or a service.
     pub fn port(&self, name: &str) -> Option<u16> {
-        let mut ports = self.ports.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut ports = lock(&self.ports);
         if !ports.contains_key(name) {
             ports.insert(name.to_owned(), app::free_port().ok()?);
         }
@@ -69,11 +69,11 @@ impl AppContext {
 
     /// The same, but only if a placeholder has asked for it.
     pub fn chosen_port(&self, name: &str) -> Option<u16> {
-        self.ports.lock().unwrap_or_else(PoisonError::into_inner).get(name).copied()
+        lock(&self.ports).get(name).copied()
     }
 
     pub(crate) fn chosen_ports(&self) -> Vec<u16> {
-        self.ports.lock().unwrap_or_else(PoisonError::into_inner).values().copied().collect()
+        lock(&self.ports).values().copied().collect()
     }
 
     /// Tells the other `uat` processes that this one uses the address.
@@ -85,7 +85,7 @@ impl AppContext {
 
     /// Gives up a port that somebody else took.
     pub fn forget_port(&self, name: &str) {
-        self.ports.lock().unwrap_or_else(PoisonError::into_inner).remove(name);
+        lock(&self.ports).remove(name);
     }
 
     /// What `services.NAME.KEY` stands for.
@@ -93,36 +93,30 @@ impl AppContext {
         match key {
             "port" => self.port(name).map(Into::into),
             _ if is_port(key) => self.port(&format!("{name}.{key}")).map(Into::into),
-            _ => self
-                .values
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .get(name)?
-                .get(key)
-                .cloned(),
+            _ => lock(&self.values).get(name)?.get(key).cloned(),
         }
     }
 
     pub(crate) fn set_service_values(&self, name: &str, values: BTreeMap<String, Value>) {
-        self.values.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned(), values);
+        lock(&self.values).insert(name.to_owned(), values);
     }
 
     /// What a service with `use` has offered. Nothing for any other.
     pub(crate) fn service_values(&self, name: &str) -> BTreeMap<String, Value> {
-        let values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
+        let values = lock(&self.values);
         values.get(name).cloned().unwrap_or_default()
     }
 
     /// Where the services with `use` listen that have been started.
     pub(crate) fn service_addresses(&self) -> Vec<SocketAddr> {
-        let values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
+        let values = lock(&self.values);
         let started = self.project.services.iter().filter(|it| values.contains_key(&it.name));
         started.filter_map(|it| Some((HOST, self.chosen_port(&it.name)?).into())).collect()
     }
 
     /// The folder for the files of services, which is made if need be. Others may pass through it.
     pub(crate) fn services_folder(&self) -> io::Result<PathBuf> {
-        let mut substitute = self.substitute.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut substitute = lock(&self.substitute);
         if substitute.is_none() {
             *substitute = self.workdir.substitute_for_others()?;
         }
@@ -133,15 +127,15 @@ impl AppContext {
     }
 
     pub(crate) fn resident(&self, name: &str) -> Option<Arc<dyn Resident>> {
-        self.residents.lock().unwrap_or_else(PoisonError::into_inner).get(name).cloned()
+        lock(&self.residents).get(name).cloned()
     }
 
     pub(crate) fn residents(&self) -> BTreeMap<String, Arc<dyn Resident>> {
-        self.residents.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.residents).clone()
     }
 
     pub(crate) fn set_resident(&self, name: &str, resident: Option<Arc<dyn Resident>>) {
-        let mut residents = self.residents.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut residents = lock(&self.residents);
         match resident {
             Some(resident) => residents.insert(name.to_owned(), resident),
             None => residents.remove(name),
@@ -150,10 +144,10 @@ impl AppContext {
 
     /// The app's base URL, once it is known.
     pub fn url(&self) -> Option<String> {
-        self.url.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.url).clone()
     }
 
     pub fn set_url(&self, url: Option<String>) {
-        *self.url.lock().unwrap_or_else(PoisonError::into_inner) = url;
+        *lock(&self.url) = url;
     }
 }

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use uat_plugin_api::coverage::{self as declared, Covered};
+use uat_process::lock;
 use uat_record::{Coverage, CoverageItem, CoverageOutcome, Event};
 
 use super::Recorder;
@@ -34,7 +35,7 @@ impl Declarations {
             });
         }
         let coverage = Coverage { name: declared.name, noun: declared.noun, items };
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&self.0);
         if let Some(known) = all.iter().find(|it| it.coverage.is_like(&coverage)) {
             return known.clone();
         }

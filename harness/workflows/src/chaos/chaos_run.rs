@@ -1,7 +1,7 @@
 //! A whole chaos run: the choice of variations, and a case for each target.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use uat_engine::host::{AppSession, TIME_TO_DIE};
 use uat_engine::plan::{Plan, Prepared};
@@ -9,7 +9,7 @@ use uat_engine::project::Suite;
 use uat_engine::run::{self, Options};
 use uat_engine::store::{Finished, HarnessError, Recorder};
 use uat_lang::source::Diagnostic;
-use uat_process::interrupt;
+use uat_process::{interrupt, lock};
 use uat_record::{CaseResult, Event, Listener, Problem, Reason, RunRecord};
 use uat_text::text::count;
 
@@ -109,7 +109,7 @@ impl ChaosRun {
     }
 
     fn totals(&self) -> std::sync::MutexGuard<'_, Totals> {
-        self.totals.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.totals)
     }
 
     fn play(&self, app: &AppSession, recorder: &Recorder) {

@@ -5,11 +5,12 @@
 //! of the two is frozen or killed, and whenever, the run does not pass on nobody's word.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use uat_engine::neighbours::{Neighbours, Presence};
 use uat_lang::source::Diagnostics;
+use uat_process::lock;
 
 use super::store::Locked;
 use super::{Store, TesterRun};
@@ -56,7 +57,7 @@ impl Hosts {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Marks the run, does `save`, and then tells the hosts, which read the run from its file.

@@ -9,6 +9,7 @@ mod tests;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
+use uat_process::lock;
 use uat_record::Reason;
 
 pub(super) use self::exclusion::Sharing;
@@ -78,7 +79,7 @@ impl Schedule {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Waits until [`Queue::next`] has a task for the job; nothing when all are done.

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostics, Source};
+use uat_process::lock;
 
 use super::http::Reply;
 use crate::human::hosts::Hosts;
@@ -108,7 +109,7 @@ impl PageApi {
     }
 
     fn shown_by_run(&self) -> MutexGuard<'_, HashMap<String, ShownChecks>> {
-        self.shown_by_run.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shown_by_run)
     }
 
     pub fn run(&self, id: &str) -> Option<TesterRun> {
@@ -142,7 +143,7 @@ impl PageApi {
     }
 
     pub fn played(&self) -> MutexGuard<'_, Vec<TesterRun>> {
-        self.played.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.played)
     }
 
     pub fn page(&self) -> String {
@@ -156,7 +157,7 @@ impl PageApi {
 
     pub fn save(&self, body: String) -> Result<Value, Reply> {
         self.merge(body).inspect_err(|Reply { body: why, .. }| {
-            let mut last = self.last_refusal.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut last = lock(&self.last_refusal);
             if *last != *why {
                 (self.tell)(format!("A tester's answers cannot be saved: {why}"));
                 last.clone_from(why);
