@@ -11,7 +11,7 @@ use super::{blank_run, line};
 use crate::lifecycle::rig::{Live, MARK};
 
 pub struct Server<'a> {
-    live: Live<'a>,
+    pub live: Live<'a>,
     pub link: String,
     /// `127.0.0.1:PORT`.
     pub host: String,

@@ -6,10 +6,10 @@ use uat_tests::{Sandbox, wait_until};
 use super::guests::guest;
 use super::server::{Tab, Up};
 use super::strays::{begin, finish, overrule, play, with_mock};
-use super::{INCREASED, RUN, project, recipe, uat};
+use super::{INCREASED, RUN, project, recipe, run_path, uat};
 use crate::stand_ins::late::TOLD;
 
-pub const UNVOUCHED: &str = "stopped answering, so a stray request may have gone unrecorded";
+pub const UNVOUCHED: &str = "so a stray request may have gone unrecorded";
 
 fn owner_and_project() -> (Sandbox, Sandbox) {
     (with_mock(Up::APP), project(&recipe(INCREASED)))
@@ -79,6 +79,26 @@ fn a_killed_owner_s_runs_stand_until_they_are_played_again() {
     second.stop();
     uat(&project, "gate notes").exits(0);
     up.stop();
+}
+
+#[test]
+fn an_owner_that_ends_with_a_stray_request_unrecorded_counts_as_killed() {
+    let (owner, project) = owner_and_project();
+    let up = Up::start(&owner, &owner);
+    let guest = guest(&project, &project, &up.url);
+    play(&project, &mut Tab::open(&project, &guest), "1");
+    uat(&project, "gate notes").exits(0);
+    // So that it does not notice the owner's silence first.
+    guest.live.signal(Signal::STOP);
+    let run = project.read(&run_path(RUN));
+    project.write(&run_path(RUN), "unreadable");
+    owner.write("parting", "");
+    let ran = up.stop();
+    project.write(&run_path(RUN), run);
+    guest.live.signal(Signal::CONT);
+    ran.says("cannot be stored in a tester's run");
+    guest.stop();
+    uat(&project, "gate notes").exits(1).says(UNVOUCHED);
 }
 
 #[test]

@@ -88,6 +88,7 @@ impl State {
             let failures = problem_of(&self.holders, Holder::failures_for_guests, &self.masker);
             runs.record(failures.as_ref(), &self.masker)
         });
+        self.presence.set_behind(!is_recorded);
         if is_recorded {
             self.neighbours.answer_guests();
         }

@@ -38,7 +38,7 @@ pub(super) struct Notice {
     /// Those at which it starts a server.
     pub ports: BTreeSet<u16>,
     pub is_host: bool,
-    /// Whether it has ended as a host should, and was not killed.
+    /// Whether it has ended as a host should: it was not killed, and had recorded all.
     pub has_left: bool,
     /// That of the process itself.
     pub activity: Activity,

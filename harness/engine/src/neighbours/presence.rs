@@ -25,6 +25,8 @@ struct State {
     flag: Flag,
     /// Those whose places are in the notice.
     urls: HashSet<String>,
+    /// Whether, as a host, it has something that it could not record in a guest's run.
+    is_behind: bool,
 }
 
 impl Presence {
@@ -44,6 +46,7 @@ impl Presence {
             to_project: folder_of(project).writer(),
             flag: Flag::on(project.root.clone()),
             urls: HashSet::new(),
+            is_behind: false,
         });
         Self { project: project.clone(), state }
     }
@@ -119,6 +122,11 @@ impl Presence {
         self.change(|it| it.app.is_offered = true);
     }
 
+    /// A host that ends while it is behind with its records counts as killed.
+    pub(crate) fn set_behind(&self, is_behind: bool) {
+        self.state().is_behind = is_behind;
+    }
+
     /// Tells what a person may have written.
     pub fn note(&self, name: RunName, activity: Activity) {
         self.change(|it| noted(it, name).activity = activity);
@@ -149,7 +157,8 @@ impl State {
 
 impl Drop for Presence {
     fn drop(&mut self) {
-        self.change(|it| it.has_left = it.is_host);
+        let is_behind = self.state().is_behind;
+        self.change(|it| it.has_left = it.is_host && !is_behind);
     }
 }
 

@@ -16,8 +16,8 @@ impl Neighbours {
         self.own.notice().asked
     }
 
-    /// The number of the last question that the host has answered. Nothing once it has ended, unless
-    /// it was killed.
+    /// The number of the last question that the host has answered. Nothing once it has ended as
+    /// it should.
     pub fn last_answer_of(&self, host: &str) -> Option<usize> {
         let Some(other) = self.others.get(host) else { return Some(0) };
         let answered = other.notice.answered.get(&self.own.notice().id);

@@ -8,7 +8,7 @@ use crate::human::TesterRun;
 use crate::human::service_failures::SERVICES;
 use crate::human::write_check::InspectionResult;
 
-const UNVOUCHED: &str = "the `uat` that had the app's services stopped answering, so a stray request may have gone unrecorded";
+const UNVOUCHED: &str = "the `uat` that had the app's services stopped answering or could not write the triage file, so a stray request may have gone unrecorded";
 
 /// A mark that is made again differs from the one before.
 #[derive(PartialEq)]
