@@ -184,6 +184,12 @@ def unknown_variables(count: int) -> Project:
     return Project(recipe(steps) | WITH_SQLITE, "lint", status=2, says=f"{count} errors")
 
 
+def unknown_beside_locals(count: int) -> Project:
+    keys = 'vars = {{ own{1} = 1 }}\nscenario = {{ kind = "sql", text = "select {0}" }}'
+    steps = (step(keys.format(f"{{{{lost{it}}}}}", it), it) for it in range(count))
+    return Project(recipe(steps) | WITH_SQLITE, "lint", status=2, says=f"{count} errors")
+
+
 def unknown_after(count: int) -> Project:
     files = dict(WITH_SQLITE)
     for it in range(count):
@@ -211,5 +217,6 @@ JOBS = [
     Job("Rows from a file", 500, rows),
     Job("A flow for `each` item", 500, each),
     Job("Lint, with unknown variables", 500, unknown_variables),
+    Job("The same, in steps that have `vars`", 500, unknown_beside_locals),
     Job("Lint, with unknown names in `after`", 500, unknown_after),
 ]

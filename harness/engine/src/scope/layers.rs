@@ -44,8 +44,15 @@ impl<K: Clone + Eq + Hash, V: Clone> Layers<K, V> {
 
     /// `None` takes the key out.
     pub fn set(&mut self, key: K, value: Option<V>) {
-        if let Some(own) = self.0.last_mut().and_then(Arc::get_mut) {
-            own.insert(key, value);
+        if let Some((top, lower)) = self.0.split_last_mut()
+            && let Some(own) = Arc::get_mut(top)
+        {
+            // With nothing to hide, a `None` would only slow each walk over the keys.
+            if value.is_none() && !lower.iter().any(|it| it.contains_key(&key)) {
+                own.remove(&key);
+            } else {
+                own.insert(key, value);
+            }
             return;
         }
         let mut top = HashMap::new();
@@ -76,5 +83,15 @@ mod tests {
             assert!(map.keys().all(|key| plain.contains_key(key)));
             assert!(map.0.len() <= DEEPEST);
         }
+    }
+
+    #[test]
+    fn a_key_that_comes_and_goes_leaves_nothing() {
+        let mut map = Layers::default();
+        for key in 0..100 {
+            map.insert(key, ());
+            map.set(key, None);
+        }
+        assert!(map.0.iter().all(|layer| layer.is_empty()));
     }
 }
