@@ -7,6 +7,7 @@ judge a check, failures, secrets, a contract, a database, a library and a large 
 """
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -114,6 +115,8 @@ def contract() -> str:
 def main(uat: Path, library: Path) -> None:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Shop)
     threading.Thread(target=server.serve_forever, daemon=True).start()
+    # On a runner, the failures that are played here would go into the job's summary.
+    env = {key: value for key, value in os.environ.items() if not key.startswith("GITHUB_")}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
@@ -122,7 +125,8 @@ def main(uat: Path, library: Path) -> None:
             (folder / "uat.toml").write_text(app + config)
             recipe = 'id = "shop"\ntitle = "Shop"' + "".join(steps)
             (folder / "recipes/shop.toml").write_text(recipe)
-            ran = subprocess.run([uat, "run", *flags], cwd=folder, capture_output=True, text=True)
+            argv: list[str | Path] = [uat, "run", *flags]
+            ran = subprocess.run(argv, cwd=folder, env=env, capture_output=True, text=True)
             if ran.returncode != exits:
                 said = (ran.stdout + ran.stderr)[-2000:]
                 sys.exit(f"train.py: uat exited with {ran.returncode}, not {exits}\n{said}")
