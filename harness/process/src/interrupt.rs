@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 
 use crate::{echo, pipe, signals};
 
+/// How long a wait of [sheltered] work may take in all, once the second signal has come.
+const SHELTERED_WAIT: Duration = Duration::from_secs(2);
+
 static FIRST: AtomicU8 = AtomicU8::new(0);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 /// One pipe for the first signal and one for the second. Neither is ever read, so each stays
@@ -79,7 +82,7 @@ pub fn sleep(duration: Duration) -> bool {
     signal().is_some()
 }
 
-/// Does work whose waits on a pipe only the second signal abandons, as if the first had come.
+/// Does brief work whose waits on a pipe outlast the first signal, and the second by a moment.
 pub fn sheltered<T>(work: impl FnOnce() -> T) -> T {
     let was = IS_SHELTERED.replace(true);
     let done = work();
@@ -96,19 +99,23 @@ fn signal_pipe(index: usize) -> Option<BorrowedFd<'static>> {
 #[derive(Clone, Copy)]
 pub(super) struct Watch {
     earlier: usize,
+    sheltered_since: Option<Instant>,
 }
 
 impl Watch {
     pub fn begin() -> Self {
-        Self { earlier: usize::from(IS_SHELTERED.get() || COUNT.load(SeqCst) > 0) }
+        let sheltered_since = IS_SHELTERED.get().then(Instant::now);
+        let earlier = usize::from(sheltered_since.is_some() || COUNT.load(SeqCst) > 0);
+        Self { earlier, sheltered_since }
     }
 
     pub fn fired(self) -> bool {
         COUNT.load(SeqCst) > self.earlier
+            && self.sheltered_since.is_none_or(|it| it.elapsed() > SHELTERED_WAIT)
     }
 
-    /// Readable once it has fired.
+    /// Readable once it has fired. Sheltered work has none, and has to ask.
     pub fn signal_pipe(self) -> Option<BorrowedFd<'static>> {
-        signal_pipe(self.earlier)
+        signal_pipe(self.earlier).filter(|_| self.sheltered_since.is_none())
     }
 }

@@ -70,7 +70,7 @@ impl Gate {
         let (project, sheet, store) = self.recipe.load()?;
         let masker = project_masker(&project, [])?;
         let read = store.ordered_runs().and_then(|runs| Ok((runs, store.settled_triage()?)));
-        let (runs, triage) = read.map_err(|mut found| {
+        let (runs, settled) = read.map_err(|mut found| {
             found.mask(&masker);
             found
         })?;
@@ -78,7 +78,14 @@ impl Gate {
         if let Some(run) = &mut run {
             run.mask(&masker);
         }
-        let mut ruling = gate::judge(&sheet, &runs, &triage, self.lenient);
+        let mut ruling = gate::judge(&sheet, &runs, &settled.triage, self.lenient);
+        if settled.rests_on_a_host && ruling.status == GateStatus::Passed {
+            let warning = Diagnostic::warning(
+                "the app is still up, so a stray request may yet come",
+            )
+            .help("stop it before you commit the triage file: a copy made now fails the gate");
+            output::diagnostics(warning.into());
+        }
         for finding in ruling.reasons.iter_mut().chain(&mut ruling.tolerated) {
             masker.mask_in_place(&mut finding.message);
         }

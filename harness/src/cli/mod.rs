@@ -79,7 +79,9 @@ fn command() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    uat_engine::host::register_guest_runs(|| uat_workflows::human::guest_runs(output::progress));
+    uat_engine::host::register_guest_runs(|host| {
+        uat_workflows::human::guest_runs(host, output::progress)
+    });
     let outcome = usage::parse().and_then(call);
     output::unless_lost(outcome.unwrap_or_else(Refusal::show)).into()
 }

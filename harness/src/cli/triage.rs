@@ -81,7 +81,7 @@ impl Triage {
                 verify::check_writes(live, &sheet, &run, &store)
             })?;
         }
-        let listing = Listing::new(&sheet, &run, &store.settled_triage()?, &masker);
+        let listing = Listing::new(&sheet, &run, &store.settled_triage()?.triage, &masker);
         if self.json {
             output::print_json(&listing);
         } else {
@@ -130,7 +130,7 @@ impl Triage {
             };
             store.lock()?.amend(|triage| triage.set_failure(run, failure))?;
         } else if let (Some(step), Some(by), Some(seen)) = (&self.confirm, &self.by, evidence) {
-            let steps = verify::confirmable(sheet, run, &store.triage()?);
+            let steps = verify::confirmable(sheet, run, &store.settled_triage()?.triage);
             one_of(step, &steps, "a passed step with a verify")?;
             store.lock()?.amend(|triage| triage.confirm(run, step, by, &seen))?;
         }

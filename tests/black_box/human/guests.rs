@@ -31,7 +31,7 @@ fn one_to_the_mock_of_uat_up_fails_the_run_in_this_checkout_or_another() {
         play(project, &mut tab, "1");
         uat(project, "gate notes").exits(1).says(TOLD);
         guest.stop();
-        up.stop().says("AFTER_LAST_CASE").says("That fails the runs that testers play");
+        up.stop().says("AFTER_LAST_CASE").says("That fails every run that a tester plays");
     }
 }
 

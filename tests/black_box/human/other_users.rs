@@ -1,4 +1,4 @@
-//! A `uat` that shares only the checkout: that of another user, or one in another container.
+//! The `uat` of another user, or one in another container.
 
 use std::fs::{self, File, Permissions};
 use std::io::Write;
@@ -7,9 +7,9 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use uat_tests::{Sandbox, binary, wait_until};
+use uat_tests::{Echo, Sandbox, binary, wait_until};
 
-use super::neighbours::{VERIFIED, outcome};
+use super::neighbours::{VERIFIED, checkout, outcome};
 use super::server::{Server, Tab, Up};
 use super::strays::{play, with_mock};
 use super::two_servers::IN_DOUBT;
@@ -67,6 +67,22 @@ fn a_run_of_another_user_puts_a_change_in_doubt_even_if_it_cannot_post() {
 
     let files = project.path(NOTICES).read_dir().unwrap().flatten();
     assert!(files.filter_map(|it| it.metadata().ok()).all(|it| it.mode() & 0o777 == 0o644));
+    server.stop();
+}
+
+#[test]
+fn another_user_s_run_in_another_checkout_counts_if_it_has_the_same_address() {
+    let [ours, theirs] = [Echo::start(), Echo::start()];
+    let (project, home) = (project(&recipe(INCREASED)), Sandbox::new());
+    let server = Server::start_in(&project, &project, &["notes", "--url", &ours.url]);
+    for (app, expected) in [(&theirs, &VERIFIED[..]), (&ours, &IN_DOUBT), (&theirs, &VERIFIED)] {
+        let other = checkout(&format!("app.url = '{}'", app.url));
+        let run = || drop(other.ran(&run_by_another(&other, &home).output().unwrap()).exits(0));
+        assert_eq!(outcome(&project, &server, run), expected);
+    }
+    for file in fs::read_dir("/tmp/uat-notices-all").unwrap().flatten() {
+        assert!(!fs::read_to_string(file.path()).unwrap_or_default().contains("-ada-"));
+    }
     server.stop();
 }
 

@@ -4,9 +4,9 @@ use rustix::process::Signal;
 use uat_tests::{Sandbox, wait_until};
 
 use super::guests::guest;
-use super::server::{Tab, Up};
-use super::strays::{begin, finish, overrule, play, with_mock};
-use super::{INCREASED, RUN, project, recipe, run_path, uat};
+use super::server::{Server, Tab, Up};
+use super::strays::{begin, finish, overrule, play, stray, with_mock};
+use super::{INCREASED, RUN, TRIAGE, good_run, project, recipe, run_path, uat};
 use crate::stand_ins::late::TOLD;
 
 pub const UNVOUCHED: &str = "so a stray request may have gone unrecorded";
@@ -88,14 +88,11 @@ fn an_owner_that_ends_with_a_stray_request_unrecorded_counts_as_killed() {
     let guest = guest(&project, &project, &up.url);
     play(&project, &mut Tab::open(&project, &guest), "1");
     uat(&project, "gate notes").exits(0);
-    // So that it does not notice the owner's silence first.
-    guest.live.signal(Signal::STOP);
     let run = project.read(&run_path(RUN));
     project.write(&run_path(RUN), "unreadable");
     owner.write("parting", "");
     let ran = up.stop();
     project.write(&run_path(RUN), run);
-    guest.live.signal(Signal::CONT);
     ran.says("cannot be stored in a tester's run");
     guest.stop();
     uat(&project, "gate notes").exits(1).says(UNVOUCHED);
@@ -113,4 +110,89 @@ fn an_owner_that_is_stopped_before_the_page_leaves_nothing_against_the_run() {
     let ran = guest.stop();
     assert!(!ran.stderr.contains("does not answer"), "{ran}");
     uat(&project, "gate notes").exits(0);
+}
+
+#[test]
+fn an_owner_that_is_frozen_or_killed_after_serve_has_ended_does_not_vouch() {
+    for is_killed in [false, true] {
+        let (owner, project) = owner_and_project();
+        let up = Up::start(&owner, &owner);
+        let guest = guest(&project, &project, &up.url);
+        play(&project, &mut Tab::open(&project, &guest), "1");
+        guest.stop();
+        uat(&project, "gate notes").exits(0).says("the app is still up");
+        up.live.signal(Signal::STOP);
+        owner.write("stray", "");
+        if is_killed {
+            up.live.kill();
+            uat(&project, "gate notes").exits(1).says(UNVOUCHED);
+        } else {
+            let gate = uat(&project, "gate notes");
+            up.live.signal(Signal::CONT);
+            gate.exits(1).says(UNVOUCHED);
+            await_gate(&project, TOLD);
+            up.stop();
+        }
+    }
+}
+
+#[test]
+fn a_serve_with_mocks_of_its_own_has_to_vouch_too() {
+    let project = with_mock("");
+    let server = Server::start(&project, "notes");
+    play(&project, &mut Tab::open(&project, &server), "1");
+    uat(&project, "gate notes").exits(0);
+    server.kill();
+    uat(&project, "gate notes").exits(1).says(UNVOUCHED);
+    overrule(&project, RUN);
+    uat(&project, "gate notes").exits(0);
+}
+
+#[test]
+fn an_owner_leaves_nothing_behind_even_after_a_second_ctrl_c_and_a_copy_made_before_fails() {
+    let teardown = "[[teardown]]\nkind = 'command'\ntext = 'touch tearing-down; sleep 600'";
+    let project = with_mock(teardown);
+    let server = Server::start(&project, "notes");
+    play(&project, &mut Tab::open(&project, &server), "1");
+    let copy = project.read(TRIAGE);
+    server.live.signal(Signal::INT);
+    wait_until("the teardown has begun", || project.path("tearing-down").exists());
+    server.live.signal(Signal::TERM);
+    server.live.finish().exits(130);
+
+    let gate = uat(&project, "gate notes").exits(0);
+    assert_eq!(gate.stderr, "");
+    assert!(!project.read(TRIAGE).contains("uat/services"));
+    assert_eq!(project.path(TRIAGE).parent().unwrap().read_dir().unwrap().count(), 1);
+    project.write(TRIAGE, copy);
+    uat(&project, "gate notes").exits(1).says(UNVOUCHED);
+}
+
+#[test]
+fn a_run_that_was_overruled_is_marked_again_while_its_owner_lives() {
+    let (owner, project) = owner_and_project();
+    let up = Up::start(&owner, &owner);
+    let guest = guest(&project, &project, &up.url);
+    let mut tab = Tab::open(&project, &guest);
+    stray(&owner, &mut tab);
+    play(&project, &mut tab, "1");
+    guest.stop();
+    overrule(&project, RUN);
+    wait_until("it is marked", || project.read(TRIAGE).contains("\"uat/services/"));
+    uat(&project, "gate notes").exits(0);
+    up.live.kill();
+    uat(&project, "gate notes").exits(1).says(UNVOUCHED);
+}
+
+#[test]
+fn no_answer_is_stored_that_cannot_be_marked() {
+    let project = with_mock("");
+    let server = Server::start(&project, "notes");
+    let run = good_run(&project);
+    project.write(TRIAGE, "unreadable");
+    assert_eq!(server.post("save", &run).0, 500);
+    assert!(!project.path(&run_path(RUN)).exists());
+    std::fs::remove_file(project.path(TRIAGE)).unwrap();
+    assert_eq!(server.post("save", &run).0, 200);
+    server.stop().says("answers cannot be saved");
 }

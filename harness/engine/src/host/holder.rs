@@ -34,6 +34,8 @@ pub(super) struct Holder {
     /// The cases that are being played, each with the failures that have come meanwhile.
     under_way: Mutex<HashMap<String, Vec<String>>>,
     has_begun_a_case: AtomicBool,
+    /// Whether the guests know that the plugin is gone.
+    has_told_of_fault: AtomicBool,
     reported: Mutex<Reported>,
     view: Mutex<View>,
 }
@@ -92,12 +94,22 @@ impl Holder {
             hears_of_cases: offered.provider.plugin.description.can(capability::CASES),
             under_way: Mutex::default(),
             has_begun_a_case: AtomicBool::new(false),
+            has_told_of_fault: AtomicBool::new(false),
             reported: Mutex::default(),
             view: Mutex::default(),
             offer,
             folder,
             connection,
         })
+    }
+
+    /// Makes a call that takes no time. One that Ctrl-C broke off would end the plugin, which the
+    /// teardowns and the guests still need.
+    fn undisturbed<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&mut Connection) -> Result<T, CallError> + Send + 'static,
+    ) -> Result<T, CallError> {
+        self.connection.with(move |it| interrupt::sheltered(|| call(it)))
     }
 
     pub fn control(&self, action: Action) -> Result<(), CallError> {
@@ -109,7 +121,7 @@ impl Holder {
         let mut view = self.view();
         let resets = view.resets.saturating_add(1);
         *view = View { resets, from: resets, obstacle: None };
-        self.connection.with(move |it| it.reset(&context, session.as_ref()))
+        self.undisturbed(move |it| it.reset(&context, session.as_ref()))
     }
 
     fn view(&self) -> MutexGuard<'_, View> {
@@ -128,7 +140,7 @@ impl Holder {
             return;
         }
         view.obstacle = if self.offer.recalls {
-            self.control(Action::Recall(reset)).err()
+            self.undisturbed(move |it| it.control(Action::Recall(reset))).err()
         } else {
             let message = format!(
                 "the service {} has forgotten what came in earlier cases, so a teardown cannot check it: move this check to a step or a story",
@@ -157,40 +169,42 @@ impl Holder {
     pub fn late_failures(&self) -> Vec<String> {
         let mut failures = self.under_way().get_mut(WATCH).map(std::mem::take).unwrap_or_default();
         if self.has_begun_a_case.load(Ordering::SeqCst) && self.connection.fault().is_none() {
-            failures.extend(self.ask_outside_cases(|it| &mut it.for_own));
+            match self.ask_outside_cases(|it| &mut it.for_own) {
+                Ok(new) => failures.extend(new),
+                Err(_) if interrupt::hurried() => {}
+                Err(failure) => failures.push(failure),
+            }
         }
         failures
     }
 
     /// What has gone wrong since this was last asked. No case is spared a failure by it.
+    ///
+    /// A plugin that is gone may have taken one with it, so that is a failure too.
     pub fn failures_for_guests(&self) -> Vec<String> {
-        if !self.hears_of_cases || self.connection.fault().is_some() {
-            return std::mem::take(&mut self.reported().for_guests);
+        if !self.hears_of_cases || self.has_told_of_fault.load(Ordering::SeqCst) {
+            return Vec::new();
         }
         if !self.has_begun_a_case.swap(true, Ordering::SeqCst) {
             // If the plugin is in trouble, the next call shows that.
-            let _ = self.connection.with(|it| interrupt::sheltered(|| it.begin_case(WATCH, &[])));
+            let _ = self.undisturbed(|it| it.begin_case(WATCH, &[]));
         }
-        self.ask_outside_cases(|it| &mut it.for_guests)
+        self.ask_outside_cases(|it| &mut it.for_guests).unwrap_or_else(|failure| {
+            self.has_told_of_fault.store(self.connection.fault().is_some(), Ordering::SeqCst);
+            let mut failures = std::mem::take(&mut self.reported().for_guests);
+            failures.push(failure);
+            failures
+        })
     }
 
-    fn ask_outside_cases(&self, share: Share) -> Vec<String> {
-        // A call that Ctrl-C broke off would end the plugin, which the teardowns still need.
-        match self.ask(|it| interrupt::sheltered(|| it.end_case()), share) {
-            Ok(failures) => failures,
-            Err(_) if interrupt::hurried() => Vec::new(),
-            Err(error) => vec![format!("it could not be asked: {}", error.message)],
-        }
+    fn ask_outside_cases(&self, share: Share) -> Result<Vec<String>, String> {
+        self.ask(share).map_err(|error| format!("it could not be asked: {}", error.message))
     }
 
     /// Adds the plugin's new failures to both shares, and takes one.
-    fn ask(
-        &self,
-        end_case: fn(&mut Connection) -> Result<Vec<String>, CallError>,
-        share: Share,
-    ) -> Result<Vec<String>, CallError> {
+    fn ask(&self, share: Share) -> Result<Vec<String>, CallError> {
         let reported = &mut *self.reported();
-        let new = self.connection.with(end_case)?;
+        let new = self.undisturbed(Connection::end_case)?;
         for kept in [&mut reported.for_own, &mut reported.for_guests] {
             let unknown: Vec<_> = new.iter().filter(|it| !kept.contains(it)).cloned().collect();
             kept.extend(unknown);
@@ -214,7 +228,7 @@ impl Resident for Holder {
     }
 
     fn session(&self) -> Result<Option<Value>, CallError> {
-        self.connection.with(Connection::session)
+        self.undisturbed(Connection::session)
     }
 
     fn begin_case(&self, case: &str, checks: Vec<Call>) -> Result<(), CallError> {
@@ -224,7 +238,7 @@ impl Resident for Holder {
         self.has_begun_a_case.store(true, Ordering::SeqCst);
         let case = case.to_owned();
         self.under_way().insert(case.clone(), Vec::new());
-        self.connection.with(move |it| it.begin_case(&case, &checks))
+        self.undisturbed(move |it| it.begin_case(&case, &checks))
     }
 
     /// Nobody can tell which of the cases under way was the cause, so a failure goes to them all.
@@ -234,7 +248,7 @@ impl Resident for Holder {
         }
         let mut under_way = self.under_way();
         let earlier = under_way.remove(case).unwrap_or_default();
-        let failures = self.ask(Connection::end_case, |it| &mut it.for_own)?;
+        let failures = self.ask(|it| &mut it.for_own)?;
         for others in under_way.values_mut() {
             others.extend(failures.iter().cloned());
         }

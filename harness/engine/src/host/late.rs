@@ -8,6 +8,7 @@ use uat_process::interrupt;
 use uat_record::{Problem, Reason, Stop};
 
 use super::AppSession;
+use super::guests::Guests;
 use super::holder::Holder;
 use crate::play::{LONGEST_FAILURE, MOST_FAILURES};
 
@@ -18,6 +19,17 @@ impl AppSession {
         for holder in self.instance.holders() {
             holder.watch();
         }
+    }
+
+    /// For a caller that has people play on the app: what a service sees go wrong is told at once,
+    /// though no run has begun that it could be held against.
+    pub fn expect_testers(&self) {
+        self.instance.guests.iter().for_each(Guests::begin_to_ask);
+    }
+
+    /// Whether a service has reported a failure that could not be stored in a tester's run.
+    pub fn has_unrecorded_failure(&self) -> bool {
+        self.instance.guests.as_ref().is_some_and(Guests::is_behind)
     }
 
     /// Says whether a signal is now the usual way to end, so that failures count after one too.

@@ -4,8 +4,8 @@
 //! those of the others. A *host* has services that can report a failure, and a *guest* has people
 //! playing on the host's app.
 //!
-//! A notice is posted in the user's folder and in the project's. Anybody may have written one that is
-//! only in the project's, so it may count against a run, and never for one.
+//! A notice is posted in the user's folder, the project's and the machine's. Anybody may have written
+//! one that is not in the user's, so it may count against a run, and never for one.
 
 mod mentions;
 mod notice;
@@ -17,4 +17,4 @@ pub(crate) use mentions::Surroundings;
 pub use notice::{Activity, RunName};
 pub use others::{Neighbours, Sighting};
 pub(crate) use place::{Place, is_elsewhere};
-pub use presence::{Presence, process_id};
+pub use presence::Presence;

@@ -1,6 +1,6 @@
 //! What one instance of an app tells the others, and what two such notices have to do with each other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -38,15 +38,11 @@ pub(super) struct Notice {
     /// Those at which it starts a server.
     pub ports: BTreeSet<u16>,
     pub is_host: bool,
-    /// Whether it has ended as a host should: it was not killed, and had recorded all.
+    /// Whether, as a host, it is ending and takes no more guests.
     pub has_left: bool,
     /// That of the process itself.
     pub activity: Activity,
     pub runs: Vec<NotedRun>,
-    /// How often it has asked its hosts to record what their services have seen.
-    pub asked: usize,
-    /// By the id of a guest, how often that had asked when this host last did so.
-    pub answered: BTreeMap<String, usize>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -88,6 +84,11 @@ impl Notice {
         let mut whole = self.activity;
         self.runs.iter().for_each(|it| whole.add(it.activity));
         whole
+    }
+
+    /// What any user of the machine may read. The name of a run has a path, and a tester's name.
+    pub fn without_names(&self) -> Self {
+        Self { activity: self.whole_activity(), runs: Vec::new(), ..self.clone() }
     }
 
     /// Makes it one of the project with this `root`, whose runs are all in `folder`.

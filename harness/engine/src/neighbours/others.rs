@@ -1,21 +1,14 @@
 //! Follows the notices of the others: who may have written, who is a guest, and who is a host.
 
-mod hosts;
-
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use uat_process::{Flag, NoticeFolder, NoticeReader, Posting, interrupt};
+use uat_process::{Flag, NoticeFolder, NoticeReader, Posting};
 
 use super::notice::Notice;
 use super::presence::folder_of;
 use super::{Activity, Presence, RunName};
-
-/// How long a host may take to answer.
-const PATIENCE: Duration = Duration::from_secs(10);
-const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The others as one instance sees them. It has to [look](Self::look) often, as their notices are
 /// kept until it has.
@@ -23,6 +16,8 @@ pub struct Neighbours {
     own: Arc<Presence>,
     of_user: NoticeReader,
     of_project: NoticeReader,
+    /// A host does without, since a notice there names no runs.
+    of_machine: Option<NoticeReader>,
     /// Whether it looks for those who cannot post in the project. They wait for its next look.
     is_watching: bool,
     /// Why the last look may have missed something, if a folder is the cause.
@@ -32,8 +27,6 @@ pub struct Neighbours {
     latest: Sighting,
     /// The last look that may have missed something.
     blind: Sighting,
-    /// None is left once a host has failed to answer.
-    patience: Duration,
 }
 
 /// The number of a look.
@@ -46,40 +39,47 @@ struct Other {
     is_alive: bool,
     /// Once so, always so.
     is_neighbour: bool,
-    found_in: Folders,
+    /// The best folder that it has been seen in. What the others say of it is ignored.
+    folder: Folder,
+    is_in_project: bool,
     /// The last look before which each of its runs, or the process itself, may have written.
     wrote: BTreeMap<Option<RunName>, Sighting>,
     /// The runs that it has played on since they were last taken.
     played: BTreeSet<RunName>,
 }
 
-/// Where a notice has been seen.
-#[derive(Default)]
-struct Folders {
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Folder {
+    #[default]
+    Machine,
+    Project,
     /// No other user can post there, so the notice is trusted.
-    user: bool,
-    project: bool,
+    User,
 }
 
 impl Neighbours {
     /// What the others have done until now is left out.
     pub fn join(own: &Arc<Presence>) -> Self {
         let _ = folder_of(&own.project).make();
-        Self::join_as_host(own)
+        Self::reading(own, Some(NoticeFolder::of_machine().reader()))
     }
 
     /// The same, but leaves the project without a folder of notices until a guest makes one.
     pub(crate) fn join_as_host(own: &Arc<Presence>) -> Self {
+        Self::reading(own, None)
+    }
+
+    fn reading(own: &Arc<Presence>, of_machine: Option<NoticeReader>) -> Self {
         let mut this = Self {
             own: own.clone(),
             of_user: NoticeFolder::of_user().reader(),
             of_project: folder_of(&own.project).reader(),
+            of_machine,
             is_watching: false,
             trouble: None,
             others: HashMap::new(),
             latest: Sighting::default(),
             blind: Sighting::default(),
-            patience: PATIENCE,
         };
         this.look();
         this.others.retain(|_, it| it.is_alive);
@@ -105,23 +105,27 @@ impl Neighbours {
         self.trouble = if self.is_watching { self.own.keep_posted().err() } else { None };
         // Before the notices, since a flag comes down once there is one.
         let saw_flag = self.is_watching && self.own.with_flag(Flag::look);
-        let (of_project, of_user) = (self.of_project.read(), self.of_user.read());
-        let (of_project, of_user) = (self.notices_in(of_project), self.notices_in(of_user));
+        // Against the order of posting, so that each is found in the best folder that will have it.
+        let of_machine = self.of_machine.as_mut().map_or(Ok(Vec::new()), NoticeReader::read);
+        let [of_machine, of_project, of_user] =
+            [of_machine, self.of_project.read(), self.of_user.read()].map(|it| self.notices_in(it));
         if saw_flag || self.trouble.is_some() {
             self.blind = self.latest;
         }
         for (notice, _) in of_project.iter().filter(|it| it.0.id != own.id) {
-            self.others.entry(notice.id.clone()).or_default().found_in.project = true;
+            self.others.entry(notice.id.clone()).or_default().is_in_project = true;
         }
-        for (notices, is_trusted) in [(of_user, true), (of_project, false)] {
+        for (notices, folder) in
+            [(of_user, Folder::User), (of_project, Folder::Project), (of_machine, Folder::Machine)]
+        {
             for (mut notice, is_alive) in notices.into_iter().filter(|it| it.0.id != own.id) {
                 let other = self.others.entry(notice.id.clone()).or_default();
-                if other.found_in.user && !is_trusted {
+                if other.folder > folder {
                     continue;
                 }
-                other.found_in.user = is_trusted;
+                other.folder = folder;
                 // The project may be mounted at another path there.
-                if !is_trusted || other.found_in.project && notice.root != own.root {
+                if folder == Folder::Project || other.is_in_project && notice.root != own.root {
                     notice.move_into(own.root, &self.own.project.human_dir());
                 }
                 other.update(notice, is_alive, self.latest);
@@ -156,7 +160,10 @@ impl Neighbours {
     }
 
     fn trusted(&self) -> impl Iterator<Item = &Notice> {
-        self.others.values().filter(|it| it.is_alive && it.found_in.user).map(|it| &it.notice)
+        self.others
+            .values()
+            .filter(|it| it.is_alive && it.folder == Folder::User)
+            .map(|it| &it.notice)
     }
 
     fn living(&self) -> impl Iterator<Item = &Notice> {
@@ -187,7 +194,17 @@ impl Neighbours {
         own.is_host || self.trusted().any(|it| it.is_host && it.has_the_app_of(&own))
     }
 
-    /// The runs that others may have played on this app since this was last asked.
+    /// The ids of those whose services may see what is played on this app, as of the last look. This
+    /// instance may be one of them.
+    pub fn hosts(&self) -> Vec<String> {
+        let own = self.own.notice();
+        let others = self.living().filter(|it| self.is_guest(&own, it));
+        let hosts = others.chain([&own]).filter(|it| it.is_host && !it.has_left);
+        hosts.map(|it| it.id.clone()).collect()
+    }
+
+    /// The runs that others may have played on this app since this was last asked, and all that this
+    /// instance has played.
     pub(crate) fn take_runs_of_guests(&mut self) -> Vec<RunName> {
         let own = self.own.notice();
         let taken = |it: &mut Other| {
@@ -195,7 +212,8 @@ impl Neighbours {
         };
         let played: Vec<_> = self.others.values_mut().filter_map(taken).collect();
         let of_guests = played.into_iter().filter(|(other, _)| self.is_guest(other, &own));
-        of_guests.flat_map(|(_, runs)| runs).collect()
+        let of_own = own.runs.iter().filter(|it| it.plays > 0).map(|it| it.name.clone());
+        of_guests.flat_map(|(_, runs)| runs).chain(of_own).collect()
     }
 
     fn is_guest(&self, guest: &Notice, host: &Notice) -> bool {
@@ -205,32 +223,6 @@ impl Neighbours {
         };
         let has_another = || self.trusted().any(|it| it.id != host.id && is_its_host(it));
         host.is_reached_by(guest) || host.may_be_reached_by(guest) && !has_another()
-    }
-
-    /// Tells those who had asked by the last look that all is recorded.
-    pub(crate) fn answer_guests(&self) {
-        let asking = self.living().filter(|it| it.asked > 0);
-        let answered = asking.map(|it| (it.id.clone(), it.asked)).collect();
-        self.own.change(|it| it.answered = answered);
-    }
-
-    /// Has each host record what its services have seen by now. False if one does not answer.
-    #[must_use]
-    pub fn await_hosts(&mut self) -> bool {
-        self.own.change(|it| it.asked += usize::from(!it.runs.is_empty()));
-        let (own, began) = (self.own.notice(), Instant::now());
-        let is_behind = |it: &Notice| it.answered.get(&own.id).copied().unwrap_or(0) < own.asked;
-        loop {
-            self.look();
-            if !self.living().any(|it| it.is_host && is_behind(it) && self.is_guest(&own, it)) {
-                return true;
-            }
-            if began.elapsed() > self.patience || interrupt::hurried() {
-                self.patience = Duration::ZERO;
-                return false;
-            }
-            std::thread::sleep(POLL_INTERVAL);
-        }
     }
 }
 

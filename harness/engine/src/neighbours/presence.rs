@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use uat_process::{Flag, NoticeFolder, NoticeWriter, lock};
 
@@ -21,12 +21,11 @@ struct State {
     notice: Notice,
     to_user: NoticeWriter,
     to_project: NoticeWriter,
+    to_machine: NoticeWriter,
     /// Up while this instance may write and has no notice in the project.
     flag: Flag,
     /// Those whose places are in the notice.
     urls: HashSet<String>,
-    /// Whether, as a host, it has something that it could not record in a guest's run.
-    is_behind: bool,
 }
 
 impl Presence {
@@ -34,7 +33,7 @@ impl Presence {
     pub(crate) fn new(project: &Arc<Project>, is_host: bool) -> Self {
         let is_own = project.app.start.is_some() && project.overrides.url.is_none();
         let notice = Notice {
-            id: format!("{}-{:08x}", process_id(), fastrand::u32(..)),
+            id: uuid::Uuid::new_v4().simple().to_string(),
             root: digest(project.root.as_os_str().as_encoded_bytes()),
             app: App { is_own, ..App::default() },
             is_host,
@@ -44,15 +43,20 @@ impl Presence {
             notice,
             to_user: NoticeFolder::of_user().writer(),
             to_project: folder_of(project).writer(),
+            to_machine: NoticeFolder::of_machine().writer(),
             flag: Flag::on(project.root.clone()),
             urls: HashSet::new(),
-            is_behind: false,
         });
         Self { project: project.clone(), state }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
+    }
+
+    /// Unlike a pid, it is never used again.
+    pub fn id(&self) -> String {
+        self.state().notice.id.clone()
     }
 
     pub(super) fn notice(&self) -> Notice {
@@ -71,7 +75,7 @@ impl Presence {
     /// Posts the notice again if the others lack it, and says why that cannot be done.
     pub(crate) fn keep_posted(&self) -> io::Result<()> {
         let mut state = self.state();
-        if state.to_user.is_posted() && state.to_project.is_posted() {
+        if [&state.to_user, &state.to_project, &state.to_machine].iter().all(|it| it.is_posted()) {
             return Ok(());
         }
         let activity = state.notice.whole_activity();
@@ -122,9 +126,9 @@ impl Presence {
         self.change(|it| it.app.is_offered = true);
     }
 
-    /// A host that ends while it is behind with its records counts as killed.
-    pub(crate) fn set_behind(&self, is_behind: bool) {
-        self.state().is_behind = is_behind;
+    /// Says that this host takes no more guests.
+    pub(crate) fn leave(&self) {
+        self.change(|it| it.has_left = true);
     }
 
     /// Tells what a person may have written.
@@ -144,6 +148,7 @@ impl State {
         let text = serde_json::to_vec(&self.notice)?;
         // In this order, so that no reader takes a notice of its own user for a stranger's.
         let (to_user, to_project) = (self.to_user.post(&text), self.to_project.post(&text));
+        let to_machine = self.to_machine.post(&serde_json::to_vec(&self.notice.without_names())?);
         let activity = self.notice.whole_activity();
         if to_project.is_err() && activity.may_have_written_since(earlier) {
             self.flag.raise();
@@ -151,26 +156,13 @@ impl State {
         if to_project.is_ok() || !activity.pending {
             self.flag.lower();
         }
-        to_user.and(to_project)
+        to_user.and(to_project).and(to_machine)
     }
-}
-
-impl Drop for Presence {
-    fn drop(&mut self) {
-        let is_behind = self.state().is_behind;
-        self.change(|it| it.has_left = it.is_host && !is_behind);
-    }
-}
-
-/// What the id of each instance in this process begins with. Unlike a pid, it is never used again.
-pub fn process_id() -> &'static str {
-    static ID: LazyLock<String> = LazyLock::new(|| uuid::Uuid::new_v4().simple().to_string());
-    &ID
 }
 
 /// It is made only for people who play, so a project that has none is spared it.
 pub(super) fn folder_of(project: &Project) -> NoticeFolder {
-    NoticeFolder::shared(project.root.join(".uat/notices"))
+    NoticeFolder::of_project(project.root.join(".uat/notices"))
 }
 
 fn noted(notice: &mut Notice, name: RunName) -> &mut NotedRun {

@@ -17,20 +17,35 @@ pub(super) const STALL: Duration = Duration::from_mins(1);
 #[derive(Debug, Clone)]
 pub struct NoticeFolder {
     pub(super) path: PathBuf,
-    /// Whether other users post in it too.
-    pub(super) is_shared: bool,
+    pub(super) users: Users,
+}
+
+/// Who posts in a folder.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Users {
+    One,
+    OfProject,
+    OfMachine,
 }
 
 impl NoticeFolder {
     /// No variable moves it, since two shells of one user may differ in `HOME` and `TMPDIR`.
     pub fn of_user() -> Self {
         let path = format!("/tmp/uat-notices-{}", rustix::process::geteuid().as_raw()).into();
-        Self { path, is_shared: false }
+        Self { path, users: Users::One }
+    }
+
+    pub fn of_machine() -> Self {
+        Self { path: "/tmp/uat-notices-all".into(), users: Users::OfMachine }
     }
 
     /// One for all who can reach it. Only [`make`](Self::make) makes it.
-    pub fn shared(path: PathBuf) -> Self {
-        Self { path, is_shared: true }
+    pub fn of_project(path: PathBuf) -> Self {
+        Self { path, users: Users::OfProject }
+    }
+
+    fn is_shared(&self) -> bool {
+        self.users != Users::One
     }
 
     pub fn writer(self) -> NoticeWriter {
@@ -45,7 +60,7 @@ impl NoticeFolder {
     pub fn make(&self) -> io::Result<()> {
         match DirBuilder::new().mode(0o700).create(&self.path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-            Ok(()) if self.is_shared => {
+            Ok(()) if self.is_shared() => {
                 open(&self.path, libc::O_DIRECTORY)?.set_permissions(Permissions::from_mode(0o1777))
             }
             made => made,
@@ -54,23 +69,23 @@ impl NoticeFolder {
 
     /// The file is locked, and can be read by the folder's users, before it has any content.
     pub(super) fn create(&self, extension: &str) -> io::Result<HeldFile> {
-        if !self.is_shared {
+        if self.users != Users::OfProject {
             self.make()?;
         }
         let folder = self.path.symlink_metadata()?;
         let is_private = || {
             folder.uid() == rustix::process::geteuid().as_raw() && folder.mode() & 0o777 == 0o700
         };
-        if self.is_shared && !folder.is_dir() {
+        if self.is_shared() && !folder.is_dir() {
             return Err(io::Error::other("it is not a folder"));
         }
-        if !(self.is_shared || folder.is_dir() && is_private()) {
+        if !(self.is_shared() || folder.is_dir() && is_private()) {
             return Err(io::Error::other("it is not a folder that only you can use"));
         }
         let path = self.path.join(format!("{:032x}.{extension}", fastrand::u128(..)));
         let file = File::options().write(true).create_new(true).mode(0o600).open(&path)?;
         file.try_lock()?;
-        if self.is_shared {
+        if self.is_shared() {
             // Whatever the umask is. A file system that has no modes may refuse.
             let _ = file.set_permissions(Permissions::from_mode(0o644));
         }

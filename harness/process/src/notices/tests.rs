@@ -1,11 +1,11 @@
 use std::os::unix::fs::PermissionsExt;
 
-use super::folder::{MOST_NOTICES, SLACK, STALL};
+use super::folder::{MOST_NOTICES, SLACK, STALL, Users};
 use super::*;
 
 fn folder() -> (tempfile::TempDir, NoticeFolder) {
     let parent = tempfile::tempdir().unwrap();
-    let folder = NoticeFolder { path: parent.path().join("notices"), is_shared: false };
+    let folder = NoticeFolder { path: parent.path().join("notices"), users: Users::One };
     (parent, folder)
 }
 
@@ -77,7 +77,7 @@ fn a_folder_that_others_can_use_is_refused() {
 #[test]
 fn a_shared_folder_is_not_made_by_posting_and_no_link_is_taken_for_it() {
     let parent = tempfile::tempdir().unwrap();
-    let folder = NoticeFolder::shared(parent.path().join("notices"));
+    let folder = NoticeFolder::of_project(parent.path().join("notices"));
     assert!(folder.clone().writer().post(b"one").is_err());
     std::os::unix::fs::symlink(parent.path(), &folder.path).unwrap();
     folder.make().unwrap();

@@ -1,10 +1,9 @@
 //! The app and the verifiers, kept ready for the checks that go with a person's run.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use uat_engine::host::{AppSession, Logs, Progress};
-use uat_engine::neighbours::{Neighbours, Presence};
+use uat_engine::neighbours::Presence;
 use uat_engine::plan::{Depth, Group, Plan, Prepared};
 use uat_engine::play::{CheckOutcome, Played, Player, Role, Snapshot};
 use uat_engine::project::Project;
@@ -17,10 +16,9 @@ use uat_process::interrupt;
 use uat_record::{CaseResult, Exit, Problem, Reason, Verdict};
 
 use super::hosts::Hosts;
-use super::service_failures::{SERVICES, ServiceFailures};
+use super::service_failures::SERVICES;
 use super::sheet::is_for_a_person;
-use super::store::await_vouching;
-use super::{Sheet, Store, TesterRun};
+use super::{Sheet, Store};
 
 /// Why the work with a live app ended early.
 pub struct LiveError {
@@ -47,9 +45,7 @@ pub struct LiveApp {
     pub(super) masker: Arc<Masker>,
     /// What the setups left.
     pub(super) scope: Scope,
-    pub(super) neighbours: Neighbours,
     pub(super) hosts: Arc<Hosts>,
-    pub(super) service_failures: ServiceFailures,
     /// The recipe's teardown, which must be played once its setup has begun.
     teardown: Option<Arc<Case>>,
 }
@@ -86,7 +82,7 @@ impl LiveApp {
         let mut live = Self::new(prepared, sheet).map_err(|error| unwritable(&error))?;
         let result = live.start(sheet, &tell).and_then(|()| {
             live.presence().set_writing(false);
-            live.app.watch_services();
+            live.app.expect_testers();
             work(&mut live)
         });
         let stopped = live.stop(&tell);
@@ -110,9 +106,7 @@ impl LiveApp {
             scope: Scope::new(app.context()),
             masker: prepared.masker.clone(),
             prepared: prepared.clone(),
-            neighbours: Neighbours::join(app.presence()),
             hosts: Hosts::new(app.presence(), Store::new(&prepared.project, sheet.id())).into(),
-            service_failures: ServiceFailures::default(),
             teardown: None,
             app,
         })
@@ -157,33 +151,21 @@ impl LiveApp {
         self.app.presence()
     }
 
-    /// Takes note that the run is played on this app, for the services that this process has.
-    pub(super) fn include(&mut self, store: &Store, run: TesterRun) {
-        self.service_failures.include(store.run_name(&run), Some(run));
-    }
-
-    /// Waits until a process that has the app's services has stored what they have seen by now.
-    pub(super) fn await_hosts(&mut self) -> Result<(), LiveError> {
-        self.hosts.mark_all()?;
-        let has_answered = self.neighbours.await_hosts();
-        let unvouched = || self.hosts.follow().and_then(|()| self.hosts.unvouched());
-        let runs =
-            if has_answered { await_vouching(unvouched, BTreeSet::is_empty) } else { unvouched() }?;
-        if has_answered && runs.is_empty() {
+    /// Waits until each other process that has the app's services has stored what they have seen.
+    pub(super) fn await_hosts(&self) -> Result<(), LiveError> {
+        let runs = Vec::from_iter(self.hosts.unvouched()?).join(", ");
+        if runs.is_empty() {
             return Ok(());
         }
         let message = "the `uat` that has this app's services does not answer, so a stray request may not be recorded yet";
-        let runs = Vec::from_iter(runs).join(", ");
-        let help = (!runs.is_empty()).then(|| {
-            format!("until it does, these runs cannot pass: {runs}. Play them again, or overrule this with `uat triage --confirm {SERVICES}`")
-        });
-        let found = Diagnostic::error(message).maybe_help(help).into();
-        Err(LiveError { exit: Exit::App, found })
+        let help = format!(
+            "until it does, these runs cannot pass: {runs}. Play them again, or overrule this with `uat triage --confirm {SERVICES}`"
+        );
+        Err(LiveError { exit: Exit::App, found: Diagnostic::error(message).help(help).into() })
     }
 
-    /// Asks the services what has gone wrong, and gives the lines that are news.
-    pub(super) fn ask_services(&mut self) -> Vec<String> {
-        self.service_failures.add(self.app.late_failure().as_ref())
+    pub(super) fn has_unrecorded_failure(&self) -> bool {
+        self.app.has_unrecorded_failure()
     }
 
     fn play(&mut self, case: &Case) -> Result<(), LiveError> {
@@ -224,6 +206,8 @@ impl LiveApp {
         if self.teardown.is_some() || self.prepared.project.teardown.is_some() {
             self.presence().set_writing(true);
         }
+        // The testers' runs have these, and they are not the teardown's.
+        let _ = self.app.late_failure();
         if let Err(problem) = self.app.start_the_stopped() {
             tell(problem.message);
         }
@@ -239,18 +223,14 @@ impl LiveApp {
         }
         let awaited = self.await_hosts();
         drop(self.player);
-        let (stopped, failure) = self.app.stop_or_fail_and_ask();
-        for line in self.service_failures.add(failure.as_ref()) {
-            tell(fails_the_runs(&line));
-        }
+        let stopped = self.app.stop_or_fail();
         self.app.save_logs().unwrap_or_else(tell);
-        self.service_failures.record(tell)?;
+        if self.app.has_unrecorded_failure() {
+            let message = "a service has reported a failure that the triage file lacks";
+            return Err(LiveError::new(Exit::Harness, message));
+        }
         stopped.map_err(app_trouble).and(awaited)
     }
-}
-
-pub(super) fn fails_the_runs(service_failure: &str) -> String {
-    format!("{service_failure}\nThat fails every run that is played on this app.")
 }
 
 fn unwritable(error: &std::io::Error) -> LiveError {

@@ -27,6 +27,7 @@ mod sheet;
 mod store;
 pub mod triage;
 pub mod verify;
+mod vouching;
 mod write_check;
 
 pub use guests::guest_runs;

@@ -63,7 +63,7 @@ fn of_recipe(
     }
     // While it is not known which run is the last, no pass counts.
     let passing = runs.last().filter(|it| sheet.is_answered_by(it) && runs.misdated().is_empty());
-    let triage = store.settled_triage()?;
+    let triage = store.settled_triage()?.triage;
     let mut standing = Vec::new();
     for objection in objections(&sheet, &runs, &triage) {
         if let Some((decision, letter)) = objection.closed_by().zip(objection.letter()) {

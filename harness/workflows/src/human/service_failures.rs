@@ -1,16 +1,14 @@
 //! What the services hold against the app while people use it, such as a request that a mock has no
 //! route for. Nobody can tell whose step was the cause, so it goes to every run played on that app.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use uat_engine::neighbours::RunName;
 use uat_lang::source::Diagnostics;
 use uat_record::Problem;
 
+use super::store::Locked;
 use super::triage::{Triage, WriteCheck, WriteCheckState};
-use super::{LineState, Runs, Sheet, Store, TesterRun};
+use super::{LineState, Runs, Sheet, TesterRun};
 
 /// The triage format takes no key of ours, so they are the write check of this step, which no recipe has.
 pub const SERVICES: &str = "uat/services";
@@ -23,13 +21,11 @@ pub(super) struct ServiceFailures {
     /// How many there have been. One that repeats another counts, since that may have been overruled.
     reports: usize,
     last_report: Timestamp,
-    runs: BTreeMap<RunName, Account>,
 }
 
+/// What one run has been given of them.
 #[derive(Default)]
-struct Account {
-    /// The run, if this process has it. A guest's is read from its file.
-    run: Option<TesterRun>,
+pub(super) struct Account {
     /// How many of the reports have gone to the triage file, and how many of those were overruled.
     recorded: usize,
     overruled: usize,
@@ -38,9 +34,8 @@ struct Account {
 }
 
 impl ServiceFailures {
-    pub fn include(&mut self, name: RunName, run: Option<TesterRun>) {
-        let account = self.runs.entry(name).or_default();
-        account.run = account.run.take().or(run);
+    pub fn reports(&self) -> usize {
+        self.reports
     }
 
     /// Gives the lines that are news.
@@ -57,36 +52,21 @@ impl ServiceFailures {
         }
         self.lines.keys().skip(known).cloned().collect()
     }
-
-    /// Writes what the triage files lack. One that cannot be written holds up no other.
-    pub fn record(&mut self, tell: &dyn Fn(String)) -> Result<(), Diagnostics> {
-        let mut found = Diagnostics::default();
-        for (name, account) in self.runs.iter_mut().filter(|it| it.1.recorded < self.reports) {
-            let store = Store::of(name);
-            let written = account.write(&store, &name.run, &self.lines, self.last_report, tell);
-            if found.keep(written) == Some(true) {
-                account.recorded = self.reports;
-            }
-        }
-        found.bail()
-    }
 }
 
 impl Account {
-    /// False if there is no such run.
-    fn write(
+    pub fn lacks(&self, failures: &ServiceFailures) -> bool {
+        self.recorded < failures.reports
+    }
+
+    pub fn record(
         &mut self,
-        store: &Store,
-        id: &str,
-        lines: &IndexMap<String, usize>,
-        time: Timestamp,
+        locked: &Locked,
+        run: &TesterRun,
+        failures: &ServiceFailures,
         tell: &dyn Fn(String),
-    ) -> Result<bool, Diagnostics> {
-        if self.run.is_none() {
-            self.run = store.find_run(id)?;
-        }
-        let Some(run) = &self.run else { return Ok(false) };
-        let locked = store.lock()?;
+    ) -> Result<(), Diagnostics> {
+        let ServiceFailures { lines, reports, last_report } = failures;
         let mut again = None;
         locked.amend(|triage| {
             let was_overruled = match triage.write_check(run, SERVICES) {
@@ -100,14 +80,15 @@ impl Account {
             let since = lines.iter().filter(|(_, report)| **report > self.overruled);
             let mut evidence: Vec<_> = since.map(|(line, _)| line.clone()).collect();
             evidence.extend(self.overruling.iter().map(|it| format!("before that, {it}")));
-            let check = WriteCheck::reported(run, SERVICES, time, &evidence.join("\n"));
+            let check = WriteCheck::reported(run, SERVICES, *last_report, &evidence.join("\n"));
             again = was_overruled.then(|| check.headline().to_owned());
             triage.set_write_check(run, check);
         })?;
+        self.recorded = *reports;
         if let Some(line) = again {
-            tell(format!("{line}\nThat fails the run {id} again."));
+            tell(format!("{line}\nThat fails the run {} again.", run.id()));
         }
-        Ok(true)
+        Ok(())
     }
 }
 

@@ -2,26 +2,30 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::SystemTime;
 
 use serde::Serialize;
 use uat_engine::neighbours::RunName;
 use uat_engine::project::Project;
 use uat_lang::source::{self, Diagnostic, Diagnostics, Reporter, Source, display_name};
-use uat_process::interrupt;
 use uat_text::write_atomically;
 
-use super::triage::{self, Mark, Triage};
+use super::triage::{self, Triage};
 use super::{Runs, TesterRun};
 
 pub const PAGES: &str = "pages";
 pub const RESULTS: &str = "results";
 pub const TRIAGE: &str = "triage";
 
-/// How long a host that is at work may take to vouch for a run.
-const TIME_TO_VOUCH: Duration = Duration::from_secs(5);
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// Changes when a file is written or replaced.
+#[derive(PartialEq)]
+pub(super) struct FileVersion {
+    inode: u64,
+    length: u64,
+    modified: SystemTime,
+}
 
 pub struct Store {
     root: PathBuf,
@@ -150,21 +154,19 @@ impl Store {
         }
     }
 
-    /// The same, to judge by: a host is given a moment to vouch for what has just been played.
-    pub fn settled_triage(&self) -> Result<Triage, Diagnostics> {
-        let is_new = |mark: &Mark| {
-            let age = mark.made_at.map(|it| jiff::Timestamp::now().duration_since(it));
-            age.is_some_and(|it| it.unsigned_abs() < TIME_TO_VOUCH)
-        };
-        await_vouching(|| self.triage(), |it| !it.marks_of("").iter().any(is_new))
+    pub(super) fn triage_version(&self) -> Option<FileVersion> {
+        let file = self.triage_path().metadata().ok()?;
+        Some(FileVersion { inode: file.ino(), length: file.len(), modified: file.modified().ok()? })
     }
 
-    /// The triage's marks for each host whose id begins so. It costs little if there are none.
-    pub(super) fn marks_of(&self, host: &str) -> Result<Vec<Mark>, Diagnostics> {
-        if fs::read_to_string(self.triage_path()).is_ok_and(|it| !it.contains(host)) {
-            return Ok(Vec::new());
-        }
-        Ok(self.triage()?.marks_of(host))
+    /// A hidden name that goes with the triage file.
+    pub(super) fn beside_triage(&self, name: &str) -> PathBuf {
+        self.dir.join(TRIAGE).join(format!(".{}.{name}", self.recipe))
+    }
+
+    /// False only if its folder is known not to exist.
+    pub(super) fn is_there(&self) -> bool {
+        self.dir.try_exists().unwrap_or(true)
     }
 
     pub fn lock(&self) -> Result<Locked<'_>, Diagnostic> {
@@ -191,21 +193,6 @@ impl Store {
 
     fn cannot(&self, verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
         Diagnostic::error(format!("cannot {verb} {}: {error}", self.name(path)))
-    }
-}
-
-/// Reads until what it has read `is_settled`, or the hosts have had their time.
-pub(super) fn await_vouching<T>(
-    read: impl Fn() -> Result<T, Diagnostics>,
-    is_settled: impl Fn(&T) -> bool,
-) -> Result<T, Diagnostics> {
-    let began = Instant::now();
-    loop {
-        let found = read()?;
-        if is_settled(&found) || began.elapsed() > TIME_TO_VOUCH || interrupt::hurried() {
-            return Ok(found);
-        }
-        std::thread::sleep(POLL_INTERVAL);
     }
 }
 

@@ -6,7 +6,6 @@ use clap::ValueEnum;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::marks::Mark;
 use super::TesterRun;
 use super::service_failures::SERVICES;
 use super::write_check::InspectionResult;
@@ -302,7 +301,7 @@ impl Triage {
             _ => format!("{by} confirmed it: {seen}"),
         };
         if step == SERVICES {
-            self.unmark("", |it| it.run == run.id());
+            self.unmark(|it| it.run == run.id());
         }
         self.set_write_check(run, WriteCheck::new(run, step, true, &evidence));
     }

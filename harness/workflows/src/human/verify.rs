@@ -46,8 +46,7 @@ pub fn check_writes(
     run: &TesterRun,
     store: &Store,
 ) -> Result<(), LiveError> {
-    live.hosts.play(&store.lock().map_err(Diagnostics::from)?, run, || ());
-    live.include(store, run.clone());
+    live.hosts.play(&store.lock().map_err(Diagnostics::from)?, run)?;
     let mut scope = live.scope.clone();
     let known_doubt = starts_on_new_data(&scope.context.project).then_some(Doubt::FreshData);
     let mut found = Vec::new();

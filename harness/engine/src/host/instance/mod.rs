@@ -43,7 +43,7 @@ pub(super) struct AppInstance {
     /// The run's folder, for the attachments of a readiness check.
     folder: PathBuf,
     /// There if a service can report a failure.
-    guests: Option<Guests>,
+    pub guests: Option<Guests>,
     pub presence: Arc<Presence>,
 }
 

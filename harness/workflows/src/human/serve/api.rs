@@ -32,8 +32,6 @@ pub struct PageApi {
     is_watched: AtomicBool,
     /// Gone with the app, which this outlives.
     hosts: Weak<Hosts>,
-    /// The runs that have been played on since they were last taken.
-    played: Mutex<Vec<TesterRun>>,
     /// Why a save was last refused. The page keeps trying, and the terminal is told once.
     last_refusal: Mutex<String>,
     /// By run, once its "before" has been taken.
@@ -98,9 +96,8 @@ impl PageApi {
             app,
             app_died: AtomicBool::new(false),
             unrecorded_failure: AtomicBool::new(false),
-            is_watched: live.neighbours.is_app_watched().into(),
+            is_watched: live.hosts.neighbours().is_app_watched().into(),
             hosts: Arc::downgrade(&live.hosts),
-            played: Mutex::default(),
             last_refusal: Mutex::default(),
             shown_by_run: Mutex::default(),
             wanted,
@@ -140,10 +137,6 @@ impl PageApi {
     fn service_has_failed(&self, run: &TesterRun) -> bool {
         self.unrecorded_failure.load(Ordering::Relaxed)
             || self.store.triage().is_ok_and(|it| it.failed_check(run, SERVICES).is_some())
-    }
-
-    pub fn played(&self) -> MutexGuard<'_, Vec<TesterRun>> {
-        lock(&self.played)
     }
 
     pub fn page(&self) -> String {
@@ -191,14 +184,11 @@ impl PageApi {
             let is_played = stored
                 .as_ref()
                 .is_none_or(|old| old.finished_at().is_none() || is_ticked_anew(old));
-            if is_played {
-                self.played().push(run.clone());
+            // No answer is stored without its mark. The page keeps it, and tries again.
+            if let Some(hosts) = self.hosts.upgrade().filter(|_| is_played) {
+                hosts.play(&locked, &run).map_err(failed)?;
             }
-            let save = || locked.save(stored.as_ref(), &run).map_err(failed);
-            match self.hosts.upgrade() {
-                Some(hosts) if is_played => hosts.play(&locked, &run, save)?,
-                _ => save()?,
-            }
+            locked.save(stored.as_ref(), &run).map_err(failed)?;
         }
         drop(locked);
         let path = self.store.name(&self.store.run_path(run.id()));

@@ -21,7 +21,6 @@ use self::api::PageApi;
 use self::http::{Reply, Request};
 use self::rivals::OpenRuns;
 use self::run_checks::RunChecks;
-use super::live::fails_the_runs;
 use super::{LiveApp, LiveError, Sheet, Store};
 
 /// How often a wait for work looks for a signal, and at the app.
@@ -67,7 +66,7 @@ pub fn serve(
     loop {
         let due: BTreeSet<String> =
             wanted.recv_timeout(POLL_INTERVAL).into_iter().chain(wanted.try_iter()).collect();
-        let trouble = keep_records(live, &api, tell).err();
+        let trouble = keep_in_touch(live, &api).err();
         if trouble != last_trouble {
             trouble.iter().cloned().for_each(tell);
             last_trouble = trouble;
@@ -101,29 +100,20 @@ pub fn serve(
     }
 }
 
-/// Holds the services' failures against the runs, and keeps the other processes told.
-fn keep_records(live: &mut LiveApp, api: &PageApi, tell: fn(String)) -> Result<(), String> {
-    for run in api.played().drain(..) {
-        live.include(&api.store, run);
-    }
+/// Follows the other processes and keeps them told. The error says why that cannot be done.
+fn keep_in_touch(live: &LiveApp, api: &PageApi) -> Result<(), String> {
     // `git clean` may have removed it.
     let root = &live.prepared.project.root;
     if std::fs::create_dir(root.join(".uat")).is_ok() {
         let _ = uat_engine::store::folder::keep_out_of_git(root);
     }
-    let watched = live.neighbours.watch();
-    api.set_watched(live.neighbours.is_app_watched());
-    let news = live.ask_services();
-    let recorded = live.service_failures.record(&tell).map_err(|found| api.words(found));
-    for line in news {
-        tell(fails_the_runs(&line));
-    }
-    api.set_unrecorded_failure(recorded.is_err());
-    let watched = watched.map_err(|error| {
+    api.set_unrecorded_failure(live.has_unrecorded_failure());
+    let mut neighbours = live.hosts.neighbours();
+    let watched = neighbours.watch();
+    api.set_watched(neighbours.is_app_watched());
+    watched.map_err(|error| {
         format!("Other `uat` processes cannot be seen, so each write is in doubt: {error}")
-    });
-    let marked = live.hosts.follow().map_err(|found| api.words(found));
-    recorded.and(watched).and(marked)
+    })
 }
 
 impl Access {

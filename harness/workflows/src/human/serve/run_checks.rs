@@ -112,7 +112,7 @@ impl RunChecks {
     fn look_before(&mut self, live: &mut LiveApp, sheet: &Sheet, run: &TesterRun, step: &Step) {
         // Once a step has an answer, what is there now is not its "before".
         let missed = !is_untouched(run, step);
-        let neighbours = live.neighbours.look();
+        let neighbours = live.hosts.neighbours().look();
         let readings = if missed {
             BeforeReadings::default()
         } else {
@@ -154,7 +154,8 @@ impl Baseline {
     ) -> bool {
         let mut checks = step.verify.iter().filter(|it| !it.is_manual());
         let own_data = checks.all(|it| live.prepared.reads_own_data(it, scope));
-        step.case.writes && live.neighbours.may_have_written_since(self.neighbours, run, own_data)
+        step.case.writes
+            && live.hosts.neighbours().may_have_written_since(self.neighbours, run, own_data)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The marks on runs that a [host](crate::human::hosts) has yet to vouch for. The format takes no key
+//! The marks on runs that a [host](crate::human::hosts) has to vouch for. The format takes no key
 //! of ours, so each is a failed write check of the step `uat/services/HOST`.
 
 use jiff::Timestamp;
@@ -8,12 +8,11 @@ use crate::human::TesterRun;
 use crate::human::service_failures::SERVICES;
 use crate::human::write_check::InspectionResult;
 
-const UNVOUCHED: &str = "the `uat` that had the app's services stopped answering or could not write the triage file, so a stray request may have gone unrecorded";
+const UNVOUCHED: &str = "the `uat` that had the app's services has not said that all was well: it is frozen, was killed or cannot write this triage file, so a stray request may have gone unrecorded";
 
-/// A mark that is made again differs from the one before.
-#[derive(PartialEq)]
-pub(in crate::human) struct Mark {
-    pub run: String,
+pub(in crate::human) struct Mark<'a> {
+    pub run: &'a str,
+    pub host: &'a str,
     pub made_at: Option<Timestamp>,
 }
 
@@ -23,32 +22,32 @@ impl WriteCheck {
         self.step.strip_prefix(SERVICES)?.strip_prefix('/')
     }
 
-    fn as_mark(&self, run: &str, host: &str) -> Option<Mark> {
-        let is_mark = self.host()?.starts_with(host);
-        is_mark.then(|| Mark { run: run.into(), made_at: self.reported_at() })
+    fn as_mark<'a>(&'a self, run: &'a str) -> Option<Mark<'a>> {
+        Some(Mark { run, host: self.host()?, made_at: self.reported_at() })
     }
 }
 
 impl Triage {
+    /// A mark that is there already stays as it is.
     pub(in crate::human) fn mark(&mut self, run: &TesterRun, host: &str) {
         let step = format!("{SERVICES}/{host}");
-        let evidence = format!("{UNVOUCHED}{REPORTED}{}", Timestamp::now());
-        let check = WriteCheck::observed(run, &step, InspectionResult::Broken, false, &evidence);
-        self.set_write_check(run, check);
+        if self.failed_check(run, &step).is_none() {
+            let evidence = format!("{UNVOUCHED}{REPORTED}{}", Timestamp::now());
+            let check =
+                WriteCheck::observed(run, &step, InspectionResult::Broken, false, &evidence);
+            self.set_write_check(run, check);
+        }
     }
 
-    /// Those of each host whose id begins with `host`.
-    pub(in crate::human) fn marks_of(&self, host: &str) -> Vec<Mark> {
-        let checks =
-            self.runs.iter().flat_map(|run| run.write_checks.iter().map(move |it| (run, it)));
-        checks.filter_map(|(run, check)| check.as_mark(&run.run_id, host)).collect()
+    pub(in crate::human) fn marks(&self) -> impl Iterator<Item = Mark<'_>> {
+        self.runs
+            .iter()
+            .flat_map(|run| run.write_checks.iter().filter_map(|it| it.as_mark(&run.run_id)))
     }
 
-    /// Takes out some of the same.
-    pub(in crate::human) fn unmark(&mut self, host: &str, is_vouched: impl Fn(&Mark) -> bool) {
+    pub(in crate::human) fn unmark(&mut self, is_taken_out: impl Fn(Mark<'_>) -> bool) {
         for run in &mut self.runs {
-            let id = &run.run_id;
-            run.write_checks.retain(|it| !it.as_mark(id, host).is_some_and(|it| is_vouched(&it)));
+            run.write_checks.retain(|it| !it.as_mark(&run.run_id).is_some_and(&is_taken_out));
         }
     }
 
