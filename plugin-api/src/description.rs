@@ -203,6 +203,8 @@ pub mod capability {
     pub const GUESSES_SECRETS: &str = "guesses_secrets";
     /// A check's text is Playwright code that drives a page.
     pub const PLAYWRIGHT: &str = "playwright";
+    /// A check's text is a shell line. Without one, its `argv` is a program and its arguments.
+    pub const SHELL: &str = "shell";
     /// A check may have `text = ""`, which for other verifiers is taken for a mistake.
     pub const EMPTY_TEXT: &str = "empty_text";
     /// It offers [services](crate::service).

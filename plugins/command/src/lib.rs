@@ -37,6 +37,7 @@ impl Verifier for Command {
     fn describe() -> Description {
         Description::new("command", env!("CARGO_PKG_VERSION"))
             .capable_of(capability::LINT)
+            .capable_of(capability::SHELL)
             .observes(observed::FIELDS)
             .implies("exit_code == 0")
             .implies_if_observed("failures is empty")

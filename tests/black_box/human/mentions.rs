@@ -1,9 +1,9 @@
-//! Addresses that a check takes from a variable or a script. Nothing here connects to one.
+//! Addresses that a check takes from a variable or a script, or finds for itself. Nothing here connects to one.
 
 use std::net::TcpListener;
 
 use serde_json::{Value, json};
-use uat_tests::Sandbox;
+use uat_tests::{Echo, Sandbox};
 
 use super::neighbours::{VERIFIED, checkout, outcome};
 use super::server::Server;
@@ -21,6 +21,7 @@ fn verifying(line: &str, params: &Value) -> Sandbox {
     for (key, value) in params.as_object().into_iter().flatten() {
         recipe["steps"][1]["verify"][key] = value.clone();
     }
+    recipe["steps"][1]["verify"].as_object_mut().unwrap().retain(|_, it| !it.is_null());
     project(&recipe)
 }
 
@@ -78,6 +79,7 @@ fn local_values_unused_variables_comments_and_data_leave_no_doubt() {
     let line = format!(": $API http://$HOST:${{NO_PORT:-{port}}} $DOCS_2 ./data.json; sh a.sh");
     let project = verifying(&line, &json!({ "env": { "API": local } }))
         .file("a.sh", format!("# See {STAGING}\n: 'http://{{host}}' {local} # $DOCS"))
+        .file("uat.toml", "human.local = ['sh a.sh']")
         .file("data.json", format!("\"{STAGING}\""))
         .env("API", STAGING)
         .env("DOCS", STAGING)
@@ -96,4 +98,38 @@ fn an_address_in_a_variable_makes_neighbours_of_two_checkouts() {
         assert_eq!(outcome(&project, &server, || drop(other.run().exits(0))), expected);
     }
     server.stop();
+}
+
+#[test]
+fn a_program_that_may_find_its_own_address_is_in_doubt_until_the_project_calls_it_local() {
+    let project = plain("test -z \"$(sh a.sh)\"").file("a.sh", "");
+    let server = Server::start(&project, "notes");
+    assert_eq!(outcome(&project, &server, || ()), ["doubtful", "unknownSource"]);
+    server.stop().says("If `sh` reads only this machine's data, list it in `local`");
+    for (local, expected) in
+        [("sh b.sh", "doubtful"), ("sh a.sh", "verified"), ("command", "verified")]
+    {
+        let project = plain("sh a.sh")
+            .file("a.sh", "")
+            .file("uat.toml", format!("human.local = ['{local}']"));
+        assert_eq!(alone(&project)[0], expected, "{local}");
+    }
+    let argv = |program| json!({ "text": null, "argv": [program, "", COUNT] });
+    assert_eq!(alone(&verifying("", &argv("grep"))), VERIFIED);
+    assert_eq!(alone(&verifying("", &argv("egrep")))[0], "doubtful");
+}
+
+#[test]
+fn a_client_leaves_no_doubt_only_if_its_address_is_among_its_arguments() {
+    let echo = Echo::start();
+    for (arguments, expected) in [
+        ("\"$API/count\"", "verified"),
+        ("--url {{env.API}}", "verified"),
+        ("-H \"Origin: $API\" -K address", "doubtful"),
+    ] {
+        let project = plain(&format!("curl -so /dev/null --noproxy '*' {arguments}"))
+            .file("address", format!("url = {}", echo.url))
+            .env("API", &echo.url);
+        assert_eq!(alone(&project)[0], expected, "{arguments}");
+    }
 }

@@ -33,6 +33,12 @@ impl Surroundings<'_> {
         urls
     }
 
+    /// Whether a word of the shell line `text` is an address, once its variables are filled in.
+    pub fn is_address(&self, word: &str, text: &str) -> bool {
+        let filled = fill(word, text, |name| self.value(name));
+        urls_in(&filled).next().is_some_and(|url| filled.starts_with(url))
+    }
+
     fn given(&self, name: &str) -> Option<&str> {
         self.given.iter().rfind(|it| it.0 == name).map(|it| it.1.as_str())
     }
@@ -43,7 +49,7 @@ impl Surroundings<'_> {
 
     /// Any language may read a variable, so its name counts wherever it stands as a word.
     fn urls_written_in(&self, text: &str) -> Vec<String> {
-        let filled = fill(text, |name| self.value(name));
+        let filled = fill(text, text, |name| self.value(name));
         let addresses = self.project.environment.addresses();
         let named = text.split(|it| !is_of_a_name(it)).filter_map(|it| addresses.get_key_value(it));
         let mentioned = named.filter(|it| self.given(it.0).is_none()).map(|it| it.1.as_str());
@@ -138,9 +144,10 @@ fn mentions<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
         .map(|it| it.0)
 }
 
-/// Puts in the values of `$NAME`, `${NAME}` and `${NAME:-default}`, unless the text may set `NAME`.
-fn fill(text: &str, value: impl Fn(&str) -> Option<String>) -> Cow<'_, str> {
-    let Some((start, rest)) = text.split_once('$') else { return text.into() };
+/// Puts in the values of `$NAME`, `${NAME}` and `${NAME:-default}`, unless the `text` that `part` is
+/// of may set `NAME`.
+fn fill<'a>(part: &'a str, text: &str, value: impl Fn(&str) -> Option<String>) -> Cow<'a, str> {
+    let Some((start, rest)) = part.split_once('$') else { return part.into() };
     let mut filled = start.to_owned();
     for piece in rest.split('$') {
         let known = reference(piece).and_then(|(name, default, after)| {
@@ -180,7 +187,7 @@ mod tests {
             ("${HOST}s ${HOST:-a.test} $HOSTS $$ ${", "localhosts localhost $HOSTS $$ ${"),
             ("read HOST; curl http://$HOST", "read HOST; curl http://$HOST"),
         ] {
-            assert_eq!(fill(text, value), filled);
+            assert_eq!(fill(text, text, value), filled);
         }
     }
 }

@@ -12,9 +12,11 @@ mod notice;
 mod others;
 mod place;
 mod presence;
+mod programs;
 
 pub(crate) use mentions::Surroundings;
 pub use notice::{Activity, RunName};
 pub use others::{Neighbours, Sighting};
 pub(crate) use place::{Place, is_elsewhere};
 pub use presence::Presence;
+pub(crate) use programs::tells_its_source;

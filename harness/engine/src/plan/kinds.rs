@@ -30,7 +30,7 @@ pub struct Kind {
     /// What answers its checks for every job, if instances of its own do not.
     pub resident: Option<String>,
     pub parameters: KeySchema,
-    settings_schema: KeySchema,
+    pub(super) settings_schema: KeySchema,
     pub implied: Vec<Expectation>,
     pub implied_if_observed: Vec<Expectation>,
     pub vetoes: Vec<Expectation>,

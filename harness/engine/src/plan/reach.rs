@@ -2,14 +2,18 @@
 
 use serde_json::{Map, Value};
 use uat_lang::recipe::Check;
+use uat_plugin_api::capability;
 
 use super::Prepared;
+use super::kinds::Kind;
 use super::services::URL;
-use crate::neighbours::{Surroundings, is_elsewhere};
+use crate::neighbours::{Surroundings, is_elsewhere, tells_its_source};
 use crate::scope::Scope;
 
 /// The setting or parameter in which any verifier is given environment variables.
 pub(super) const ENV: &str = "env";
+/// The parameter that stands in for a shell line.
+const ARGV: &str = "argv";
 
 impl Prepared {
     /// Whether the check surely reads what no other `uat` has: a service that this one made, or a
@@ -33,6 +37,35 @@ impl Prepared {
         self.urls_of(check, scope).iter().chain(&app).any(|it| is_elsewhere(it, &self.project))
     }
 
+    /// The program or the kind of verifier in the check that may find an address for itself, and so may
+    /// read any machine's data.
+    pub fn unknown_source(&self, check: &Check, scope: &Scope) -> Option<String> {
+        let (kind, name) = (self.kinds.get(&check.kind.value)?, check.kind_name());
+        let declared = &self.project.file.human.local;
+        // One that takes a `url` goes there, or else to the app.
+        let takes_url = kind.settings_schema.properties().any(|it| it == URL);
+        if takes_url
+            || kind.resident.is_some()
+            || self.url_setting(check, scope).is_some()
+            || declared.iter().any(|it| it == name)
+        {
+            return None;
+        }
+        if !kind.plugin.description.can(capability::SHELL) {
+            return Some(name.to_owned());
+        }
+        let (text, params) = filled(check, scope);
+        let commands = match params.get(ARGV).and_then(Value::as_array) {
+            Some(argv) => Some(vec![argv.iter().map(text_of).collect()]),
+            None => uat_shell::commands_of(&check.text.parts(&scope.under(&check.frames)).ok()?),
+        };
+        let Some(commands) = commands else { return Some(name.to_owned()) };
+        let surroundings = self.surroundings(kind, &params, scope);
+        let is_address = |word: &str| surroundings.is_address(word, &text);
+        let unknown = commands.into_iter().find(|it| !tells_its_source(it, declared, is_address));
+        unknown?.into_iter().next()
+    }
+
     /// Its verifier's `url`, and the URLs that it mentions. In a query to a database, those are
     /// only data.
     pub fn urls_of(&self, check: &Check, scope: &Scope) -> Vec<String> {
@@ -42,12 +75,8 @@ impl Prepared {
         if is_resident || !setting.as_ref().is_none_or(is_web) {
             return setting.into_iter().collect();
         }
-        let lookup = scope.under(&check.frames);
-        let text = check.text.text(&lookup).unwrap_or_default();
-        let params = check.params.iter();
-        let params =
-            params.filter_map(|(key, it)| Some((key.value.clone(), it.render(&lookup).ok()?)));
-        let mut urls = self.urls_mentioned(check, &text, &params.collect(), scope);
+        let (text, params) = filled(check, scope);
+        let mut urls = self.urls_mentioned(check, &text, &params, scope);
         urls.extend(setting);
         urls
     }
@@ -61,12 +90,7 @@ impl Prepared {
         scope: &Scope,
     ) -> Vec<String> {
         let Some(kind) = self.kinds.get(&check.kind.value) else { return Vec::new() };
-        let mut given = kind.variables(scope);
-        given.extend(variables_in(params.get(ENV)));
-        let settings = kind.config.iter().flat_map(|it| &it.settings);
-        let values = settings.filter_map(|it| it.1.as_literal()).chain(params.values());
-        let folders = values.filter_map(Value::as_str).collect();
-        let surroundings = Surroundings { project: &self.project, given, folders };
+        let surroundings = self.surroundings(kind, params, scope);
         if !text.is_empty() {
             return surroundings.urls_of(text);
         }
@@ -76,14 +100,39 @@ impl Prepared {
         surroundings.urls_of(&words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
     }
 
+    fn surroundings<'a>(
+        &'a self,
+        kind: &'a Kind,
+        params: &'a Map<String, Value>,
+        scope: &Scope,
+    ) -> Surroundings<'a> {
+        let mut given = kind.variables(scope);
+        given.extend(variables_in(params.get(ENV)));
+        let settings = kind.config.iter().flat_map(|it| &it.settings);
+        let values = settings.filter_map(|it| it.1.as_literal()).chain(params.values());
+        let folders = values.filter_map(Value::as_str).collect();
+        Surroundings { project: &self.project, given, folders }
+    }
+
     fn url_setting(&self, check: &Check, scope: &Scope) -> Option<String> {
         let settings = self.kinds.get(&check.kind.value)?.settings(scope).ok()?;
         settings[URL].as_str().map(str::to_owned)
     }
 }
 
+/// Its text and its parameters, as far as their placeholders have values.
+fn filled(check: &Check, scope: &Scope) -> (String, Map<String, Value>) {
+    let lookup = scope.under(&check.frames);
+    let params = check.params.iter();
+    let params = params.filter_map(|(key, it)| Some((key.value.clone(), it.render(&lookup).ok()?)));
+    (check.text.text(&lookup).unwrap_or_default().to_string(), params.collect())
+}
+
 pub(super) fn variables_in(table: Option<&Value>) -> impl Iterator<Item = (String, String)> {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let entries = table.and_then(Value::as_object).into_iter().flatten();
-    entries.map(move |(name, value)| (name.clone(), text(value)))
+    entries.map(|(name, value)| (name.clone(), text_of(value)))
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

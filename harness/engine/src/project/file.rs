@@ -171,10 +171,12 @@ pub struct Human {
     pub max_steps: u16,
     /// `uat lint` warns of a recipe that takes a person longer.
     pub max_minutes: u16,
+    /// The commands, by their first words, and the kinds of verifier that read only this machine's data.
+    pub local: Vec<String>,
 }
 
 impl Default for Human {
     fn default() -> Self {
-        Self { dir: "_bmad-output/uat".into(), max_steps: 15, max_minutes: 30 }
+        Self { dir: "_bmad-output/uat".into(), max_steps: 15, max_minutes: 30, local: Vec::new() }
     }
 }

@@ -31,6 +31,9 @@ pub struct Inspection {
     pub by: Option<String>,
     /// The headline of an earlier check that failed, and that this one does not replace.
     pub standing: Option<String>,
+    /// The program or the verifier that is the cause of [`Doubt::UnknownSource`].
+    #[serde(skip)]
+    pub unknown_source: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +63,8 @@ pub enum Doubt {
     OtherRun,
     /// The data is on another machine, where other users cannot be seen.
     Elsewhere,
+    /// It may be, since the verify has a program that finds its own address.
+    UnknownSource,
     NoBefore,
     /// An expectation compares with a "before" that was missed. Nobody can confirm that.
     Uncompared,
@@ -75,6 +80,7 @@ impl Doubt {
             Self::OtherWrites => "another step may have made the change",
             Self::OtherRun => "another run may have made the change",
             Self::Elsewhere => "the data is on another machine, where anyone may have changed it",
+            Self::UnknownSource => "uat cannot tell which machine's data the verify reads",
             Self::NoBefore => "the state before the step was not observed",
             Self::Uncompared => "it has no \"before\" to compare with; do the step again",
             Self::FreshData => "the app was started on new data, not on the tester's",
@@ -156,6 +162,7 @@ impl Inspection {
     ) -> Self {
         let (mut readings, mut doubts) = (Vec::new(), Vec::new());
         let (mut broken, mut refuted, mut is_elsewhere) = (false, false, false);
+        let mut unknown_source = None;
         // Of the checks that were seen on both sides: whether each changed, and held beforehand.
         let mut compared = Vec::new();
         let earlier = |at: usize| baseline.and_then(|it| it.0.get(at)?.as_ref());
@@ -178,6 +185,7 @@ impl Inspection {
                 return true;
             }
             is_elsewhere |= live.prepared.reads_elsewhere(check, scope);
+            unknown_source = unknown_source.take().or(live.prepared.unknown_source(check, scope));
             let (reading, made) = read(live, check, earlier, scope);
             broken |= reading.error.is_some();
             refuted |= !check.expect.is_empty() && !reading.missed.is_empty();
@@ -219,8 +227,9 @@ impl Inspection {
         }
         if !refuted {
             doubts.extend(known_doubts);
-            if is_elsewhere && step.case.writes && baseline.is_some() {
-                doubts.push(Doubt::Elsewhere);
+            if step.case.writes && baseline.is_some() {
+                let unknown = unknown_source.as_ref().map(|_| Doubt::UnknownSource);
+                doubts.extend(is_elsewhere.then_some(Doubt::Elsewhere).or(unknown));
             }
         }
         let outcome = match (broken, refuted, doubts.is_empty()) {
@@ -239,7 +248,8 @@ impl Inspection {
         }
         doubts.sort_by_key(|doubt| *doubt as u8);
         doubts.dedup();
-        Self { outcome, doubts, readings, by: None, standing: None }
+        unknown_source.iter_mut().for_each(|it| live.masker.mask_in_place(it));
+        Self { outcome, doubts, readings, by: None, standing: None, unknown_source }
     }
 
     /// Adds a reason to distrust a verify that holds, which showed only once it had been made.
@@ -258,15 +268,24 @@ impl Inspection {
     pub fn follow(&mut self, failed: &WriteCheck) {
         let replaces = match self.outcome {
             InspectionResult::Verified => true,
-            InspectionResult::Doubtful => {
-                self.doubts.iter().all(|it| matches!(it, Doubt::Unjudged | Doubt::Elsewhere))
-            }
+            InspectionResult::Doubtful => self
+                .doubts
+                .iter()
+                .all(|it| matches!(it, Doubt::Unjudged | Doubt::Elsewhere | Doubt::UnknownSource)),
             InspectionResult::Refuted => self.saw_before() || !failed.saw_before(),
             InspectionResult::Broken => failed.outcome() == InspectionResult::Broken,
         };
         if !replaces {
             self.standing = Some(failed.headline().to_owned());
         }
+    }
+
+    /// How the team can spare its testers this doubt.
+    pub fn advice(&self) -> Option<String> {
+        let source = self.unknown_source.as_ref()?;
+        (self.by.is_none() && self.doubts.contains(&Doubt::UnknownSource)).then(|| {
+            format!("If `{source}` reads only this machine's data, list it in `local` under `[human]` in uat.toml.")
+        })
     }
 
     fn saw_before(&self) -> bool {

@@ -10,7 +10,7 @@ use crate::{Dialect, single_quoted};
 pub const SEPARATORS: &str = " \t\n;&|()<>";
 
 /// Reserved words after which a command starts.
-const OPENERS: [&str; 9] = ["!", "{", "do", "elif", "else", "if", "then", "until", "while"];
+pub const OPENERS: [&str; 9] = ["!", "{", "do", "elif", "else", "if", "then", "until", "while"];
 
 /// The other words that some `sh` reserves.
 const RESERVED: [&str; 10] =
@@ -82,6 +82,7 @@ impl<'a> Writer<'a> {
             pieces.push(symbol.map_or(Piece::Word { tokens, left: from.len() }, Piece::Symbol));
         }
         self.review(&pieces)?;
+        self.list(&pieces);
         Ok(pieces)
     }
 

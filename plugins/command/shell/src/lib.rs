@@ -6,6 +6,7 @@ mod expansion;
 mod heredoc;
 mod installed;
 mod launch;
+mod listing;
 mod outline;
 mod status;
 mod words;
@@ -17,6 +18,7 @@ use uat_plugin_api::{Error, Part};
 
 pub use crate::credential::is_credential;
 pub use crate::launch::{Launch, Shell};
+pub use crate::listing::commands_of;
 pub use crate::outline::Outline;
 use crate::writer::{Placing, Source};
 pub use installed::Package;

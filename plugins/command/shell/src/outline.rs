@@ -67,7 +67,7 @@ impl Command<'_> {
     }
 }
 
-fn commands<'a>(pieces: &[Piece<'a>]) -> Vec<Command<'a>> {
+pub fn commands<'a>(pieces: &[Piece<'a>]) -> Vec<Command<'a>> {
     let mut commands = Vec::new();
     let mut command = Command::default();
     let mut rest = pieces;

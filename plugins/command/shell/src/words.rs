@@ -25,7 +25,7 @@ impl<'a> Piece<'a> {
         }
     }
 
-    fn tokens(&self) -> &'a [Token<'a>] {
+    pub fn tokens(&self) -> &'a [Token<'a>] {
         match self {
             Self::Word { tokens, .. } => tokens,
             Self::Symbol(_) => &[],

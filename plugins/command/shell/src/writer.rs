@@ -127,13 +127,23 @@ pub struct Writer<'a> {
     /// holds special characters written in place.
     pub certain: bool,
     pub dialect: Dialect,
+    /// The commands that have been read, if they are wanted.
+    pub listed: Option<Vec<Vec<String>>>,
     nesting: usize,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(tokens: &'a [Token<'a>], variables: &'a mut Variables, dialect: Dialect) -> Self {
         let certain = variables.placing == Placing::InPlace;
-        Self { rest: tokens, out: String::new(), variables, certain, dialect, nesting: 0 }
+        Self {
+            rest: tokens,
+            out: String::new(),
+            variables,
+            certain,
+            dialect,
+            listed: None,
+            nesting: 0,
+        }
     }
 
     pub fn take(&mut self) -> Option<Token<'a>> {
@@ -193,8 +203,9 @@ impl<'a> Writer<'a> {
         read: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
     ) -> Result<String, Error> {
         let mut inner = Writer::new(tokens, self.variables, self.dialect);
-        inner.nesting = self.nesting;
+        (inner.nesting, inner.listed) = (self.nesting, self.listed.take());
         inner.nested(read)?;
+        self.listed = inner.listed;
         Ok(inner.out)
     }
 

@@ -74,8 +74,8 @@ import { byId } from "../../../../report/src/html/dom.js";
 
 /** @typedef {"verified" | "refuted" | "doubtful" | "broken"} Outcome */
 /**
- * @typedef {"unchanged" | "heldBefore" | "otherWrites" | "otherRun" | "elsewhere" | "noBefore"
- *   | "uncompared" | "freshData" | "unjudged"} Doubt
+ * @typedef {"unchanged" | "heldBefore" | "otherWrites" | "otherRun" | "elsewhere" | "unknownSource"
+ *   | "noBefore" | "uncompared" | "freshData" | "unjudged"} Doubt
  */
 
 /**

@@ -319,6 +319,7 @@ impl PageApi {
             readings: Vec::new(),
             by: None,
             standing: None,
+            unknown_source: None,
         };
         self.show(run, step, ShownCheck::new(run, step, inspection, None));
     }
@@ -338,7 +339,8 @@ impl PageApi {
             return ShownCheck::new(run, step, inspection, None);
         }
         let check = inspection.write_check(run, step);
-        let told = format!("{}: {}", step.id, check.headline());
+        let mut told = format!("{}: {}", step.id, check.headline());
+        told.extend(inspection.advice().iter().flat_map(|advice| ["\n", advice]));
         let recorded = self.store.lock().map_err(Into::into).and_then(|locked| {
             // The tester may have ticked again while the verify was being made.
             let now = self.store.run(run.id())?;

@@ -1,0 +1,112 @@
+//! Tells whether a command's words say whose data it reads. Most programs find an address for themselves.
+
+/// They read files and their input, and nothing else.
+const LOCAL: [&str; 56] = [
+    ":",
+    "[",
+    "[[",
+    "awk",
+    "base64",
+    "basename",
+    "cat",
+    "cd",
+    "cksum",
+    "cmp",
+    "comm",
+    "cut",
+    "date",
+    "diff",
+    "dirname",
+    "du",
+    "echo",
+    "exit",
+    "export",
+    "expr",
+    "false",
+    "file",
+    "find",
+    "grep",
+    "gunzip",
+    "head",
+    "jq",
+    "ls",
+    "md5sum",
+    "mkdir",
+    "od",
+    "paste",
+    "printenv",
+    "printf",
+    "pwd",
+    "read",
+    "readlink",
+    "rm",
+    "sed",
+    "set",
+    "sha1sum",
+    "sha256sum",
+    "shasum",
+    "sleep",
+    "sort",
+    "sqlite3",
+    "stat",
+    "tail",
+    "tee",
+    "test",
+    "touch",
+    "tr",
+    "true",
+    "uniq",
+    "wc",
+    "zcat",
+];
+/// Given an address, they go there.
+const CLIENTS: [&str; 6] = ["curl", "mongosh", "pg_dump", "psql", "redis-cli", "wget"];
+const SYSTEM_FOLDERS: [&str; 2] = ["/bin/", "/usr/bin/"];
+/// With these, `find` runs other programs.
+const RUNS_OTHERS: [&str; 2] = ["-exec", "-execdir"];
+
+/// `declared` are the first words of commands that the project says are local. `is_address` is asked
+/// of each argument.
+pub fn tells_its_source(
+    words: &[String],
+    declared: &[String],
+    is_address: impl Fn(&str) -> bool,
+) -> bool {
+    let Some((program, arguments)) = words.split_first() else { return true };
+    let name = SYSTEM_FOLDERS.iter().find_map(|it| program.strip_prefix(it)).unwrap_or(program);
+    let begins_so = |start: &String| {
+        let start: Vec<_> = start.split_whitespace().collect();
+        !start.is_empty() && words.get(..start.len()).is_some_and(|it| it == start)
+    };
+    let has_address = |word: &String| {
+        let option = word.split_once('=').filter(|it| it.0.starts_with("--"));
+        is_address(option.map_or(word, |it| it.1))
+    };
+    declared.iter().any(begins_so)
+        || LOCAL.contains(&name) && !arguments.iter().any(|it| RUNS_OTHERS.contains(&it.as_str()))
+        || CLIENTS.contains(&name) && arguments.iter().any(has_address)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::tells_its_source;
+
+    #[test]
+    fn only_a_tool_for_files_a_client_with_an_address_or_a_declared_command_tells() {
+        let declared = ["npm run count".to_owned(), " ".to_owned()];
+        let tells = |line: &str| {
+            let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
+            tells_its_source(&words, &declared, |it| it == "URL")
+        };
+        for line in
+            ["wc -l", "/usr/bin/jq .", "curl -s URL", "psql --dbname=URL", "npm run count -s"]
+        {
+            assert!(tells(line), "{line}");
+        }
+        for line in
+            ["make URL", "./cat", "psql -h staging", "npm run", "npm run counts", "find -exec ssh"]
+        {
+            assert!(!tells(line), "{line}");
+        }
+    }
+}
