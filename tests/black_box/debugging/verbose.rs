@@ -93,17 +93,32 @@ fn a_value_that_is_later_sent_as_a_session_cookie_is_hidden() {
 
 #[test]
 fn a_value_that_nothing_captures_is_not_shown_whole_before_it_comes_as_a_cookie() {
-    let session = "9f86d081884c4d659a2feaa0c55ad015";
     let echo = Echo::start();
     let sets = "{ kind = 'http', text = 'GET /?cookie={{env.SID}}' }";
+    for (session, ci, shown) in [
+        ("9f86d081884c4d659a2feaa0c55ad015", "", "ann-7 9f86d0… a3f9c…"),
+        ("x7Kq2mPz", "false", "ann-7 x7… a3f9c…"),
+        ("session-of-ann", "true", "ann-7 [REDACTED] a3f9c2e17b4d8e60"),
+    ] {
+        let project = Sandbox::new()
+            .file("recipes/a.toml", recipe("a", &[&[&shell("cat in", "")]]))
+            .file("recipes/b.toml", recipe("b", &[&[sets]]))
+            .file("in", format!("ann-7 {session} a3f9c2e17b4d8e60"))
+            .env("SID", session)
+            .env("CI", ci);
+        let ran = project.uat(&["run", "-v", "--url", &echo.url]).exits(0).says(shown);
+        assert!(!ran.stdout.contains(session), "{ran}");
+        assert!(ran.read("transcript.md").contains("ann-7 [REDACTED]"), "{ran}");
+    }
+}
+
+#[test]
+fn nothing_is_cut_once_no_case_is_left() {
     let project = Sandbox::new()
-        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")], &[sets]]))
-        .file("in", format!("ann-7 {session}"));
-    let mut command = project.command(&["run", "-v", "--url", &echo.url]);
-    command.env("SID", session);
-    let ran = Live::start(&project, command).finish().exits(0).says("ann-7 9f86d0…");
-    assert!(!ran.stdout.contains(session), "{ran}");
-    assert!(ran.read("transcript.md").contains("ann-7 [REDACTED]"), "{ran}");
+        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")]]))
+        .file("in", "a3f9c2e17b4d8e60");
+    project.uat(&["run", "-v"]).exits(0).says("│ a3f9c2e17b4d8e60");
+    project.uat(&["run", "-v", "--repeat", "2"]).exits(0).says("│ a3f9c…");
 }
 
 #[test]
@@ -121,6 +136,7 @@ fn a_captured_value_is_cut_in_every_line_of_a_check_and_whole_in_the_transcript(
         let project = Sandbox::new()
             .file("recipes/a.toml", recipe("a", &[&[&captures, holds, &misses]]))
             .file("recipes/b.toml", recipe("b", &[&[&captures, errs]]))
+            .file("recipes/c.toml", recipe("c", &[&[&shell("true", "")]]))
             .file("in", value);
         let ran = project.uat(&["run", "-v", "--url", &echo.url]).exits(1);
         // The summary comes once every secret is known.

@@ -2,12 +2,14 @@
 //!
 //! A file can be masked again, and a terminal cannot. So a check waits for the end of its case, for
 //! the cases that could use a captured value as a credential, and for all that capture a secret.
+//! In CI, whose log is kept, it waits for the whole run.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use uat_lang::check::Masker;
 use uat_lang::recipe::{Capturing, Case};
+use uat_process::interrupt;
 use uat_record::{CaseId, CheckRecord, Event, Listener};
 
 use super::likely_secrets;
@@ -27,6 +29,9 @@ pub(super) struct HeldChecks {
     recipe_of: HashMap<CaseId, Arc<str>>,
     /// Those not yet begun.
     rounds_left: u32,
+    /// How many cases a round has, and how many of this one's have not ended.
+    cases: usize,
+    cases_left: usize,
     /// Of this round: those of `revealing`, and by recipe those of `recipe_of`, that have not ended.
     revealing_left: HashSet<CaseId>,
     recipes_left: HashMap<Arc<str>, HashSet<CaseId>>,
@@ -61,7 +66,7 @@ impl HeldChecks {
         let own = (0..apps).flat_map(|at| [fixture_for(setup, at), fixture_for(teardown, at)]);
         let cases: Vec<_> = own.flatten().chain(plan.cases().cloned()).collect();
         // Any case may use what uat.toml's setup captured.
-        let all_reveal = setup.is_some_and(hands_on);
+        let all_reveal = setup.is_some_and(hands_on) || is_in_ci();
         let revealing = cases.iter().filter(|it| all_reveal || captures(it).any(is_secret));
         let secrets = cases.iter().flat_map(|it| captures(it)).filter(|it| is_secret(it));
         let secret_names: HashSet<_> = secrets.flat_map(names_of).map(str::to_owned).collect();
@@ -77,6 +82,8 @@ impl HeldChecks {
             revealing: revealing.map(|it| it.info.id.clone()).collect(),
             recipe_of: recipe_of.collect(),
             rounds_left: rounds,
+            cases: cases.len(),
+            cases_left: cases.len(),
             revealing_left: HashSet::new(),
             recipes_left: HashMap::new(),
             under_way: HashMap::new(),
@@ -88,6 +95,7 @@ impl HeldChecks {
 
     fn begin_round(&mut self) {
         self.rounds_left = self.rounds_left.saturating_sub(1);
+        self.cases_left = self.cases;
         self.revealing_left.clone_from(&self.revealing);
         for (case, recipe) in &self.recipe_of {
             self.recipes_left.entry(recipe.clone()).or_default().insert(case.clone());
@@ -97,6 +105,7 @@ impl HeldChecks {
     fn end_case(&mut self, id: &CaseId) {
         let held = self.under_way.remove(id).map(|checks| (id.clone(), checks));
         self.revealing_left.remove(id);
+        self.cases_left = self.cases_left.saturating_sub(1);
         if let Some(recipe) = self.recipe_of.get(id) {
             self.of_recipes.entry(recipe.clone()).or_default().extend(held);
             let left = self.recipes_left.entry(recipe.clone()).or_default();
@@ -129,6 +138,9 @@ impl HeldChecks {
             for mut check in checks {
                 mask_check(&mut check, &self.masker);
                 likely_secrets::hide(&mut check, &self.secret_names);
+                if self.cases_left > 0 || self.rounds_left > 0 || interrupt::signal().is_some() {
+                    likely_secrets::cut_random_words(&mut check);
+                }
                 self.listener.event(&Event::CheckMade { id: id.clone(), check: Box::new(check) });
             }
         }
@@ -152,6 +164,10 @@ impl Listener for HeldChecks {
         }
         self.listener.event(event);
     }
+}
+
+fn is_in_ci() -> bool {
+    std::env::var_os("CI").is_some_and(|it| !["", "0", "false"].iter().any(|off| it == *off))
 }
 
 fn captures(case: &Case) -> impl Iterator<Item = &Capturing> {
