@@ -58,6 +58,33 @@ fn it_survives_a_restart_a_new_look_and_new_ticks() {
 }
 
 #[test]
+fn it_stands_when_an_optional_step_is_then_cleared_skipped_or_blocked() {
+    let mut recipe = recipe(INCREASED);
+    recipe["steps"][1]["optional"] = true.into();
+    let project = project(&recipe);
+    let server = Server::start(&project, "notes");
+    let mut tab = Tab::open(&project, &server);
+    tab.pass(&["look/a", "look/b", "save/a"]);
+    let stands = "its write check failed: stdout number increased";
+    for state in [Value::Null, "skipped".into(), "blocked".into()] {
+        tab.set("save/a", "state", state);
+        assert_eq!(tab.view["failedEarlier"], json!(["save"]));
+        uat(&project, "gate notes").exits(1).says(stands);
+        uat(&project, "run --skip-manual").exits(1).says(stands);
+        uat(&project, "triage notes").says(FAILURE);
+    }
+    uat(&project, "triage notes --line save/a --class data --decision accept-risk --by Bo")
+        .exits(0);
+    uat(&project, "gate notes").exits(0);
+    tab.set("save/a", "state", "skipped");
+    uat(&project, "gate notes").exits(1).says(stands);
+    uat(&project, "gate notes --lenient").exits(0);
+    uat(&project, "triage notes --confirm save --by Bo --evidence seen").exits(0);
+    uat(&project, "gate notes").exits(0);
+    server.stop();
+}
+
+#[test]
 fn it_is_carried_over_with_the_answers_when_another_line_is_reworded() {
     let project = with_a_lost_write();
     project.write(RECIPE, recipe(INCREASED).to_string().replace("Fact look b", "Other words"));

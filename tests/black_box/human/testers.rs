@@ -109,6 +109,14 @@ fn the_page_outlives_the_app_and_keeps_saving() {
     tab.set("look/a", "note", "It crashed");
     assert_eq!(line(&mut read_json(&project, &run_path(RUN)), "look/a")["note"], "It crashed");
     assert!(project.read(".uat/human/notes/app.log").contains("lost [REDACTED]"));
+    project.write(COUNT, "1");
+    tab.pass(&["look/a", "look/b", "save/a"]);
     let ran = server.stop().says("lost [REDACTED]");
     assert_eq!(ran.stderr.matches("The page stays up").count(), 1, "{ran}");
+
+    uat(&project, "gate notes").exits(1).says("was played, app ended with exit status 7");
+    uat(&project, "gate notes --lenient").exits(0);
+    uat(&project, "triage notes").says("uat/app: app ended");
+    uat(&project, "triage notes --confirm uat/app --by Bo --evidence unplugged").exits(0);
+    uat(&project, "gate notes").exits(0);
 }

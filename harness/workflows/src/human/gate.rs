@@ -99,7 +99,9 @@ pub fn judge(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gate
     let judged = judged_run(runs, lenient).map(TesterRun::id);
     for objection in objections(sheet, runs, triage) {
         let run = objection.run.id();
-        if Some(run) == judged && ruling.status != GateStatus::Stale {
+        let is_judged_above =
+            objection.letter().is_some() || is_checkable(objection.run, objection.step);
+        if Some(run) == judged && ruling.status != GateStatus::Stale && is_judged_above {
             continue;
         }
         let finding =

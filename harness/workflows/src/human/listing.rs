@@ -8,7 +8,7 @@ use uat_text::text::one_line;
 
 use super::markup::Markup;
 use super::results::LineAnswer;
-use super::service_failures::SERVICES;
+use super::service_failures::{APP, SERVICES};
 use super::triage::{FailedLine, Triage, WriteCheckState};
 use super::{LineState, Sheet, TesterRun, verify};
 
@@ -83,7 +83,7 @@ impl Listing {
             };
             let summary = match check_state {
                 WriteCheckState::Verified(it) | WriteCheckState::Unverified(it)
-                    if step == SERVICES =>
+                    if step == SERVICES || step == APP =>
                 {
                     shown(it.headline())
                 }

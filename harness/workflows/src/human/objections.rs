@@ -2,7 +2,7 @@
 
 use super::markup::Markup;
 use super::results::LineAnswer;
-use super::triage::{FailedLine, Triage};
+use super::triage::{Decision, FailedLine, Triage};
 use super::verify::is_checkable;
 use super::write_check::InspectionResult;
 use super::{LineState, Runs, Sheet, Step, TesterRun};
@@ -17,7 +17,7 @@ pub struct Objection<'a> {
 pub enum Ground<'a> {
     /// A failed line, by its letter of today.
     Line { letter: &'a str, closed_by: Option<&'a FailedLine> },
-    /// Every line was seen, and the write check showed otherwise.
+    /// The step was ticked, and its write check failed. Taking the ticks back does not undo that.
     Refuted { why: &'a str },
 }
 
@@ -90,7 +90,7 @@ impl<'a> History<'a> {
         run.answers().find_map(|tick| {
             let check = self.triage.failed_check(run, tick.step)?;
             if check.outcome() != InspectionResult::Refuted
-                || run.step_state(tick.step) != Some(LineState::Passed)
+                || self.is_left_to_its_lines(run, tick.step)
                 || tick.step != step.id && self.letter_now(step, run, &tick).is_none()
             {
                 return None;
@@ -107,6 +107,16 @@ impl<'a> History<'a> {
                     && self.triage.write_check(heir, tick.step).is_verified()
             });
             (!is_redone && !is_replaced).then(|| Ground::Refuted { why: check.headline() })
+        })
+    }
+
+    /// A failed line speaks for the step, and so does a blocked one whose risk is accepted.
+    fn is_left_to_its_lines(self, run: &TesterRun, step: &str) -> bool {
+        run.troubles().filter(|it| it.step == step).any(|it| {
+            let decision = self.triage.failure(run, step, it.letter);
+            it.state == Some(LineState::Failed)
+                || decision
+                    .is_some_and(|it| it.decision == Decision::AcceptRisk && it.closes_a_failure())
         })
     }
 

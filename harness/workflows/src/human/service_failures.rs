@@ -12,6 +12,8 @@ use super::{LineState, Runs, Sheet, TesterRun};
 
 /// The triage format takes no key of ours, so they are the write check of this step, which no recipe has.
 pub const SERVICES: &str = "uat/services";
+/// The same for the death of the app or of a service.
+pub const APP: &str = "uat/app";
 const MOST_LINES: usize = 20;
 
 #[derive(Default)]
@@ -92,10 +94,19 @@ impl Account {
     }
 }
 
-/// Why the run cannot pass, if a service has failed it or a host has not vouched for it, and nobody
-/// has overruled that.
+/// Holds a death against the run, in the words of `how`. One that has been overruled counts again.
+pub(super) fn record_death(locked: &Locked, run: &TesterRun, how: &str) -> Result<(), Diagnostics> {
+    locked.amend(|triage| {
+        if triage.failed_check(run, APP).is_none() {
+            triage.set_write_check(run, WriteCheck::reported(run, APP, Timestamp::now(), how));
+        }
+    })
+}
+
+/// Why the run cannot pass, if a service has failed it, a host has not vouched for it or the app died
+/// under it, and nobody has overruled that.
 pub fn against(run: &TesterRun, triage: &Triage) -> Option<String> {
-    let check = triage.held_by_services(run).next()?;
+    let check = triage.held_by_services(run).next().or_else(|| triage.failed_check(run, APP))?;
     Some(format!("while the run {} was played, {}", run.id(), check.headline()))
 }
 
@@ -105,7 +116,8 @@ pub fn standing<'a>(
     runs: &'a Runs,
     triage: &Triage,
 ) -> Vec<(&'a TesterRun, String)> {
-    let open = runs.all().filter_map(|run| Some((run, against(run, triage)?)));
+    let held = runs.all().filter(|run| triage.held_by_services(run).next().is_some());
+    let open = held.filter_map(|run| Some((run, against(run, triage)?)));
     open.filter(|(run, _)| !is_answered(sheet, runs, triage, run)).collect()
 }
 

@@ -5,7 +5,7 @@ use uat_lang::source::Diagnostics;
 use uat_process::interrupt;
 use uat_record::Exit;
 
-use super::service_failures::SERVICES;
+use super::service_failures::{APP, SERVICES};
 use super::triage::{Triage, WriteCheckState};
 use super::write_check::{Doubt, Inspection};
 use super::{LineState, LiveApp, LiveError, Sheet, Step, Store, TesterRun};
@@ -21,13 +21,16 @@ pub fn checkable<'a>(sheet: &'a Sheet, run: &'a TesterRun) -> impl Iterator<Item
     sheet.steps.iter().filter(|step| !step.verify.is_empty() && is_checkable(run, step))
 }
 
-/// The ids of those, and `uat/services` if a service has held something against the run.
+/// The ids of those and of the steps whose check has failed. `uat/services` and `uat/app` are among
+/// them if anything has been held against the run.
 pub fn confirmable(sheet: &Sheet, run: &TesterRun, triage: &Triage) -> Vec<String> {
-    let mut ids: Vec<_> = checkable(sheet, run).map(|it| it.id.clone()).collect();
-    if !matches!(triage.to_confirm(run, SERVICES), WriteCheckState::Missing) {
-        ids.push(SERVICES.to_owned());
-    }
-    ids
+    let steps = sheet.steps.iter().filter(|step| {
+        !step.verify.is_empty() && is_checkable(run, step)
+            || triage.failed_check(run, &step.id).is_some()
+    });
+    let is_held = |it: &&str| !matches!(triage.to_confirm(run, it), WriteCheckState::Missing);
+    let held = [SERVICES, APP].into_iter().filter(is_held);
+    steps.map(|it| it.id.as_str()).chain(held).map(str::to_owned).collect()
 }
 
 /// Whether checking now could add anything. A check that saw the "before" knows more.

@@ -27,7 +27,8 @@ export function outcomeOf(run, step) {
 }
 
 /** @type {(run: Run, step: Step) => boolean} */
-export const hasFailedCheck = (run, step) => ["refuted", "broken"].includes(outcomeOf(run, step));
+export const hasFailedCheck = (run, step) =>
+  ["refuted", "broken"].includes(outcomeOf(run, step)) || session.failedEarlier.includes(step.id);
 
 /** @type {(check: Check) => string} */
 function titleOf({ unrecorded, found }) {

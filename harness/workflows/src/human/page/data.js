@@ -92,7 +92,7 @@ import { byId } from "../../../../report/src/html/dom.js";
 /**
  * What `uat page serve` says of a run. What is null is still being looked at.
  * @typedef {{ run: Run, witnesses: Reading[] | null, checks: Record<string, Check | null>, appDied: boolean,
- *   serviceFailed: boolean }} View
+ *   serviceFailed: boolean, failedEarlier: string[] }} View
  */
 
 /** @typedef {"unreachable" | "oldLink" | "otherRevision" | "tooLarge" | "refused"} Trouble */

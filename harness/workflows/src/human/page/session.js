@@ -25,6 +25,8 @@ export const session = {
   appDied: false,
   /** A service of the app has seen something go wrong, which fails the run. */
   serviceFailed: false,
+  /** @type {string[]} the steps whose answers were taken back after a check that failed */
+  failedEarlier: [],
   /** @type {View["witnesses"]} */
   witnesses: null,
   /** @type {View["checks"]} */
@@ -78,7 +80,7 @@ export function openRun(run) {
 
 /** @type {(run: Run | null) => void} */
 function adopt(run) {
-  Object.assign(session, { run: run && settle(run), witnesses: null, checks: {}, amending: false });
+  Object.assign(session, { run: run && settle(run), witnesses: null, checks: {}, failedEarlier: [], amending: false });
   changed();
 }
 
@@ -156,7 +158,8 @@ async function deliver() {
   session.trouble = typeof view === "string" ? view : null;
   if (typeof view !== "string" && session.run === run) {
     if (mergeRun(run, view.run, true)) session.stored = storeRun(run);
-    Object.assign(session, { witnesses: view.witnesses, appDied: view.appDied, serviceFailed: view.serviceFailed });
+    const { witnesses, appDied, serviceFailed, failedEarlier } = view;
+    Object.assign(session, { witnesses, appDied, serviceFailed, failedEarlier });
     if (sent === changes) Object.assign(session, { checks: view.checks, delivered: true });
   }
   sending = false;

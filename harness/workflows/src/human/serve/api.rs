@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -16,7 +16,7 @@ use super::http::Reply;
 use crate::human::hosts::Hosts;
 use crate::human::reading::Reading;
 use crate::human::results_shape::is_run_id;
-use crate::human::service_failures::SERVICES;
+use crate::human::service_failures::{APP, SERVICES, record_death};
 use crate::human::write_check::{Inspection, InspectionResult};
 use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page};
 
@@ -25,7 +25,8 @@ pub struct PageApi {
     pub store: Store,
     masker: Arc<Masker>,
     app: Option<String>,
-    app_died: AtomicBool,
+    /// How the app or a service died.
+    death: OnceLock<String>,
     /// Whether a service has reported a failure that the triage file lacks.
     unrecorded_failure: AtomicBool,
     /// Whether the app has a service that could report one.
@@ -94,7 +95,7 @@ impl PageApi {
             store,
             masker,
             app,
-            app_died: AtomicBool::new(false),
+            death: OnceLock::new(),
             unrecorded_failure: AtomicBool::new(false),
             is_watched: live.hosts.neighbours().is_app_watched().into(),
             hosts: Arc::downgrade(&live.hosts),
@@ -115,14 +116,23 @@ impl PageApi {
     }
 
     pub fn app_has_died(&self) -> bool {
-        self.app_died.load(Ordering::Relaxed)
+        self.death.get().is_some()
     }
 
     pub fn announce_death(&self, death: &str) {
         (self.tell)(format!(
             "{death}\nThe page stays up, and keeps saving answers. Ctrl-C stops it."
         ));
-        self.app_died.store(true, Ordering::Relaxed);
+        let how = self.death.get_or_init(|| death.lines().next().unwrap_or_default().to_owned());
+        let open: Vec<_> = self.shown_by_run().keys().cloned().collect();
+        let recorded = self.store.lock().map_err(Into::into).and_then(|locked| {
+            let runs = open.iter().filter_map(|id| self.run(id));
+            runs.filter(|it| it.finished_at().is_none())
+                .try_for_each(|run| record_death(&locked, &run, how))
+        });
+        if let Err(found) = recorded {
+            (self.tell)(self.words(found));
+        }
     }
 
     pub fn set_unrecorded_failure(&self, is_unrecorded: bool) {
@@ -133,10 +143,20 @@ impl PageApi {
         self.is_watched.store(is_watched, Ordering::Relaxed);
     }
 
+    /// Whether a service has failed the run, and the steps that were taken back after a failed check.
     /// The triage file is asked, since another process may have the services, or overrule them.
-    fn service_has_failed(&self, run: &TesterRun) -> bool {
-        self.unrecorded_failure.load(Ordering::Relaxed)
-            || self.store.triage().is_ok_and(|it| it.failed_check(run, SERVICES).is_some())
+    fn failures(&self, run: &TesterRun) -> (bool, Vec<&str>) {
+        let triage = self.store.triage().ok();
+        let has_failed =
+            |step: &str| triage.as_ref().is_some_and(|it| it.failed_check(run, step).is_some());
+        let steps =
+            self.sheet.steps.iter().filter(|it| !awaits_check(run, it) && has_failed(&it.id));
+        (
+            self.unrecorded_failure.load(Ordering::Relaxed)
+                || has_failed(SERVICES)
+                || has_failed(APP),
+            steps.map(|it| it.id.as_str()).collect(),
+        )
     }
 
     pub fn page(&self) -> String {
@@ -187,6 +207,9 @@ impl PageApi {
             // No answer is stored without its mark. The page keeps it, and tries again.
             if let Some(hosts) = self.hosts.upgrade().filter(|_| is_played) {
                 hosts.play(&locked, &run).map_err(failed)?;
+            }
+            if let Some(how) = self.death.get().filter(|_| is_played) {
+                record_death(&locked, &run, how).map_err(failed)?;
             }
             locked.save(stored.as_ref(), &run).map_err(failed)?;
         }
@@ -267,12 +290,14 @@ impl PageApi {
             checks.insert(step.id.clone(), found.into());
         }
         let _ = self.wanted.send(run.id().to_owned());
+        let (service_failed, failed_earlier) = self.failures(run);
         json!({
             "run": run,
             "witnesses": shown_checks.map(|it| &it.witnesses),
             "checks": checks,
             "appDied": self.app_has_died(),
-            "serviceFailed": self.service_has_failed(run),
+            "serviceFailed": service_failed,
+            "failedEarlier": failed_earlier,
         })
     }
 
