@@ -170,6 +170,34 @@ fn a_test_that_passes_without_the_app_is_sent_back() {
 }
 
 #[test]
+fn a_test_that_only_reads_the_app_s_files_is_sent_back() {
+    let running = |line: &str| recipe("negate", -5).replace("sh calc.sh negate 5", line);
+    let after = |check: &str, line: &str| {
+        running(line).replace(
+            "[[steps.scenario]]",
+            &format!("[[steps.scenario]]\n{check}\n[[steps.scenario]]"),
+        )
+    };
+    let sound = after("kind = 'command'\ntext = 'sh calc.sh negate 5 >.uat/out'", "cat .uat/out");
+    for idle in [
+        running("grep -q negate calc.sh && echo -5"),
+        running("git status >/dev/null && echo -5"),
+        after("kind = 'http'\ntext = 'GET /1'", "echo -5"),
+    ] {
+        let rig = Rig::new(WEB_APP)
+            .web_app("2")
+            .cases(&["sound"])
+            .prepared("sound", &sound)
+            .prepared("idle", &idle)
+            .on("red-UAT-001.1", "write_test idle")
+            .committed();
+        rig.run(&[]).exits(0).says("already working");
+        rig.was_told("red-UAT-001.2", "the test never reaches the app");
+        assert_eq!(rig.case(0)["redRetries"], 1);
+    }
+}
+
+#[test]
 fn neither_the_setup_s_capture_nor_an_earlier_recipe_makes_a_test_reach_the_app() {
     let setup =
         format!("{WEB_APP}\n[[setup]]\nkind = 'http'\ntext = 'GET /5'\nsecret.ten = 'body'");

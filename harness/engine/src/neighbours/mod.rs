@@ -19,4 +19,5 @@ pub use notice::{Activity, RunName};
 pub use others::{Neighbours, Sighting};
 pub(crate) use place::{Place, is_elsewhere};
 pub use presence::Presence;
+pub use programs::is_file_tool;
 pub(crate) use programs::tells_its_source;

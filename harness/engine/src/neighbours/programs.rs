@@ -73,7 +73,6 @@ pub fn tells_its_source(
     is_address: impl Fn(&str) -> bool,
 ) -> bool {
     let Some((program, arguments)) = words.split_first() else { return true };
-    let name = SYSTEM_FOLDERS.iter().find_map(|it| program.strip_prefix(it)).unwrap_or(program);
     let begins_so = |start: &String| {
         let start: Vec<_> = start.split_whitespace().collect();
         !start.is_empty() && words.get(..start.len()).is_some_and(|it| it == start)
@@ -83,8 +82,18 @@ pub fn tells_its_source(
         is_address(option.map_or(word, |it| it.1))
     };
     declared.iter().any(begins_so)
-        || LOCAL.contains(&name) && !arguments.iter().any(|it| RUNS_OTHERS.contains(&it.as_str()))
-        || CLIENTS.contains(&name) && arguments.iter().any(has_address)
+        || is_file_tool(words)
+        || CLIENTS.contains(&name_of(program)) && arguments.iter().any(has_address)
+}
+
+/// Whether the command is a common tool for files and text, which runs no other program.
+pub fn is_file_tool(words: &[String]) -> bool {
+    words.first().is_some_and(|program| LOCAL.contains(&name_of(program)))
+        && !words.iter().any(|it| RUNS_OTHERS.contains(&it.as_str()))
+}
+
+fn name_of(program: &str) -> &str {
+    SYSTEM_FOLDERS.iter().find_map(|it| program.strip_prefix(it)).unwrap_or(program)
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod agent;
 mod depth;
 mod discover;
 mod feed;
+mod file_checks;
 mod files;
 mod green;
 mod halt;

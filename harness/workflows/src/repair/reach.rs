@@ -3,11 +3,12 @@
 //! The test is run once more, in a folder that has the project's tests and their settings but none
 //! of its code, with nothing started, and with an address that hangs up on every caller.
 
-use std::io;
+use std::io::{self, Read};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use serde_json::Value;
 use uat_engine::project::{Overrides, Project, Ready, Var};
@@ -19,13 +20,16 @@ use super::runner::Runner;
 use super::session::{LoopSession, no_app};
 use super::test_host::TestHost;
 use super::workspace::Tree;
-use super::{files, imports, setup_files};
+use super::{file_checks, files, imports, setup_files};
 
 /// The folders that the runners are installed in.
 const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 /// How the names begin of the settings without which no script is compiled, sound or not.
 const COMPILERS: [&str; 5] = ["tsconfig.", "jsconfig.", "babel.config.", ".babelrc", ".swcrc"];
+
+/// How long a caller has to begin its request.
+const FIRST_BYTES: Duration = Duration::from_millis(500);
 
 impl LoopSession {
     /// Whether the case's test, which passes on `tree`, passes without the app too.
@@ -52,9 +56,7 @@ impl LoopSession {
         let temp = std::env::temp_dir();
         let scratch = tempfile::tempdir().about(&temp)?;
         let top = scratch.path().canonicalize().about(&temp)?;
-        for path in kept.iter().filter(|it| self.repo.top.join(it).is_file()) {
-            files::copy(&self.repo.top.join(path), &top.join(path))?;
-        }
+        self.copy_into(&top, &kept)?;
         for path in own.ancestors().skip(1).flat_map(|it| INSTALLED.map(|name| it.join(name))) {
             let (real, link) = (self.repo.top.join(&path), top.join(&path));
             if real.is_dir() && !link.exists() {
@@ -83,7 +85,17 @@ impl LoopSession {
             host.masker().add_value(value);
         }
         if is_recipe {
-            return host.passes_alone(&host.root().join(&case.test_file));
+            let file = host.root().join(&case.test_file);
+            // `cat app.py` fails without the app's code, and still does not run it.
+            return Ok(host.passes_alone(&file, |_| Ok(true))?
+                || host.passes_alone(&file, |plan| {
+                    let only_files = file_checks::keep_only(plan);
+                    if only_files {
+                        self.copy_into(&top, &app)?;
+                        make_repository(&top)?;
+                    }
+                    Ok(only_files)
+                })?);
         }
         if host.test_run(tree, &case.test_file)?.passed() {
             return Ok(true);
@@ -99,6 +111,14 @@ impl LoopSession {
         }
         let file = host.root().join(&case.test_file);
         Ok(host.run_external(runner, &file)?.passed())
+    }
+
+    fn copy_into(&self, top: &Path, paths: &[PathBuf]) -> Result<()> {
+        // The copy only links to what is installed, so a write there would reach the real file.
+        let is_linked = |path: &Path| path.ancestors().skip(1).any(|it| top.join(it).is_symlink());
+        let mut wanted =
+            paths.iter().filter(|it| self.repo.top.join(it).is_file() && !is_linked(it));
+        wanted.try_for_each(|path| files::copy(&self.repo.top.join(path), &top.join(path)))
     }
 
     /// Each file that the runner loads before a test, with a text for it that does nothing.
@@ -156,6 +176,14 @@ impl LoopSession {
     }
 }
 
+/// The least that git takes for one.
+fn make_repository(top: &Path) -> Result<()> {
+    for folder in [".git/objects", ".git/refs"].map(|it| top.join(it)) {
+        std::fs::create_dir_all(&folder).about(&folder)?;
+    }
+    files::write(&top.join(".git/HEAD"), "ref: refs/heads/main\n")
+}
+
 fn configures_a_compiler(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     COMPILERS.iter().any(|it| name.starts_with(it))
@@ -173,7 +201,13 @@ impl DeadEnd {
         let this = Self { address: listener.local_addr()?, is_over: Arc::default() };
         let is_over = this.is_over.clone();
         std::thread::Builder::new().spawn(move || {
-            while listener.accept().is_ok() && !is_over.load(Ordering::Acquire) {}
+            while let Ok((mut caller, _)) = listener.accept()
+                && !is_over.load(Ordering::Acquire)
+            {
+                // Node's `fetch` never settles if it is hung up on before it has sent anything.
+                let _ = caller.set_read_timeout(Some(FIRST_BYTES));
+                let _ = caller.read(&mut [0; 1024]);
+            }
         })?;
         Ok(this)
     }

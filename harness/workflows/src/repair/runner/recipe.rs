@@ -59,12 +59,20 @@ impl TestHost {
         Ok(TestRun { output: describe(&record), checks, tests: plan.cases().count(), ..test_run })
     }
 
-    /// Whether a recipe passes when those that it comes `after` are not played.
-    pub(in crate::repair) fn passes_alone(&self, file: &Path) -> Result<bool> {
+    /// Whether a recipe passes when those that it comes `after` are not played, and its plan has been
+    /// through `narrow`. That says whether there is anything to play.
+    pub(in crate::repair) fn passes_alone(
+        &self,
+        file: &Path,
+        narrow: impl FnOnce(&mut Plan) -> Result<bool>,
+    ) -> Result<bool> {
         let mut found = Diagnostics::default();
         let suite = Suite::load(&self.project, &[file.to_owned()], &mut found);
         let mut plan = Plan::new(&suite, &Selection::default(), &mut found);
         plan.bypass(|it| suite.drawn_in.contains(&it.id));
+        if !narrow(&mut plan)? {
+            return Ok(false);
+        }
         let played = self.play(&plan, Rules::default(), found)?;
         Ok(played.is_ok_and(|(record, _)| record.exit() == Exit::Passed))
     }
