@@ -63,6 +63,8 @@ fn drafted_step_covers_nothing_once_it_has_only_lost_its_manual_check() {
     planned["demo_plan"] = "GET /page".into();
     let sandbox = project("").file(".scrum/backlog.json", backlog(&[planned]));
     sandbox.uat(&["trace", "--mode", "demo", "--draft", "recipes/d.json"]).exits(0);
+    let skipping = sandbox.uat(&["run", "--skip-manual"]);
+    assert_ne!(skipping.case("d/pbi-001-ac-2")["verdict"], "pass", "{skipping}");
     let mut draft: Value = serde_json::from_str(&sandbox.read("recipes/d.json")).unwrap();
     let manual = draft["steps"][0]["scenario"].as_array_mut().unwrap().pop().unwrap();
     assert_eq!(manual["kind"], "manual");
@@ -70,7 +72,9 @@ fn drafted_step_covers_nothing_once_it_has_only_lost_its_manual_check() {
     let (mut renamed, mut untagged) = (draft.clone(), draft.clone());
     renamed["steps"][0]["id"] = "greets".into();
     untagged["steps"][0]["tags"] = json!([]);
-    for bare in [&draft, &renamed, &untagged] {
+    let mut emptied = draft.clone();
+    emptied["steps"][0]["scenario"] = json!([]);
+    for bare in [&draft, &renamed, &untagged, &emptied] {
         sandbox.write("recipes/d.json", bare.to_string());
         sandbox.uat(&["trace", "--mode", "demo"]).exits(1).says("is a draft with no expectation");
         sandbox.uat(&DEMO).exits(1).says("pbi-001:fail");

@@ -72,6 +72,36 @@ fn section_without_ids_is_told_at_its_outermost_heading() {
 }
 
 #[test]
+fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
+    for title in [
+        "Security & Performance Requirements",
+        "Functional & Non-functional Requirements",
+        "Exigences non fonctionnelles",
+        "Requisitos no funcionales",
+        "Requisitos não funcionais",
+        "Nichtfunktionale Anforderungen",
+        "非功能需求",
+    ] {
+        assert_warnings(&format!("- FR-1: Sells\n\n## {title}\n\n- Quick\n"), &["nothing under"]);
+    }
+    assert_warnings("- FR-1: Sells\n\n## System requirements\n\n- Linux\n", &[]);
+}
+
+#[test]
+fn html_tables_and_lists_define_requirements() {
+    let html = "## Functional & Non-functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>FR-1</td><td>Sells</td></tr>\n\
+                <TR>\n<td>2</td>\n<td><p><b>REQ-2</b></p></td>\n<td>Refunds<br>at once</td>\n</TR></table>\n\n\
+                <ul><li>FR-3: Ships</li><li>FR-4: Mails</li></ul>\n<!-- <tr><td>FR-5</td></tr> -->\n";
+    let trace = traced(&Sandbox::new().file("docs/requirements.md", html), &[]);
+    assert_eq!(each(&trace["requirements"], "id"), ["FR-1", "REQ-2", "FR-3", "FR-4"]);
+    assert_eq!(
+        each(&trace["requirements"], "text"),
+        ["Sells", "Refunds at once", "Ships", "Mails"]
+    );
+    assert_eq!(trace["requirements"][1]["functional"], true, "{trace}");
+}
+
+#[test]
 fn non_functional_section_of_headings_or_of_pointers_has_no_ids() {
     let (first, title) = ("- FR-1: Sells\n\n", "## Non-functional\n\n");
     let whole = ["nothing under \"Non-functional\""];

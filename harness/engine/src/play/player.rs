@@ -133,7 +133,7 @@ impl Player {
         }
         self.checker.end_case(case, scope, progress);
         // A draft's requests hold on any app that answers.
-        if case.is_drafted() && case.is_bare_scenario() {
+        if case.is_drafted() && case.expects_nothing() {
             progress.judged = false;
         }
         derailed

@@ -117,10 +117,9 @@ impl Case {
         self.scenario.iter().any(|check| !check.is_manual())
     }
 
-    /// Whether it is only a scenario that expects nothing but what its verifiers imply.
-    pub fn is_bare_scenario(&self) -> bool {
-        self.has_scenario()
-            && self.scenario.iter().all(|check| !check.is_manual() && check.expect.is_empty())
+    /// Whether it is at most a scenario, which expects nothing but what its verifiers imply.
+    pub fn expects_nothing(&self) -> bool {
+        self.scenario.iter().all(|check| check.expect.is_empty())
             && self.verify.is_empty()
             && self.script.is_none()
     }

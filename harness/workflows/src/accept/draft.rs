@@ -138,7 +138,7 @@ pub(super) fn is_unfinished(recipe: &Recipe, step: &Case, criterion: &str) -> bo
     let is_drafted = step.is_drafted()
         || recipe.file.title.value == STEPS_TITLE
             && step.family.as_str().ends_with(&slug(criterion));
-    is_drafted && step.is_bare_scenario()
+    is_drafted && step.expects_nothing() && !step.scenario.iter().any(|it| it.is_manual())
 }
 
 fn check(kind: &str, text: &str) -> Value {

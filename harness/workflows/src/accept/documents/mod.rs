@@ -2,6 +2,7 @@
 
 mod document;
 mod files;
+mod html;
 mod id;
 mod line;
 mod numbered;

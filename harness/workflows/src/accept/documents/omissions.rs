@@ -9,8 +9,19 @@ use super::id;
 use super::outline::{self, Block};
 
 /// Headings of requirements, beside those that say "non-functional".
-const TITLES: [&str; 5] =
-    ["functional requirements", "nfr", "nfrs", "quality attributes", "quality requirements"];
+const TITLES: [&str; 3] = ["nfr", "nfrs", "quality attributes"];
+/// What stands before "requirements" in the others.
+const KINDS: [&str; 9] = [
+    "functional",
+    "quality",
+    "security",
+    "performance",
+    "reliability",
+    "availability",
+    "scalability",
+    "usability",
+    "accessibility",
+];
 
 /// The ids that `document` mentions and none of `scope` defines, each once.
 pub fn undefined_ids(document: &Document, scope: &[&Document]) -> Vec<Diagnostic> {
@@ -57,7 +68,7 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
         }
         if says_non_functional(block) {
             non_functional = non_functional.max(section.end);
-        } else if !(TITLES.contains(&&*title) || at < non_functional && block.is_heading()) {
+        } else if !(heads_requirements(&title) || at < non_functional && block.is_heading()) {
             continue;
         }
         let is_non_functional = at < non_functional;
@@ -78,6 +89,12 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
         }
     }
     warnings
+}
+
+fn heads_requirements(title: &str) -> bool {
+    let is_kind = |word| KINDS.contains(&word) || matches!(word, "and" | "non" | "nonfunctional");
+    TITLES.contains(&title)
+        || title.strip_suffix(" requirements").is_some_and(|it| it.split(' ').all(is_kind))
 }
 
 /// A heading with nothing under it may be the requirement itself.

@@ -8,6 +8,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 use uat_lang::source::{Origin, Source};
 
+use super::html;
+
 /// The most words of a paragraph or an item that serves as a heading.
 const LABEL_WORDS: usize = 4;
 
@@ -170,9 +172,15 @@ impl Reader {
                 self.open = Some(Block { shape: Shape::OpenFence, parts, range });
             }
         } else {
-            for line in MARKUP.replace_all(text, "").lines() {
+            let text = html::with_rows_and_lines(text);
+            for line in MARKUP.replace_all(&text, "").lines() {
+                let mut cells = line.split(html::CELL).map(str::to_owned);
+                let before = cells.next().unwrap_or_default();
                 self.begin(Shape::Paragraph, range.clone());
-                self.add(line, range.clone());
+                self.add(&before, range.clone());
+                self.close();
+                self.open =
+                    Some(Block { shape: Shape::Row, parts: cells.collect(), range: range.clone() });
             }
         }
         self.close();
