@@ -3,7 +3,7 @@
 use uat_engine::project::{Process, Ready};
 use uat_lang::recipe::write::{Writer, literal};
 
-use super::route::Promise;
+use super::route::{Promise, is_login};
 use super::schema::Subject;
 use super::survey::Survey;
 
@@ -40,7 +40,8 @@ pub fn text(process: &Process, survey: Option<&Survey>, name: &str) -> String {
     let mut recipe = Writer::default();
     recipe.schema(&schema).comment("A first recipe. Add steps to it, or more files beside it.");
     recipe.gap().key("id", "smoke").key("title", "The app runs");
-    for (id, step) in ["answers", "lists"].into_iter().zip(steps) {
+    let second = if requests.last().is_some_and(|it| is_login(&it.0)) { "login" } else { "lists" };
+    for (id, step) in ["answers", second].into_iter().zip(steps) {
         recipe.item(&["steps"]).key("id", id).key("title", step.title);
         recipe.item(&["steps", "verify"]).key("kind", step.kind).key("text", step.text);
         recipe.key("expect", step.expect);

@@ -25,10 +25,11 @@ impl Survey {
         let routes = route::all(&world.app, &code, &world.variables, document.as_ref());
 
         let mut requests: Vec<_> = route::best(&world.app, &routes).into_iter().collect();
-        if let Some(list) = route::list(&routes).filter(|_| world.has_database())
-            && !requests.iter().any(|it| it.0 == list)
+        let list = route::list(&routes).filter(|_| world.has_database());
+        if let Some(second) = list.or_else(|| route::login_before(&requests.first()?.0, &routes))
+            && !requests.iter().any(|it| it.0 == second)
         {
-            requests.push((list.to_owned(), Promise::TakesNoInput));
+            requests.push((second.to_owned(), Promise::TakesNoInput));
         }
         if requests.is_empty() && world.app.help.is_none() {
             let note = "No route was found, so the first recipe passes even on a 404. Give it a real path.";

@@ -66,9 +66,22 @@ fn of_a_release_only_migrations_and_seeds_are_run_and_env_cmd_is_left_out() {
 }
 
 #[test]
-fn a_start_that_migrates_needs_no_prepare() {
-    let procfile = ("Procfile", "web: flask db upgrade; gunicorn shop:app");
-    assert_eq!(prepare(&[&PYTHON[..], &[procfile, ("migrations/alembic.ini", "")]].concat()), None);
+fn a_start_that_migrates_needs_no_prepare_unless_it_goes_on_when_that_fails() {
+    let of =
+        |line: &str| prepare(&[&PYTHON[..], &[("Procfile", &format!("web: {line}"))]].concat());
+    for heeded in [
+        "flask db upgrade && gunicorn shop:app | cat",
+        "true; flask db upgrade >log 2>&1 && gunicorn shop:app;",
+    ] {
+        assert_eq!(of(heeded), None, "{heeded}");
+    }
+    for rest in [";", "&", "&& true;", "| cat &&", "&& true || true &&"] {
+        let found = of(&format!("flask db upgrade {rest} gunicorn shop:app"));
+        assert_eq!(found.unwrap(), ". .venv/bin/activate && flask db upgrade", "{rest}");
+    }
+    let procfile = ("Procfile", "web: npm run all");
+    let found = node(r#""all": "knex migrate:latest; node a.js","#, "knex", &[procfile]);
+    assert_eq!(found.unwrap(), "PATH=node_modules/.bin:$PATH knex migrate:latest");
 }
 
 #[test]

@@ -111,3 +111,17 @@ fn an_openapi_document_gives_a_path_that_needs_no_parameter_and_is_named() {
     sandbox.uat(&["init"]).exits(0).says("Found an OpenAPI document, at swagger.json");
     assert!(sandbox.read("uat.toml").contains("# The app's OpenAPI document is at swagger.json."));
 }
+
+#[test]
+fn a_home_page_that_wants_a_login_is_followed_by_the_login_page() {
+    for (guard, has_login) in [("@login_required\n", true), ("", false)] {
+        let code = format!(
+            "app = Flask(__name__)\n@app.route('/')\n{guard}def home():\n  pass\n@app.route('/login')\ndef enter():\n  pass\n"
+        );
+        let sandbox = project(&[("app.py", &code)]).file("Procfile", "web: ./shop");
+        sandbox.uat(&["init"]).exits(0);
+        let recipe = sandbox.read("recipes/smoke.toml");
+        assert!(recipe.contains("\"GET /\""), "{recipe}");
+        assert_eq!(recipe.contains("\"GET /login\""), has_login, "{recipe}");
+    }
+}

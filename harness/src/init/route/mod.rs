@@ -112,6 +112,18 @@ pub fn list(routes: &[Route]) -> Option<&str> {
     lists.min_by_key(|it| it.words().count()).map(|it| it.path.as_str())
 }
 
+/// Where a request for `path` is sent on to, if that wants a login.
+pub fn login_before<'a>(path: &str, routes: &'a [Route]) -> Option<&'a str> {
+    let is_guarded = routes.iter().any(|it| it.path == path && it.is_guarded);
+    let logins = routes.iter().filter(|it| is_guarded && !it.is_guarded && is_login(&it.path));
+    logins.min_by_key(|it| it.words().count()).map(|it| it.path.as_str())
+}
+
+pub fn is_login(path: &str) -> bool {
+    let last = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    ["login", "signin", "sign-in", "sign_in"].contains(&last)
+}
+
 /// Whether the code that goes with a route speaks of a login.
 fn is_guard(code: &str) -> bool {
     let code = code.to_lowercase();

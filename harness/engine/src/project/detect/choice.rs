@@ -60,7 +60,9 @@ pub fn choose(root: &Path) -> Result<Choice, Undetected> {
         choice.notes.push(format!("`{start}` may not work on this machine: {obstacle}."));
         fallback.get_or_insert(choice);
     }
-    fallback.ok_or(Undetected(tried))
+    let mut first = fallback.ok_or(Undetected(tried))?;
+    first.notes.extend(notes.into_iter().skip(1));
+    Ok(first)
 }
 
 /// Every match in order, and the reason of each place that did not match.

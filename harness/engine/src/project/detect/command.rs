@@ -34,6 +34,8 @@ pub struct Command {
     /// From the program on: without variable assignments and wrappers such as `npx`. Empty if it
     /// cannot be run as it stands.
     pub words: Vec<String>,
+    /// Whether the line fails if it does: no `;`, `&` or `||` follows, and it is not piped.
+    pub is_heeded: bool,
 }
 
 impl Command {
@@ -49,7 +51,7 @@ impl Command {
                 None => break,
             };
         }
-        Self { text: text.to_owned(), words: words.to_vec() }
+        Self { text: text.to_owned(), words: words.to_vec(), is_heeded: true }
     }
 
     /// The program's name without its folder; `python` for any version of it.
@@ -111,13 +113,21 @@ pub fn after_prompt(line: &str) -> Option<&str> {
 /// The commands that `&&`, `;` and `&` join, without the comment. What follows a pipe or a
 /// redirection is dropped: the app's output goes to its log.
 pub fn split(line: &str) -> Vec<Command> {
-    let mut commands = Vec::new();
+    let mut commands: Vec<Command> = Vec::new();
+    // How many of the commands are not heeded, once another follows.
+    let (mut passed_over, mut is_piped) = (0, false);
     let (mut text, mut runnable, mut dropping) = (String::new(), true, false);
     let (mut quote, mut before) = (None, ' ');
     // The last `;` ends the last command.
     let mut characters = line.chars().chain([';']).peekable();
     while let Some(character) = characters.next() {
         let (mut ends, is_comment) = (false, character == '#' && before.is_whitespace());
+        if quote.is_none() && character == '|' && before != '\\' {
+            is_piped = true;
+            if before == '|' {
+                commands.iter_mut().for_each(|it| it.is_heeded = false);
+            }
+        }
         match (quote, character) {
             _ if before == '\\' && quote != Some('\'') => {}
             (Some(open), _) if open == character => quote = None,
@@ -138,12 +148,17 @@ pub fn split(line: &str) -> Vec<Command> {
         }
         if ends || characters.peek().is_none() {
             if !text.trim().is_empty() {
-                commands.push(Command::new(text.trim(), runnable));
+                commands[..passed_over].iter_mut().for_each(|it| it.is_heeded = false);
+                commands
+                    .push(Command { is_heeded: !is_piped, ..Command::new(text.trim(), runnable) });
+            }
+            if character != '&' || before != '&' && characters.peek() != Some(&'&') {
+                passed_over = commands.len();
             }
             if is_comment {
                 break;
             }
-            (text, runnable, dropping) = (String::new(), true, false);
+            (text, runnable, dropping, is_piped) = (String::new(), true, false, false);
         } else if !dropping {
             text.push(character);
         }

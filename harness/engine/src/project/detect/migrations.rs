@@ -19,13 +19,18 @@ pub struct Migrations {
     pub fixed_by: Option<String>,
 }
 
-/// Nothing if there are none, or if the app's commands apply them already.
+/// Nothing if there are none, or if the app's commands apply them already and fail if they do.
 pub fn find(root: &Path, app: &Detected) -> Option<Migrations> {
-    let mut lines = app.prepare.iter().chain([&app.start]);
-    if lines.any(|line| scripts::calls(root, line).iter().any(applies)) {
+    let lines = app.prepare.iter().chain([&app.start]);
+    let own: Vec<_> = lines
+        .flat_map(|line| scripts::calls(root, &line.replace(['(', ')'], "")))
+        .filter(applies)
+        .collect();
+    if own.iter().any(|it| it.command.is_heeded) {
         return None;
     }
-    let (commands, source) = release(&app.home)
+    let (commands, source) = unheeded(app, &own)
+        .or_else(|| release(&app.home))
         .or_else(|| readme_script(app))
         .or_else(|| package_script(&app.home))
         .or_else(|| tool(&app.home))?;
@@ -88,6 +93,16 @@ fn on_our_database(folder: &Path, command: &Command) -> Vec<String> {
         format!("npx {}", words.join(" "))
     };
     calls.iter().filter(|it| it.is_final).map(bare).collect()
+}
+
+/// With `migrate; serve`, the app starts on an empty database if the migrations fail.
+fn unheeded(app: &Detected, calls: &[Call]) -> Option<Found> {
+    let Call { command, folder, .. } = calls.first()?;
+    let is_of_a_script = !app.start.contains(&command.text) && folder.join("package.json").exists();
+    let path = if is_of_a_script { "PATH=node_modules/.bin:$PATH " } else { "" };
+    let source = "the start command, which goes on if they fail".to_owned();
+    (folder.canonicalize().ok() == app.home.canonicalize().ok())
+        .then(|| (vec![format!("{path}{}", command.text)], source))
 }
 
 /// Of a release, only the migrations and the seeds: it may also upload, notify or overwrite files.

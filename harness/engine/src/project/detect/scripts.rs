@@ -38,8 +38,9 @@ fn follow(mut folder: PathBuf, commands: Vec<Command>, found: &mut Vec<Call>) {
             folder = folder.join(command.word(1)).canonicalize().unwrap_or(folder);
             continue;
         }
-        let (place, inner) = script(&folder, &command)
+        let (place, mut inner) = script(&folder, &command)
             .unwrap_or_else(|| (folder.clone(), tasks::recipe(&folder, &command)));
+        inner.iter_mut().for_each(|it| it.is_heeded &= command.is_heeded);
         found.push(Call { folder: folder.clone(), command, is_final: inner.is_empty() });
         follow(place, inner, found);
     }
