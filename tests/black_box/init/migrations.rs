@@ -79,8 +79,8 @@ fn a_start_that_migrates_needs_no_prepare_unless_it_goes_on_when_that_fails() {
         let found = of(&format!("flask db upgrade {rest} gunicorn shop:app"));
         assert_eq!(found.unwrap(), ". .venv/bin/activate && flask db upgrade", "{rest}");
     }
-    let procfile = ("Procfile", "web: npm run all");
-    let found = node(r#""all": "knex migrate:latest; node a.js","#, "knex", &[procfile]);
+    let package = r#"{ "scripts": { "start": "knex migrate:latest; node a.js" }, "dependencies": { "pg": "8" } }"#;
+    let found = prepare(&[("package.json", package), ("a.js", "process.env.DATABASE_URL")]);
     assert_eq!(found.unwrap(), "PATH=node_modules/.bin:$PATH knex migrate:latest");
 }
 
