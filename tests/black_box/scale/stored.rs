@@ -1,5 +1,5 @@
-//! Runs that a released `uat` stored keep opening. Never edit tests/fixtures/stored-runs: when the
-//! format grows, add a folder that the new release wrote.
+//! What a released `uat` stored keeps opening. Never edit tests/fixtures/stored-runs or stored-answers:
+//! when a format grows, add a folder that the new release wrote.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,7 +10,7 @@ use uat_tests::{Sandbox, workspace};
 use super::{Recipes, project, runs};
 
 /// A sandbox for each release, holding the folders that it wrote.
-fn releases() -> Vec<Sandbox> {
+fn releases(fixture: &str) -> Vec<Sandbox> {
     let copy = |release: PathBuf| {
         let sandbox = project("");
         let copied =
@@ -18,7 +18,7 @@ fn releases() -> Vec<Sandbox> {
         assert!(copied.unwrap().success());
         sandbox
     };
-    let stored = workspace().join("tests/fixtures/stored-runs").read_dir().unwrap();
+    let stored = workspace().join("tests/fixtures").join(fixture).read_dir().unwrap();
     let all: Vec<_> = stored.map(|it| copy(it.unwrap().path())).collect();
     assert!(!all.is_empty());
     all
@@ -44,7 +44,7 @@ fn assert_keeps(now: &Value, then: &Value, path: &str) {
 
 #[test]
 fn a_stored_run_is_rebuilt_with_the_same_outcomes_and_evidence() {
-    for sandbox in releases() {
+    for sandbox in releases("stored-runs") {
         let record = || serde_json::from_str::<Value>(&sandbox.read("whole/run.json")).unwrap();
         let then = record();
         std::fs::remove_file(sandbox.path("whole/run.json")).unwrap();
@@ -58,7 +58,7 @@ fn a_stored_run_is_rebuilt_with_the_same_outcomes_and_evidence() {
 
 #[test]
 fn stored_shards_still_merge() {
-    for sandbox in releases() {
+    for sandbox in releases("stored-runs") {
         sandbox.call("report merge shard-1 shard-2 --out all").exits(0).has_outcomes(&[
             "uat/setup pass",
             "US-1 pass",
@@ -70,8 +70,27 @@ fn stored_shards_still_merge() {
 
 #[test]
 fn a_stored_record_still_serves_as_timings() {
-    for sandbox in releases() {
+    for sandbox in releases("stored-runs") {
         let sandbox = sandbox.recipe("a", &[&runs("US-1", "true")]);
         sandbox.call("run --shard 1/1 --timings whole/run.json").exits(0);
+    }
+}
+
+#[test]
+fn stored_answers_are_judged_as_they_were() {
+    for sandbox in releases("stored-answers") {
+        sandbox.call("gate verified").exits(0);
+        for (recipe, step, why) in [
+            ("lost-write", "save", "stdout number increased; saw 0"),
+            ("stray-request", "uat/services", "answers GET /refunds"),
+            ("killed", "uat/services", "has not said that all was well"),
+            ("crashed", "uat/app", "ended with exit status 7"),
+        ] {
+            sandbox.call(&format!("gate {recipe}")).exits(1).says(why);
+            sandbox
+                .call(&format!("triage {recipe} --confirm {step} --by QA --evidence seen"))
+                .exits(0);
+            sandbox.call(&format!("gate {recipe}")).exits(0);
+        }
     }
 }

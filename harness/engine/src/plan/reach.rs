@@ -125,7 +125,7 @@ fn filled(check: &Check, scope: &Scope) -> (String, Map<String, Value>) {
     let lookup = scope.under(&check.frames);
     let params = check.params.iter();
     let params = params.filter_map(|(key, it)| Some((key.value.clone(), it.render(&lookup).ok()?)));
-    (check.text.text(&lookup).unwrap_or_default().to_string(), params.collect())
+    (check.text.text(&lookup).unwrap_or_default(), params.collect())
 }
 
 pub(super) fn variables_in(table: Option<&Value>) -> impl Iterator<Item = (String, String)> {

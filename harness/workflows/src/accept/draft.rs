@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use uat_engine::project::detect::is_start_command;
 use uat_engine::project::{Project, Suite};
 use uat_lang::recipe::write::{Writer, literal};
-use uat_lang::recipe::{Case, DRAFT_TAG, MANUAL, Recipe};
+use uat_lang::recipe::{Case, Check, DRAFT_TAG, MANUAL, Recipe};
 use uat_lang::source::Diagnostic;
 use uat_record::OWN_RECIPE;
 use uat_text::markdown::slug;
@@ -138,7 +138,7 @@ pub(super) fn is_unfinished(recipe: &Recipe, step: &Case, criterion: &str) -> bo
     let is_drafted = step.is_drafted()
         || recipe.file.title.value == STEPS_TITLE
             && step.family.as_str().ends_with(&slug(criterion));
-    is_drafted && step.expects_nothing() && !step.scenario.iter().any(|it| it.is_manual())
+    is_drafted && step.expects_nothing() && !step.scenario.iter().any(Check::is_manual)
 }
 
 fn check(kind: &str, text: &str) -> Value {

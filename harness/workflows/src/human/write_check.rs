@@ -248,7 +248,9 @@ impl Inspection {
         }
         doubts.sort_by_key(|doubt| *doubt as u8);
         doubts.dedup();
-        unknown_source.iter_mut().for_each(|it| live.masker.mask_in_place(it));
+        if let Some(source) = &mut unknown_source {
+            live.masker.mask_in_place(source);
+        }
         Self { outcome, doubts, readings, by: None, standing: None, unknown_source }
     }
 

@@ -125,7 +125,7 @@ pub fn split(line: &str) -> Vec<Command> {
         if quote.is_none() && character == '|' && before != '\\' {
             is_piped = true;
             if before == '|' {
-                commands.iter_mut().for_each(|it| it.is_heeded = false);
+                unheed(&mut commands);
             }
         }
         match (quote, character) {
@@ -148,7 +148,7 @@ pub fn split(line: &str) -> Vec<Command> {
         }
         if ends || characters.peek().is_none() {
             if !text.trim().is_empty() {
-                commands[..passed_over].iter_mut().for_each(|it| it.is_heeded = false);
+                unheed(&mut commands[..passed_over]);
                 commands
                     .push(Command { is_heeded: !is_piped, ..Command::new(text.trim(), runnable) });
             }
@@ -165,4 +165,10 @@ pub fn split(line: &str) -> Vec<Command> {
         before = character;
     }
     commands
+}
+
+pub fn unheed(commands: &mut [Command]) {
+    for command in commands {
+        command.is_heeded = false;
+    }
 }

@@ -40,7 +40,9 @@ fn follow(mut folder: PathBuf, commands: Vec<Command>, found: &mut Vec<Call>) {
         }
         let (place, mut inner) = script(&folder, &command)
             .unwrap_or_else(|| (folder.clone(), tasks::recipe(&folder, &command)));
-        inner.iter_mut().for_each(|it| it.is_heeded &= command.is_heeded);
+        if !command.is_heeded {
+            command::unheed(&mut inner);
+        }
         found.push(Call { folder: folder.clone(), command, is_final: inner.is_empty() });
         follow(place, inner, found);
     }
