@@ -90,13 +90,13 @@ fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
 #[test]
 fn html_tables_and_lists_define_requirements() {
     let html = "## Functional & Non-functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>FR-1</td><td>Sells</td></tr>\n\
-                <TR>\n<td>2</td>\n<td><p><b>REQ-2</b></p></td>\n<td>Refunds<br>at once</td>\n</TR></table>\n\n\
+                <TR>\n<td>2</td>\n<td><p><b>REQ-2</b></p></td>\n<td>Refunds<br>&amp;&nbsp;returns</td>\n</TR></table>\n\n\
                 <ul><li>FR-3: Ships</li><li>FR-4: Mails</li></ul>\n<!-- <tr><td>FR-5</td></tr> -->\n";
     let trace = traced(&Sandbox::new().file("docs/requirements.md", html), &[]);
     assert_eq!(each(&trace["requirements"], "id"), ["FR-1", "REQ-2", "FR-3", "FR-4"]);
     assert_eq!(
         each(&trace["requirements"], "text"),
-        ["Sells", "Refunds at once", "Ships", "Mails"]
+        ["Sells", "Refunds & returns", "Ships", "Mails"]
     );
     assert_eq!(trace["requirements"][1]["functional"], true, "{trace}");
 }

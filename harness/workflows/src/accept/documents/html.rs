@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use pulldown_cmark::{Event, Parser};
 use regex::{Captures, Regex};
 
 /// Stands before each cell of a row.
@@ -23,4 +24,18 @@ pub fn with_rows_and_lines(html: &str) -> String {
         format!("\n{}\n", cell.replace_all(&line, CELL))
     });
     block.replace_all(&with_rows, "\n").into_owned()
+}
+
+/// Turns `&amp;` and its like into the characters that they stand for.
+pub fn unescaped(text: &str) -> String {
+    static ENTITY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"&#?[0-9A-Za-z]+;").expect("the pattern is valid"));
+    let character = |entity: &Captures| -> String {
+        let texts = Parser::new(&entity[0]).filter_map(|event| match event {
+            Event::Text(text) => Some(text.into_string()),
+            _ => None,
+        });
+        texts.collect()
+    };
+    ENTITY.replace_all(text, character).into_owned()
 }

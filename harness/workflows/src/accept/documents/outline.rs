@@ -174,7 +174,7 @@ impl Reader {
         } else {
             let text = html::with_rows_and_lines(text);
             for line in MARKUP.replace_all(&text, "").lines() {
-                let mut cells = line.split(html::CELL).map(str::to_owned);
+                let mut cells = line.split(html::CELL).map(html::unescaped);
                 let before = cells.next().unwrap_or_default();
                 self.begin(Shape::Paragraph, range.clone());
                 self.add(&before, range.clone());
