@@ -77,6 +77,7 @@ fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
         "Security & Performance Requirements",
         "Functional & Non-functional Requirements",
         "Exigences non fonctionnelles",
+        "Exigences fonctionnelles et non fonctionnelles",
         "Requisitos no funcionales",
         "Requisitos não funcionais",
         "Nichtfunktionale Anforderungen",
@@ -84,12 +85,16 @@ fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
     ] {
         assert_warnings(&format!("- FR-1: Sells\n\n## {title}\n\n- Quick\n"), &["nothing under"]);
     }
-    assert_warnings("- FR-1: Sells\n\n## System requirements\n\n- Linux\n", &[]);
+    for title in ["System requirements", "Plano funcional", "장비 기능 요구사항"] {
+        assert_warnings(&format!("- FR-1: Sells\n\n## {title}\n\n- Linux\n"), &[]);
+    }
+    let html = "- FR-1: Sells\n\n<h2>Non-functional\nrequirements</h2><ul><li>Quick</li></ul>\n";
+    assert_warnings(html, &["nothing under"]);
 }
 
 #[test]
 fn html_tables_and_lists_define_requirements() {
-    let html = "## Functional & Non-functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>FR-1</td><td>Sells</td></tr>\n\
+    let html = "## Functional & Non-functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>&nbsp;FR&#8209;1<td>Sells\n\
                 <TR>\n<td>2</td>\n<td><p><b>REQ-2</b></p></td>\n<td>Refunds<br>&amp;&nbsp;returns</td>\n</TR></table>\n\n\
                 <ul><li>FR-3: Ships</li><li>FR-4: Mails</li></ul>\n<!-- <tr><td>FR-5</td></tr> -->\n";
     let trace = traced(&Sandbox::new().file("docs/requirements.md", html), &[]);

@@ -7,6 +7,7 @@ use uat_lang::source::{Diagnostic, Origin, Source};
 
 use super::line::{self, Defined, Form};
 use super::outline::{self, Block, Shape};
+use super::titles::says_non_functional;
 use super::{id, numbered};
 
 /// How the heading of a section ends that only repeats ids.
@@ -123,25 +124,4 @@ fn add(all: &mut IndexMap<String, Definition>, new: Definition) -> Option<Diagno
 
 fn is_recap(heading: &Block) -> bool {
     heading.title().is_some_and(|title| RECAPS.iter().any(|it| title.ends_with(it)))
-}
-
-/// "Functional & Non-functional" does not, since it heads both kinds.
-pub fn says_non_functional(block: &Block) -> bool {
-    /// The negation, and how "functional" begins, in English, French, Spanish, Portuguese, Italian,
-    /// German, Chinese, Japanese and Korean.
-    const WORDS: [(&str, &str); 9] = [
-        ("non", "functional"),
-        ("non", "fonctionnel"),
-        ("no", "funcional"),
-        ("não", "funciona"),
-        ("non", "funzional"),
-        ("nicht", "funktional"),
-        ("非", "功能"),
-        ("非", "機能"),
-        ("비", "기능"),
-    ];
-    let letters = block.title().unwrap_or_default().replace(' ', "");
-    WORDS.iter().any(|(not, functional)| {
-        letters.split_once(functional).is_some_and(|(before, _)| before.ends_with(not))
-    })
 }

@@ -1,33 +1,55 @@
-//! Lays the HTML in a document out in lines, as a browser would.
+//! Reads the HTML in a document as a browser would lay it out.
 
 use std::sync::LazyLock;
 
 use pulldown_cmark::{Event, Parser};
 use regex::{Captures, Regex};
 
-/// Stands before each cell of a row.
-pub const CELL: &str = "\u{1f}";
+use super::outline::Shape;
 
-/// Puts each row of a table, each item and each paragraph on a line of its own. Other tags stay.
-pub fn with_rows_and_lines(html: &str) -> String {
-    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-        [
-            r"(?is)<tr\b[^>]*>(.*?)(?:</tr>|$)",
-            r"(?i)<t[dh]\b[^>]*>",
-            r"(?i)</?(?:p|div|li|dt|h[1-6]|br|summary|caption)\b[^>]*>",
-        ]
-        .map(|it| Regex::new(it).expect("the pattern is valid"))
+/// The tags that end a line.
+const BLOCKS: [&str; 7] = ["br", "caption", "div", "dt", "li", "p", "summary"];
+
+/// Each heading, row and line of text, with its parts: a row's cells, or else the one text.
+pub fn lines(html: &str) -> Vec<(Shape, Vec<String>)> {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)<!--.*?(?:-->|$)|<pre\b.*?</pre>|<(/?[a-zA-Z]\w*)[^>]*>|[*`]|\n|$")
+            .expect("the pattern is valid")
     });
-    let [row, cell, block] = &*PATTERNS;
-    let with_rows = row.replace_all(html, |row: &Captures| {
-        let line = block.replace_all(&row[1], " ").replace(['\r', '\n'], " ");
-        format!("\n{}\n", cell.replace_all(&line, CELL))
-    });
-    block.replace_all(&with_rows, "\n").into_owned()
+    let begin = |shape| (shape, vec![String::new()]);
+    let (mut done, mut open, mut end) = (Vec::new(), begin(Shape::Paragraph), 0);
+    for found in MARKUP.captures_iter(html) {
+        let markup = found.get_match();
+        let tag = found.get(1).map_or(markup.as_str(), |it| it.as_str()).to_ascii_lowercase();
+        let ends_line = tag == "\n" || BLOCKS.contains(&tag.trim_start_matches('/'));
+        if let Some(part) = open.1.last_mut() {
+            part.push_str(&unescaped(&html[end..markup.start()]));
+            part.extend((ends_line && open.0 != Shape::Paragraph).then_some(' '));
+        }
+        end = markup.end();
+        let next = match (tag.as_bytes(), open.0) {
+            (b"tr", _) => (Shape::Row, Vec::new()),
+            (b"td" | b"th", Shape::Row) => {
+                open.1.push(String::new());
+                continue;
+            }
+            (b"/tr" | b"/table", _) | ([b'/', b'h', b'1'..=b'6'], Shape::Heading(_)) => {
+                begin(Shape::Paragraph)
+            }
+            ([b'h', level @ b'1'..=b'6'], Shape::Paragraph) => {
+                begin(Shape::Heading((level - b'0').into()))
+            }
+            (_, Shape::Paragraph) if ends_line => begin(Shape::Paragraph),
+            _ => continue,
+        };
+        done.push(std::mem::replace(&mut open, next));
+    }
+    done.push(open);
+    done
 }
 
 /// Turns `&amp;` and its like into the characters that they stand for.
-pub fn unescaped(text: &str) -> String {
+fn unescaped(text: &str) -> String {
     static ENTITY: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"&#?[0-9A-Za-z]+;").expect("the pattern is valid"));
     let character = |entity: &Captures| -> String {

@@ -10,6 +10,7 @@ mod omissions;
 pub mod outline;
 mod release;
 mod requirements;
+mod titles;
 
 pub use files::has_requirements;
 pub use release::ReleaseCriteria;

@@ -4,24 +4,10 @@ use std::collections::HashSet;
 
 use uat_lang::source::Diagnostic;
 
-use super::document::{Document, says_non_functional};
+use super::document::Document;
 use super::id;
 use super::outline::{self, Block};
-
-/// Headings of requirements, beside those that say "non-functional".
-const TITLES: [&str; 3] = ["nfr", "nfrs", "quality attributes"];
-/// What stands before "requirements" in the others.
-const KINDS: [&str; 9] = [
-    "functional",
-    "quality",
-    "security",
-    "performance",
-    "reliability",
-    "availability",
-    "scalability",
-    "usability",
-    "accessibility",
-];
+use super::titles::{heads_requirements, says_non_functional};
 
 /// The ids that `document` mentions and none of `scope` defines, each once.
 pub fn undefined_ids(document: &Document, scope: &[&Document]) -> Vec<Diagnostic> {
@@ -89,12 +75,6 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
         }
     }
     warnings
-}
-
-fn heads_requirements(title: &str) -> bool {
-    let is_kind = |word| KINDS.contains(&word) || matches!(word, "and" | "non" | "nonfunctional");
-    TITLES.contains(&title)
-        || title.strip_suffix(" requirements").is_some_and(|it| it.split(' ').all(is_kind))
 }
 
 /// A heading with nothing under it may be the requirement itself.

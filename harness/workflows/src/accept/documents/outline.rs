@@ -159,28 +159,18 @@ impl Reader {
 
     /// Text that is merely indented, or wrapped in HTML, still says what it says.
     fn verbatim(&mut self, start: &Event<'_>, markdown: &str, range: Range<usize>) {
-        static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?s)<!--.*?(-->|$)|<pre\b.*?</pre>|</?[a-zA-Z][^>]*>|[*`]")
-                .expect("the pattern is valid")
-        });
         let text = &markdown[range.clone()];
         if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = start {
             let last = text.trim_end().rsplit_once('\n').map_or("", |(_, last)| last);
             if !last.ends_with("```") && !last.ends_with("~~~") {
                 self.close();
-                let parts = MARKUP.replace_all(text, "").lines().map(Into::into).collect();
+                let parts = html::lines(text).into_iter().map(|it| it.1.join(" ")).collect();
                 self.open = Some(Block { shape: Shape::OpenFence, parts, range });
             }
         } else {
-            let text = html::with_rows_and_lines(text);
-            for line in MARKUP.replace_all(&text, "").lines() {
-                let mut cells = line.split(html::CELL).map(html::unescaped);
-                let before = cells.next().unwrap_or_default();
-                self.begin(Shape::Paragraph, range.clone());
-                self.add(&before, range.clone());
+            for (shape, parts) in html::lines(text) {
                 self.close();
-                self.open =
-                    Some(Block { shape: Shape::Row, parts: cells.collect(), range: range.clone() });
+                self.open = Some(Block { shape, parts, range: range.clone() });
             }
         }
         self.close();

@@ -1,0 +1,55 @@
+//! What a heading says of the requirements under it.
+
+use super::outline::Block;
+
+/// The negation, and how "functional" begins, in English, French, Spanish, Portuguese, Italian,
+/// German, Korean, Chinese and Japanese.
+const NON_FUNCTIONAL: [(&str, &str); 10] = [
+    ("non", "functional"),
+    ("non", "fonctionnel"),
+    ("no", "funcional"),
+    ("não", "funciona"),
+    ("nao", "funciona"),
+    ("non", "funzional"),
+    ("nicht", "funktional"),
+    ("비", "기능"),
+    (UNSPACED_NOT, "功能"),
+    (UNSPACED_NOT, "機能"),
+];
+/// In languages that put no space between words.
+const UNSPACED_NOT: &str = "非";
+/// Headings of requirements, beside those that say "non-functional".
+const TITLES: [&str; 3] = ["nfr", "nfrs", "quality attributes"];
+/// What stands before "requirements" in the others.
+const KINDS: [&str; 9] = [
+    "functional",
+    "quality",
+    "security",
+    "performance",
+    "reliability",
+    "availability",
+    "scalability",
+    "usability",
+    "accessibility",
+];
+
+/// "Functional & Non-functional" does not, since it heads both kinds.
+pub fn says_non_functional(block: &Block) -> bool {
+    let title = block.title().unwrap_or_default();
+    NON_FUNCTIONAL.iter().any(|words| negations(&title, *words).next() == Some(true))
+}
+
+pub fn heads_requirements(title: &str) -> bool {
+    let is_kind = |word| KINDS.contains(&word) || word == "and";
+    TITLES.contains(&title)
+        || title.strip_suffix(" requirements").is_some_and(|it| it.split(' ').all(is_kind))
+        || NON_FUNCTIONAL.iter().any(|words| negations(title, *words).any(|it| it))
+}
+
+/// For each "functional" in the title, whether it is negated.
+fn negations(title: &str, (not, functional): (&str, &str)) -> impl Iterator<Item = bool> {
+    title.match_indices(functional).map(move |(at, _)| {
+        let before = title[..at].trim_end().strip_suffix(not);
+        before.is_some_and(|it| not == UNSPACED_NOT || it.is_empty() || it.ends_with(' '))
+    })
+}
