@@ -178,16 +178,18 @@ fn a_test_that_only_reads_the_app_s_files_is_sent_back() {
             &format!("[[steps.scenario]]\n{check}\n[[steps.scenario]]"),
         )
     };
-    let sound = after("kind = 'command'\ntext = 'sh calc.sh negate 5 >.uat/out'", "cat .uat/out");
+    let sound = after("kind = 'command'\ntext = 'sh calc.sh negate 5 >out'", "cat out");
     for idle in [
         running("grep -q negate calc.sh && echo -5"),
-        running("git status >/dev/null && echo -5"),
+        running("git grep -q negate && git show HEAD:calc.sh >/dev/null && echo -5"),
+        running("").replace("text = ''", "argv = ['sed', '-n', '1s/.*/-5/p', 'calc.sh']"),
         after("kind = 'http'\ntext = 'GET /1'", "echo -5"),
     ] {
         let rig = Rig::new(WEB_APP)
             .web_app("2")
             .cases(&["sound"])
             .prepared("sound", &sound)
+            .file("out", "-5\n")
             .prepared("idle", &idle)
             .on("red-UAT-001.1", "write_test idle")
             .committed();

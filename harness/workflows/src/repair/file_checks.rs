@@ -7,28 +7,34 @@ use uat_engine::plan::Plan;
 use uat_lang::recipe::Check;
 use uat_plugin_api::Part;
 
-/// Takes out the checks that expect nothing. Says whether the rest only look at files and text.
+const COMMAND: &str = "command";
+
+/// Takes out the requests and queries that expect nothing. Says whether the rest only look at files
+/// and text.
 pub fn keep_only(plan: &mut Plan) -> bool {
-    let mut only_files = true;
+    let counts = |it: &Check| it.kind_name() == COMMAND || !it.expect.is_empty();
     for group in &mut plan.groups {
-        // It may run the app, and cannot be taken out.
-        only_files &= group.recipe.setup.is_none();
         for cases in [&mut group.steps, &mut group.stories] {
             for case in cases.iter_mut().map(Arc::make_mut) {
-                case.scenario.retain(|it| !it.expect.is_empty());
-                case.verify.retain(|it| !it.expect.is_empty());
-                only_files &= case.checks().all(looks_at_files);
+                case.scenario.retain(counts);
+                case.verify.retain(counts);
             }
             cases.retain(|it| it.checks().next().is_some());
         }
     }
-    only_files && plan.cases().next().is_some()
+    let mut checks = plan.cases().flat_map(|it| it.checks()).peekable();
+    checks.peek().is_some() && checks.all(looks_at_files)
 }
 
 fn looks_at_files(check: &Check) -> bool {
-    let line =
-        check.text.as_literal().filter(|it| !it.is_empty() && check.kind_name() == "command");
-    let commands = line.and_then(|it| uat_shell::commands_of(&[Part::Text(it.into())]));
     let is_git = |words: &[String]| words.first().is_some_and(|it| it == "git");
-    commands.is_some_and(|all| all.iter().all(|words| is_file_tool(words) || is_git(words)))
+    let only_look = |all: Vec<Vec<String>>| all.iter().all(|it| is_file_tool(it) || is_git(it));
+    check.kind_name() == COMMAND && commands(check).is_some_and(only_look)
+}
+
+fn commands(check: &Check) -> Option<Vec<Vec<String>>> {
+    match check.params.iter().find(|it| it.0.value == "argv") {
+        Some((_, argv)) => Some(vec![serde_json::from_value(argv.as_literal()?.clone()).ok()?]),
+        None => uat_shell::commands_of(&[Part::Text(check.text.as_literal()?.into())]),
+    }
 }

@@ -92,7 +92,7 @@ impl LoopSession {
                     let only_files = file_checks::keep_only(plan);
                     if only_files {
                         self.copy_into(&top, &app)?;
-                        make_repository(&top)?;
+                        self.repo.lend_history(&top)?;
                     }
                     Ok(only_files)
                 })?);
@@ -174,14 +174,6 @@ impl LoopSession {
         (project.setup, project.teardown) = (None, None);
         Ok(project)
     }
-}
-
-/// The least that git takes for one.
-fn make_repository(top: &Path) -> Result<()> {
-    for folder in [".git/objects", ".git/refs"].map(|it| top.join(it)) {
-        std::fs::create_dir_all(&folder).about(&folder)?;
-    }
-    files::write(&top.join(".git/HEAD"), "ref: refs/heads/main\n")
 }
 
 fn configures_a_compiler(path: &Path) -> bool {

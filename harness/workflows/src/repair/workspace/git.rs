@@ -81,6 +81,15 @@ impl Repo {
         Ok(self.git(["merge-base", "--is-ancestor", older, newer]).answer()?.is_some())
     }
 
+    /// Makes `folder` a repository of its own, with this one's commits.
+    pub fn lend_history(&self, folder: &Path) -> Result<()> {
+        let own = folder.join(".git");
+        self.git(["clone", "--quiet", "--bare", "--shared", "."]).arg(&own).run()?;
+        let there = |words: &[&str]| words.iter().fold(self.git(["--git-dir"]).arg(&own), Git::arg);
+        there(&["config", "core.bare", "false"]).run()?;
+        there(&["read-tree", "HEAD"]).run()
+    }
+
     pub fn ignores(&self, path: &Path) -> Result<bool> {
         let asked = self.git(["check-ignore", "--quiet", "--"]).arg(Path::new(".").join(path));
         Ok(asked.answer()?.is_some())
