@@ -85,6 +85,20 @@ fn it_stands_when_an_optional_step_is_then_cleared_skipped_or_blocked() {
 }
 
 #[test]
+fn one_that_could_not_be_made_is_not_skipped_away() {
+    let mut recipe = recipe(INCREASED);
+    recipe["steps"][1]["optional"] = true.into();
+    let project = project(&recipe);
+    let server = Server::start(&project, "notes");
+    let mut tab = Tab::open(&project, &server);
+    tab.pass(&["look/a", "look/b", "save/a"]);
+    tab.set("save/a", "state", "skipped");
+    server.stop();
+    project.write(TRIAGE, project.read(TRIAGE).replace("outcome: refuted", "outcome: broken"));
+    uat(&project, "gate notes").exits(1).says("its write check failed");
+}
+
+#[test]
 fn it_is_carried_over_with_the_answers_when_another_line_is_reworded() {
     let project = with_a_lost_write();
     project.write(RECIPE, recipe(INCREASED).to_string().replace("Fact look b", "Other words"));

@@ -106,6 +106,10 @@ fn a_program_that_may_find_its_own_address_is_in_doubt_until_the_project_calls_i
     let server = Server::start(&project, "notes");
     assert_eq!(outcome(&project, &server, || ()), ["doubtful", "unknownSource"]);
     server.stop().says("If `sh` reads only this machine's data, list it in `local`");
+    let project = plain("test -z \"`true`\"");
+    let server = Server::start(&project, "notes");
+    assert_eq!(outcome(&project, &server, || ()), ["doubtful", "unknownSource"]);
+    server.stop().says("If it has backticks, write `$(…)`");
     for (local, expected) in
         [("sh b.sh", "doubtful"), ("sh a.sh", "verified"), ("command", "verified")]
     {

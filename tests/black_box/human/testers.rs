@@ -4,6 +4,7 @@ use serde_json::json;
 use uat_tests::{Sandbox, wait_until};
 
 use super::server::{Server, Tab};
+use super::strays::{begin, play_anew};
 use super::{
     COUNT, INCREASED, RUN, TRIAGE, blank_run, line, project, read_json, recipe, run_path, uat,
 };
@@ -118,5 +119,28 @@ fn the_page_outlives_the_app_and_keeps_saving() {
     uat(&project, "gate notes --lenient").exits(0);
     uat(&project, "triage notes").says("uat/app: app ended");
     uat(&project, "triage notes --confirm uat/app --by Bo --evidence unplugged").exits(0);
+    uat(&project, "gate notes").exits(0);
+}
+
+#[test]
+fn a_death_stands_until_a_later_run_has_done_each_step() {
+    let app = "[app]\nstart = 'until rm crash; do sleep 0.05; done; exit 7'\nready = { kind = 'command', text = 'true' }";
+    let project = project(&recipe(INCREASED)).file("uat.toml", app);
+    play_anew(&project, "20260916-ada-0001", &["extra/a"]);
+    uat(&project, "gate notes").exits(0);
+
+    let server = Server::start(&project, "notes");
+    let mut tab = begin(&project, &server, "20260916-ada-0002");
+    project.write("crash", "");
+    wait_until("the page is told", || {
+        tab.settle();
+        tab.view["serviceFailed"] == true
+    });
+    server.stop();
+    let stands = "while the run 20260916-ada-0002 was played, app ended";
+    uat(&project, "gate notes").exits(1).says(stands);
+    play_anew(&project, "20260916-ada-0003", &[]);
+    uat(&project, "gate notes").exits(1).says(stands);
+    play_anew(&project, "20260916-ada-0004", &["extra/a"]);
     uat(&project, "gate notes").exits(0);
 }

@@ -62,8 +62,16 @@ const LOCAL: [&str; 56] = [
 /// Given an address, they go there.
 const CLIENTS: [&str; 6] = ["curl", "mongosh", "pg_dump", "psql", "redis-cli", "wget"];
 const SYSTEM_FOLDERS: [&str; 2] = ["/bin/", "/usr/bin/"];
-/// With these, `find` runs other programs.
-const RUNS_OTHERS: [&str; 2] = ["-exec", "-execdir"];
+/// Tools that run another program, or a script, if an argument has one of these in it.
+const RUNS_OTHERS: [(&str, &[&str]); 5] = [
+    ("awk", &["system", "getline"]),
+    ("find", &["-exec", "-ok"]),
+    ("jq", &["--from-file", "include", "import"]),
+    ("sed", &["--file"]),
+    ("sqlite3", &[".read", ".shell", ".system"]),
+];
+/// They take a script with `-f`.
+const SCRIPTED: [&str; 3] = ["awk", "jq", "sed"];
 
 /// `declared` are the first words of commands that the project says are local. `is_address` is asked
 /// of each argument.
@@ -88,8 +96,15 @@ pub fn tells_its_source(
 
 /// Whether the command is a common tool for files and text, which runs no other program.
 pub fn is_file_tool(words: &[String]) -> bool {
-    words.first().is_some_and(|program| LOCAL.contains(&name_of(program)))
-        && !words.iter().any(|it| RUNS_OTHERS.contains(&it.as_str()))
+    let Some((program, arguments)) = words.split_first() else { return false };
+    let name = name_of(program);
+    let signs = RUNS_OTHERS.iter().find(|it| it.0 == name).map_or(&[][..], |it| it.1);
+    let runs_another = |word: &String| {
+        let flags = word.strip_prefix('-').filter(|it| it.chars().all(char::is_alphabetic));
+        signs.iter().any(|it| word.contains(it))
+            || SCRIPTED.contains(&name) && flags.is_some_and(|it| it.ends_with('f'))
+    };
+    LOCAL.contains(&name) && !arguments.iter().any(runs_another)
 }
 
 fn name_of(program: &str) -> &str {
@@ -112,9 +127,16 @@ mod tests {
         {
             assert!(tells(line), "{line}");
         }
-        for line in
-            ["make URL", "./cat", "psql -h staging", "npm run", "npm run counts", "find -exec ssh"]
-        {
+        for line in [
+            "make URL",
+            "./cat",
+            "psql -h staging",
+            "npm run",
+            "npm run counts",
+            "find -exec ssh",
+            "jq -rf a.jq",
+            "awk {system(1)}",
+        ] {
             assert!(!tells(line), "{line}");
         }
     }

@@ -15,6 +15,15 @@ pub(super) const ENV: &str = "env";
 /// The parameter that stands in for a shell line.
 const ARGV: &str = "argv";
 
+/// What in a check may find an address for itself, and so may read any machine's data.
+#[derive(Debug, Clone)]
+pub enum UnknownSource {
+    /// A program, or a kind of verifier.
+    Named(String),
+    /// A shell line whose commands cannot be listed.
+    UnreadLine,
+}
+
 impl Prepared {
     /// Whether the check surely reads what no other `uat` has: a service that this one made, or a
     /// file in its work folder.
@@ -37,9 +46,7 @@ impl Prepared {
         self.urls_of(check, scope).iter().chain(&app).any(|it| is_elsewhere(it, &self.project))
     }
 
-    /// The program or the kind of verifier in the check that may find an address for itself, and so may
-    /// read any machine's data.
-    pub fn unknown_source(&self, check: &Check, scope: &Scope) -> Option<String> {
+    pub fn unknown_source(&self, check: &Check, scope: &Scope) -> Option<UnknownSource> {
         let (kind, name) = (self.kinds.get(&check.kind.value)?, check.kind_name());
         let declared = &self.project.file.human.local;
         // One that takes a `url` goes there, or else to the app.
@@ -52,18 +59,18 @@ impl Prepared {
             return None;
         }
         if !kind.plugin.description.can(capability::SHELL) {
-            return Some(name.to_owned());
+            return Some(UnknownSource::Named(name.to_owned()));
         }
         let (text, params) = filled(check, scope);
         let commands = match params.get(ARGV).and_then(Value::as_array) {
             Some(argv) => Some(vec![argv.iter().map(text_of).collect()]),
             None => uat_shell::commands_of(&check.text.parts(&scope.under(&check.frames)).ok()?),
         };
-        let Some(commands) = commands else { return Some(name.to_owned()) };
+        let Some(commands) = commands else { return Some(UnknownSource::UnreadLine) };
         let surroundings = self.surroundings(kind, &params, scope);
         let is_address = |word: &str| surroundings.is_address(word, &text);
         let unknown = commands.into_iter().find(|it| !tells_its_source(it, declared, is_address));
-        unknown?.into_iter().next()
+        unknown?.into_iter().next().map(UnknownSource::Named)
     }
 
     /// Its verifier's `url`, and the URLs that it mentions. In a query to a database, those are

@@ -116,11 +116,13 @@ pub fn judge(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gate
         ));
         ruling.add_standing(finding, lenient);
     }
-    for (run, failure) in service_failures::standing(sheet, runs, triage) {
-        let run = run.id();
+    for (held, failure) in service_failures::standing(sheet, runs, triage) {
+        let run = held.id();
         if Some(run) != judged || ruling.status == GateStatus::Stale {
+            let is_stray = triage.held_by_services(held).next().is_some();
+            let watched = if is_stray { ", with the services watching" } else { "" };
             let message = format!(
-                "{failure}; no run is known to have done its steps since, with the services watching (uat triage {} --run {run})",
+                "{failure}; no run is known to have done its steps since{watched} (uat triage {} --run {run})",
                 sheet.id()
             );
             ruling.add_standing(GateReason::new(None, None, message), lenient);

@@ -89,7 +89,11 @@ impl<'a> History<'a> {
     fn refuted_write(self, step: &'a Step, run: &'a TesterRun) -> Option<Ground<'a>> {
         run.answers().find_map(|tick| {
             let check = self.triage.failed_check(run, tick.step)?;
-            if check.outcome() != InspectionResult::Refuted
+            // One that could not be made says nothing of another run, but its own cannot skip it away.
+            let is_last = self.runs.last().is_some_and(|it| it.id() == run.id());
+            let counts =
+                check.outcome() == InspectionResult::Refuted || is_last && !is_checkable(run, step);
+            if !counts
                 || self.is_left_to_its_lines(run, tick.step)
                 || tick.step != step.id && self.letter_now(step, run, &tick).is_none()
             {

@@ -1,11 +1,13 @@
 //! What the services hold against the app while people use it, such as a request that a mock has no
 //! route for. Nobody can tell whose step was the cause, so it goes to every run played on that app.
+//! So does the app's death.
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use uat_lang::source::Diagnostics;
 use uat_record::Problem;
 
+use super::results::LineAnswer;
 use super::store::Locked;
 use super::triage::{Triage, WriteCheck, WriteCheckState};
 use super::{LineState, Runs, Sheet, TesterRun};
@@ -107,37 +109,60 @@ pub(super) fn record_death(locked: &Locked, run: &TesterRun, how: &str) -> Resul
 /// under it, and nobody has overruled that.
 pub fn against(run: &TesterRun, triage: &Triage) -> Option<String> {
     let check = triage.held_by_services(run).next().or_else(|| triage.failed_check(run, APP))?;
-    Some(format!("while the run {} was played, {}", run.id(), check.headline()))
+    let origin =
+        if run.carried_from().is_some() { ", or one that it took answers from," } else { "" };
+    Some(format!("while the run {}{origin} was played, {}", run.id(), check.headline()))
 }
 
-/// The runs, finished or not, that a service has failed and no later run has answered, and why.
+/// The runs, finished or not, that [`against`] fails and no later run has answered, and why.
 pub fn standing<'a>(
     sheet: &Sheet,
     runs: &'a Runs,
     triage: &Triage,
 ) -> Vec<(&'a TesterRun, String)> {
-    let held = runs.all().filter(|run| triage.held_by_services(run).next().is_some());
-    let open = held.filter_map(|run| Some((run, against(run, triage)?)));
-    open.filter(|(run, _)| !is_answered(sheet, runs, triage, run)).collect()
+    let open = runs.all().filter_map(|run| Some((run, against(run, triage)?)));
+    let is_over =
+        |run| is_answered(sheet, runs, triage, run) && is_survived(sheet, runs, triage, run);
+    open.filter(|(run, _)| !is_over(run)).collect()
 }
 
 /// Any step that the tester did may have been the cause, so each has to be done again with the
 /// services watching. If one fails the later run too, that failure takes the place of this one.
 fn is_answered(sheet: &Sheet, runs: &Runs, triage: &Triage, run: &TesterRun) -> bool {
-    let has_inherited =
-        |heir| !matches!(triage.write_check(heir, SERVICES), WriteCheckState::Missing);
-    if runs.heirs(run).any(has_inherited) {
+    if triage.held_by_services(run).next().is_none() || has_heir(runs, triage, run, SERVICES) {
         return true;
     }
     let reported = triage.held_by_services(run).filter_map(WriteCheck::reported_at).max();
-    let answered = run.answers().filter_map(|it| run.answered_at(&it));
-    let since = answered.fold(reported.unwrap_or_else(|| run.touched_at()), Timestamp::max);
-    let redone: Vec<_> = runs
-        .answers_since(run, since)
-        .filter(|(_, it)| matches!(it.state, Some(LineState::Passed | LineState::Failed)))
-        .filter(|(later, it)| later.was_watched(it))
-        .map(|(_, it)| it.step)
-        .collect();
+    let watched = done_since(runs, run, reported).filter(|(later, it)| later.was_watched(it));
+    let redone: Vec<_> = watched.map(|(_, it)| it.step).collect();
     let mut done = run.answers().filter(|it| !matches!(it.state, None | Some(LineState::Skipped)));
     !redone.is_empty() && done.all(|it| redone.contains(&it.step) || sheet.step(it.step).is_none())
+}
+
+/// The step that kills an app is often left with no answer, so each that was not skipped has to be done again.
+fn is_survived(sheet: &Sheet, runs: &Runs, triage: &Triage, run: &TesterRun) -> bool {
+    let Some(death) = triage.failed_check(run, APP) else { return true };
+    let redone: Vec<_> =
+        done_since(runs, run, death.reported_at()).map(|(_, it)| it.step).collect();
+    let is_clear =
+        |id: &str| redone.contains(&id) || run.step_state(id) == Some(LineState::Skipped);
+    has_heir(runs, triage, run, APP)
+        || !redone.is_empty() && sheet.steps.iter().all(|it| is_clear(&it.id))
+}
+
+/// Whether a run that took over this one's answers has taken that failure too.
+fn has_heir(runs: &Runs, triage: &Triage, run: &TesterRun, step: &str) -> bool {
+    runs.heirs(run).any(|heir| !matches!(triage.write_check(heir, step), WriteCheckState::Missing))
+}
+
+/// The lines that other runs have passed or failed since the report, and since the run's last answer.
+fn done_since<'a>(
+    runs: &'a Runs,
+    run: &'a TesterRun,
+    reported: Option<Timestamp>,
+) -> impl Iterator<Item = (&'a TesterRun, LineAnswer<'a>)> {
+    let answered = run.answers().filter_map(|it| run.answered_at(&it));
+    let since = answered.fold(reported.unwrap_or_else(|| run.touched_at()), Timestamp::max);
+    let later = runs.answers_since(run, since);
+    later.filter(|(_, it)| matches!(it.state, Some(LineState::Passed | LineState::Failed)))
 }

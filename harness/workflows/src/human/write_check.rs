@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use uat_engine::plan::UnknownSource;
 use uat_engine::play::{Before, CheckOutcome, CheckStatus, OnFailure, Role, Turn, walk};
 use uat_engine::scope::Scope;
 use uat_lang::recipe::{Block, Check};
@@ -33,7 +34,7 @@ pub struct Inspection {
     pub standing: Option<String>,
     /// The program or the verifier that is the cause of [`Doubt::UnknownSource`].
     #[serde(skip)]
-    pub unknown_source: Option<String>,
+    pub unknown_source: Option<UnknownSource>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -248,7 +249,7 @@ impl Inspection {
         }
         doubts.sort_by_key(|doubt| *doubt as u8);
         doubts.dedup();
-        if let Some(source) = &mut unknown_source {
+        if let Some(UnknownSource::Named(source)) = &mut unknown_source {
             live.masker.mask_in_place(source);
         }
         Self { outcome, doubts, readings, by: None, standing: None, unknown_source }
@@ -285,8 +286,9 @@ impl Inspection {
     /// How the team can spare its testers this doubt.
     pub fn advice(&self) -> Option<String> {
         let source = self.unknown_source.as_ref()?;
-        (self.by.is_none() && self.doubts.contains(&Doubt::UnknownSource)).then(|| {
-            format!("If `{source}` reads only this machine's data, list it in `local` under `[human]` in uat.toml.")
+        (self.by.is_none() && self.doubts.contains(&Doubt::UnknownSource)).then(|| match source {
+            UnknownSource::Named(name) => format!("If `{name}` reads only this machine's data, list it in `local` under `[human]` in uat.toml."),
+            UnknownSource::UnreadLine => "The commands of its verify cannot be read. If it has backticks, write `$(…)` instead.".to_owned(),
         })
     }
 
