@@ -164,3 +164,21 @@ fn ctrl_c_shows_what_was_held_back_and_hides_by_name_what_was_still_to_be_captur
     let ran = live.finish().exits(130).says("ann-7").says("Holding checks back");
     assert!(!ran.stdout.contains("4711"), "{ran}");
 }
+
+#[test]
+fn a_run_that_ends_before_a_secret_capture_hides_the_value_by_its_name() {
+    let captures = shell("cat in", "secret = { otp = 'json.otp', t = 'json.ticket' }");
+    let ran = Sandbox::new()
+        .file("recipes/a.toml", recipe("a", &[&[&shell("cat in; false", "")]]))
+        .file("recipes/b.toml", recipe("b", &[&[&captures]]))
+        .file("in", r#"{"otp": "482913", "ticket": "Qx7Lm2Zp9Rt4Vb8N", "order": "593018"}"#)
+        .uat(&["run", "-v", "--fail-fast"])
+        .exits(1);
+    let files = ["run.json", "junit.xml", "transcript.md", "report.html", "events.jsonl"];
+    for text in files.map(|it| ran.read(it)).iter().chain([&ran.stdout]) {
+        assert!(
+            text.contains("593018") && !text.contains("482913") && !text.contains("Rt4V"),
+            "{text}"
+        );
+    }
+}

@@ -12,7 +12,7 @@ use uat_lang::recipe::{Capturing, Case};
 use uat_process::interrupt;
 use uat_record::{CaseId, CheckRecord, Event, Listener};
 
-use super::likely_secrets;
+use super::likely_secrets::{self, captures};
 use super::session::Fixtures;
 use crate::host::fixture_for;
 use crate::plan::{Plan, Prepared};
@@ -68,8 +68,6 @@ impl HeldChecks {
         // Any case may use what uat.toml's setup captured.
         let all_reveal = setup.is_some_and(hands_on) || is_in_ci();
         let revealing = cases.iter().filter(|it| all_reveal || captures(it).any(is_secret));
-        let secrets = cases.iter().flat_map(|it| captures(it)).filter(|it| is_secret(it));
-        let secret_names: HashSet<_> = secrets.flat_map(names_of).map(str::to_owned).collect();
         let handing =
             plan.groups.iter().filter(|it| it.recipe.setup.iter().chain(&it.steps).any(hands_on));
         let recipe_of = handing.flat_map(|group| {
@@ -78,7 +76,7 @@ impl HeldChecks {
         Self {
             listener,
             masker: prepared.masker.clone(),
-            secret_names: secret_names.into_iter().collect(),
+            secret_names: likely_secrets::names(cases.iter().map(|it| &**it), &declared),
             revealing: revealing.map(|it| it.info.id.clone()).collect(),
             recipe_of: recipe_of.collect(),
             rounds_left: rounds,
@@ -168,15 +166,4 @@ impl Listener for HeldChecks {
 
 fn is_in_ci() -> bool {
     std::env::var_os("CI").is_some_and(|it| !["", "0", "false"].iter().any(|off| it == *off))
-}
-
-fn captures(case: &Case) -> impl Iterator<Item = &Capturing> {
-    case.checks().flat_map(|check| &check.captures)
-}
-
-/// Its own name, and the key that it takes whole: `code`, for `json.login.code`.
-fn names_of(capturing: &Capturing) -> impl Iterator<Item = &str> {
-    let capture = &capturing.capture;
-    let key = capture.source().rsplit_once('.').filter(|_| capture.regex().is_none());
-    [capturing.name.as_str()].into_iter().chain(key.map(|(_, key)| key))
 }

@@ -8,6 +8,7 @@ const SHORTEST: usize = 8;
 const MOST_SHOWN: usize = 6;
 /// What joins the parts of one word. The `/` and `+` of base64 are escaped in JSON and in a query.
 const JOINTS: [&str; 9] = ["-", "_", "+", "/", "\\/", "%2F", "%2f", "%2B", "%2b"];
+const MARKS: [&str; 3] = ["-", "_", "+"];
 const LONGEST_WORD: usize = 15;
 
 pub(super) fn cut(text: &str) -> String {
@@ -27,12 +28,14 @@ pub(super) fn cut(text: &str) -> String {
     shown + rest
 }
 
-/// The word that `text` begins with, and the span from its first random part to its last.
+/// The word that `text` begins with, and the span from its first random part to its last. The
+/// parts that follow that one up to a `/` may be of the same value.
 fn first_word(text: &str) -> (&str, Option<Range<usize>>) {
     let (mut at, mut random) = (0, None::<Range<usize>>);
     loop {
         let end = at + text[at..].bytes().take_while(u8::is_ascii_alphanumeric).count();
-        if !is_plain(&text.as_bytes()[at..end]) {
+        let is_joined = random.as_ref().is_some_and(|it| MARKS.contains(&&text[it.end..at]));
+        if is_joined || !is_plain(&text.as_bytes()[at..end]) {
             random = Some(random.map_or(at, |it| it.start)..end);
         }
         match JOINTS.iter().find(|it| text[end..].starts_with(**it)) {
@@ -66,11 +69,10 @@ fn can_be_said(hump: &[u8], is_alone: bool) -> bool {
     let is_capitals = hump.iter().all(u8::is_ascii_uppercase);
     let is_of_one_case = is_capitals || hump.iter().skip(1).all(u8::is_ascii_lowercase);
     let is_short = if is_alone { hump.len() <= 5 } else { is_capitals && hump.len() <= 4 };
-    is_short
-        || is_of_one_case
-            && hump.len() <= LONGEST_WORD
-            && 6 * hump.iter().filter(|it| is_vowel(it)).count() >= hump.len()
-            && hump.split(is_vowel).all(|consonants| consonants.len() <= 4)
+    let is_like_a_word = hump.len() <= LONGEST_WORD
+        && 6 * hump.iter().filter(|it| is_vowel(it)).count() >= hump.len()
+        && hump.split(is_vowel).all(|consonants| consonants.len() <= 4);
+    is_of_one_case && (is_short || is_like_a_word)
 }
 
 #[cfg(test)]
@@ -94,6 +96,7 @@ mod tests {
             (":80/api/sessions/q8Zr/Kd93LmXp2/Vt7Hs0aYw/end", ":80/api/sessions/q8Zr/K…/end"),
             ("?r=q8Zr%2FKd93LmXp2%2BVt7Hs0aYw%3D&page=2", "?r=q8Zr%2…%3D&page=2"),
             (r"q8Zr\/Kd93LmXp2\/Vt7Hs0aYw", r"q8Zr\/…"),
+            ("Xk3-9Qa_Zp1-Lm7_Rt2-Vb8 egg_-WMy_UciOBHtLo-FUw", "Xk3-9Qa_Zp… egg_-WMy_U…"),
             ("ref-a3f9c2e17b4d8e60", "ref-a3f9c…"),
         ] {
             assert_eq!(cut(text), shown);
