@@ -130,9 +130,10 @@ impl Triage {
             };
             store.lock()?.amend(|triage| triage.set_failure(run, failure))?;
         } else if let (Some(step), Some(by), Some(seen)) = (&self.confirm, &self.by, evidence) {
-            let steps = verify::confirmable(sheet, run, &store.settled_triage()?.triage);
+            let settled = store.settled_triage()?.triage;
+            let steps = verify::confirmable(sheet, run, &settled);
             one_of(step, &steps, "a passed step with a verify")?;
-            store.lock()?.amend(|triage| triage.confirm(run, step, by, &seen))?;
+            store.lock()?.amend(|triage| triage.confirm(&settled, run, step, by, &seen))?;
         }
         Ok(())
     }

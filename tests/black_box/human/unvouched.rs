@@ -60,6 +60,20 @@ fn an_owner_that_is_frozen_after_the_last_answer_is_noticed_and_a_person_can_ove
 }
 
 #[test]
+fn an_owner_that_is_killed_just_after_its_stray_request_was_overruled_fails_the_run_again() {
+    let (owner, project) = owner_and_project();
+    let up = Up::start(&owner, &owner);
+    let guest = guest(&project, &project, &up.url);
+    let mut tab = Tab::open(&project, &guest);
+    play(&project, &mut tab, "1");
+    stray(&owner, &mut tab);
+    guest.stop();
+    overrule(&project, RUN);
+    up.live.kill();
+    uat(&project, "gate notes").exits(1).says(UNVOUCHED);
+}
+
+#[test]
 fn a_killed_owner_s_runs_stand_until_they_are_played_again() {
     let (owner, project) = owner_and_project();
     let up = Up::start(&owner, &owner);

@@ -293,7 +293,8 @@ impl Triage {
     }
 
     /// Takes a person's word for a write. What a verifier saw to the contrary stays on record.
-    pub fn confirm(&mut self, run: &TesterRun, step: &str, by: &str, seen: &str) {
+    /// `settled` has the marks that the person overrules: a host that vouches keeps its own.
+    pub fn confirm(&mut self, settled: &Self, run: &TesterRun, step: &str, by: &str, seen: &str) {
         let evidence = match self.to_confirm(run, step) {
             WriteCheckState::Unverified(WriteCheck { evidence: earlier, .. }) => {
                 format!("{by} confirmed it: {seen}\nthe check before that: {earlier}")
@@ -301,7 +302,8 @@ impl Triage {
             _ => format!("{by} confirmed it: {seen}"),
         };
         if step == SERVICES {
-            self.unmark(|it| it.run == run.id());
+            let is_silent = |host: &str| settled.marks().any(|it| it.host == host);
+            self.unmark(|it| it.run == run.id() && is_silent(it.host));
         }
         self.set_write_check(run, WriteCheck::new(run, step, true, &evidence));
     }
