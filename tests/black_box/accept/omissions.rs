@@ -76,6 +76,7 @@ fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
     for title in [
         "Security & Performance Requirements",
         "Functional & Non-functional Requirements",
+        "Exigences fonctionnelles",
         "Exigences non fonctionnelles",
         "Exigences fonctionnelles et non fonctionnelles",
         "Requisitos no funcionales",
@@ -94,7 +95,7 @@ fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
 
 #[test]
 fn html_tables_and_lists_define_requirements() {
-    let html = "## Functional & Non-functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>&nbsp;FR&#8209;1<td>Sells\n\
+    let html = "## Non-functional & Functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>&nbsp;FR&#8209;1<td>Sells\n\
                 <TR>\n<td>2</td>\n<td><p><b>REQ-2</b></p></td>\n<td>Refunds<br>&amp;&nbsp;returns</td>\n</TR></table>\n\n\
                 <ul><li>FR-3: Ships</li><li>FR-4: Mails</li></ul>\n<!-- <tr><td>FR-5</td></tr> -->\n";
     let trace = traced(&Sandbox::new().file("docs/requirements.md", html), &[]);

@@ -19,7 +19,19 @@ const NON_FUNCTIONAL: [(&str, &str); 10] = [
 /// In languages that put no space between words.
 const UNSPACED_NOT: &str = "非";
 /// Headings of requirements, beside those that say "non-functional".
-const TITLES: [&str; 3] = ["nfr", "nfrs", "quality attributes"];
+const TITLES: [&str; 11] = [
+    "nfr",
+    "nfrs",
+    "quality attributes",
+    "exigences fonctionnelles",
+    "requisitos funcionales",
+    "requisitos funcionais",
+    "requisiti funzionali",
+    "funktionale anforderungen",
+    "기능 요구사항",
+    "功能需求",
+    "機能要件",
+];
 /// What stands before "requirements" in the others.
 const KINDS: [&str; 9] = [
     "functional",
@@ -36,7 +48,7 @@ const KINDS: [&str; 9] = [
 /// "Functional & Non-functional" does not, since it heads both kinds.
 pub fn says_non_functional(block: &Block) -> bool {
     let title = block.title().unwrap_or_default();
-    NON_FUNCTIONAL.iter().any(|words| negations(&title, *words).next() == Some(true))
+    NON_FUNCTIONAL.iter().any(|words| negations(&title, *words).reduce(|a, b| a && b) == Some(true))
 }
 
 pub fn heads_requirements(title: &str) -> bool {
@@ -48,7 +60,9 @@ pub fn heads_requirements(title: &str) -> bool {
 
 /// For each "functional" in the title, whether it is negated.
 fn negations(title: &str, (not, functional): (&str, &str)) -> impl Iterator<Item = bool> {
-    title.match_indices(functional).map(move |(at, _)| {
+    // "Cross-functional" is another name for non-functional, and says nothing of the other kind.
+    let found = title.match_indices(functional).filter(|(at, _)| !title[..*at].ends_with("cross "));
+    found.map(move |(at, _)| {
         let before = title[..at].trim_end().strip_suffix(not);
         before.is_some_and(|it| not == UNSPACED_NOT || it.is_empty() || it.ends_with(' '))
     })
