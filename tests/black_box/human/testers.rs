@@ -3,8 +3,9 @@
 use serde_json::json;
 use uat_tests::{Sandbox, wait_until};
 
-use super::server::{Server, Tab};
-use super::strays::{begin, play_anew};
+use super::guests::guest;
+use super::server::{Server, Tab, Up};
+use super::strays::{begin, finish, play, play_anew};
 use super::{
     COUNT, INCREASED, RUN, TRIAGE, blank_run, line, project, read_json, recipe, run_path, uat,
 };
@@ -143,4 +144,25 @@ fn a_death_stands_until_a_later_run_has_done_each_step() {
     uat(&project, "gate notes").exits(1).says(stands);
     play_anew(&project, "20260916-ada-0004", &["extra/a"]);
     uat(&project, "gate notes").exits(0);
+}
+
+#[test]
+fn the_death_of_the_app_of_uat_up_fails_the_run_too() {
+    let app = Up::APP
+        .replace("exec python3", "python3")
+        .replace("{{port}}'\nurl", "{{port}} & until rm crash; do sleep 0.05; done; exit 7'\nurl");
+    let (owner, project) = (Sandbox::new().file("uat.toml", app), project(&recipe(INCREASED)));
+    let up = Up::start(&owner, &owner);
+    let server = guest(&project, &project, &up.url);
+    let mut tab = begin(&project, &server, RUN);
+    play(&project, &mut tab, "1");
+    owner.write("crash", "");
+    up.live.finish().exits(3);
+    wait_until("the page is told", || {
+        tab.settle();
+        tab.view["appDied"] == true
+    });
+    finish(&mut tab);
+    server.stop();
+    uat(&project, "gate notes").exits(1).says("the app or a service died");
 }

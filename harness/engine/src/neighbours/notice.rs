@@ -47,12 +47,15 @@ pub(super) struct Notice {
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a field of the notice")]
 pub(super) struct App {
     pub places: Vec<Place>,
     pub is_own: bool,
     pub has_chosen_port: bool,
     /// Whether it is kept up for people to use.
     pub is_offered: bool,
+    /// Whether it, or a service, has died while it was.
+    pub has_died: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

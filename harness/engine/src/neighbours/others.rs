@@ -194,6 +194,12 @@ impl Neighbours {
         own.is_host || self.trusted().any(|it| it.is_host && it.has_the_app_of(&own))
     }
 
+    /// Whether the process whose app this one uses has said that it died, as of the last look.
+    pub fn has_lost_the_app(&self) -> bool {
+        let own = self.own.notice();
+        self.others.values().any(|it| it.notice.app.has_died && it.notice.has_the_app_of(&own))
+    }
+
     /// The ids of those whose services may see what is played on this app, as of the last look. This
     /// instance may be one of them.
     pub fn hosts(&self) -> Vec<String> {

@@ -126,6 +126,11 @@ impl Presence {
         self.change(|it| it.app.is_offered = true);
     }
 
+    /// Tells those who play on the app.
+    pub fn note_death(&self) {
+        self.change(|it| it.app.has_died = true);
+    }
+
     /// Says that this host takes no more guests.
     pub(crate) fn leave(&self) {
         self.change(|it| it.has_left = true);

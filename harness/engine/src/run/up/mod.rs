@@ -84,6 +84,9 @@ pub fn serve(
                 None => _ = interrupt::sleep(POLL_INTERVAL),
             }
         }
+        if interrupt::signal().is_none() && ready.app.known_death().is_some() {
+            ready.app.presence().note_death();
+        }
         ready.app.presence().set_writing(true);
     })
 }
