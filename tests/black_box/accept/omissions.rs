@@ -95,7 +95,7 @@ fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
 
 #[test]
 fn html_tables_and_lists_define_requirements() {
-    let html = "## Non-functional & Functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>&nbsp;FR&#8209;1<td>Sells\n\
+    let html = "## Functional & Non-functional\n\n<table><tr><th>#</th><th>ID</th><th>Text</th></tr><tr><td>1</td><td>&nbsp;FR&#8209;1<td>Sells\n\
                 <TR>\n<td>2</td>\n<td><p><b>REQ-2</b></p></td>\n<td>Refunds<br>&amp;&nbsp;returns</td>\n</TR></table>\n\n\
                 <ul><li>FR-3: Ships</li><li>FR-4: Mails</li></ul>\n<!-- <tr><td>FR-5</td></tr> -->\n";
     let trace = traced(&Sandbox::new().file("docs/requirements.md", html), &[]);
@@ -105,6 +105,24 @@ fn html_tables_and_lists_define_requirements() {
         ["Sells", "Refunds & returns", "Ships", "Mails"]
     );
     assert_eq!(trace["requirements"][1]["functional"], true, "{trace}");
+}
+
+#[test]
+fn a_tag_or_a_comparison_in_a_requirement_hides_none_of_the_next() {
+    for first in ["The title is in an <h1> tag", "Refuse when qty<min"] {
+        let lines = [&format!("FR-1: {first}"), "FR-2: Second", "FR-3: Warn when qty > max"];
+        for text in [
+            format!("    {}\n", lines.join("\n    ")),
+            format!("<div>\n{}\n</div>\n", lines.join("\n")),
+        ] {
+            let trace = traced(&Sandbox::new().file("docs/requirements.md", &text), &[]);
+            assert_eq!(each(&trace["requirements"], "id"), ["FR-1", "FR-2", "FR-3"], "{text}");
+        }
+    }
+    let sample =
+        "## Non-functional (for all functional areas)\n\n    <h1>Hello</h1>\n\n- REQ-1: Quick\n";
+    let trace = traced(&Sandbox::new().file("docs/requirements.md", sample), &[]);
+    assert_eq!(trace["requirements"][0]["functional"], false, "{trace}");
 }
 
 #[test]

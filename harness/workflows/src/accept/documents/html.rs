@@ -13,9 +13,14 @@ const BLOCKS: [&str; 7] = ["br", "caption", "div", "dt", "li", "p", "summary"];
 /// Each heading, row and line of text, with its parts: a row's cells, or else the one text.
 pub fn lines(html: &str) -> Vec<(Shape, Vec<String>)> {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)<!--.*?(?:-->|$)|<pre\b.*?</pre>|<(/?[a-zA-Z]\w*)[^>]*>|[*`]|\n|$")
+        // Only an attribute with a value may begin a line, so that `qty<min` does not open a tag.
+        let attribute = r#"\s+[\w:.-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>]+)|[ \t]+[\w:.-]+"#;
+        let tag = format!(r"<(/?[a-zA-Z][\w:-]*)(?:{attribute})*\s*/?>");
+        Regex::new(&format!(r"(?s)<!--.*?(?:-->|$)|<pre\b.*?</pre>|{tag}|[*`]|\n|$"))
             .expect("the pattern is valid")
     });
+    static HEADING_END: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)</h[1-6]").expect("the pattern is valid"));
     let begin = |shape| (shape, vec![String::new()]);
     let (mut done, mut open, mut end) = (Vec::new(), begin(Shape::Paragraph), 0);
     for found in MARKUP.captures_iter(html) {
@@ -27,6 +32,7 @@ pub fn lines(html: &str) -> Vec<(Shape, Vec<String>)> {
             part.extend((ends_line && open.0 != Shape::Paragraph).then_some(' '));
         }
         end = markup.end();
+        let is_closed = || HEADING_END.is_match_at(html, end);
         let next = match (tag.as_bytes(), open.0) {
             (b"tr", _) => (Shape::Row, Vec::new()),
             (b"td" | b"th", Shape::Row) => {
@@ -36,7 +42,7 @@ pub fn lines(html: &str) -> Vec<(Shape, Vec<String>)> {
             (b"/tr" | b"/table", _) | ([b'/', b'h', b'1'..=b'6'], Shape::Heading(_)) => {
                 begin(Shape::Paragraph)
             }
-            ([b'h', level @ b'1'..=b'6'], Shape::Paragraph) => {
+            ([b'h', level @ b'1'..=b'6'], Shape::Paragraph) if is_closed() => {
                 begin(Shape::Heading((level - b'0').into()))
             }
             (_, Shape::Paragraph) if ends_line => begin(Shape::Paragraph),
@@ -46,6 +52,16 @@ pub fn lines(html: &str) -> Vec<(Shape, Vec<String>)> {
     }
     done.push(open);
     done
+}
+
+/// The same for text that is merely indented. It has no headings, and is HTML only if it begins so.
+pub fn indented_lines(text: &str) -> Vec<(Shape, Vec<String>)> {
+    let is_html = text.trim_start().starts_with('<');
+    let mut all = if is_html { lines(text) } else { text.lines().flat_map(lines).collect() };
+    for (shape, _) in all.iter_mut().filter(|it| it.0 != Shape::Row) {
+        *shape = Shape::Paragraph;
+    }
+    all
 }
 
 /// Turns `&amp;` and its like into the characters that they stand for.

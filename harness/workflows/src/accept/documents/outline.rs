@@ -164,11 +164,15 @@ impl Reader {
             let last = text.trim_end().rsplit_once('\n').map_or("", |(_, last)| last);
             if !last.ends_with("```") && !last.ends_with("~~~") {
                 self.close();
-                let parts = html::lines(text).into_iter().map(|it| it.1.join(" ")).collect();
+                let parts =
+                    html::indented_lines(text).into_iter().map(|it| it.1.join(" ")).collect();
                 self.open = Some(Block { shape: Shape::OpenFence, parts, range });
             }
         } else {
-            for (shape, parts) in html::lines(text) {
+            let is_html = matches!(start, Event::Start(Tag::HtmlBlock));
+            for (shape, parts) in
+                if is_html { html::lines(text) } else { html::indented_lines(text) }
+            {
                 self.close();
                 self.open = Some(Block { shape, parts, range: range.clone() });
             }

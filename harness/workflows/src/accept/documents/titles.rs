@@ -48,7 +48,7 @@ const KINDS: [&str; 9] = [
 /// "Functional & Non-functional" does not, since it heads both kinds.
 pub fn says_non_functional(block: &Block) -> bool {
     let title = block.title().unwrap_or_default();
-    NON_FUNCTIONAL.iter().any(|words| negations(&title, *words).reduce(|a, b| a && b) == Some(true))
+    NON_FUNCTIONAL.iter().any(|words| negations(&title, *words).next() == Some(true))
 }
 
 pub fn heads_requirements(title: &str) -> bool {
@@ -60,9 +60,7 @@ pub fn heads_requirements(title: &str) -> bool {
 
 /// For each "functional" in the title, whether it is negated.
 fn negations(title: &str, (not, functional): (&str, &str)) -> impl Iterator<Item = bool> {
-    // "Cross-functional" is another name for non-functional, and says nothing of the other kind.
-    let found = title.match_indices(functional).filter(|(at, _)| !title[..*at].ends_with("cross "));
-    found.map(move |(at, _)| {
+    title.match_indices(functional).map(move |(at, _)| {
         let before = title[..at].trim_end().strip_suffix(not);
         before.is_some_and(|it| not == UNSPACED_NOT || it.is_empty() || it.ends_with(' '))
     })
