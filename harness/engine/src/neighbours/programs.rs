@@ -1,5 +1,9 @@
 //! Tells whether a command's words say whose data it reads. Most programs find an address for themselves.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 /// They read files and their input, and nothing else.
 const LOCAL: [&str; 56] = [
     ":",
@@ -62,16 +66,17 @@ const LOCAL: [&str; 56] = [
 /// Given an address, they go there.
 const CLIENTS: [&str; 6] = ["curl", "mongosh", "pg_dump", "psql", "redis-cli", "wget"];
 const SYSTEM_FOLDERS: [&str; 2] = ["/bin/", "/usr/bin/"];
-/// Tools that run another program, or a script, if an argument has one of these in it.
-const RUNS_OTHERS: [(&str, &[&str]); 5] = [
-    ("awk", &["system", "getline"]),
-    ("find", &["-exec", "-ok"]),
-    ("jq", &["--from-file", "include", "import"]),
-    ("sed", &["--file"]),
-    ("sqlite3", &[".read", ".shell", ".system"]),
-];
-/// They take a script with `-f`.
-const SCRIPTED: [&str; 3] = ["awk", "jq", "sed"];
+/// Tools that run another program, or a script, when an argument matches.
+static RUNS_OTHERS: LazyLock<[(&str, Regex); 5]> = LazyLock::new(|| {
+    [
+        ("awk", r"^-f|^--file|\bsystem *\(|\| *getline\b"),
+        ("find", r"^-(exec|ok)(dir)?$"),
+        ("jq", r"^-[a-z]*f$|^--from-file|^\s*(include|import) "),
+        ("sed", r"^-[a-zA-Z]*f$|^--file"),
+        ("sqlite3", r"(?m)^\.(read|shell|system) "),
+    ]
+    .map(|(tool, pattern)| (tool, Regex::new(pattern).expect("it is valid")))
+});
 
 /// `declared` are the first words of commands that the project says are local. `is_address` is asked
 /// of each argument.
@@ -98,13 +103,9 @@ pub fn tells_its_source(
 pub fn is_file_tool(words: &[String]) -> bool {
     let Some((program, arguments)) = words.split_first() else { return false };
     let name = name_of(program);
-    let signs = RUNS_OTHERS.iter().find(|it| it.0 == name).map_or(&[][..], |it| it.1);
-    let runs_another = |word: &String| {
-        let flags = word.strip_prefix('-').filter(|it| it.chars().all(char::is_alphabetic));
-        signs.iter().any(|it| word.contains(it))
-            || SCRIPTED.contains(&name) && flags.is_some_and(|it| it.ends_with('f'))
-    };
-    LOCAL.contains(&name) && !arguments.iter().any(runs_another)
+    let sign = RUNS_OTHERS.iter().find(|it| it.0 == name);
+    LOCAL.contains(&name)
+        && sign.is_none_or(|(_, sign)| !arguments.iter().any(|it| sign.is_match(it)))
 }
 
 fn name_of(program: &str) -> &str {
@@ -122,9 +123,15 @@ mod tests {
             let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
             tells_its_source(&words, &declared, |it| it == "URL")
         };
-        for line in
-            ["wc -l", "/usr/bin/jq .", "curl -s URL", "psql --dbname=URL", "npm run count -s"]
-        {
+        for line in [
+            "wc -l",
+            "/usr/bin/jq .imported",
+            "awk /system/",
+            "sqlite3 m.read_count",
+            "curl -s URL",
+            "psql --dbname=URL",
+            "npm run count -s",
+        ] {
             assert!(tells(line), "{line}");
         }
         for line in [
