@@ -182,3 +182,21 @@ fn a_run_that_ends_before_a_secret_capture_hides_the_value_by_its_name() {
         );
     }
 }
+
+#[test]
+fn neither_a_common_key_nor_a_capture_that_was_made_hides_a_failure_s_evidence() {
+    let blocked = shell("cat in", "secret = { s = 'json.id' }");
+    let made = format!(
+        "scenario = {}\nverify = {}",
+        shell("cat own", "secret = { t = 'json.code' }"),
+        shell("false", "")
+    );
+    Sandbox::new()
+        .file("recipes/a.toml", recipe("a", &[&[&shell("cat in; false", ""), &blocked]]))
+        .file("recipes/b.toml", format!("id = 'b'\ntitle = 'B'\n{}", step("s", &made)))
+        .file("in", r#"{"id": 1234567, "code": 7654321}"#)
+        .file("own", r#"{"code": "k-4711-x"}"#)
+        .run()
+        .exits(1)
+        .says(r#"{"id": 1234567, "code": 7654321}"#);
+}

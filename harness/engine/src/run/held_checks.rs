@@ -12,7 +12,7 @@ use uat_lang::recipe::{Capturing, Case};
 use uat_process::interrupt;
 use uat_record::{CaseId, CheckRecord, Event, Listener};
 
-use super::likely_secrets::{self, captures};
+use super::likely_secrets;
 use super::session::Fixtures;
 use crate::host::fixture_for;
 use crate::plan::{Plan, Prepared};
@@ -76,7 +76,7 @@ impl HeldChecks {
         Self {
             listener,
             masker: prepared.masker.clone(),
-            secret_names: likely_secrets::names(cases.iter().map(|it| &**it), &declared),
+            secret_names: likely_secrets::names(cases.iter().flat_map(|it| it.checks()), &declared),
             revealing: revealing.map(|it| it.info.id.clone()).collect(),
             recipe_of: recipe_of.collect(),
             rounds_left: rounds,
@@ -166,4 +166,8 @@ impl Listener for HeldChecks {
 
 fn is_in_ci() -> bool {
     std::env::var_os("CI").is_some_and(|it| !["", "0", "false"].iter().any(|off| it == *off))
+}
+
+fn captures(case: &Case) -> impl Iterator<Item = &Capturing> {
+    case.checks().flat_map(|check| &check.captures)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use uat_lang::check::{Masker, Undeclared, values_in_line};
-use uat_lang::recipe::{Capturing, Case};
+use uat_lang::recipe::Check;
 use uat_record::CheckRecord;
 
 use super::random_words;
@@ -12,15 +12,15 @@ use crate::store::{mask_check, texts_of_check};
 /// That of a one-time code.
 const FEWEST_DIGITS: usize = 6;
 
-pub(super) fn captures(case: &Case) -> impl Iterator<Item = &Capturing> {
-    case.checks().flat_map(|check| &check.captures)
-}
-
-/// The names that the cases capture secrets as, and the keys that they take whole: `code`, for
+/// The names that the checks capture secrets as, and the keys that they take whole: `code`, for
 /// `json.login.code`. `declared` are the names under `secrets`.
-pub(super) fn names<'a>(cases: impl Iterator<Item = &'a Case>, declared: &[String]) -> Vec<String> {
+pub(super) fn names<'a>(
+    checks: impl Iterator<Item = &'a Check>,
+    declared: &[String],
+) -> Vec<String> {
     let mut names = HashSet::new();
-    for it in cases.flat_map(captures).filter(|it| it.secret || declared.contains(&it.name)) {
+    let captures = checks.flat_map(|it| &it.captures);
+    for it in captures.filter(|it| it.secret || declared.contains(&it.name)) {
         let key = it.capture.source().rsplit_once('.').filter(|_| it.capture.regex().is_none());
         names.extend([it.name.as_str()].into_iter().chain(key.map(|(_, key)| key)));
     }

@@ -12,6 +12,7 @@ mod round;
 mod saves;
 mod schedule;
 mod session;
+mod uncaptured;
 pub mod up;
 mod watch;
 

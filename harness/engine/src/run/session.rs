@@ -1,21 +1,20 @@
 //! One run's folder and record, and the parts that a run is made of: start, play, stop, finish.
 
 use std::cell::Cell;
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use uat_process::{Poller, interrupt};
 use uat_record::{
     CaseInfo, CaseResult, EVENTS_SCHEMA, Event, Listener, Output, Problem, RecipeInfo, ReportFiles,
-    RunInfo, Verdict,
+    RunInfo,
 };
 
 use super::Options;
 use super::autosave;
 use super::held_checks::HeldChecks;
-use super::likely_secrets;
 use super::round::{Round, side_by_side};
+use super::uncaptured;
 use crate::host::{AppSession, Logs, fixture_for};
 use crate::plan::{Absent, Group, Plan, Prepared};
 use crate::store::prune::{self, Claim};
@@ -198,25 +197,9 @@ impl<'a> RunSession<'a> {
         }
     }
 
-    /// A case that did not get as far as its `secret` capture has left that value unknown, though an
-    /// earlier check may show it.
     fn hide_uncaptured(&self) {
-        let declared = self.prepared.project.secret_names();
-        let cases = || self.plan.groups.iter().flat_map(Group::cases).map(|it| &**it);
-        if self.may_go_on() && !self.recorder.has_failure()
-            || likely_secrets::names(cases(), &declared).is_empty()
-        {
-            return;
-        }
-        let record = self.recorder.snapshot();
-        let passed = record.cases.iter().filter(|it| it.verdict == Verdict::Pass);
-        let passed: HashSet<_> = passed.map(|it| &it.info.id).collect();
-        let unfinished = cases().filter(|it| !passed.contains(&it.info.id));
-        let names = likely_secrets::names(unfinished, &declared);
-        if !names.is_empty() {
-            for check in record.cases.iter().flat_map(|it| &it.checks) {
-                likely_secrets::learn(check, &names, &self.prepared.masker);
-            }
+        if !self.may_go_on() || self.recorder.has_failure() {
+            uncaptured::hide(self.prepared, self.plan, &self.recorder);
         }
     }
 
