@@ -147,10 +147,12 @@ fn a_death_stands_until_a_later_run_has_done_each_step() {
 }
 
 #[test]
-fn the_death_of_the_app_of_uat_up_fails_the_run_too() {
-    let app = Up::APP
-        .replace("exec python3", "python3")
-        .replace("{{port}}'\nurl", "{{port}} & until rm crash; do sleep 0.05; done; exit 7'\nurl");
+fn the_death_of_the_app_of_uat_up_fails_the_run_and_none_that_is_played_once_it_is_back() {
+    let port = uat_tests::free_port();
+    let app = format!(
+        "[app]\nurl = 'http://127.0.0.1:{port}'\n\
+         start = 'python3 -m http.server --bind 127.0.0.1 {port} & until rm crash; do sleep 0.05; done; exit 7'"
+    );
     let (owner, project) = (Sandbox::new().file("uat.toml", app), project(&recipe(INCREASED)));
     let up = Up::start(&owner, &owner);
     let server = guest(&project, &project, &up.url);
@@ -158,11 +160,23 @@ fn the_death_of_the_app_of_uat_up_fails_the_run_too() {
     play(&project, &mut tab, "1");
     owner.write("crash", "");
     up.live.finish().exits(3);
-    wait_until("the page is told", || {
-        tab.settle();
-        tab.view["appDied"] == true
-    });
     finish(&mut tab);
-    server.stop();
+    let mut await_death = |has_died: bool| {
+        wait_until("the page is told", || {
+            tab.settle();
+            tab.view["appDied"] == has_died && tab.view["serviceFailed"] == true
+        });
+    };
+    await_death(true);
     uat(&project, "gate notes").exits(1).says("the app or a service died");
+
+    let terminal = Sandbox::new();
+    let up = Up::start(&terminal, &owner);
+    await_death(false);
+    let mut tab = begin(&project, &server, "20260916-ada-0002");
+    play(&project, &mut tab, "2");
+    finish(&mut tab);
+    up.stop();
+    server.stop();
+    uat(&project, "gate notes").exits(0);
 }

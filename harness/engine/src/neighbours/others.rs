@@ -34,6 +34,7 @@ pub struct Neighbours {
 pub struct Sighting(u64);
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "none follows from the others")]
 struct Other {
     notice: Notice,
     is_alive: bool,
@@ -42,6 +43,8 @@ struct Other {
     /// The best folder that it has been seen in. What the others say of it is ignored.
     folder: Folder,
     is_in_project: bool,
+    /// Its app died before this one joined, or has been started again since.
+    is_death_past: bool,
     /// The last look before which each of its runs, or the process itself, may have written.
     wrote: BTreeMap<Option<RunName>, Sighting>,
     /// The runs that it has played on since they were last taken.
@@ -83,7 +86,10 @@ impl Neighbours {
         };
         this.look();
         this.others.retain(|_, it| it.is_alive);
-        this.others.values_mut().for_each(|it| it.played.clear());
+        for other in this.others.values_mut() {
+            other.played.clear();
+            other.is_death_past = other.notice.app.has_died;
+        }
         this
     }
 
@@ -194,10 +200,20 @@ impl Neighbours {
         own.is_host || self.trusted().any(|it| it.is_host && it.has_the_app_of(&own))
     }
 
-    /// Whether the process whose app this one uses has said that it died, as of the last look.
-    pub fn has_lost_the_app(&self) -> bool {
+    /// Whether the process whose app this one uses has said that it died, as of the last look. Once
+    /// another has started the app again, that is said one last time.
+    pub fn has_lost_the_app(&mut self) -> bool {
         let own = self.own.notice();
-        self.others.values().any(|it| it.notice.app.has_died && it.notice.has_the_app_of(&own))
+        let is_owner = |it: &Notice| it.app.is_own && it.has_the_app_of(&own);
+        let is_back = self.living().any(|it| is_owner(it) && !it.app.has_died);
+        let mut is_lost = false;
+        for other in
+            self.others.values_mut().filter(|it| it.notice.app.has_died && is_owner(&it.notice))
+        {
+            is_lost |= !other.is_death_past;
+            other.is_death_past |= is_back;
+        }
+        is_lost
     }
 
     /// The ids of those whose services may see what is played on this app, as of the last look. This

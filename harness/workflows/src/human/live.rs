@@ -191,15 +191,17 @@ impl LiveApp {
 
     /// If the app or a service has died, writes the logs and says how, masked.
     pub(super) fn death(&self) -> Option<String> {
-        let Some(Problem { message, log_tail, .. }) = self.app.known_death() else {
-            let is_lost = self.hosts.neighbours().has_lost_the_app();
-            return is_lost
-                .then(|| "the app or a service died, as the `uat` that started it says".into());
-        };
+        let Problem { message, log_tail, .. } = self.app.known_death()?;
         self.presence().note_death();
         let unsaved = self.app.save_logs().err().unwrap_or_default();
         let told = format!("{message}\n{}\n{unsaved}", log_tail.trim_end());
         Some(self.masker.mask(told.trim_end()).into_owned())
+    }
+
+    /// Says so while the app is another process's, and has died there.
+    pub(super) fn death_elsewhere(&self) -> Option<String> {
+        let is_lost = self.hosts.neighbours().has_lost_the_app();
+        is_lost.then(|| "the app or a service died, as the `uat` that started it says".into())
     }
 
     fn stop(mut self, tell: &dyn Fn(String)) -> Result<(), LiveError> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -12,11 +12,12 @@ use uat_lang::check::Masker;
 use uat_lang::source::{Diagnostics, Source};
 use uat_process::lock;
 
+use super::deaths::Deaths;
 use super::http::Reply;
 use crate::human::hosts::Hosts;
 use crate::human::reading::Reading;
 use crate::human::results_shape::is_run_id;
-use crate::human::service_failures::{APP, SERVICES, record_death};
+use crate::human::service_failures::{APP, SERVICES};
 use crate::human::write_check::{Inspection, InspectionResult};
 use crate::human::{LineState, LiveApp, Sheet, Step, Store, TesterRun, page};
 
@@ -25,8 +26,7 @@ pub struct PageApi {
     pub store: Store,
     masker: Arc<Masker>,
     app: Option<String>,
-    /// How the app or a service died.
-    death: OnceLock<String>,
+    deaths: Mutex<Deaths>,
     /// Whether a service has reported a failure that the triage file lacks.
     unrecorded_failure: AtomicBool,
     /// Whether the app has a service that could report one.
@@ -95,7 +95,7 @@ impl PageApi {
             store,
             masker,
             app,
-            death: OnceLock::new(),
+            deaths: Deaths::new().into(),
             unrecorded_failure: AtomicBool::new(false),
             is_watched: live.hosts.neighbours().is_app_watched().into(),
             hosts: Arc::downgrade(&live.hosts),
@@ -115,22 +115,18 @@ impl PageApi {
         if is_run_id(id) { self.store.run(id).ok()? } else { None }
     }
 
-    pub fn app_has_died(&self) -> bool {
-        self.death.get().is_some()
-    }
-
-    pub fn announce_death(&self, death: &str) {
+    /// Takes how the app died, if it is down.
+    pub fn follow_app(&self, death: Option<String>) {
+        let Some(death) = death else { return lock(&self.deaths).note_life() };
+        let how = death.lines().next().unwrap_or_default().to_owned();
+        if lock(&self.deaths).how.replace(how).is_some() {
+            return;
+        }
         (self.tell)(format!(
-            "{death}\nThe page stays up, and keeps saving answers. Ctrl-C stops it."
+            "{death}\nThe page stays up, and keeps saving answers. No run can pass until `uat` has started the app again. Ctrl-C stops it."
         ));
-        let how = self.death.get_or_init(|| death.lines().next().unwrap_or_default().to_owned());
-        let open: Vec<_> = self.shown_by_run().keys().cloned().collect();
-        let recorded = self.store.lock().map_err(Into::into).and_then(|locked| {
-            let runs = open.iter().filter_map(|id| self.run(id));
-            runs.filter(|it| it.finished_at().is_none())
-                .try_for_each(|run| record_death(&locked, &run, how))
-        });
-        if let Err(found) = recorded {
+        let locked = self.store.lock().map_err(Diagnostics::from);
+        if let Err(found) = locked.and_then(|it| lock(&self.deaths).record(&self.store, &it)) {
             (self.tell)(self.words(found));
         }
     }
@@ -208,10 +204,12 @@ impl PageApi {
             if let Some(hosts) = self.hosts.upgrade().filter(|_| is_played) {
                 hosts.play(&locked, &run).map_err(failed)?;
             }
-            if let Some(how) = self.death.get().filter(|_| is_played) {
-                record_death(&locked, &run, how).map_err(failed)?;
+            if is_played {
+                lock(&self.deaths).note_play(&locked, &run).map_err(failed)?;
             }
             locked.save(stored.as_ref(), &run).map_err(failed)?;
+        } else if run.finished_at().is_none() {
+            lock(&self.deaths).note_play(&locked, &run).map_err(failed)?;
         }
         drop(locked);
         let path = self.store.name(&self.store.run_path(run.id()));
@@ -295,7 +293,7 @@ impl PageApi {
             "run": run,
             "witnesses": shown_checks.map(|it| &it.witnesses),
             "checks": checks,
-            "appDied": self.app_has_died(),
+            "appDied": lock(&self.deaths).how.is_some(),
             "serviceFailed": service_failed,
             "failedEarlier": failed_earlier,
         })

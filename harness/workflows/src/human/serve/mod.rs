@@ -4,6 +4,7 @@
 //! calling thread owns the verifiers, and makes the checks that the API asks for.
 
 mod api;
+mod deaths;
 mod http;
 mod rivals;
 mod run_checks;
@@ -62,7 +63,7 @@ pub fn serve(
     announce(&link);
 
     let (mut watches, mut open_runs) = (HashMap::new(), OpenRuns::default());
-    let mut last_trouble = None;
+    let (mut last_trouble, mut death) = (None, None);
     loop {
         let due: BTreeSet<String> =
             wanted.recv_timeout(POLL_INTERVAL).into_iter().chain(wanted.try_iter()).collect();
@@ -74,11 +75,8 @@ pub fn serve(
         if let Some(signal) = interrupt::signal() {
             return Ok(Exit::Signal(signal));
         }
-        if !api.app_has_died()
-            && let Some(death) = live.death()
-        {
-            api.announce_death(&death);
-        }
+        death = death.or_else(|| live.death());
+        api.follow_app(death.clone().or_else(|| live.death_elsewhere()));
         for id in due {
             let Some(run) = api.run(&id) else { continue };
             let mut take_note = |live: &mut LiveApp| {
