@@ -109,7 +109,12 @@ fn html_tables_and_lists_define_requirements() {
 
 #[test]
 fn a_tag_or_a_comparison_in_a_requirement_hides_none_of_the_next() {
-    for first in ["The title is in an <h1> tag", "Refuse when qty<min"] {
+    for first in [
+        "The title is in an <h1> tag",
+        "Each <tr> is striped",
+        "It ends a <tr>",
+        "Refuse when qty<min",
+    ] {
         let lines = [&format!("FR-1: {first}"), "FR-2: Second", "FR-3: Warn when qty > max"];
         for text in [
             format!("    {}\n", lines.join("\n    ")),

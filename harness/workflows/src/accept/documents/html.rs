@@ -27,8 +27,13 @@ pub fn lines(html: &str) -> Vec<(Shape, Vec<String>)> {
         let markup = found.get_match();
         let tag = found.get(1).map_or(markup.as_str(), |it| it.as_str()).to_ascii_lowercase();
         let ends_line = tag == "\n" || BLOCKS.contains(&tag.trim_start_matches('/'));
+        let text = &html[end..markup.start()];
+        // A `<tr>` that text follows, and no cell, was only mentioned.
+        if open.1.is_empty() && !text.trim().is_empty() {
+            open = begin(Shape::Paragraph);
+        }
         if let Some(part) = open.1.last_mut() {
-            part.push_str(&unescaped(&html[end..markup.start()]));
+            part.push_str(&unescaped(text));
             part.extend((ends_line && open.0 != Shape::Paragraph).then_some(' '));
         }
         end = markup.end();
