@@ -20,6 +20,12 @@ fn with_a_lost_write() -> Sandbox {
     project
 }
 
+fn with_an_optional_write() -> Sandbox {
+    let mut recipe = recipe(INCREASED);
+    recipe["steps"][1]["optional"] = true.into();
+    project(&recipe)
+}
+
 fn assert_it_stands(project: &Sandbox, tab: &mut Tab, failure: &str) {
     assert!(tab.view["checks"]["save"]["found"]["standing"].is_string(), "{}", tab.view);
     assert_eq!(tab.press("confirm", "save", true), 409);
@@ -59,9 +65,7 @@ fn it_survives_a_restart_a_new_look_and_new_ticks() {
 
 #[test]
 fn it_stands_when_an_optional_step_is_then_cleared_skipped_or_blocked() {
-    let mut recipe = recipe(INCREASED);
-    recipe["steps"][1]["optional"] = true.into();
-    let project = project(&recipe);
+    let project = with_an_optional_write();
     let server = Server::start(&project, "notes");
     let mut tab = Tab::open(&project, &server);
     tab.pass(&["look/a", "look/b", "save/a"]);
@@ -86,9 +90,7 @@ fn it_stands_when_an_optional_step_is_then_cleared_skipped_or_blocked() {
 
 #[test]
 fn one_that_could_not_be_made_is_not_skipped_away() {
-    let mut recipe = recipe(INCREASED);
-    recipe["steps"][1]["optional"] = true.into();
-    let project = project(&recipe);
+    let project = with_an_optional_write();
     let server = Server::start(&project, "notes");
     let mut tab = Tab::open(&project, &server);
     tab.pass(&["look/a", "look/b", "save/a"]);

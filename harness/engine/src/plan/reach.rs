@@ -1,6 +1,7 @@
 //! Whose data a check reads, as far as its addresses tell.
 
 use serde_json::{Map, Value};
+use uat_lang::check::spell;
 use uat_lang::recipe::Check;
 use uat_plugin_api::capability;
 
@@ -63,7 +64,7 @@ impl Prepared {
         }
         let (text, params) = filled(check, scope);
         let commands = match params.get(ARGV).and_then(Value::as_array) {
-            Some(argv) => Some(vec![argv.iter().map(text_of).collect()]),
+            Some(argv) => Some(vec![argv.iter().map(|it| spell(it).into_owned()).collect()]),
             None => uat_shell::commands_of(&check.text.parts(&scope.under(&check.frames)).ok()?),
         };
         let Some(commands) = commands else { return Some(UnknownSource::UnreadLine) };
@@ -137,9 +138,5 @@ fn filled(check: &Check, scope: &Scope) -> (String, Map<String, Value>) {
 
 pub(super) fn variables_in(table: Option<&Value>) -> impl Iterator<Item = (String, String)> {
     let entries = table.and_then(Value::as_object).into_iter().flatten();
-    entries.map(|(name, value)| (name.clone(), text_of(value)))
-}
-
-fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    entries.map(|(name, value)| (name.clone(), spell(value).into_owned()))
 }

@@ -51,7 +51,7 @@ pub use placeholder::{Placeholder, Stray, is_variable_name};
 pub use schemas::Schema;
 pub use snapshot::Snapshot;
 pub use suggest::{Suggester, did_you_mean, nearest};
-pub use template::Template;
+pub use template::{Template, spell};
 pub use undeclared::Undeclared;
 pub use variables::{Lookup, NO_VARIABLES, Variables, keeping_braces, known, standing_in};
 pub use verify_text::VerifyText;

@@ -8,7 +8,7 @@ use uat_plugin_api::Part;
 use super::{Lookup, Placeholder, Stray, Unbound};
 
 /// A string's own characters, or any other value's JSON.
-pub(super) fn spell(value: &Value) -> Cow<'_, str> {
+pub fn spell(value: &Value) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed)
 }
 

@@ -127,11 +127,13 @@ impl RunsOfRecipe {
             if let Some(run) = run.as_ref().filter(|_| account.lacks(failures)) {
                 found.keep(account.record(&locked, run, failures, tell));
             }
-            found.keep(locked.amend(|triage| match &run {
-                Some(run) if is_watching || account.lacks(failures) => triage.mark(run, host),
-                _ if is_watching || account.lacks(failures) => {}
-                _ => triage.unmark(|it| it.host == host && it.run == id),
-            }));
+            if !is_watching && !account.lacks(failures) {
+                found.keep(
+                    locked.amend(|triage| triage.unmark(|it| it.host == host && it.run == id)),
+                );
+            } else if let Some(run) = &run {
+                found.keep(locked.amend(|triage| triage.mark(run, host)));
+            }
         }
         found.bail()
     }

@@ -186,7 +186,9 @@ impl Inspection {
                 return true;
             }
             is_elsewhere |= live.prepared.reads_elsewhere(check, scope);
-            unknown_source = unknown_source.take().or(live.prepared.unknown_source(check, scope));
+            if unknown_source.is_none() {
+                unknown_source = live.prepared.unknown_source(check, scope);
+            }
             let (reading, made) = read(live, check, earlier, scope);
             broken |= reading.error.is_some();
             refuted |= !check.expect.is_empty() && !reading.missed.is_empty();

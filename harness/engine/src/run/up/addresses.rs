@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
+use uat_lang::check::spell;
 
 use super::ReadyApp;
 use crate::project::Process;
@@ -70,6 +71,5 @@ impl ReadyApp<'_> {
 fn assignment(service: &str, key: &str, value: &Value) -> String {
     let name = format!("{service}_{key}").replace(|it: char| !it.is_ascii_alphanumeric(), "_");
     let lead = if name.starts_with(|it: char| it.is_ascii_digit()) { "_" } else { "" };
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    format!("{lead}{}={}", name.to_ascii_uppercase(), uat_shell::quote(&text))
+    format!("{lead}{}={}", name.to_ascii_uppercase(), uat_shell::quote(&spell(value)))
 }

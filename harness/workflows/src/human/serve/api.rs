@@ -200,11 +200,11 @@ impl PageApi {
             let is_played = stored
                 .as_ref()
                 .is_none_or(|old| old.finished_at().is_none() || is_ticked_anew(old));
-            // No answer is stored without its mark. The page keeps it, and tries again.
-            if let Some(hosts) = self.hosts.upgrade().filter(|_| is_played) {
-                hosts.play(&locked, &run).map_err(failed)?;
-            }
             if is_played {
+                // No answer is stored without its mark. The page keeps it, and tries again.
+                if let Some(hosts) = self.hosts.upgrade() {
+                    hosts.play(&locked, &run).map_err(failed)?;
+                }
                 lock(&self.deaths).note_play(&locked, &run).map_err(failed)?;
             }
             locked.save(stored.as_ref(), &run).map_err(failed)?;
