@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
+use uat_lang::check::spell;
 use uat_plugin_api::request::{Field, HttpRequest, InputLimits};
 
 use super::marked::{self, OPEN};
@@ -124,13 +125,13 @@ impl Input {
 
     /// Whether `value` is what it has already.
     pub fn has(&self, value: &Value) -> bool {
-        if self.is_typed() { *value == self.original } else { as_text(value) == self.original }
+        if self.is_typed() { *value == self.original } else { self.original == *spell(value) }
     }
 
     /// The request with `value` in this place, or without the input.
     pub fn put(&self, request: &HttpRequest, value: Option<&Value>) -> HttpRequest {
         let mut request = request.clone();
-        match (&self.slot, value.map(as_text)) {
+        match (&self.slot, value.map(|it| spell(it).into_owned())) {
             (Slot::Segment(range), text) => {
                 let start = range.start.saturating_sub(usize::from(text.is_none()));
                 request.url.replace_range(start..range.end, &encode(&text.unwrap_or_default()));
@@ -157,10 +158,6 @@ impl Input {
         }
         request
     }
-}
-
-fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn encode(text: &str) -> String {
