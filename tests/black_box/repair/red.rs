@@ -184,6 +184,11 @@ fn a_test_that_only_reads_the_app_s_files_is_sent_back() {
         running("git grep -q negate && git show HEAD:calc.sh >/dev/null && echo -5"),
         running("").replace("text = ''", "argv = ['sed', '-n', '1s/.*/-5/p', 'calc.sh']"),
         after("kind = 'http'\ntext = 'GET /1'", "echo -5"),
+        running("ls *.sh | xargs grep -q negate && echo -5"),
+        after(
+            "kind = 'http'\ntext = 'GET /1'",
+            r#"python3 -c "import ast; ast.parse(open(\"server.py\").read()); print(-5)""#,
+        ),
     ] {
         let rig = Rig::new(WEB_APP)
             .web_app("2")
@@ -225,4 +230,17 @@ fn an_app_that_is_installed_elsewhere_can_do_without_that_check() {
     let installed = recipe("negate", -5).replace("sh calc.sh negate 5", "expr 0 - 5");
     let rig = Rig::new("check_reach = false").cases(&["expr"]).prepared("expr", &installed);
     rig.committed().run(&[]).exits(0).says("already working");
+}
+
+#[test]
+fn a_program_of_the_app_counts_in_whatever_language_it_is() {
+    for (file, text, line) in [
+        ("calc.awk", "{ print -$1 }", "echo 5 | awk -f calc.awk"),
+        ("bin/calc", "#!/bin/sh\necho -$1", "sh bin/calc 5 | cat"),
+        ("calc.mjs", "console.log(-process.argv[2]);", "node calc.mjs 5"),
+    ] {
+        let sound = recipe("negate", -5).replace("sh calc.sh negate 5", line);
+        let rig = Rig::new("").cases(&["sound"]).prepared("sound", &sound).file(file, text);
+        rig.committed().run(&[]).exits(0).says("already working");
+    }
 }

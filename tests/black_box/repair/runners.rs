@@ -207,3 +207,54 @@ fn a_setup_file_that_imports_the_app_counts_only_for_a_script_that_uses_it() {
     rig.was_told("red-UAT-001.2", "never reaches the app");
     assert_eq!(rig.repo.read("tests/boot.js"), setup);
 }
+
+#[test]
+fn a_pytest_file_that_only_reads_the_source_is_sent_back() {
+    let reading = |fixture: &str, path: &str| {
+        format!(
+            "import ast, pathlib\ndef test_it({fixture}):\n    text = {path}.read_text()\n    \
+             assert 'n * 2' in text\n    assert ast.parse(text).body[-1].name == 'double'\n"
+        )
+    };
+    let fixture = "import pathlib, pytest\n@pytest.fixture\ndef source():\n    return pathlib.Path('shop/money.py')\n";
+    let sound = PYTEST.replace("calc", "shop.money");
+    for (conftest, idle) in [
+        ("import shop.money", reading("", "pathlib.Path('shop/money.py')")),
+        (fixture, reading("source", "source")),
+    ] {
+        let rig = writing(Rig::new("").planned(&["shop/tests/test_money.py"]), &[&idle, &sound])
+            .file("shop/__init__.py", "")
+            .file("shop/money.py", "def double(n):\n    return n * 2\n")
+            .file("shop/tests/__init__.py", "")
+            .file("shop/tests/conftest.py", conftest);
+        let rig = with_pytest(rig);
+        rig.run(&[]).exits(0).says("already working");
+        rig.was_told("red-UAT-001.2", "never reaches the app");
+        rig.is_clean();
+    }
+}
+
+#[test]
+fn a_script_that_only_reads_the_source_is_sent_back_though_playwright_starts_a_server() {
+    let test = |ten: &str| {
+        format!(
+            "const {{ test, expect }} = require('@playwright/test');\nconst ten = {ten};
+            test('doubles', () => {{\n expect(ten).toBe(10);\n expect(ten + ten).toBe(20);\n}});"
+        )
+    };
+    let reads = "require('fs').readFileSync('src/double.js', 'utf8').includes('n * 2') && 10";
+    let tests = [test(reads), test("require('../src/double')(5)")];
+    let config = "module.exports = { webServer: \
+        { command: 'python3 server.py', url: process.env.UAT_URL + '/1', reuseExistingServer: true } };";
+    let rig = Rig::new(WEB_APP).web_app("2").planned(&["tests/ten.spec.js"]);
+    let rig = writing(rig, &[&tests[0], &tests[1]])
+        .file(".gitignore", "node_modules\ntest-results")
+        .file("package.json", "{}")
+        .file("playwright.config.js", config)
+        .file("src/double.js", "module.exports = (n) => n * 2;");
+    symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
+    let rig = rig.committed();
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
+    rig.is_clean();
+}

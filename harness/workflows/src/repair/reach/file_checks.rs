@@ -9,9 +9,8 @@ use uat_plugin_api::Part;
 
 const COMMAND: &str = "command";
 
-/// Takes out the requests and queries that expect nothing. Says whether the rest only look at files
-/// and text.
-pub fn keep_only(plan: &mut Plan) -> bool {
+/// Takes out the requests and queries that expect nothing. Says whether any check is left.
+pub fn drop_idle_checks(plan: &mut Plan) -> bool {
     let counts = |it: &Check| it.kind_name() == COMMAND || !it.expect.is_empty();
     for group in &mut plan.groups {
         for cases in [&mut group.steps, &mut group.stories] {
@@ -22,8 +21,11 @@ pub fn keep_only(plan: &mut Plan) -> bool {
             cases.retain(|it| it.checks().next().is_some());
         }
     }
-    let mut checks = plan.cases().flat_map(|it| it.checks()).peekable();
-    checks.peek().is_some() && checks.all(looks_at_files)
+    plan.cases().any(|it| it.checks().next().is_some())
+}
+
+pub fn only_look_at_files(plan: &Plan) -> bool {
+    plan.cases().flat_map(|it| it.checks()).all(looks_at_files)
 }
 
 fn looks_at_files(check: &Check) -> bool {
