@@ -36,6 +36,13 @@ pub enum Event {
         id: CaseId,
         check: Box<CheckRecord>,
     },
+    /// The latest checks that cannot be shown for good yet, with all that may be a secret cut short.
+    /// They replace the ones before. Not stored, and sent only if a listener
+    /// [can erase them](crate::Listener::wants_preview).
+    #[serde(skip)]
+    ChecksHeld {
+        latest: Vec<(CaseId, CheckRecord)>,
+    },
     /// A later result for the same case replaces an earlier one.
     CaseFinished {
         case: Arc<CaseResult>,

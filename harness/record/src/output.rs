@@ -12,6 +12,11 @@ pub trait Listener: Send {
     fn wants_checks(&self) -> bool {
         false
     }
+
+    /// Whether it can show a check for a while and then erase it.
+    fn wants_preview(&self) -> bool {
+        false
+    }
 }
 
 /// The report files that are made from a record.

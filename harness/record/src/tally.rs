@@ -50,7 +50,10 @@ pub fn record<'a>(events: impl IntoIterator<Item = &'a Event>) -> RunRecord {
                 (record.finished, record.duration_ms, record.signal) =
                     (true, *duration_ms, *signal);
             }
-            Event::ProgressMade { .. } | Event::CaseStarted { .. } | Event::CheckMade { .. } => {}
+            Event::ProgressMade { .. }
+            | Event::CaseStarted { .. }
+            | Event::CheckMade { .. }
+            | Event::ChecksHeld { .. } => {}
         }
     }
     // Jobs declare in any order.

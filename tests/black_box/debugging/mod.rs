@@ -2,6 +2,7 @@
 
 mod guide;
 mod refusals;
+mod terminal;
 mod trying;
 mod up;
 mod verbose;

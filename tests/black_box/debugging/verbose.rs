@@ -3,13 +3,15 @@
 use rustix::process::Signal;
 use uat_tests::{Echo, Sandbox, wait_until};
 
+use super::terminal::Terminal;
 use crate::lifecycle::rig::{GATE, Live, Rig, app};
 use crate::recipes::{shell, step};
 
 #[test]
 fn a_check_is_shown_while_a_later_case_is_under_way() {
     let first = shell("echo $((6 * 7))", "expect = [\"stdout contains '42'\"]");
-    let gate = step("t", &format!("scenario = {{ kind = 'http', text = '{GATE}' }}"));
+    let gate =
+        step("t", &format!("scenario = {}", shell("until [ -e open ]; do sleep 0.05; done", "")));
     let recipe =
         format!("id = 'r'\ntitle = 'R'\n{}{gate}", step("s", &format!("scenario = {first}")));
     let project = app("unruly listen hang", "").file("recipes/r.toml", recipe);
@@ -21,7 +23,7 @@ fn a_check_is_shown_while_a_later_case_is_under_way() {
     }
     assert!(!shown.contains("r/t"), "{shown}");
     project.write("open", "");
-    let ran = live.finish().exits(0).says("r/t: scenario, http");
+    let ran = live.finish().exits(0).says("r/t: scenario, command");
     assert!(!ran.read("events.jsonl").contains("check_made"));
     assert!(!project.run().stdout.contains("CHECK"));
 }
@@ -91,63 +93,83 @@ fn a_value_that_is_later_sent_as_a_session_cookie_is_hidden() {
     }
 }
 
+const SETS_COOKIE: &str = "{ kind = 'http', text = 'GET /?cookie={{env.SID}}' }";
+
 #[test]
-fn a_value_that_nothing_captures_is_not_shown_whole_before_it_comes_as_a_cookie() {
+fn a_value_that_nothing_captures_is_masked_if_it_later_comes_as_a_cookie_and_else_whole() {
     let echo = Echo::start();
-    let sets = "{ kind = 'http', text = 'GET /?cookie={{env.SID}}' }";
-    for (session, ci, shown) in [
-        ("9f86d081884c4d659a2feaa0c55ad015", "", "ann-7 9f86d0… a3f9c…"),
-        ("x7Kq2mPz", "false", "ann-7 x7… a3f9c…"),
-        ("session-of-ann", "true", "ann-7 [REDACTED] a3f9c2e17b4d8e60"),
-    ] {
+    for session in ["9f86d081884c4d659a2feaa0c55ad015", "x7Kq2mPz", "session-of-ann", "a/b/c:d=e"] {
         let project = Sandbox::new()
             .file("recipes/a.toml", recipe("a", &[&[&shell("cat in", "")]]))
-            .file("recipes/b.toml", recipe("b", &[&[sets]]))
+            .file("recipes/b.toml", recipe("b", &[&[SETS_COOKIE]]))
             .file("in", format!("ann-7 {session} a3f9c2e17b4d8e60"))
-            .env("SID", session)
-            .env("CI", ci);
-        let ran = project.uat(&["run", "-v", "--url", &echo.url]).exits(0).says(shown);
-        assert!(!ran.stdout.contains(session), "{ran}");
-        assert!(ran.read("transcript.md").contains("ann-7 [REDACTED]"), "{ran}");
+            .env("SID", session);
+        for flags in [&[][..], &["--jobs", "2"], &["--repeat", "2"]] {
+            let ran = project.uat(&[&["run", "-v", "--url", &echo.url], flags].concat()).exits(0);
+            let ran = ran.says("ann-7 [REDACTED] a3f9c2e17b4d8e60");
+            assert!(!ran.stdout.contains(session), "{ran}");
+        }
     }
 }
 
 #[test]
-fn nothing_is_cut_once_no_case_is_left() {
+fn a_terminal_previews_a_check_as_it_is_made_and_is_left_with_it_whole_but_masked() {
+    let echo = Echo::start();
+    let waits = shell("until [ -e open ]; do sleep 0.05; done", "");
+    let shows = shell("cat in", "expect = [\"stdout contains 'Bread'\"]");
+    // One line is too wide for the window, and together they are too many.
+    let long = shell("seq -s ' ' 60; seq 40", "");
     let project = Sandbox::new()
-        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")]]))
-        .file("in", "a3f9c2e17b4d8e60");
-    project.uat(&["run", "-v"]).exits(0).says("│ a3f9c2e17b4d8e60");
-    project.uat(&["run", "-v", "--repeat", "2"]).exits(0).says("│ a3f9c…");
+        .file("recipes/a.toml", recipe("a", &[&[&long, &long, &shows, &waits]]))
+        .file("recipes/b.toml", recipe("b", &[&[SETS_COOKIE]]))
+        .file("in", "Bread session-of-ann out_of_stock")
+        .env("SID", "session-of-ann");
+    let terminal = Terminal::start(project.command(&["run", "-v", "--url", &echo.url]));
+    wait_until("the check is shown", || terminal.text().contains("held: stdout contains"));
+    assert!(terminal.text().contains("│ Bread sess… out_…"), "{}", terminal.text());
+    project.write("open", "");
+    let (left, sent) = terminal.finish();
+    assert!(left.contains("│ Bread [REDACTED] out_of_stock"), "{left}");
+    assert_eq!(left.matches("CHECK").count(), 5, "{left}");
+    assert!(!left.contains('…') && !left.contains(" RUN "), "{left}");
+    assert!(!sent.contains("session-of-ann"), "{sent}");
+
+    project.write("in", "Bread session-of-ann");
+    let mut in_ci = project.command(&["run", "-v", "--url", &echo.url]);
+    in_ci.env("CI", "true");
+    project.write("recipes/b.toml", recipe("b", &[&[&shell("sleep 0.3", ""), SETS_COOKIE]]));
+    let (left, sent) = Terminal::start(in_ci).finish();
+    assert!(left.contains("│ Bread [REDACTED]") && !sent.contains("sess…"), "{sent}");
 }
 
 #[test]
-fn a_captured_value_is_cut_in_every_line_of_a_check_and_whole_in_the_transcript() {
-    let echo = Echo::start();
+fn after_ctrl_c_a_random_value_is_cut_in_every_line_of_a_check_and_whole_in_the_transcript() {
     for (value, telling) in [
         ("k3j4h5g6f7d8s9a0q1w2e3r4t5y6u7i8", "q1w2e3r4"),
         ("q8Zr/Kd93LmXp2/Vt7Hs0aYw/Nc4Eg", "Vt7Hs0aYw"),
     ] {
         let captures = shell("cat in", "capture = { r = 'stdout' }");
-        let holds = "{ kind = 'http', text = 'GET /api/customers/sessions/{{r}}', query = { r = '{{r}}' }, \
+        let holds = "{ kind = 'http', text = 'GET /page', query = { r = '{{r}}' }, \
                      expect = [\"body != '{{r}}'\"] }";
         let misses = shell("true", "expect = [\"stdout == '{{r}}'\"]");
         let errs = "{ kind = 'http', text = 'GET nowhere://{{r}}' }";
-        let project = Sandbox::new()
+        let gate = format!("{{ kind = 'http', text = '{GATE}' }}");
+        let project = app("unruly listen hang", "")
             .file("recipes/a.toml", recipe("a", &[&[&captures, holds, &misses]]))
             .file("recipes/b.toml", recipe("b", &[&[&captures, errs]]))
-            .file("recipes/c.toml", recipe("c", &[&[&shell("true", "")]]))
+            .file("recipes/r.toml", recipe("r", &[&[&gate]]))
             .file("in", value);
-        let ran = project.uat(&["run", "-v", "--url", &echo.url]).exits(1);
-        // The summary comes once every secret is known.
+        let live = Live::start(&project, project.command(&["run", "-v"]));
+        project.await_line("at-gate");
+        live.signal(Signal::INT);
+        let ran = live.finish().exits(130);
         let (checks, _) = ran.stdout.split_once("\nFAIL[").unwrap();
         for label in ["held: body != \"", "expected: stdout == \""] {
             assert!(checks.contains(&format!("{label}{}…", &value[..6])), "{label} in {checks}");
         }
-        assert!(checks.contains(&format!("/sessions/{}", &value[..4])), "{checks}");
         assert!(checks.contains("error: ") && !checks.contains(telling), "{checks}");
-        let path = format!("/sessions/{}", value.replace('/', "%2F"));
-        assert!(ran.read("transcript.md").contains(&path), "{ran}");
+        let query = format!("?r={}", value.replace('/', "%2F"));
+        assert!(ran.read("transcript.md").contains(&query), "{ran}");
     }
 }
 

@@ -1,22 +1,27 @@
 //! Holds the checks of `-v` back while a value in them may yet turn out to be a secret.
 //!
-//! A file can be masked again, and a terminal cannot. So a check waits for the end of its case, for
-//! the cases that could use a captured value as a credential, and for all that capture a secret.
-//! In CI, whose log is kept, it waits for the whole run.
+//! A file can be masked again, and what was printed cannot. So a check waits for the end of its case,
+//! for the cases that could use a captured value as a credential, and for all that can bring a secret
+//! to light. Meanwhile a terminal has a preview of it.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use uat_lang::check::Masker;
-use uat_lang::recipe::{Capturing, Case};
+use uat_lang::recipe::{Capturing, Case, Check};
 use uat_process::interrupt;
 use uat_record::{CaseId, CheckRecord, Event, Listener};
 
-use super::likely_secrets;
+use super::preview::Preview;
 use super::session::Fixtures;
+use super::{likely_secrets, random_words};
 use crate::host::fixture_for;
 use crate::plan::{Plan, Prepared};
+use crate::plugin::own_kinds::{LOG, SERVICE};
 use crate::store::mask_check;
+
+/// The verifiers that never flag a secret. Any other may, as `http` does with a session's cookie.
+const FLAG_NOTHING: [&str; 3] = ["command", LOG, SERVICE];
 
 pub(super) struct HeldChecks {
     listener: Box<dyn Listener>,
@@ -41,6 +46,7 @@ pub(super) struct HeldChecks {
     of_recipes: HashMap<Arc<str>, Vec<Held>>,
     /// Those that wait only for `revealing`.
     ready: Vec<Held>,
+    preview: Option<Preview>,
     has_said_why: bool,
 }
 
@@ -65,15 +71,22 @@ impl HeldChecks {
         let teardown = if fixtures.teardown { project.teardown.as_ref() } else { None };
         let own = (0..apps).flat_map(|at| [fixture_for(setup, at), fixture_for(teardown, at)]);
         let cases: Vec<_> = own.flatten().chain(plan.cases().cloned()).collect();
-        // Any case may use what uat.toml's setup captured.
-        let all_reveal = setup.is_some_and(hands_on) || is_in_ci();
-        let revealing = cases.iter().filter(|it| all_reveal || captures(it).any(is_secret));
+        // Any case may use what uat.toml's setup captured, and a service's plugin may flag at any time.
+        let all_reveal = setup.is_some_and(hands_on) || !project.usages.is_empty();
+        let may_flag = |check: &Check| {
+            let plugin = prepared.description_of(&check.kind);
+            plugin.is_none_or(|it| !FLAG_NOTHING.contains(&it.name.as_str()))
+        };
+        let revealing = cases
+            .iter()
+            .filter(|it| all_reveal || captures(it).any(is_secret) || it.checks().any(may_flag));
         let handing =
             plan.groups.iter().filter(|it| it.recipe.setup.iter().chain(&it.steps).any(hands_on));
         let recipe_of = handing.flat_map(|group| {
             group.cases().map(|it| (it.info.id.clone(), group.recipe.id.clone()))
         });
         Self {
+            preview: listener.wants_preview().then(|| Preview::new(&cases)),
             listener,
             masker: prepared.masker.clone(),
             secret_names: likely_secrets::names(cases.iter().flat_map(|it| it.checks()), &declared),
@@ -133,14 +146,33 @@ impl HeldChecks {
 
     fn show_ready(&mut self) {
         for (id, checks) in std::mem::take(&mut self.ready) {
+            if let Some(preview) = &mut self.preview {
+                preview.remove(&id);
+            }
             for mut check in checks {
                 mask_check(&mut check, &self.masker);
                 likely_secrets::hide(&mut check, &self.secret_names);
-                if self.cases_left > 0 || self.rounds_left > 0 || interrupt::signal().is_some() {
-                    likely_secrets::cut_random_words(&mut check);
+                // The cases that were not played might have made a secret of one.
+                if interrupt::signal().is_some() {
+                    likely_secrets::rewrite(&mut check, random_words::cut);
                 }
                 self.listener.event(&Event::CheckMade { id: id.clone(), check: Box::new(check) });
             }
+        }
+        self.show_preview();
+    }
+
+    fn hold(&mut self, id: &CaseId, check: &CheckRecord) {
+        self.under_way.entry(id.clone()).or_default().push(check.clone());
+        if let Some(preview) = &mut self.preview {
+            preview.add(id, check.clone(), &self.secret_names);
+        }
+        self.show_preview();
+    }
+
+    fn show_preview(&mut self) {
+        if let Some(preview) = &mut self.preview {
+            self.listener.event(&preview.event(&self.masker));
         }
     }
 }
@@ -152,9 +184,7 @@ impl Listener for HeldChecks {
 
     fn event(&mut self, event: &Event) {
         match event {
-            Event::CheckMade { id, check } => {
-                return self.under_way.entry(id.clone()).or_default().push((**check).clone());
-            }
+            Event::CheckMade { id, check } => return self.hold(id, check),
             Event::AppReady { .. } => self.begin_round(),
             Event::CaseFinished { case } => self.end_case(&case.info.id),
             Event::RunFinished { .. } => self.end_run(),
@@ -162,10 +192,6 @@ impl Listener for HeldChecks {
         }
         self.listener.event(event);
     }
-}
-
-fn is_in_ci() -> bool {
-    std::env::var_os("CI").is_some_and(|it| !["", "0", "false"].iter().any(|off| it == *off))
 }
 
 fn captures(case: &Case) -> impl Iterator<Item = &Capturing> {

@@ -48,12 +48,7 @@ pub(super) fn hide(check: &mut CheckRecord, names: &[String]) {
     rewrite(check, |text| Undeclared::default().hide_in_answer(text).to_string());
 }
 
-/// Any later answer may hand one out as a session's cookie.
-pub(super) fn cut_random_words(check: &mut CheckRecord) {
-    rewrite(check, random_words::cut);
-}
-
-fn rewrite(check: &mut CheckRecord, change: impl Fn(&str) -> String) {
+pub(super) fn rewrite(check: &mut CheckRecord, change: impl Fn(&str) -> String) {
     let change = |text: &mut String| *text = change(text);
     texts_of_check(check).for_each(change);
     check.attachments.iter_mut().for_each(change);

@@ -6,6 +6,7 @@ mod execute;
 mod held_checks;
 mod job;
 mod likely_secrets;
+mod preview;
 mod random_words;
 mod resets;
 mod round;

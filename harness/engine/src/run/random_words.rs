@@ -4,7 +4,6 @@ use std::ops::Range;
 
 /// A shorter cookie is not masked in the reports either.
 const SHORTEST: usize = 8;
-/// How much of what is cut stays in sight: a third, and no more than this.
 const MOST_SHOWN: usize = 6;
 /// What joins the parts of one word. The `/` and `+` of base64 are escaped in JSON and in a query.
 const JOINTS: [&str; 9] = ["-", "_", "+", "/", "\\/", "%2F", "%2f", "%2B", "%2b"];
@@ -18,7 +17,7 @@ pub(super) fn cut(text: &str) -> String {
         let (word, random) = first_word(&rest[start..]);
         match random.filter(|_| word.len() >= SHORTEST) {
             Some(Range { start, end }) => {
-                let kept = start + MOST_SHOWN.min((end - start) / 3);
+                let kept = start + in_sight(end - start);
                 shown.extend([&word[..kept], "…", &word[end..]]);
             }
             None => shown.push_str(word),
@@ -26,6 +25,11 @@ pub(super) fn cut(text: &str) -> String {
         rest = &rest[start + word.len()..];
     }
     shown + rest
+}
+
+/// How much stays of a value of this length when it is cut.
+pub(super) fn in_sight(length: usize) -> usize {
+    MOST_SHOWN.min(length / 3)
 }
 
 /// The word that `text` begins with, and the span from its first random part to its last. The

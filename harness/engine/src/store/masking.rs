@@ -24,6 +24,11 @@ pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
         Event::AppReady { url } => url.iter_mut().for_each(mask),
         Event::CaseFinished { case } => mask_case(Arc::make_mut(case), masker),
         Event::CheckMade { check, .. } => mask_check(check, masker),
+        Event::ChecksHeld { latest } => {
+            for (_, check) in latest {
+                mask_check(check, masker);
+            }
+        }
         Event::ProblemFound { problem } => {
             [&mut problem.message, &mut problem.log_tail].into_iter().for_each(mask);
         }

@@ -232,7 +232,10 @@ impl Recorder {
 fn is_stored(event: &Event) -> bool {
     !matches!(
         event,
-        Event::ProgressMade { .. } | Event::CaseStarted { .. } | Event::CheckMade { .. }
+        Event::ProgressMade { .. }
+            | Event::CaseStarted { .. }
+            | Event::CheckMade { .. }
+            | Event::ChecksHeld { .. }
     )
 }
 

@@ -10,7 +10,12 @@ use super::page::Page;
 use crate::overview;
 
 /// The check under a line that names its case, since those of several jobs come mixed.
-pub(super) fn render(id: &CaseId, check: &CheckRecord, colour: bool) -> String {
+pub(super) fn render(
+    id: &CaseId,
+    check: &CheckRecord,
+    output_lines: usize,
+    colour: bool,
+) -> String {
     let mut page = Page { colour, text: String::new() };
     let phase = match check.phase {
         Phase::Before => "beforehand",
@@ -25,7 +30,7 @@ pub(super) fn render(id: &CaseId, check: &CheckRecord, colour: bool) -> String {
         text::one_line(&check.kind),
     ));
     command(&mut page, check);
-    page.log("output", &check.output, usize::MAX);
+    page.quoted("output", &check.output, |lines| 0..lines.len().min(output_lines));
     judgement(&mut page, check);
     page.text
 }

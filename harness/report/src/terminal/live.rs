@@ -2,25 +2,23 @@
 //!
 //! Only a verbose terminal shows what was observed, since a secret in it may be learned only later.
 
-use std::collections::HashMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use uat_record::{CaseId, CaseResult, Event, Listener, Reason, Verdict};
-use uat_text::style::{self, FAINT, HINT, STRONG, paint};
+use uat_record::{CaseResult, Event, Listener, Reason, Verdict};
+use uat_text::style::{self, FAINT, STRONG, paint};
 use uat_text::{actions, text};
-use unicode_width::UnicodeWidthChar;
 
+use super::status::Status;
 use crate::overview;
 
 /// How often waiting lines are written, and the status line redrawn.
 const TICK: Duration = Duration::from_millis(50);
 /// Waiting lines are written at once when they come to this.
 const BUFFER_BYTES: usize = 32 * 1024;
-const ERASE_LINE: &str = "\r\x1b[2K";
 
 pub struct Terminal {
     quiet: bool,
@@ -36,7 +34,7 @@ impl Terminal {
         let screen = Arc::new(Mutex::new(Screen {
             colour: style::stdout_colour(),
             waiting: String::new(),
-            status: (!quiet && style::is_capable(&io::stderr())).then(StatusLine::default),
+            status: (!quiet && style::is_capable(&io::stderr())).then(Status::default),
         }));
         let watched = Arc::downgrade(&screen);
         let ticker = thread::Builder::new().name("terminal".into()).spawn(move || {
@@ -62,6 +60,11 @@ impl Listener for Terminal {
         self.verbose
     }
 
+    /// A preview would erase what `| tee` prints below it, and CI keeps all that a terminal got.
+    fn wants_preview(&self) -> bool {
+        lock(&self.screen).status.is_some() && style::is_capable(&io::stdout()) && !is_in_ci()
+    }
+
     fn event(&mut self, event: &Event) {
         let mut screen = lock(&self.screen);
         if let Some(status) = &mut screen.status {
@@ -79,7 +82,7 @@ impl Listener for Terminal {
                 let _ = io::stderr().write_all(line.as_bytes());
             }
             Event::CheckMade { id, check } => {
-                let shown = super::check::render(id, check, screen.colour);
+                let shown = super::check::render(id, check, usize::MAX, screen.colour);
                 screen.waiting.push_str(&shown);
             }
             Event::RunFinished { .. } => screen.flush(),
@@ -95,7 +98,7 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         let mut screen = lock(&self.screen);
         if let Some(status) = &mut screen.status {
-            status.since = None;
+            status.end();
         }
         screen.flush();
     }
@@ -124,6 +127,10 @@ pub(crate) fn write_case_line(case: &CaseResult, colour: bool, out: &mut String)
     out.push('\n');
 }
 
+fn is_in_ci() -> bool {
+    std::env::var_os("CI").is_some_and(|it| !["", "0", "false"].iter().any(|off| it == *off))
+}
+
 fn lock(screen: &Mutex<Screen>) -> MutexGuard<'_, Screen> {
     screen.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -132,7 +139,7 @@ struct Screen {
     colour: bool,
     /// Lines for standard output.
     waiting: String,
-    status: Option<StatusLine>,
+    status: Option<Status>,
 }
 
 impl Screen {
@@ -140,85 +147,14 @@ impl Screen {
     fn flush(&mut self) {
         if !self.waiting.is_empty() {
             if let Some(status) = &mut self.status {
-                status.show(String::new());
+                status.erase();
             }
             let _ =
                 io::stdout().write_all(actions::defuse(self.waiting.as_str().into()).as_bytes());
             self.waiting.clear();
         }
         if let Some(status) = &mut self.status {
-            status.show(status.line());
+            status.draw();
         }
-    }
-}
-
-/// The line at the bottom of a terminal.
-#[derive(Default)]
-struct StatusLine {
-    /// When the run began, while one is going.
-    since: Option<Instant>,
-    planned: usize,
-    finished: HashMap<CaseId, Verdict>,
-    failed: usize,
-    running: Vec<CaseId>,
-    remark: String,
-    shown: String,
-}
-
-impl StatusLine {
-    fn follow(&mut self, event: &Event) {
-        match event {
-            Event::RunStarted { cases, .. } => {
-                let (since, shown) = (Some(Instant::now()), std::mem::take(&mut self.shown));
-                *self = Self { since, shown, planned: cases.len(), ..Self::default() };
-            }
-            Event::ProgressMade { message } => self.remark.clone_from(message),
-            Event::CaseStarted { id } => {
-                self.remark.clear();
-                self.running.push(id.clone());
-            }
-            Event::CaseFinished { case } => {
-                self.running.retain(|id| *id != case.info.id);
-                let earlier = self.finished.insert(case.info.id.clone(), case.verdict);
-                self.failed += usize::from(case.verdict == Verdict::Fail);
-                self.failed -= usize::from(earlier == Some(Verdict::Fail));
-            }
-            Event::RunFinished { .. } => self.since = None,
-            _ => {}
-        }
-    }
-
-    fn line(&self) -> String {
-        let Some(since) = self.since else { return String::new() };
-        let done = self.finished.len().min(self.planned);
-        let failed =
-            if self.failed > 0 { format!(", {} failed", self.failed) } else { String::new() };
-        let running: Vec<_> = self.running.iter().map(CaseId::as_str).collect();
-        let doing = if self.remark.is_empty() { &running.join(", ") } else { &self.remark };
-        let seconds = since.elapsed().as_secs();
-        let rest = format!("[{seconds:>6}s] {done}/{}{failed}  {doing}", self.planned);
-        // A line that wrapped could not be erased.
-        let room = columns().saturating_sub(8);
-        let mut used = 0;
-        let fits = |c: &char| {
-            used += c.width().unwrap_or(1);
-            used <= room
-        };
-        let rest: String = text::one_line(&rest).chars().take_while(fits).collect();
-        format!("{:>6} {rest}", paint(style::stderr_colour(), HINT, "RUN"))
-    }
-
-    fn show(&mut self, line: String) {
-        if line != self.shown {
-            let _ = io::stderr().write_all(format!("{ERASE_LINE}{line}").as_bytes());
-            self.shown = line;
-        }
-    }
-}
-
-fn columns() -> usize {
-    match rustix::termios::tcgetwinsize(io::stderr()) {
-        Ok(size) if size.ws_col > 0 => size.ws_col.into(),
-        _ => 80,
     }
 }

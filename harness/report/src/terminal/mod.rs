@@ -4,6 +4,7 @@ mod check;
 mod failures;
 mod live;
 mod page;
+mod status;
 mod summary;
 
 pub use check::print_trial;
