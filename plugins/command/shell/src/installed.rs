@@ -30,15 +30,14 @@ impl Package {
     ///
     /// With `only`, no other folder is looked in.
     pub fn find(&self, programs: &[&str], only: Option<&Path>) -> Vec<PathBuf> {
-        let mut folders = only.map_or_else(|| self.usual_folders(), |it| vec![it.to_owned()]);
+        let usual = || self.usual_folders(|name| env::var_os(name).map(PathBuf::from));
+        let mut folders = only.map_or_else(usual, |it| vec![it.to_owned()]);
         folders.retain(|folder| programs.iter().all(|it| is_program(&folder.join(it))));
         folders
     }
 
-    fn usual_folders(&self) -> Vec<PathBuf> {
-        let variable = |name| env::var_os(name).map(PathBuf::from);
-        let mut folders: Vec<_> =
-            env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    fn usual_folders(&self, variable: impl Fn(&str) -> Option<PathBuf>) -> Vec<PathBuf> {
+        let mut folders: Vec<_> = env::split_paths(&variable("PATH").unwrap_or_default()).collect();
         folders.extend(variable("CONDA_PREFIX").map(|it| it.join("bin")));
         folders.extend(self.folders.iter().flat_map(|it| versions(it)));
         for prefix in BREW {
@@ -84,4 +83,32 @@ fn versions(pattern: &str) -> Vec<PathBuf> {
     };
     names.sort_by_key(|name| Reverse(numbers(name)));
     names.iter().map(|version| format!("{before}{version}{after}").into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn path_comes_first_then_the_active_conda_then_each_version_from_the_newest() {
+        let temp = tempfile::tempdir().unwrap();
+        let root = temp.path().display();
+        for version in ["9.6", "16", "12"] {
+            std::fs::create_dir(temp.path().join(format!("pgsql-{version}"))).unwrap();
+        }
+        let folders = Box::leak(Box::new([&*format!("{root}/pgsql-*/bin").leak()]));
+        let package = Package { debian: "", red_hat: "", homebrew: "none", conda: "", folders };
+        let found = package.usual_folders(|name| match name {
+            "PATH" => Some("/on-path:relative".into()),
+            "CONDA_PREFIX" => Some("/active".into()),
+            _ => Some("/home".into()),
+        });
+        let found: Vec<_> = found.iter().map(|it| it.display().to_string()).collect();
+        let versions = ["16", "12", "9.6"].map(|it| format!("{root}/pgsql-{it}/bin"));
+        assert_eq!(found[..2], ["/on-path", "/active/bin"]);
+        assert_eq!(found[2..5], versions);
+        for later in ["/opt/homebrew/bin", "/home/miniforge3/bin"] {
+            assert!(found[5..].iter().any(|it| it == later), "{later} in {found:?}");
+        }
+    }
 }
