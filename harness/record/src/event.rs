@@ -36,12 +36,12 @@ pub enum Event {
         id: CaseId,
         check: Box<CheckRecord>,
     },
-    /// The latest checks that cannot be shown for good yet, with all that may be a secret cut short.
-    /// They replace the ones before. Not stored, and sent only if a listener
-    /// [can erase them](crate::Listener::wants_preview).
+    /// A check as it is made, with all that may yet be a secret cut short. Not stored, and sent only
+    /// if a listener [can erase it](crate::Listener::wants_preview).
     #[serde(skip)]
-    ChecksHeld {
-        latest: Vec<(CaseId, CheckRecord)>,
+    CheckPreviewed {
+        id: CaseId,
+        check: Box<CheckRecord>,
     },
     /// A later result for the same case replaces an earlier one.
     CaseFinished {

@@ -8,7 +8,7 @@ use crate::{Event, RunRecord};
 pub trait Listener: Send {
     fn event(&mut self, event: &Event);
 
-    /// Whether it is to hear of each check as it is made.
+    /// Whether it is to hear of each check.
     fn wants_checks(&self) -> bool {
         false
     }

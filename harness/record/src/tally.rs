@@ -53,7 +53,7 @@ pub fn record<'a>(events: impl IntoIterator<Item = &'a Event>) -> RunRecord {
             Event::ProgressMade { .. }
             | Event::CaseStarted { .. }
             | Event::CheckMade { .. }
-            | Event::ChecksHeld { .. } => {}
+            | Event::CheckPreviewed { .. } => {}
         }
     }
     // Jobs declare in any order.

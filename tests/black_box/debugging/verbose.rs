@@ -15,15 +15,16 @@ fn a_check_is_shown_while_a_later_case_is_under_way() {
     let recipe =
         format!("id = 'r'\ntitle = 'R'\n{}{gate}", step("s", &format!("scenario = {first}")));
     let project = app("unruly listen hang", "").file("recipes/r.toml", recipe);
-    let live = Live::start(&project, project.command(&["run", "-v"]));
-    wait_until("the first check is shown", || project.read("uat.out").contains("held: stdout"));
-    let shown = project.read("uat.out");
+    let terminal = Terminal::start(project.command(&["run", "-v"]));
+    wait_until("the first check is shown", || terminal.text().contains("held: stdout"));
+    let shown = terminal.text();
     for part in ["r/s: scenario, command", "command: echo $((6 * 7))", "│ 42"] {
         assert!(shown.contains(part), "no {part} in {shown}");
     }
-    assert!(!shown.contains("r/t"), "{shown}");
+    assert!(!shown.contains("r/t: "), "{shown}");
     project.write("open", "");
-    let ran = live.finish().exits(0).says("r/t: scenario, command");
+    assert!(terminal.finish().0.contains("r/t: scenario, command"));
+    let ran = project.uat(&["run", "-v"]).exits(0).says("│ 42").says("r/t: scenario, command");
     assert!(!ran.read("events.jsonl").contains("check_made"));
     assert!(!project.run().stdout.contains("CHECK"));
 }
@@ -140,6 +141,39 @@ fn a_terminal_previews_a_check_as_it_is_made_and_is_left_with_it_whole_but_maske
     project.write("recipes/b.toml", recipe("b", &[&[&shell("sleep 0.3", ""), SETS_COOKIE]]));
     let (left, sent) = Terminal::start(in_ci).finish();
     assert!(left.contains("│ Bread [REDACTED]") && !sent.contains("sess…"), "{sent}");
+}
+
+#[test]
+fn a_value_is_masked_though_only_a_later_command_or_the_run_s_end_makes_it_a_secret() {
+    let shows = shell("cat in", "");
+    let in_url = shell("echo postgres://app:{{env.VALUE}}@db/shop", "");
+    let (fails, unreached) = (shell("false", ""), shell("cat in", "secret = { c = 'json.code' }"));
+    let value = "9f86d081884c7d659a2feaa0";
+    for later in [&[&*in_url][..], &[&fails, &unreached]] {
+        let ran = Sandbox::new()
+            .file("recipes/a.toml", recipe("a", &[&[&shows, &shell("echo /at/$VALUE", "")]]))
+            .file("recipes/b.toml", recipe("b", &[later]))
+            .file("in", format!(r#"{{"code": "{value}"}}"#))
+            .env("VALUE", value)
+            .uat(&["run", "-v"])
+            .says("/at/[REDACTED]");
+        assert!(!ran.stdout.contains(value), "{ran}");
+    }
+}
+
+#[test]
+fn a_preview_has_no_word_or_code_whole_that_a_later_capture_may_take() {
+    let waits = shell("until [ -e open ]; do sleep 0.05; done", "");
+    let captures = shell("cat in", "secret = { t = 'stdout' }");
+    let project = Sandbox::new()
+        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")], &[&waits, &captures]]))
+        .file("in", "swordfish 482913");
+    let terminal = Terminal::start(project.command(&["run", "-v"]));
+    wait_until("the check is shown", || terminal.text().contains("held: exit_code == 0"));
+    assert!(terminal.text().contains("│ swo… 48…"), "{}", terminal.text());
+    project.write("open", "");
+    let (left, sent) = terminal.finish();
+    assert!(left.contains("│ [REDACTED]") && !sent.contains("swordfish"), "{sent}");
 }
 
 #[test]

@@ -23,11 +23,8 @@ pub(crate) fn mask_event(event: &mut Event, masker: &Masker) {
         Event::ProgressMade { message } => mask(message),
         Event::AppReady { url } => url.iter_mut().for_each(mask),
         Event::CaseFinished { case } => mask_case(Arc::make_mut(case), masker),
-        Event::CheckMade { check, .. } => mask_check(check, masker),
-        Event::ChecksHeld { latest } => {
-            for (_, check) in latest {
-                mask_check(check, masker);
-            }
+        Event::CheckMade { check, .. } | Event::CheckPreviewed { check, .. } => {
+            mask_check(check, masker);
         }
         Event::ProblemFound { problem } => {
             [&mut problem.message, &mut problem.log_tail].into_iter().for_each(mask);

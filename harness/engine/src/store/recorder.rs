@@ -235,7 +235,7 @@ fn is_stored(event: &Event) -> bool {
         Event::ProgressMade { .. }
             | Event::CaseStarted { .. }
             | Event::CheckMade { .. }
-            | Event::ChecksHeld { .. }
+            | Event::CheckPreviewed { .. }
     )
 }
 

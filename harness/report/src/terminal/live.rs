@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use rustix::fs::{FileType, Stat, fstat};
 use uat_record::{CaseResult, Event, Listener, Reason, Verdict};
 use uat_text::style::{self, FAINT, STRONG, paint};
 use uat_text::{actions, text};
@@ -34,7 +35,7 @@ impl Terminal {
         let screen = Arc::new(Mutex::new(Screen {
             colour: style::stdout_colour(),
             waiting: String::new(),
-            status: (!quiet && style::is_capable(&io::stderr())).then(Status::default),
+            status: (!quiet && can_redraw()).then(Status::default),
         }));
         let watched = Arc::downgrade(&screen);
         let ticker = thread::Builder::new().name("terminal".into()).spawn(move || {
@@ -60,9 +61,9 @@ impl Listener for Terminal {
         self.verbose
     }
 
-    /// A preview would erase what `| tee` prints below it, and CI keeps all that a terminal got.
+    /// CI keeps all that a terminal got.
     fn wants_preview(&self) -> bool {
-        lock(&self.screen).status.is_some() && style::is_capable(&io::stdout()) && !is_in_ci()
+        lock(&self.screen).status.is_some() && !is_in_ci()
     }
 
     fn event(&mut self, event: &Event) {
@@ -125,6 +126,12 @@ pub(crate) fn write_case_line(case: &CaseResult, colour: bool, out: &mut String)
         let _ = write!(out, " ({} left out)", text::count(case.checks_left_out, "check"));
     }
     out.push('\n');
+}
+
+/// Not if the output goes through a program, such as `tee`, whose lines would be erased.
+fn can_redraw() -> bool {
+    let is_pipe = |it: Stat| FileType::from_raw_mode(it.st_mode) == FileType::Fifo;
+    style::is_capable(&io::stderr()) && !fstat(io::stdout()).is_ok_and(is_pipe)
 }
 
 fn is_in_ci() -> bool {

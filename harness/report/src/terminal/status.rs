@@ -1,17 +1,22 @@
-//! The bottom of a terminal, which is drawn again and again: the run's progress, and above it a
+//! The bottom of a terminal, which is drawn again and again: the run's progress, and below it a
 //! preview of the checks that `-v` holds back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io::{self, Write};
 use std::time::Instant;
 
-use uat_record::{CaseId, Event, Verdict};
+use uat_record::{CaseId, CheckRecord, Event, Verdict};
 use uat_text::style::{self, FAINT, HINT, paint};
 use uat_text::text;
 use unicode_width::UnicodeWidthChar;
 
 const ERASE_LINE: &str = "\r\x1b[2K";
-const LINE_UP: &str = "\x1b[A";
+const ERASE_BELOW: &str = "\x1b[J";
+/// Terminals differ on the width of some letters, and a line that wrapped would be miscounted.
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
+/// A check takes three lines or more, so these fill a terminal.
+const MOST_CHECKS: usize = 10;
 /// Of a longer output, a preview has the first lines.
 const OUTPUT_LINES: usize = 12;
 
@@ -24,7 +29,7 @@ pub(super) struct Status {
     failed: usize,
     running: Vec<CaseId>,
     remark: String,
-    preview: String,
+    previewed: VecDeque<(CaseId, Box<CheckRecord>)>,
     shown: String,
 }
 
@@ -46,10 +51,11 @@ impl Status {
                 self.failed += usize::from(case.verdict == Verdict::Fail);
                 self.failed -= usize::from(earlier == Some(Verdict::Fail));
             }
-            Event::ChecksHeld { latest } => {
-                let render = |(id, check): &_| super::check::render(id, check, OUTPUT_LINES, false);
-                self.preview = latest.iter().map(render).collect();
+            Event::CheckPreviewed { id, check } => {
+                self.previewed.truncate(MOST_CHECKS - 1);
+                self.previewed.push_front((id.clone(), check.clone()));
             }
+            Event::CheckMade { .. } => self.previewed.clear(),
             Event::RunFinished { .. } => self.end(),
             _ => {}
         }
@@ -65,16 +71,35 @@ impl Status {
 
     pub fn draw(&mut self) {
         let Some(since) = self.since else { return self.erase() };
-        // What wraps, or scrolls out of the window, could not be erased.
         let ((rows, columns), colour) = (window_size(), style::stderr_colour());
-        let latest = self.preview.lines().rev().take(rows.saturating_sub(2).min(rows * 2 / 3));
-        let mut lines: Vec<_> = latest
-            .map(|it| paint(colour, FAINT, fit(it, columns.saturating_sub(2))).to_string())
-            .collect();
-        lines.reverse();
         let progress = fit(&text::one_line(&self.progress(since)), columns.saturating_sub(8));
-        lines.push(format!("{:>6} {progress}", paint(colour, HINT, "RUN")));
+        let mut lines = vec![format!("{:>6} {progress}", paint(colour, HINT, "RUN"))];
+        // What scrolls out of the window could not be erased.
+        for line in self.preview(rows.saturating_sub(2).min(rows * 2 / 3)).lines() {
+            lines.push(paint(colour, FAINT, fit(line, columns.saturating_sub(2))).to_string());
+        }
         self.show(lines.join("\n"));
+    }
+
+    /// The latest checks that fit into `room` lines.
+    fn preview(&self, mut room: usize) -> String {
+        let mut shown = String::new();
+        for (id, check) in &self.previewed {
+            let render = |output_lines| super::check::render(id, check, output_lines, false);
+            let mut text = render(OUTPUT_LINES);
+            let excess = text.lines().count().saturating_sub(room);
+            if excess > 0 && !shown.is_empty() {
+                break;
+            } else if excess > 0 {
+                // One more line then tells how many are left out.
+                let had = check.output.lines().take(OUTPUT_LINES).count();
+                text = render(had.saturating_sub(excess + 1));
+                return text.split_inclusive('\n').take(room).collect();
+            }
+            room -= text.lines().count();
+            shown.insert_str(0, &text);
+        }
+        shown
     }
 
     fn progress(&self, since: Instant) -> String {
@@ -89,8 +114,13 @@ impl Status {
 
     fn show(&mut self, lines: String) {
         if lines != self.shown {
-            let above = format!("{LINE_UP}{ERASE_LINE}").repeat(self.shown.matches('\n').count());
-            let _ = io::stderr().write_all(format!("{ERASE_LINE}{above}{lines}").as_bytes());
+            let below = if self.shown.contains('\n') { ERASE_BELOW } else { "" };
+            // The cursor waits on the first line, so that all is erased after Enter or a new width.
+            let drawn = match lines.matches('\n').count() {
+                0 => format!("{ERASE_LINE}{below}{lines}"),
+                up => format!("{ERASE_LINE}{below}{WRAP_OFF}{lines}{WRAP_ON}\x1b[{up}A\r"),
+            };
+            let _ = io::stderr().write_all(drawn.as_bytes());
             self.shown = lines;
         }
     }
@@ -100,8 +130,7 @@ impl Status {
 fn fit(line: &str, columns: usize) -> String {
     let mut used = 0;
     let fits = |c: &char| {
-        // An emoji's selector makes a narrow sign wide.
-        used += if *c == '\u{fe0f}' { 1 } else { c.width().unwrap_or(1) };
+        used += c.width().unwrap_or(1);
         used <= columns
     };
     line.chars().map(|it| if it == '\t' { ' ' } else { it }).take_while(fits).collect()
