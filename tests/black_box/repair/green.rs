@@ -152,3 +152,20 @@ fn a_test_with_a_known_bug_or_a_check_that_is_left_out_shows_nothing() {
     rig.was_told("red-UAT-001.2", "the test did not run: UAT-001/five: KNOWN_BUG");
     rig.was_told("red-UAT-001.3", "the test did not run: UAT-001/five: `if` left out");
 }
+
+#[test]
+fn a_fix_does_not_count_if_its_test_only_reads_the_source() {
+    let idle =
+        recipe("double", 10).replace("sh calc.sh double 5", "grep -q doubled calc.sh && echo 10");
+    let rig = Rig::new("")
+        .cases(&["double"])
+        .prepared("idle", &idle)
+        .on("red-UAT-001.1", "write_test idle")
+        .on("green-UAT-001.1", "echo '# doubled' >>calc.sh")
+        .committed();
+    rig.run(&[]).exits(1).says("given up: the test never reaches the app").says("then use --retry");
+    assert_eq!(rig.changed(), TEST);
+    assert!(rig.saved().contains("+# doubled"));
+    rig.sh(&format!("git rm -q {TEST} && git commit -qm 'Drop the test'"));
+    rig.run(&["--retry"]).exits(0).says("1 fixed");
+}

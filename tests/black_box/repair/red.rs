@@ -244,3 +244,33 @@ fn a_program_of_the_app_counts_in_whatever_language_it_is() {
         rig.committed().run(&[]).exits(0).says("already working");
     }
 }
+
+#[test]
+fn a_test_of_an_error_is_not_taken_for_one_that_passes_without_the_app() {
+    let sound = recipe("negate", -5)
+        .replace("sh calc.sh negate 5", "sh strict.sh")
+        .replace("exit_code == 0", "exit_code == 1")
+        .replace("\"-5\"", "\"\"");
+    let rig = Rig::new("").cases(&["sound"]).prepared("sound", &sound).file("strict.sh", "exit 1");
+    rig.committed().run(&[]).exits(0).says("already working");
+}
+
+#[test]
+fn a_workspace_s_program_counts_though_it_is_run_through_a_link() {
+    let sound = recipe("negate", -5).replace("sh calc.sh", "sh node_modules/.bin/calc");
+    let rig = Rig::new("").cases(&["sound"]).prepared("sound", &sound);
+    let rig = rig.file(".gitignore", "node_modules");
+    rig.sh("mkdir -p node_modules/.bin && ln -s ../../calc.sh node_modules/.bin/calc");
+    rig.committed().run(&[]).exits(0).says("already working");
+}
+
+#[test]
+fn a_trial_keeps_python_s_installers_away_from_the_real_environment() {
+    let rig = Rig::new("").cases(&["sound"]);
+    let seen = rig.scripts.path("seen");
+    let line = format!("echo $PIP_DRY_RUN $UV_PROJECT_ENVIRONMENT >{}; sh calc.sh", seen.display());
+    let rig = rig.prepared("sound", &recipe("negate", -5).replace("sh calc.sh", &line)).committed();
+    rig.run(&[]).exits(0).says("already working");
+    let (seen, real) = (rig.scripts.read("seen"), rig.repo.root().display().to_string());
+    assert!(seen.starts_with("1 /") && !seen.contains(&real), "{seen}");
+}

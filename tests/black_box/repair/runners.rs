@@ -216,11 +216,17 @@ fn a_pytest_file_that_only_reads_the_source_is_sent_back() {
              assert 'n * 2' in text\n    assert ast.parse(text).body[-1].name == 'double'\n"
         )
     };
-    let fixture = "import pathlib, pytest\n@pytest.fixture\ndef source():\n    return pathlib.Path('shop/money.py')\n";
+    let fixture = "import pathlib, pytest, shop.money\n@pytest.fixture\ndef source():\n    return pathlib.Path('shop/money.py')\n";
     let sound = PYTEST.replace("calc", "shop.money");
     for (conftest, idle) in [
         ("import shop.money", reading("", "pathlib.Path('shop/money.py')")),
         (fixture, reading("source", "source")),
+        (
+            "",
+            reading("", "inspect.getsource(shop.money)")
+                .replace(".read_text()", "")
+                .replace("pathlib", "inspect, shop.money"),
+        ),
     ] {
         let rig = writing(Rig::new("").planned(&["shop/tests/test_money.py"]), &[&idle, &sound])
             .file("shop/__init__.py", "")
@@ -257,4 +263,53 @@ fn a_script_that_only_reads_the_source_is_sent_back_though_playwright_starts_a_s
     rig.run(&[]).exits(0).says("already working");
     rig.was_told("red-UAT-001.2", "never reaches the app");
     rig.is_clean();
+}
+
+#[test]
+fn a_fixture_counts_that_gets_the_app_from_an_editable_install() {
+    let conftest =
+        "import money, pytest\n@pytest.fixture\ndef double():\n    return money.double\n";
+    let using = "def test_it(double):\n    assert double(2) == 4\n    assert double(5) == 10\n";
+    let rig = writing(Rig::new("").planned(&["tests/test_money.py"]), &[using])
+        .file("pyproject.toml", "")
+        .file("src/money.py", "def double(n):\n    return n * 2\n")
+        .file("tests/conftest.py", conftest);
+    let rig = with_pytest(rig);
+    let mut command = rig.repo.command(&["loop"]);
+    let output = command.env("PYTHONPATH", rig.repo.path("src")).output().unwrap();
+    rig.repo.ran(&output).exits(0).says("already working");
+}
+
+#[test]
+fn a_plugin_of_the_app_that_pytest_s_settings_name_does_not_make_a_test_reach_it() {
+    let alone = PYTEST.replace("from calc import double", "double = lambda n: n * 2");
+    let rig = Rig::new("").planned(&["tests/test_calc.py"]);
+    let rig = writing(rig, &[&alone, &PYTEST.replace("10", "7")]);
+    let rig = with_pytest(rig.file("pytest.ini", "[pytest]\naddopts = -p calc"));
+    let ran = rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
+    assert!(!ran.stdout.contains("is not known"), "{ran}");
+}
+
+#[test]
+fn what_playwright_s_settings_import_stays_whole_and_else_the_doubt_is_told() {
+    let alone = "const { test, expect } = require('@playwright/test');
+        test('doubles', () => {\n expect(String(2 * 2)).toBe('4');\n expect(String(5 * 2)).toBe('10');\n});";
+    for (name, code, said) in [
+        ("'./build/settings'", 1, "never reaches the app"),
+        (
+            "['.', 'build', 'settings'].join('/')",
+            0,
+            "whether this one reaches the app is not known",
+        ),
+    ] {
+        let rig = Rig::new("case_attempts = 1").planned(&["tests/a.spec.js"]);
+        let rig = writing(rig, &[alone])
+            .file(".gitignore", "node_modules")
+            .file("package.json", "{}")
+            .file("playwright.config.js", &format!("module.exports = require({name});"))
+            .file("build/settings.js", "module.exports = {};");
+        symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
+        rig.committed().run(&[]).exits(code).says(said);
+    }
 }

@@ -9,6 +9,7 @@ use uat_text::text;
 
 use super::halt::{Halt, Result};
 use super::plan::{Case, Outcome, Plan};
+use super::reach::NEVER_REACHES;
 use super::regression::{Baseline, Harm};
 use super::runner::{TestResult, TestRun};
 use super::session::{LoopSession, require_app};
@@ -22,6 +23,8 @@ type Fix = Result<Vec<String>, Rejection>;
 enum Rejection {
     Failed(AttemptFailure),
     Harmful(Harm),
+    /// The test now passes, but without the app too. No other fix would show more.
+    IdleTest,
 }
 
 impl LoopSession {
@@ -34,6 +37,9 @@ impl LoopSession {
             return Ok(false);
         }
         if self.failing_test(case)?.passed() {
+            if self.observe(case, |attempt| self.needs_no_app(&attempt.base(), case))? {
+                return self.give_up_on_test(plan, case, "").map(|()| false);
+            }
             plan.flag(case, "its test failed earlier, and passes with no fix from the loop".into());
             self.finish(plan, case, Outcome::AlreadyWorking, "its test passes by now")?;
         } else if self.options.no_fix {
@@ -42,6 +48,15 @@ impl LoopSession {
             return Ok(true);
         }
         Ok(false)
+    }
+
+    fn give_up_on_test(&self, plan: &mut Plan, case: &Case, remark: &str) -> Result<()> {
+        let name = case.test_file.display();
+        plan.flag(
+            case,
+            format!("{NEVER_REACHES}; delete or rewrite {name}, then use --retry{remark}"),
+        );
+        self.finish(plan, case, Outcome::GaveUp, &format!("given up: {NEVER_REACHES}"))
     }
 
     fn failing_test(&self, case: &Case) -> Result<TestRun> {
@@ -99,6 +114,10 @@ impl LoopSession {
                     self.finish(plan, case, Outcome::Fixed, &message)?;
                 }
                 Err(Rejection::Failed(failure)) => self.fail(attempt, plan, case, &failure)?,
+                Err(Rejection::IdleTest) => {
+                    let remark = format!("; the fix was undone, see {}", saved(attempt)?);
+                    self.give_up_on_test(plan, case, &remark)?;
+                }
                 Err(Rejection::Harmful(Harm::Regression(mut failure))) => {
                     failure.reason = self.presentable(&format!("regression: {}", failure.reason));
                     plan.flag(case, format!("{}; the fix was undone, see {}", failure.reason, saved(attempt)?));
@@ -161,6 +180,9 @@ impl LoopSession {
         };
         if let Some(reason) = reason {
             return failed(format!("{reason}: {}", test_run.summary), &test_run.output);
+        }
+        if self.needs_no_app(&tree, case)? {
+            return Ok(Err(Rejection::IdleTest));
         }
         if let Some(harm) = self.harm(attempt, &tree, baseline)? {
             return Ok(Err(Rejection::Harmful(harm)));

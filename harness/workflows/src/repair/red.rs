@@ -6,6 +6,7 @@ use uat_lang::source::{Diagnostics, read_text};
 
 use super::halt::Result;
 use super::plan::{Case, Outcome, Plan};
+use super::reach::NEVER_REACHES;
 use super::runner::{Runner, TestResult, TestRun};
 use super::session::{LoopSession, no_app, require_app};
 use super::workspace::Attempt;
@@ -76,7 +77,7 @@ impl LoopSession {
                 return shallow(reason);
             }
             if self.needs_no_app(&tree, case)? {
-                return refuse("the test never reaches the app: it passes without it too".into());
+                return refuse(NEVER_REACHES.into());
             }
         }
         let TestRun { summary, output, .. } = &test_run;

@@ -121,7 +121,7 @@ impl TestHost {
                 "",
             ),
             Some(Runner::Recipe) => self.run_recipe(&file)?,
-            Some(runner) => self.run_external(runner, &file)?,
+            Some(runner) => self.run_external(runner, &file, &[])?,
             None => {
                 let message = "neither the test nor package.json names Playwright, Vitest or Jest";
                 TestRun::new(TestResult::Broken, message, "")

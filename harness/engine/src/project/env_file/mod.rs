@@ -46,6 +46,11 @@ pub struct Environment {
 }
 
 impl Environment {
+    /// Gives the verifiers' processes this variable, whatever the real environment has.
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.added.insert(name.to_owned(), value.to_owned());
+    }
+
     /// No message quotes a file, since any line may hold a secret.
     pub(super) fn read(list: &EnvFileList, root: &Path, reporter: &mut Reporter) -> Self {
         let mut this = Self::default();

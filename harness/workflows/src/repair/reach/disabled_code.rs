@@ -8,75 +8,69 @@ const DATA: &str = "json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf pro
                     csv tsv txt md rst css svg po graphql proto db sqlite sqlite3";
 
 /// These lines are sound in their languages, so a test that only parses the file still passes.
+/// They print nothing, and no test of an error expects their exit code.
 const STOPS: [(&str, &str); 4] = [
-    ("py rb", "raise RuntimeError\n"),
-    ("js mjs cjs jsx ts mts cts tsx", "throw 1;\n"),
-    ("sh bash zsh", "exit 1\n"),
+    ("py", "raise SystemExit(97)\n"),
+    ("js mjs cjs jsx ts mts cts tsx", "globalThis.process?.exit(97); throw 97;\n"),
+    ("sh bash zsh rb", "exit 97\n"),
     // A browser shows the rest as text.
-    ("html htm", "<plaintext>\n"),
+    ("html htm", "<plaintext> {% {{ <%\n"),
 ];
-/// A syntax error in any other language. PHP would print it and go on.
-const STOP: &str = ") <?php exit(1); ?>\n";
+/// A syntax error in any other language, and in a template. PHP would print it and go on.
+const STOP: &str = ") <?php exit(97); ?> {% {{ <%\n";
 
-pub struct AppFile<'a> {
-    pub path: &'a Path,
-    pub content: &'a [u8],
-    pub is_executable: bool,
-    pub is_beside_package_json: bool,
+/// What stands in the place of this file. None for a zip, such as a jar: it runs whatever stands
+/// before it.
+pub fn of<'a>(path: &Path, content: &'a [u8], is_executable: bool) -> Option<Cow<'a, [u8]>> {
+    if content.starts_with(b"PK\x03\x04") {
+        return None;
+    }
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_among = |list: &str| list.split_whitespace().any(|it| ending == it);
+    let (head, rest) = content.split_at(head_length(content));
+    if is_among(DATA) || ending.is_empty() && !is_executable && head.is_empty() {
+        return Some(content.into());
+    }
+    let stop = STOPS.iter().find(|it| is_among(it.0)).map_or(STOP, |it| it.1);
+    Some([head, stop.as_bytes(), rest].concat().into())
 }
 
-impl<'a> AppFile<'a> {
-    /// None for a zip, such as a jar: it runs whatever stands before it.
-    pub fn disabled(&self) -> Option<Cow<'a, [u8]>> {
-        if self.content.starts_with(b"PK\x03\x04") {
-            return None;
-        }
-        let ending = self.path.extension().unwrap_or_default().to_ascii_lowercase();
-        let is_among = |list: &str| list.split_whitespace().any(|it| ending == it);
-        let first_line = self.content.split_inclusive(|it| *it == b'\n').next();
-        let shebang = first_line.filter(|it| it.starts_with(b"#!")).unwrap_or_default();
-        let is_program = self.is_executable || !shebang.is_empty();
-        if is_among(DATA) || ending.is_empty() && !is_program || self.configures_a_tool() {
-            return Some(self.content.into());
-        }
-        let stop = STOPS.iter().find(|it| is_among(it.0)).map_or(STOP, |it| it.1);
-        Some([shebang, stop.as_bytes(), &self.content[shebang.len()..]].concat().into())
-    }
-
-    /// Such as postcss.config.js, which Vitest loads whatever the test does.
-    fn configures_a_tool(&self) -> bool {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        self.is_beside_package_json && (name.contains(".config.") || name.starts_with('.'))
-    }
+/// That of a shebang or a doctype, which has to come first.
+fn head_length(content: &[u8]) -> usize {
+    let last = match content {
+        [b'#', b'!', ..] => b'\n',
+        [b'<', b'!', b'D' | b'd', ..] => b'>',
+        _ => return 0,
+    };
+    content.iter().position(|it| *it == last).map_or(0, |it| it + 1)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn disabled(path: &str, text: &str, is_beside_package_json: bool) -> Option<String> {
-        let (path, content) = (Path::new(path), text.as_bytes());
-        let file = AppFile { path, content, is_executable: false, is_beside_package_json };
-        file.disabled().map(|it| String::from_utf8_lossy(&it).into_owned())
+    fn disabled(path: &str, text: &str) -> Option<String> {
+        let content = of(Path::new(path), text.as_bytes(), false)?;
+        Some(String::from_utf8_lossy(&content).into_owned())
     }
 
     #[test]
-    fn code_gets_its_stop_after_the_line_that_names_its_interpreter() {
+    fn code_gets_its_stop_after_the_line_that_has_to_come_first() {
         for (path, text, expected) in [
-            ("a.PY", "#!/bin/python\nb", "#!/bin/python\nraise RuntimeError\nb".to_owned()),
-            ("src/db.config.ts", "b", "throw 1;\nb".to_owned()),
+            ("a.PY", "#!/bin/python\nb", "#!/bin/python\nraise SystemExit(97)\nb".to_owned()),
+            ("a.html", "<!doctype html>b", "<!doctype html><plaintext> {% {{ <%\nb".to_owned()),
             ("a.nim", "b", format!("{STOP}b")),
             ("bin/a", "#!/bin/perl\nb", format!("#!/bin/perl\n{STOP}b")),
         ] {
-            assert_eq!(disabled(path, text, false), Some(expected));
+            assert_eq!(disabled(path, text), Some(expected));
         }
     }
 
     #[test]
-    fn data_and_a_tool_s_settings_stay_as_they_are_and_a_jar_is_left_out() {
-        for path in ["a.json", "VERSION", "postcss.config.js", ".postcssrc.js"] {
-            assert_eq!(disabled(path, "b", true).as_deref(), Some("b"), "{path}");
+    fn data_stays_as_it_is_and_a_jar_is_left_out() {
+        for path in ["a.json", "VERSION"] {
+            assert_eq!(disabled(path, "b").as_deref(), Some("b"), "{path}");
         }
-        assert_eq!(disabled("a.jar", "PK\x03\x04b", false), None);
+        assert_eq!(disabled("a.jar", "PK\x03\x04b"), None);
     }
 }

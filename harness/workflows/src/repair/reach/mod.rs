@@ -1,17 +1,17 @@
 //! Tells a test that reaches the app from one that would pass with no app at all.
 //!
-//! The test is run again in another folder, with nothing started, and with an address that hangs
-//! up on every caller. First the folder has only the project's tests and their settings. Then it
-//! also has the app's files, which can be read but not run.
+//! The test is run again in a copy of the project, whose app's files can be read but not run.
+//! Nothing is started, and the address hangs up on every caller.
 
+mod cargo_test;
 mod dead_end;
 mod disabled_code;
-mod file_checks;
 mod imports;
-mod setup_files;
+mod recipe_checks;
+mod runner_settings;
 mod trial_folder;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -20,15 +20,15 @@ use uat_lang::source::read_text;
 
 use self::dead_end::DeadEnd;
 use self::trial_folder::TrialFolder;
-use super::halt::{About, Result};
+use super::halt::{About, Halt, Result};
 use super::plan::Case;
 use super::runner::Runner;
 use super::session::{LoopSession, no_app};
+use super::source;
 use super::test_host::TestHost;
 use super::workspace::Tree;
 
-/// How the names begin of the settings without which no script is compiled, sound or not.
-const COMPILERS: [&str; 5] = ["tsconfig.", "jsconfig.", "babel.config.", ".babelrc", ".swcrc"];
+pub const NEVER_REACHES: &str = "the test never reaches the app: it passes without running it";
 
 impl LoopSession {
     /// Whether the case's test, which passes on `tree`, passes without the app too.
@@ -38,21 +38,27 @@ impl LoopSession {
             return Ok(false);
         };
         let (text, own) = (read_text(&file).unwrap_or_default(), self.path_of(case));
+        let real = &self.repo.top;
         let all = self.repo.changes(&self.repo.empty_tree()?, tree)?.into_iter().map(|it| it.path);
         if runner == Runner::Cargo {
             // Another folder would mean building every dependency again.
-            let manifests = all.filter(|it| it.ends_with("Cargo.toml"));
-            let crates = manifests.filter_map(|it| imports::crate_name(&self.repo.top.join(it)));
-            return Ok(!imports::rust_test_leads_out(&text, &crates.collect::<Vec<_>>()));
+            let manifests = all.filter(|it| it.ends_with("Cargo.toml")).map(|it| real.join(it));
+            return Ok(!cargo_test::leads_out(&file, manifests));
+        }
+        // It has to import what it reads, so the trial would take it for one that runs the app.
+        if runner == Runner::Pytest && source::without_prose(&text, true).contains("getsource(") {
+            return Ok(true);
         }
         let named = self.test_host.named_files(std::slice::from_ref(case));
-        let (kept, app): (Vec<_>, Vec<_>) = all.partition(|path| {
+        let (mut kept, mut app): (Vec<_>, Vec<_>) = all.partition(|path| {
             *path == own
                 || self.protected.serves_tests(path)
-                || configures_a_compiler(path)
-                || named.contains(&self.repo.top.join(path))
+                || runner_settings::is_named_as_support(path)
+                || named.contains(&real.join(path))
         });
-        let folder = TrialFolder::new(&self.repo.top, &own, &kept)?;
+        let loaded = runner_settings::loaded_files(real, &kept, &text);
+        kept.extend(app.extract_if(.., |it| loaded.contains(it)));
+        let folder = TrialFolder::new(real, &own, &kept)?;
 
         // An editable install or a workspace's link would lead back to the real code.
         let places = match runner {
@@ -61,9 +67,10 @@ impl LoopSession {
             _ => imports::of_script(&text, &file),
         };
         let mut places = places.iter().filter_map(|it| it.canonicalize().ok());
-        if places.any(|place| app.iter().any(|it| self.repo.top.join(it).starts_with(&place))) {
+        if places.any(|place| app.iter().any(|it| real.join(it).starts_with(&place))) {
             return Ok(false);
         }
+        self.repo.lend_history(&folder.top)?;
 
         let is_recipe = runner == Runner::Recipe;
         let captured = if is_recipe { self.captured_by_setup()? } else { Vec::new() };
@@ -71,58 +78,51 @@ impl LoopSession {
         let mut project = self.project_without_app(&folder.top, &address)?;
         let given = captured.iter().map(|(name, value)| (name.clone(), Var::Given(value.clone())));
         project.vars.extend(given);
+        let variables = folder.variables(kept.iter().chain(&app));
+        for (name, value) in &variables {
+            project.environment.set(name, value);
+        }
         let host = TestHost::new(Arc::new(project), self.settings.timeout)?;
         for (_, value) in &captured {
             host.masker().add_value(value);
         }
         let file = host.root().join(&case.test_file);
         if is_recipe {
-            return self.recipe_passes(&host, &file, &folder, &app);
+            return host.passes_alone(&file, |plan| {
+                recipe_checks::drop_idle(plan);
+                // `wc -l app.py` needs the file as it is, and cannot run it.
+                if recipe_checks::only_look_at_files(plan) {
+                    folder.add(&app)?;
+                } else {
+                    folder.add_disabled(&app)?;
+                    folder.unlink_programs_of(&own, &app)?;
+                }
+                Ok(plan.cases().next().is_some())
+            });
         }
 
-        // A setup file that imports the app fails every test, whatever the test does.
-        let stand_ins = setup_files::stand_ins(runner, &self.repo.top, &kept);
-        let passes = || {
-            if host.run_external(runner, &file)?.passed() {
-                return Ok(true);
-            }
-            let again = || Ok(host.run_external(runner, &file)?.passed());
-            Ok(!stand_ins.is_empty() && folder.with_texts(&stand_ins, again)?)
-        };
+        folder.add_disabled(&app)?;
+        folder.empty_packages_around(&own)?;
+        folder.write(runner_settings::without_server(real, &kept))?;
+        let passes = || Ok::<_, Halt>(host.run_external(runner, &file, &variables)?.passed());
         if passes()? {
             return Ok(true);
         }
-        folder.add_disabled(&app)?;
-        if runner == Runner::Pytest {
-            folder.empty_packages_around(&own)?;
-        }
-        self.repo.lend_history(&folder.top)?;
-        passes()
-    }
-
-    fn recipe_passes(
-        &self,
-        host: &TestHost,
-        file: &Path,
-        folder: &TrialFolder,
-        app: &[PathBuf],
-    ) -> Result<bool> {
-        if host.passes_alone(file, |_| Ok(true))? {
+        // A setup file that imports the app fails every test, whatever the test does.
+        let stand_ins = runner_settings::stand_ins(runner, real, &kept);
+        if !stand_ins.is_empty() && folder.write(stand_ins).and_then(|()| passes())? {
             return Ok(true);
         }
-        host.passes_alone(file, |plan| {
-            if !file_checks::drop_idle_checks(plan) {
-                return Ok(false);
-            }
-            // `wc -l app.py` needs the file as it is, and cannot run it.
-            if file_checks::only_look_at_files(plan) {
-                folder.add(app)?;
-            } else {
-                folder.add_disabled(app)?;
-            }
-            self.repo.lend_history(&folder.top)?;
-            Ok(true)
-        })
+        folder.write(vec![(own, runner_settings::empty_test(runner).to_owned())])?;
+        if !passes()? {
+            self.note(&format!(
+                "{}: {runner} runs no test at all without the app, so whether this one reaches the \
+                 app is not known; read {}",
+                case.id,
+                case.test_file.display()
+            ));
+        }
+        Ok(false)
     }
 
     /// What uat.toml's setup hands to a recipe. One that fails for want of it has not shown that
@@ -155,9 +155,4 @@ impl LoopSession {
         (project.setup, project.teardown) = (None, None);
         Ok(project)
     }
-}
-
-fn configures_a_compiler(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    COMPILERS.iter().any(|it| name.starts_with(it))
 }

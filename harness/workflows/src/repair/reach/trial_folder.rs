@@ -11,7 +11,7 @@ use crate::repair::files;
 use crate::repair::halt::{About, Result};
 
 /// The folders that the runners are installed in.
-pub const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
+const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 /// Every path that it takes is from the top of the repository.
 pub struct TrialFolder {
@@ -29,7 +29,7 @@ impl TrialFolder {
         let top = folder.path().canonicalize().about(&temp)?;
         let this = Self { top, real: real.to_owned(), _folder: folder };
         this.add(paths)?;
-        for path in test.ancestors().skip(1).flat_map(|it| INSTALLED.map(|name| it.join(name))) {
+        for path in installed_for(test) {
             let (installed, link) = (real.join(&path), this.top.join(&path));
             if installed.is_dir() && !link.exists() {
                 symlink(installed, &link).about(&link)?;
@@ -46,19 +46,52 @@ impl TrialFolder {
     pub fn add_disabled(&self, paths: &[PathBuf]) -> Result<()> {
         for (real, copy) in self.pairs(paths) {
             let content = fs::read(&real).about(&real)?;
-            let file = disabled_code::AppFile {
-                path: &real,
-                content: &content,
-                is_executable: real.metadata().about(&real)?.permissions().mode() & 0o111 != 0,
-                is_beside_package_json: real.with_file_name("package.json").is_file(),
-            };
-            if let Some(content) = file.disabled() {
+            let permissions = real.metadata().about(&real)?.permissions();
+            let is_executable = permissions.mode() & 0o111 != 0;
+            if let Some(content) = disabled_code::of(&real, &content, is_executable) {
                 files::make_room_for(&copy)?;
                 files::remove(&copy)?;
                 fs::write(&copy, content).about(&copy)?;
+                fs::set_permissions(&copy, permissions).about(&copy)?;
             }
         }
         Ok(())
+    }
+
+    /// Takes away each node_modules with a program that is one of these real files, as in a workspace.
+    pub fn unlink_programs_of(&self, test: &Path, paths: &[PathBuf]) -> Result<()> {
+        let real = self.real.canonicalize().about(&self.real)?;
+        let is_own = |program: PathBuf| {
+            program.strip_prefix(&real).is_ok_and(|it| paths.iter().any(|path| path == it))
+        };
+        for link in installed_for(test).map(|it| self.top.join(it)).filter(|it| it.is_symlink()) {
+            let programs = link.join(".bin").read_dir().into_iter().flatten().flatten();
+            if programs.filter_map(|it| it.path().canonicalize().ok()).any(is_own) {
+                files::remove(&link)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What keeps Python's tools to this folder. `paths` are all of the project's.
+    pub fn variables<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a PathBuf>,
+    ) -> Vec<(&'static str, String)> {
+        let manifests =
+            paths.filter(|it| it.ends_with("pyproject.toml") || it.ends_with("setup.py"));
+        let homes = manifests.filter_map(|it| Some(self.top.join(it.parent()?)));
+        let inherited = std::env::var_os("PYTHONPATH");
+        let places = homes.flat_map(|it| [it.join("src"), it]);
+        let places = places.chain(inherited.iter().flat_map(std::env::split_paths));
+        let places = std::env::join_paths(places).unwrap_or_default();
+        vec![
+            // Ahead of an editable install, which leads to the real code.
+            ("PYTHONPATH", places.to_string_lossy().into_owned()),
+            // `uv run` and pip would install this folder into the real environment.
+            ("UV_PROJECT_ENVIRONMENT", self.top.join(".uat/uv").display().to_string()),
+            ("PIP_DRY_RUN", "1".to_owned()),
+        ]
     }
 
     /// pytest imports the packages that a test lies in, whatever the test does.
@@ -67,28 +100,23 @@ impl TrialFolder {
         packages.filter(|it| it.is_file()).try_for_each(|it| files::write(&it, ""))
     }
 
-    /// Does `work` while these files have these texts.
-    pub fn with_texts<T>(
-        &self,
-        texts: &[(PathBuf, String)],
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let places = || texts.iter().map(|(path, text)| (self.top.join(path), text));
-        let before: Vec<_> = places().map(|(file, _)| (fs::read(&file).ok(), file)).collect();
-        places().try_for_each(|(file, text)| files::write(&file, text))?;
-        let done = work()?;
-        for (content, file) in before {
-            content.map_or_else(|| files::remove(&file), |it| files::write(&file, it))?;
-        }
-        Ok(done)
+    pub fn write(&self, texts: Vec<(PathBuf, String)>) -> Result<()> {
+        let mut own = texts.into_iter().filter(|(path, _)| !self.is_linked(path));
+        own.try_for_each(|(path, text)| files::write(&self.top.join(path), text))
+    }
+
+    /// The copy only links to what is installed, so a write there would reach the real file.
+    fn is_linked(&self, path: &Path) -> bool {
+        path.ancestors().skip(1).any(|it| self.top.join(it).is_symlink())
     }
 
     /// Each real file with the place of its copy.
     fn pairs(&self, paths: &[PathBuf]) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-        // The copy only links to what is installed, so a write there would reach the real file.
-        let is_linked =
-            |path: &Path| path.ancestors().skip(1).any(|it| self.top.join(it).is_symlink());
-        let wanted = paths.iter().filter(move |it| self.real.join(it).is_file() && !is_linked(it));
+        let wanted = paths.iter().filter(|it| self.real.join(it).is_file() && !self.is_linked(it));
         wanted.map(|it| (self.real.join(it), self.top.join(it)))
     }
+}
+
+fn installed_for(test: &Path) -> impl Iterator<Item = PathBuf> {
+    test.ancestors().skip(1).flat_map(|it| INSTALLED.map(|name| it.join(name)))
 }

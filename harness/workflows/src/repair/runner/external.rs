@@ -24,7 +24,12 @@ struct Invocation {
 }
 
 impl TestHost {
-    pub(in crate::repair) fn run_external(&self, runner: Runner, file: &Path) -> Result<TestRun> {
+    pub(in crate::repair) fn run_external(
+        &self,
+        runner: Runner,
+        file: &Path,
+        variables: &[(&str, String)],
+    ) -> Result<TestRun> {
         let Some(Invocation { folder, words, report_option }) =
             invocation(runner, file, self.root())
         else {
@@ -39,7 +44,7 @@ impl TestHost {
             ("PLAYWRIGHT_JSON_OUTPUT_NAME", &report),
             ("PLAYWRIGHT_JSON_OUTPUT_FILE", &report),
         ]);
-        let ran = match self.capture_beside_app(spawn)? {
+        let ran = match self.capture_beside_app(spawn.envs(variables.iter().cloned()))? {
             Ok(ran) => ran,
             Err(no_app) => return Ok(no_app),
         };

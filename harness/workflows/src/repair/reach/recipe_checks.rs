@@ -1,4 +1,4 @@
-//! Finds a recipe whose expectations are all about files and text, as with `cat app.py`.
+//! Fits a recipe's checks to its trial without the app.
 
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use uat_plugin_api::Part;
 
 const COMMAND: &str = "command";
 
-/// Takes out the requests and queries that expect nothing. Says whether any check is left.
-pub fn drop_idle_checks(plan: &mut Plan) -> bool {
+/// Takes out the requests and queries that expect nothing.
+pub fn drop_idle(plan: &mut Plan) {
     let counts = |it: &Check| it.kind_name() == COMMAND || !it.expect.is_empty();
     for group in &mut plan.groups {
         for cases in [&mut group.steps, &mut group.stories] {
@@ -21,9 +21,9 @@ pub fn drop_idle_checks(plan: &mut Plan) -> bool {
             cases.retain(|it| it.checks().next().is_some());
         }
     }
-    plan.cases().any(|it| it.checks().next().is_some())
 }
 
+/// As with `cat app.py`.
 pub fn only_look_at_files(plan: &Plan) -> bool {
     plan.cases().flat_map(|it| it.checks()).all(looks_at_files)
 }
