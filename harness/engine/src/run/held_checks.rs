@@ -57,7 +57,7 @@ impl HeldChecks {
         if let Some(preview) = &self.preview {
             let mut check = Box::new(check.clone());
             likely_secrets::hide(&mut check, &self.secret_names);
-            preview.cut(id, &mut check);
+            preview.cut(&mut check);
             self.listener.event(&Event::CheckPreviewed { id: id.clone(), check });
         } else if self.ended.is_empty() && self.under_way.is_empty() {
             let message = "Holding checks back until the run ends, when its secrets are known";

@@ -2,14 +2,13 @@
 //!
 //! The terminal erases it again, but a key that is pressed or a resized window can leave a line behind.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use jiff::civil::Date;
 use uat_lang::check::is_distinctive;
 use uat_lang::recipe::Case;
-use uat_lang::source::Source;
 use uat_record::{CaseId, CaseResult, CheckRecord, Verdict};
 
 use super::{likely_secrets, random_words};
@@ -17,11 +16,12 @@ use super::{likely_secrets, random_words};
 /// What stands between the values of JSON, markup, an address or a command.
 const SEPARATORS: &str = "\"'`,;\\<>(){}[]/:?&=…";
 /// What `uat` itself writes into a check.
-const OWN_WORDS: &str = "REDACTED true false null http https contains matches exists not";
+const OWN_WORDS: &str =
+    "REDACTED true false null curl http https HTTP OK contains matches exists not";
 
 pub(super) struct Preview {
-    /// The file that each case is written in.
-    sources: HashMap<CaseId, Arc<Source>>,
+    /// The values in the files that the cases are written in, and `OWN_WORDS`.
+    written: HashSet<String>,
     /// The cases that are still to capture a secret.
     capturing: HashSet<CaseId>,
     is_repeated: bool,
@@ -39,11 +39,13 @@ enum Awaited {
 impl Preview {
     /// `declared` are the names under `secrets`.
     pub fn new(cases: &[Arc<Case>], declared: &[String], rounds: u32) -> Self {
-        let sources = cases.iter().map(|it| (it.info.id.clone(), it.origin.source.clone()));
+        let mut files = HashSet::new();
+        let sources = cases.iter().map(|it| &it.origin.source).filter(|it| files.insert(&it.path));
+        let texts = sources.map(|it| it.text.as_str()).chain([OWN_WORDS]);
         let capturing =
             cases.iter().filter(|it| !likely_secrets::names(it.checks(), declared).is_empty());
         Self {
-            sources: sources.collect(),
+            written: texts.flat_map(|it| it.split(is_separator)).map(str::to_owned).collect(),
             capturing: capturing.map(|it| it.info.id.clone()).collect(),
             is_repeated: rounds > 1,
         }
@@ -55,13 +57,17 @@ impl Preview {
         }
     }
 
-    pub fn cut(&self, id: &CaseId, check: &mut CheckRecord) {
+    pub fn cut(&self, check: &mut CheckRecord) {
+        // An implied expectation is in no recipe.
         let expectations = check.held.iter().chain(check.failures.iter().map(|it| &it.expected));
-        let paths = expectations.filter_map(|it| it.split([' ', '[']).next());
-        let paths = paths.collect::<Vec<_>>().join(" ");
-        let written = [self.sources.get(id).map_or("", |it| &it.text), &paths, OWN_WORDS];
+        let paths: Vec<_> =
+            expectations.filter_map(|it| Some(it.split(is_separator).next()?.to_owned())).collect();
+        let is_written =
+            |it: &str| self.written.contains(it) || paths.iter().any(|path| path == it);
         let awaited = if self.capturing.is_empty() { Awaited::Cookie } else { Awaited::Capture };
-        likely_secrets::rewrite(check, |it| cut_values(&random_words::cut(it), &written, awaited));
+        likely_secrets::rewrite(check, |it| {
+            cut_values(&random_words::cut(it), is_written, awaited)
+        });
     }
 }
 
@@ -78,9 +84,12 @@ impl Awaited {
     }
 }
 
-/// Cuts short each value that may be the one `awaited`, but for JSON's keys and what is `written`.
-fn cut_values(text: &str, written: &[&str], awaited: Awaited) -> String {
-    let is_separator = |it: char| it.is_whitespace() || SEPARATORS.contains(it);
+fn is_separator(letter: char) -> bool {
+    letter.is_whitespace() || SEPARATORS.contains(letter)
+}
+
+/// Cuts short each value that may be the one `awaited`, but for JSON's keys and what `is_written`.
+fn cut_values(text: &str, is_written: impl Fn(&str) -> bool, awaited: Awaited) -> String {
     let (mut shown, mut rest) = (String::with_capacity(text.len()), text);
     while let Some(start) = rest.find(|it| !is_separator(it)) {
         shown.push_str(&rest[..start]);
@@ -88,7 +97,7 @@ fn cut_values(text: &str, written: &[&str], awaited: Awaited) -> String {
         let value = &rest[start..end];
         rest = &rest[end..];
         let is_key_or_cut = rest.starts_with("\":") || rest.starts_with('…');
-        if is_key_or_cut || !awaited.may_be(value) || written.iter().any(|it| it.contains(value)) {
+        if is_key_or_cut || is_written(value) || !awaited.may_be(value) {
             shown.push_str(value);
         } else {
             shown.extend(value.chars().take(random_words::in_sight(value.chars().count())));
@@ -106,19 +115,20 @@ mod tests {
     fn a_value_that_may_be_a_cookie_is_cut_though_it_reads_as_words() {
         let text = r#"{"signed_in": "session-of-ann"} <b>zoé@example.test</b> session-of-bo: in"#;
         let shown = r#"{"signed_in": "sess…"} <b>zoé@e…</b> sess…: in"#;
-        assert_eq!(cut_values(text, &[], Awaited::Cookie), shown);
+        assert_eq!(cut_values(text, |_| false, Awaited::Cookie), shown);
     }
 
     #[test]
     fn words_dates_an_address_and_what_the_recipe_says_are_no_cookie() {
         let text = "GET http://127.0.0.1:80/order_items swordfish 2026-01-31T14:04:53.120Z 12.50";
-        assert_eq!(cut_values(text, &["text = 'GET /order_items'"], Awaited::Cookie), text);
+        assert_eq!(cut_values(text, |it| it == "order_items", Awaited::Cookie), text);
     }
 
     #[test]
     fn before_a_secret_capture_only_keys_short_numbers_and_the_recipe_s_words_are_whole() {
         let text = r#"{"count": 200, "title": "Bread"} swordfish 482913 Xk9;mQ2&pL7=z [REDACTED]"#;
         let shown = r#"{"count": 200, "title": "Bread"} swo… 48… X…;m…&p…=… [REDACTED]"#;
-        assert_eq!(cut_values(text, &["Bread", OWN_WORDS], Awaited::Capture), shown);
+        let is_written = |it: &str| ["Bread", "REDACTED"].contains(&it);
+        assert_eq!(cut_values(text, is_written, Awaited::Capture), shown);
     }
 }
