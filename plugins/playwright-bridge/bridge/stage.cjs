@@ -37,7 +37,10 @@ function reportPasswords(binding) {
       Reflect.get(globalThis, binding)(field.value);
     }
   };
-  globalThis.addEventListener("input", report, true);
+  const listen = () => globalThis.addEventListener("input", report, true);
+  listen();
+  // `document.open`, which `setContent` calls too, removes every listener and replaces the root.
+  new globalThis.MutationObserver(listen).observe(globalThis.document, { childList: true });
 }
 
 /** What went wrong in the pages since the last check ended. */

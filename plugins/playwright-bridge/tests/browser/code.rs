@@ -230,6 +230,14 @@ fn passwords_cookies_and_authorization_are_flagged_as_secrets() {
 }
 
 #[test]
+fn a_password_is_flagged_in_a_document_that_a_script_wrote() {
+    let code = "await page.setContent('<input type=password>');
+        await page.locator('input').fill('open sesame'); return 1";
+    let secrets = Visit::new().scenario(code).unwrap().evidence.secrets;
+    assert!(secrets.iter().any(|it| it == "open sesame"), "{secrets:?}");
+}
+
+#[test]
 fn the_command_can_be_pasted_into_a_shell() {
     let mut visit = Visit::new();
     visit.see("await page.goto('/')");
