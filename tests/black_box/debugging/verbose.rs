@@ -165,15 +165,26 @@ fn a_value_is_masked_though_only_a_later_command_or_the_run_s_end_makes_it_a_sec
 fn a_preview_has_no_word_or_code_whole_that_a_later_capture_may_take() {
     let waits = shell("until [ -e open ]; do sleep 0.05; done", "");
     let captures = shell("cat in", "secret = { t = 'stdout' }");
-    let project = Sandbox::new()
-        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")], &[&waits, &captures]]))
-        .file("in", "swordfish 482913");
-    let terminal = Terminal::start(project.command(&["run", "-v"]));
-    wait_until("the check is shown", || terminal.text().contains("held: exit_code == 0"));
-    assert!(terminal.text().contains("│ swo… 48…"), "{}", terminal.text());
-    project.write("open", "");
-    let (left, sent) = terminal.finish();
-    assert!(left.contains("│ [REDACTED]") && !sent.contains("swordfish"), "{sent}");
+    let binds = format!(
+        "vars = {{ password = '{{{{x}}}}' }}\nscenario = [{waits}, {}]",
+        shell("echo {{password}}", "")
+    );
+    let first = shell("cat in", "capture = { x = 'stdout' }");
+    for (config, steps) in [
+        ("", recipe("r", &[&[&shell("cat in", "")], &[&waits, &captures]])),
+        ("secrets = ['password']", recipe("r", &[&[&first]]) + &step("b", &binds)),
+    ] {
+        let project = Sandbox::new()
+            .file("uat.toml", config)
+            .file("recipes/r.toml", steps)
+            .file("in", "swordfish 482913");
+        let terminal = Terminal::start(project.command(&["run", "-v"]));
+        wait_until("the check is shown", || terminal.text().contains("held: exit_code == 0"));
+        assert!(terminal.text().contains("│ swo… 48…"), "{}", terminal.text());
+        project.write("open", "");
+        let (left, sent) = terminal.finish();
+        assert!(left.contains("│ [REDACTED]") && !sent.contains("swordfish"), "{sent}");
+    }
 }
 
 #[test]

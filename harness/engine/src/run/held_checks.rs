@@ -44,7 +44,7 @@ impl HeldChecks {
         let own = (0..apps).flat_map(|at| [fixture_for(setup, at), fixture_for(teardown, at)]);
         let cases: Vec<_> = own.flatten().chain(plan.cases().cloned()).collect();
         Self {
-            preview: listener.wants_preview().then(|| Preview::new(&cases, &declared, rounds)),
+            preview: listener.wants_preview().then(|| Preview::new(prepared, &cases, rounds)),
             listener,
             masker: prepared.masker.clone(),
             secret_names: likely_secrets::names(cases.iter().flat_map(|it| it.checks()), &declared),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// A shorter cookie is not masked in the reports either.
-pub(super) const SHORTEST: usize = 8;
+const SHORTEST: usize = 8;
 const MOST_SHOWN: usize = 6;
 /// What joins the parts of one word. The `/` and `+` of base64 are escaped in JSON and in a query.
 const JOINTS: [&str; 9] = ["-", "_", "+", "/", "\\/", "%2F", "%2f", "%2B", "%2b"];

@@ -130,7 +130,8 @@ pub(crate) fn write_case_line(case: &CaseResult, colour: bool, out: &mut String)
 
 /// Not if the output goes through a program, such as `tee`, whose lines would be erased.
 fn can_redraw() -> bool {
-    let is_pipe = |it: Stat| FileType::from_raw_mode(it.st_mode) == FileType::Fifo;
+    let is_pipe =
+        |it: Stat| matches!(FileType::from_raw_mode(it.st_mode), FileType::Fifo | FileType::Socket);
     style::is_capable(&io::stderr()) && !fstat(io::stdout()).is_ok_and(is_pipe)
 }
 

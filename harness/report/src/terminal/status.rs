@@ -1,4 +1,4 @@
-//! The bottom of a terminal, which is drawn again and again: the run's progress, and below it a
+//! The bottom of a terminal, which is drawn again and again: the run's progress, and above it a
 //! preview of the checks that `-v` holds back.
 
 use std::collections::{HashMap, VecDeque};
@@ -11,7 +11,7 @@ use uat_text::text;
 use unicode_width::UnicodeWidthChar;
 
 const ERASE_LINE: &str = "\r\x1b[2K";
-const ERASE_BELOW: &str = "\x1b[J";
+const LINE_UP: &str = "\x1b[A";
 /// Terminals differ on the width of some letters, and a line that wrapped would be miscounted.
 const WRAP_OFF: &str = "\x1b[?7l";
 const WRAP_ON: &str = "\x1b[?7h";
@@ -73,11 +73,11 @@ impl Status {
         let Some(since) = self.since else { return self.erase() };
         let ((rows, columns), colour) = (window_size(), style::stderr_colour());
         let progress = fit(&text::one_line(&self.progress(since)), columns.saturating_sub(8));
-        let mut lines = vec![format!("{:>6} {progress}", paint(colour, HINT, "RUN"))];
         // What scrolls out of the window could not be erased.
-        for line in self.preview(rows.saturating_sub(2).min(rows * 2 / 3)).lines() {
-            lines.push(paint(colour, FAINT, fit(line, columns.saturating_sub(2))).to_string());
-        }
+        let preview = self.preview(rows.saturating_sub(2).min(rows * 2 / 3));
+        let faint = |line| paint(colour, FAINT, fit(line, columns.saturating_sub(2))).to_string();
+        let mut lines: Vec<_> = preview.lines().map(faint).collect();
+        lines.push(format!("{:>6} {progress}", paint(colour, HINT, "RUN")));
         self.show(lines.join("\n"));
     }
 
@@ -114,12 +114,9 @@ impl Status {
 
     fn show(&mut self, lines: String) {
         if lines != self.shown {
-            let below = if self.shown.contains('\n') { ERASE_BELOW } else { "" };
-            // The cursor waits on the first line, so that all is erased after Enter or a new width.
-            let drawn = match lines.matches('\n').count() {
-                0 => format!("{ERASE_LINE}{below}{lines}"),
-                up => format!("{ERASE_LINE}{below}{WRAP_OFF}{lines}{WRAP_ON}\x1b[{up}A\r"),
-            };
+            let above = format!("{LINE_UP}{ERASE_LINE}").repeat(self.shown.matches('\n').count());
+            let (off, on) = if lines.contains('\n') { (WRAP_OFF, WRAP_ON) } else { ("", "") };
+            let drawn = format!("{ERASE_LINE}{above}{off}{lines}{on}");
             let _ = io::stderr().write_all(drawn.as_bytes());
             self.shown = lines;
         }
