@@ -169,3 +169,19 @@ fn a_fix_does_not_count_if_its_test_only_reads_the_source() {
     rig.sh(&format!("git rm -q {TEST} && git commit -qm 'Drop the test'"));
     rig.run(&["--retry"]).exits(0).says("1 fixed");
 }
+
+#[test]
+fn a_fix_counts_if_its_test_reads_mended_data_or_expects_a_refusal() {
+    for (line, fix) in [
+        ("cat price.json", "echo 10 >price.json; echo '# ten' >>calc.sh"),
+        ("sh strict.sh || echo 10", "echo 'exit 1' >strict.sh"),
+    ] {
+        let rig = Rig::new("")
+            .cases(&["sound"])
+            .prepared("sound", &recipe("double", 10).replace("sh calc.sh double 5", line))
+            .file("price.json", "7")
+            .file("strict.sh", "true")
+            .on("green-UAT-001.1", fix);
+        rig.committed().run(&[]).exits(0).says("1 fixed");
+    }
+}

@@ -274,3 +274,19 @@ fn a_trial_keeps_python_s_installers_away_from_the_real_environment() {
     let (seen, real) = (rig.scripts.read("seen"), rig.repo.root().display().to_string());
     assert!(seen.starts_with("1 /") && !seen.contains(&real), "{seen}");
 }
+
+#[test]
+fn an_ignored_file_counts_only_if_the_app_wrote_it() {
+    let reading =
+        |file| recipe("negate", -5).replace("sh calc.sh negate 5", &format!("cat {file}"));
+    let rig = Rig::new("[app]\nbuild = 'sh calc.sh negate 5 >built'")
+        .cases(&["sound"])
+        .file(".gitignore", "built\nstale")
+        .file("stale", "-5\n")
+        .prepared("sound", &reading("built"))
+        .prepared("idle", &reading("stale"))
+        .on("red-UAT-001.1", "write_test idle")
+        .committed();
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "the test never reaches the app");
+}

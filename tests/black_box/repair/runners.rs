@@ -218,14 +218,16 @@ fn a_pytest_file_that_only_reads_the_source_is_sent_back() {
     };
     let fixture = "import pathlib, pytest, shop.money\n@pytest.fixture\ndef source():\n    return pathlib.Path('shop/money.py')\n";
     let sound = PYTEST.replace("calc", "shop.money");
-    for (conftest, idle) in [
-        ("import shop.money", reading("", "pathlib.Path('shop/money.py')")),
-        (fixture, reading("source", "source")),
+    let never = "never reaches the app";
+    for (conftest, idle, told) in [
+        ("import shop.money", reading("", "pathlib.Path('shop/money.py')"), never),
+        (fixture, reading("source", "source"), never),
         (
             "",
             reading("", "inspect.getsource(shop.money)")
                 .replace(".read_text()", "")
                 .replace("pathlib", "inspect, shop.money"),
+            "reads a module's source",
         ),
     ] {
         let rig = writing(Rig::new("").planned(&["shop/tests/test_money.py"]), &[&idle, &sound])
@@ -235,7 +237,7 @@ fn a_pytest_file_that_only_reads_the_source_is_sent_back() {
             .file("shop/tests/conftest.py", conftest);
         let rig = with_pytest(rig);
         rig.run(&[]).exits(0).says("already working");
-        rig.was_told("red-UAT-001.2", "never reaches the app");
+        rig.was_told("red-UAT-001.2", told);
         rig.is_clean();
     }
 }

@@ -23,7 +23,7 @@ type Fix = Result<Vec<String>, Rejection>;
 enum Rejection {
     Failed(AttemptFailure),
     Harmful(Harm),
-    /// The test now passes, but without the app too. No other fix would show more.
+    /// The test now passes, but it only reads the code. No other fix would show more.
     IdleTest,
 }
 
@@ -54,7 +54,7 @@ impl LoopSession {
         let name = case.test_file.display();
         plan.flag(
             case,
-            format!("{NEVER_REACHES}; delete or rewrite {name}, then use --retry{remark}"),
+            format!("{NEVER_REACHES}; rewrite {name} or set `check_reach = false`, then use --retry{remark}"),
         );
         self.finish(plan, case, Outcome::GaveUp, &format!("given up: {NEVER_REACHES}"))
     }
@@ -181,7 +181,7 @@ impl LoopSession {
         if let Some(reason) = reason {
             return failed(format!("{reason}: {}", test_run.summary), &test_run.output);
         }
-        if self.needs_no_app(&tree, case)? {
+        if self.only_reads_fix(&attempt.base(), &tree, case)? {
             return Ok(Err(Rejection::IdleTest));
         }
         if let Some(harm) = self.harm(attempt, &tree, baseline)? {

@@ -70,6 +70,11 @@ impl LoopSession {
         {
             return shallow(reason);
         }
+        if self.reads_a_module(case) {
+            return refuse(
+                "the test reads a module's source; it has to call the app instead".into(),
+            );
+        }
         let test_run = require_app(self.test(&tree, case)?)?;
         if test_run.passed() {
             // A finding's few expectations can show a bug, but not that the case works.

@@ -2,47 +2,60 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::repair::source;
 
 /// Files that nothing runs, and that a test may parse.
 const DATA: &str = "json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf properties lock xml \
-                    csv tsv txt md rst css svg po graphql proto db sqlite sqlite3";
+                    csv tsv txt tmpl tpl md rst css svg po graphql proto db sqlite sqlite3";
 
-/// These lines are sound in their languages, so a test that only parses the file still passes.
-/// They print nothing, and no test of an error expects their exit code.
-const STOPS: [(&str, &str); 4] = [
-    ("py", "raise SystemExit(97)\n"),
-    ("js mjs cjs jsx ts mts cts tsx", "globalThis.process?.exit(97); throw 97;\n"),
-    ("sh bash zsh rb", "exit 97\n"),
+/// For these endings, what may stand before the stop, since it has to come first or a test may look
+/// for it there, and the stop. That is sound in its language, so a test that only parses the file
+/// still passes. No test of an error expects its exit code or its message.
+const STOPS: [(&str, &str, &str); 4] = [
+    (
+        "py",
+        r#"(?:#.*\n|\s*\n|"""(?s:.*?)"""\s*\n|(?:import|from) [^(\\;\n]*\n)*"#,
+        "raise SystemExit(97)\n",
+    ),
+    // `process.exit` would keep Jest from its teardown.
+    (
+        "js mjs cjs jsx ts mts cts tsx",
+        r#"(?:#!.*\n|//.*\n|\s*\n|['"]use \w+['"];?\n)*"#,
+        "throw 97;\n",
+    ),
+    ("sh bash zsh rb", SHEBANG, "exit 97\n"),
     // A browser shows the rest as text.
-    ("html htm", "<plaintext> {% {{ <%\n"),
+    ("html htm", r"(?i:<!doctype[^>]*>)?", "<plaintext> {% {{ <%\n"),
 ];
+const SHEBANG: &str = r"(?:#!.*\n)?";
 /// A syntax error in any other language, and in a template. PHP would print it and go on.
 const STOP: &str = ") <?php exit(97); ?> {% {{ <%\n";
 
-/// What stands in the place of this file. None for a zip, such as a jar: it runs whatever stands
-/// before it.
+/// That of each of `STOPS`, and then of any other language.
+static HEADS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let heads = STOPS.iter().map(|it| it.1).chain([SHEBANG]);
+    heads.map(|it| source::regex(&format!(r"\A{it}"))).collect()
+});
+
+/// What stands in the place of this file: borrowed if it is data. None for a zip, such as a jar,
+/// which runs whatever stands before it.
 pub fn of<'a>(path: &Path, content: &'a [u8], is_executable: bool) -> Option<Cow<'a, [u8]>> {
     if content.starts_with(b"PK\x03\x04") {
         return None;
     }
     let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
     let is_among = |list: &str| list.split_whitespace().any(|it| ending == it);
-    let (head, rest) = content.split_at(head_length(content));
-    if is_among(DATA) || ending.is_empty() && !is_executable && head.is_empty() {
+    if is_among(DATA) || ending.is_empty() && !is_executable && !content.starts_with(b"#!") {
         return Some(content.into());
     }
-    let stop = STOPS.iter().find(|it| is_among(it.0)).map_or(STOP, |it| it.1);
-    Some([head, stop.as_bytes(), rest].concat().into())
-}
-
-/// That of a shebang or a doctype, which has to come first.
-fn head_length(content: &[u8]) -> usize {
-    let last = match content {
-        [b'#', b'!', ..] => b'\n',
-        [b'<', b'!', b'D' | b'd', ..] => b'>',
-        _ => return 0,
-    };
-    content.iter().position(|it| *it == last).map_or(0, |it| it + 1)
+    let language = STOPS.iter().position(|it| is_among(it.0)).unwrap_or(STOPS.len());
+    let text = content.utf8_chunks().next().map_or("", |it| it.valid());
+    let (head, rest) = content.split_at(HEADS[language].find(text).map_or(0, |it| it.end()));
+    Some([head, STOPS.get(language).map_or(STOP, |it| it.2).as_bytes(), rest].concat().into())
 }
 
 #[cfg(test)]
@@ -59,6 +72,12 @@ mod tests {
         for (path, text, expected) in [
             ("a.PY", "#!/bin/python\nb", "#!/bin/python\nraise SystemExit(97)\nb".to_owned()),
             ("a.html", "<!doctype html>b", "<!doctype html><plaintext> {% {{ <%\nb".to_owned()),
+            (
+                "a.py",
+                "\"\"\"A.\n\"\"\"\nimport a\nb",
+                "\"\"\"A.\n\"\"\"\nimport a\nraise SystemExit(97)\nb".to_owned(),
+            ),
+            ("a.tsx", "'use client';\nb", "'use client';\nthrow 97;\nb".to_owned()),
             ("a.nim", "b", format!("{STOP}b")),
             ("bin/a", "#!/bin/perl\nb", format!("#!/bin/perl\n{STOP}b")),
         ] {

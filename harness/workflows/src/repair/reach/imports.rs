@@ -15,6 +15,9 @@ static SCRIPT_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PYTHON_IMPORT: LazyLock<Regex> =
     LazyLock::new(|| source::regex(r"(?m)^\s*(?:from\s+(\w+)|import\s+(.+))"));
+static PYTHON_MODULE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"\bgetsource(?:lines)?\(|\bopen\(\s*[\w.]+\.__file__|\.__file__\)\.read_text")
+});
 /// Prints where each module of its arguments is, and imports none.
 const FIND_MODULES: &str = "import importlib.util, sys
 for spec in filter(None, map(importlib.util.find_spec, sys.argv[1:])):
@@ -35,6 +38,10 @@ pub fn of_python(text: &str, file: &Path, host: &TestHost) -> Result<Vec<PathBuf
     let words = [&*python, "-c", FIND_MODULES].into_iter().chain(python_modules(&code));
     let ran = host.capture(Spawn::program(words).dir(folder), None)?;
     Ok(ran.output.lines().map(PathBuf::from).filter(|it| it.is_absolute()).collect())
+}
+
+pub fn reads_a_python_module(text: &str) -> bool {
+    PYTHON_MODULE_TEXT.is_match(&source::without_prose(text, true))
 }
 
 fn python_modules(code: &str) -> impl Iterator<Item = &str> {

@@ -11,28 +11,69 @@ mod recipe_checks;
 mod runner_settings;
 mod trial_folder;
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
+use uat_engine::plan::Plan;
 use uat_engine::project::{Overrides, Project, Ready, Var};
 use uat_lang::source::read_text;
 
 use self::dead_end::DeadEnd;
 use self::trial_folder::TrialFolder;
-use super::halt::{About, Halt, Result};
+use super::halt::{About, Result};
 use super::plan::Case;
 use super::runner::Runner;
 use super::session::{LoopSession, no_app};
-use super::source;
 use super::test_host::TestHost;
 use super::workspace::Tree;
 
 pub const NEVER_REACHES: &str = "the test never reaches the app: it passes without running it";
 
 impl LoopSession {
+    /// Whether the case's test takes the text of a module that it imports. It does run the module,
+    /// so no trial would show that.
+    pub fn reads_a_module(&self, case: &Case) -> bool {
+        let file = self.test_host.root().join(&case.test_file);
+        self.settings.check_reach
+            && Runner::of(&file) == Some(Runner::Pytest)
+            && imports::reads_a_python_module(&read_text(&file).unwrap_or_default())
+    }
+
     /// Whether the case's test, which passes on `tree`, passes without the app too.
     pub fn needs_no_app(&self, tree: &Tree, case: &Case) -> Result<bool> {
+        self.passes_trial(tree, case, &[])
+    }
+
+    /// Whether the case's test, which fails on `base` and passes on `fixed`, tells them apart by
+    /// the text of the app's code alone. One that reads mended data does not, nor one that any crash
+    /// would satisfy.
+    pub fn only_reads_fix(&self, base: &Tree, fixed: &Tree, case: &Case) -> Result<bool> {
+        let mut unfixed = Vec::new();
+        for change in self.repo.changes(base, fixed)? {
+            let [before, _] = self.repo.texts(&change)?;
+            if let Some(Cow::Owned(text)) =
+                disabled_code::of(&change.path, before.as_bytes(), false)
+            {
+                unfixed.push((change.path, String::from_utf8_lossy(&text).into_owned()));
+            }
+        }
+        if unfixed.is_empty() || !self.needs_no_app(fixed, case)? {
+            return Ok(false);
+        }
+        let is_cargo =
+            Runner::of(&self.test_host.root().join(&case.test_file)) == Some(Runner::Cargo);
+        Ok(is_cargo || !self.passes_trial(fixed, case, &unfixed)?)
+    }
+
+    /// The trial has `other_texts` in the place of these files of the app.
+    fn passes_trial(
+        &self,
+        tree: &Tree,
+        case: &Case,
+        other_texts: &[(PathBuf, String)],
+    ) -> Result<bool> {
         let file = self.test_host.root().join(&case.test_file);
         let (true, Some(runner)) = (self.settings.check_reach, Runner::of(&file)) else {
             return Ok(false);
@@ -44,10 +85,6 @@ impl LoopSession {
             // Another folder would mean building every dependency again.
             let manifests = all.filter(|it| it.ends_with("Cargo.toml")).map(|it| real.join(it));
             return Ok(!cargo_test::leads_out(&file, manifests));
-        }
-        // It has to import what it reads, so the trial would take it for one that runs the app.
-        if runner == Runner::Pytest && source::without_prose(&text, true).contains("getsource(") {
-            return Ok(true);
         }
         let named = self.test_host.named_files(std::slice::from_ref(case));
         let (mut kept, mut app): (Vec<_>, Vec<_>) = all.partition(|path| {
@@ -87,16 +124,19 @@ impl LoopSession {
             host.masker().add_value(value);
         }
         let file = host.root().join(&case.test_file);
+        let other_texts = || other_texts.iter().filter(|it| app.contains(&it.0)).cloned().collect();
         if is_recipe {
             return host.passes_alone(&file, |plan| {
                 recipe_checks::drop_idle(plan);
                 // `wc -l app.py` needs the file as it is, and cannot run it.
                 if recipe_checks::only_look_at_files(plan) {
                     folder.add(&app)?;
+                    folder.add(&self.files_from_before(plan))?;
                 } else {
                     folder.add_disabled(&app)?;
                     folder.unlink_programs_of(&own, &app)?;
                 }
+                folder.write(other_texts())?;
                 Ok(plan.cases().next().is_some())
             });
         }
@@ -104,25 +144,37 @@ impl LoopSession {
         folder.add_disabled(&app)?;
         folder.empty_packages_around(&own)?;
         folder.write(runner_settings::without_server(real, &kept))?;
-        let passes = || Ok::<_, Halt>(host.run_external(runner, &file, &variables)?.passed());
-        if passes()? {
-            return Ok(true);
+        folder.write(other_texts())?;
+        let passes = |test: &str| -> Result<bool> {
+            folder.write(vec![(own.clone(), test.to_owned())])?;
+            Ok(host.run_external(runner, &file, &variables)?.passed())
+        };
+        // A setup file that imports the app fails every test, even an empty one.
+        for stand_ins in [Vec::new(), runner_settings::stand_ins(runner, real, &kept)] {
+            folder.write(stand_ins)?;
+            if passes(&text)? {
+                return Ok(true);
+            } else if passes(runner_settings::empty_test(runner))? {
+                return Ok(false);
+            }
         }
-        // A setup file that imports the app fails every test, whatever the test does.
-        let stand_ins = runner_settings::stand_ins(runner, real, &kept);
-        if !stand_ins.is_empty() && folder.write(stand_ins).and_then(|()| passes())? {
-            return Ok(true);
-        }
-        folder.write(vec![(own, runner_settings::empty_test(runner).to_owned())])?;
-        if !passes()? {
-            self.note(&format!(
-                "{}: {runner} runs no test at all without the app, so whether this one reaches the \
-                 app is not known; read {}",
-                case.id,
-                case.test_file.display()
-            ));
-        }
+        self.note(&format!(
+            "{}: {runner} runs no test at all without the app, so whether this one reaches the app \
+             is not known; read {}",
+            case.id,
+            case.test_file.display()
+        ));
         Ok(false)
+    }
+
+    /// The files that a recipe names and the app has not written in this loop, such as an ignored
+    /// `.env` or stale output.
+    fn files_from_before(&self, plan: &Plan) -> Vec<PathBuf> {
+        let files = recipe_checks::older_files(plan, self.test_host.root(), self.test_host.began);
+        files
+            .iter()
+            .filter_map(|it| Some(it.strip_prefix(&self.repo.top).ok()?.to_owned()))
+            .collect()
     }
 
     /// What uat.toml's setup hands to a recipe. One that fails for want of it has not shown that

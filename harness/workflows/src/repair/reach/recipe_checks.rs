@@ -1,7 +1,10 @@
 //! Fits a recipe's checks to its trial without the app.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
+use jiff::Timestamp;
 use uat_engine::neighbours::is_file_tool;
 use uat_engine::plan::Plan;
 use uat_lang::recipe::Check;
@@ -28,10 +31,23 @@ pub fn only_look_at_files(plan: &Plan) -> bool {
     plan.cases().flat_map(|it| it.checks()).all(looks_at_files)
 }
 
+/// The files in `root` that the commands name, and that nothing has written `since` then.
+pub fn older_files(plan: &Plan, root: &Path, since: Timestamp) -> Vec<PathBuf> {
+    let words = plan.cases().flat_map(|it| it.checks()).filter_map(commands).flatten().flatten();
+    let since = UNIX_EPOCH + since.as_duration().unsigned_abs();
+    let is_older =
+        |file: &PathBuf| file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it < since);
+    words.filter_map(|it| root.join(it).canonicalize().ok()).filter(is_older).collect()
+}
+
 fn looks_at_files(check: &Check) -> bool {
-    let is_git = |words: &[String]| words.first().is_some_and(|it| it == "git");
-    let only_look = |all: Vec<Vec<String>>| all.iter().all(|it| is_file_tool(it) || is_git(it));
-    check.kind_name() == COMMAND && commands(check).is_some_and(only_look)
+    let only_looks = |words: &Vec<String>| match words.first().map(String::as_str) {
+        Some("git") => true,
+        // It runs the SQL that it is given.
+        Some("sqlite3") => false,
+        _ => is_file_tool(words),
+    };
+    check.kind_name() == COMMAND && commands(check).is_some_and(|all| all.iter().all(only_looks))
 }
 
 fn commands(check: &Check) -> Option<Vec<Vec<String>>> {

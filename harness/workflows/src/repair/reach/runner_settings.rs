@@ -43,6 +43,8 @@ static LOADED: LazyLock<Regex> = LazyLock::new(|| {
         r#"\s*['"](?:<rootDir>/([^'"]+)|(\.[^'"]+))"#,
     ))
 });
+static TRANSFORMS: LazyLock<Regex> =
+    LazyLock::new(|| source::regex(r#"\btransform['"]?\s*:\s*\{[^}]*"#));
 /// The settings of compilers and of what they call, and helpers for tests that lie among the app's code.
 static SUPPORT: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
@@ -74,6 +76,9 @@ pub fn loaded_files(top: &Path, paths: &[PathBuf], test: &str) -> Vec<PathBuf> {
     let loaded_by = |path: &Path| {
         let script = read_text(&top.join(path)).unwrap_or_default();
         let names = LOADED.captures_iter(&script).filter_map(|it| it.get(1).or(it.get(2)));
+        let transforms =
+            TRANSFORMS.find_iter(&script).flat_map(|it| PATH.captures_iter(it.as_str()));
+        let names = names.chain(transforms.filter_map(|it| it.get(1)));
         existing(top, path, names.flat_map(|it| with_endings(it.as_str())).collect())
     };
     // By its last name, since an import may begin with an alias.

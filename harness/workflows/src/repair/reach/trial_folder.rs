@@ -80,9 +80,12 @@ impl TrialFolder {
     ) -> Vec<(&'static str, String)> {
         let manifests =
             paths.filter(|it| it.ends_with("pyproject.toml") || it.ends_with("setup.py"));
-        let homes = manifests.filter_map(|it| Some(self.top.join(it.parent()?)));
+        let homes = manifests.filter_map(|it| it.parent());
         let inherited = std::env::var_os("PYTHONPATH");
-        let places = homes.flat_map(|it| [it.join("src"), it]);
+        let places = homes.flat_map(|it| [it.join("src"), it.to_owned()]);
+        // The modules of a package would hide the standard library's of the same names.
+        let places = places.filter(|it| !self.real.join(it).join("__init__.py").exists());
+        let places = places.map(|it| self.top.join(it));
         let places = places.chain(inherited.iter().flat_map(std::env::split_paths));
         let places = std::env::join_paths(places).unwrap_or_default();
         vec![
