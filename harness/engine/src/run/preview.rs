@@ -27,7 +27,6 @@ pub(super) struct Preview {
     capturing: HashSet<CaseId>,
     /// Whether any value may become a secret until the run ends.
     stays_open: bool,
-    is_repeated: bool,
 }
 
 /// What a value may look like that is yet to become a secret.
@@ -51,16 +50,17 @@ impl Preview {
         let texts = sources.map(|it| it.text.as_str()).chain([OWN_WORDS]);
         let capturing =
             cases.iter().filter(|it| !likely_secrets::names(it.checks(), &declared).is_empty());
+        let capturing: HashSet<_> = capturing.map(|it| it.info.id.clone()).collect();
+        let captures_again = rounds > 1 && !capturing.is_empty();
         Self {
             written: texts.flat_map(|it| it.split(is_separator)).map(str::to_owned).collect(),
-            capturing: capturing.map(|it| it.info.id.clone()).collect(),
-            stays_open: may_bind || may_flag,
-            is_repeated: rounds > 1,
+            capturing,
+            stays_open: may_bind || may_flag || captures_again,
         }
     }
 
     pub fn end_case(&mut self, case: &CaseResult) {
-        if case.verdict == Verdict::Pass && !self.is_repeated {
+        if case.verdict == Verdict::Pass {
             self.capturing.remove(&case.info.id);
         }
     }

@@ -150,8 +150,10 @@ impl LoopSession {
             Ok(host.run_external(runner, &file, &variables)?.passed())
         };
         // A setup file that imports the app fails every test, even an empty one.
-        for stand_ins in [Vec::new(), runner_settings::stand_ins(runner, real, &kept)] {
-            folder.write(stand_ins)?;
+        let stand_ins = runner_settings::stand_ins(runner, real, &kept);
+        let retry = (!stand_ins.is_empty()).then_some(stand_ins);
+        for texts in [Vec::new()].into_iter().chain(retry) {
+            folder.write(texts)?;
             if passes(&text)? {
                 return Ok(true);
             } else if passes(runner_settings::empty_test(runner))? {
