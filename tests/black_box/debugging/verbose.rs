@@ -162,6 +162,21 @@ fn a_value_is_masked_though_only_a_later_command_or_the_run_s_end_makes_it_a_sec
 }
 
 #[test]
+fn a_preview_cuts_a_later_cookie_that_is_made_of_short_pieces() {
+    let (echo, cookie) = (Echo::start(), "x/y/z:q=w");
+    let waits = shell("until [ -e open ]; do sleep 0.05; done", "");
+    let project = Sandbox::new()
+        .file("recipes/r.toml", recipe("r", &[&[&shell("cat in", "")], &[&waits, SETS_COOKIE]]))
+        .file("in", cookie)
+        .env("SID", cookie);
+    let terminal = Terminal::start(project.command(&["run", "-v", "--url", &echo.url]));
+    wait_until("the check is shown", || terminal.text().contains("held: exit_code == 0"));
+    project.write("open", "");
+    let (left, sent) = terminal.finish();
+    assert!(left.contains("│ [REDACTED]") && !sent.contains(cookie), "{sent}");
+}
+
+#[test]
 fn a_preview_has_no_word_or_code_whole_that_a_later_capture_may_take() {
     let waits = shell("until [ -e open ]; do sleep 0.05; done", "");
     let captures = shell("cat in", "secret = { t = 'stdout' }");

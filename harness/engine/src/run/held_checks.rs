@@ -13,7 +13,6 @@ use uat_record::{CaseId, CheckRecord, Event, Listener};
 use super::preview::Preview;
 use super::session::Fixtures;
 use super::{likely_secrets, random_words};
-use crate::host::fixture_for;
 use crate::plan::{Plan, Prepared};
 use crate::store::mask_check;
 
@@ -28,23 +27,19 @@ pub(super) struct HeldChecks {
 }
 
 impl HeldChecks {
-    /// For a run that plays `plan` against `apps` instances, in each of `rounds`.
     pub fn new(
         listener: Box<dyn Listener>,
         prepared: &Prepared,
         plan: &Plan,
         fixtures: Fixtures,
-        apps: usize,
-        rounds: u32,
     ) -> Self {
         let project = &prepared.project;
         let declared = project.secret_names();
         let setup = if fixtures.setup { project.setup.as_ref() } else { None };
         let teardown = if fixtures.teardown { project.teardown.as_ref() } else { None };
-        let own = (0..apps).flat_map(|at| [fixture_for(setup, at), fixture_for(teardown, at)]);
-        let cases: Vec<_> = own.flatten().chain(plan.cases().cloned()).collect();
+        let cases: Vec<_> = setup.into_iter().chain(teardown).chain(plan.cases()).collect();
         Self {
-            preview: listener.wants_preview().then(|| Preview::new(prepared, &cases, rounds)),
+            preview: listener.wants_preview().then(|| Preview::new(&cases)),
             listener,
             masker: prepared.masker.clone(),
             secret_names: likely_secrets::names(cases.iter().flat_map(|it| it.checks()), &declared),
@@ -92,9 +87,6 @@ impl Listener for HeldChecks {
             Event::CheckMade { id, check } => return self.hold(id, check),
             Event::CaseFinished { case } => {
                 self.ended.extend(self.under_way.remove_entry(&case.info.id));
-                if let Some(preview) = &mut self.preview {
-                    preview.end_case(case);
-                }
             }
             Event::RunFinished { .. } => self.show_all(),
             _ => {}

@@ -70,14 +70,7 @@ impl<'a> RunSession<'a> {
             if !listener.wants_checks() {
                 return listener;
             }
-            Box::new(HeldChecks::new(
-                listener,
-                prepared,
-                plan,
-                fixtures,
-                logs.len(),
-                options.repeat,
-            ))
+            Box::new(HeldChecks::new(listener, prepared, plan, fixtures))
         };
         let listeners = output.listeners.into_iter().map(hold_checks).collect();
         let recorder = Recorder::new(&folder, &prepared.masker, listeners, options.repeat);
