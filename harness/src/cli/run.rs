@@ -134,7 +134,12 @@ impl Run {
             jobs: self.jobs.get().into(),
             repeat: self.repeat.get(),
             fail_fast: self.fail_fast,
-            rules: Rules { skip_manual: self.skip_manual, prove: self.prove, testimony },
+            rules: Rules {
+                skip_manual: self.skip_manual,
+                prove: self.prove,
+                testimony,
+                excuses: None,
+            },
             requirements: uat_workflows::accept::requirements_for_report(project),
             ..Options::default()
         }

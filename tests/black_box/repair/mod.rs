@@ -5,6 +5,7 @@ mod app;
 mod discovery;
 mod findings;
 mod green;
+mod reach;
 mod red;
 mod regressions;
 mod reports;

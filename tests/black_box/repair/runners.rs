@@ -294,24 +294,33 @@ fn a_plugin_of_the_app_that_pytest_s_settings_name_does_not_make_a_test_reach_it
 }
 
 #[test]
-fn what_playwright_s_settings_import_stays_whole_and_else_the_doubt_is_told() {
-    let alone = "const { test, expect } = require('@playwright/test');
-        test('doubles', () => {\n expect(String(2 * 2)).toBe('4');\n expect(String(5 * 2)).toBe('10');\n});";
-    for (name, code, said) in [
-        ("'./build/settings'", 1, "never reaches the app"),
+fn what_playwright_s_settings_import_stays_whole_and_else_a_test_s_text_has_to_lead_to_the_app() {
+    let with = |double: &str| {
+        format!(
+            "const {{ test, expect }} = require('@playwright/test'); const double = {double};
+            test('doubles', () => {{\n expect(double(2)).toBe(4);\n expect(double(5)).toBe(10);\n}});"
+        )
+    };
+    let tests = [with("(n) => n * 2"), with("require('./helper')")];
+    for (name, told, said) in [
+        ("'./build/settings'", "never reaches the app", "already working"),
         (
             "['.', 'build', 'settings'].join('/')",
-            0,
-            "whether this one reaches the app is not known",
+            "neither imports the app's code",
+            "only its text shows",
         ),
     ] {
-        let rig = Rig::new("case_attempts = 1").planned(&["tests/a.spec.js"]);
-        let rig = writing(rig, &[alone])
+        let rig = Rig::new("").planned(&["tests/a.spec.js"]);
+        let rig = writing(rig, &[&tests[0], &tests[1]])
             .file(".gitignore", "node_modules")
             .file("package.json", "{}")
             .file("playwright.config.js", &format!("module.exports = require({name});"))
-            .file("build/settings.js", "module.exports = {};");
+            .file("build/settings.js", "module.exports = {};")
+            .file("tests/helper.js", "module.exports = require('../double');")
+            .file("double.js", "module.exports = (n) => n + n;");
         symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
-        rig.committed().run(&[]).exits(code).says(said);
+        let rig = rig.committed();
+        rig.run(&[]).exits(0).says(said);
+        rig.was_told("red-UAT-001.2", told);
     }
 }

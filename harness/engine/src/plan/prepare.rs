@@ -97,7 +97,7 @@ impl Prepared {
         });
         let cases = || project.setup.iter().chain(plan.cases()).chain(&project.teardown);
         let checks = ready.chain(cases().flat_map(|case| case.checks())).chain(extra);
-        prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, found);
+        prepared.resolve(checks.filter(|check| !check.is_manual()), &scope, depth, found);
         let kinds = prepared.kinds.values().filter(|kind| !kind.is_a_recipes_own);
         let configs = kinds.filter_map(|kind| kind.config.as_ref());
         let mut names = Names {
@@ -191,6 +191,7 @@ impl Prepared {
         &mut self,
         checks: impl Iterator<Item = &'a Check>,
         scope: &Scope,
+        depth: Depth,
         found: &mut Diagnostics,
     ) {
         let catalog = Catalog::discover(&self.project, found);
@@ -213,7 +214,9 @@ impl Prepared {
                 if check.has_blank_text && !kind.plugin.description.can(capability::EMPTY_TEXT) {
                     found.push(Diagnostic::error("this check has no `text`").at(&check.origin));
                 }
-                if let Some(own) = own_kinds::name_of(&kind.plugin.home) {
+                if depth != Depth::Kinds
+                    && let Some(own) = own_kinds::name_of(&kind.plugin.home)
+                {
                     found.keep(self.services.check_own_kind(&self.project, own, check));
                 }
             }

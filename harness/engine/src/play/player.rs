@@ -53,6 +53,9 @@ impl Player {
 
     /// Plays a case from where the verifiers are now.
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
+        if self.rules.excuses.is_some() && !case.info.kind.is_promise() {
+            return self.play_excused(case, scope);
+        }
         let is_teardown = case.info.kind == CaseKind::Teardown;
         self.checker.keeps_snapshots = case.known_bug.is_some();
         let mut progress = CaseProgress { is_teardown, ..CaseProgress::default() };
@@ -95,6 +98,20 @@ impl Player {
             waiver: self.checker.prepared.project.waiver(&ids),
         };
         Played { result: terms.conclude(progress), derailed }
+    }
+
+    /// Does as much of a setup or teardown as can be done.
+    fn play_excused(&mut self, case: &Case, scope: &mut Scope) -> Played {
+        let mut progress = CaseProgress::default();
+        self.checker.begin_case(case, scope, &mut progress);
+        walk(&case.scenario, OnFailure::GoOn, scope, &mut |turn, scope| match turn {
+            Turn::Due { at, .. } => {
+                self.make(&case.scenario[at], Role::SCENARIO, &[], scope, &mut progress)
+            }
+            _ => true,
+        });
+        self.checker.end_case(case, scope, &mut progress);
+        Played { result: CaseResult::new(case.info.clone(), None, "excused"), derailed: false }
     }
 
     /// Says whether the scenario was derailed.
@@ -213,7 +230,12 @@ impl Player {
             progress.fail(Reason::Interrupted, "the run was interrupted".into());
             return false;
         }
-        match self.checker.make(check, role, scope) {
+        let made = self.checker.make(check, role, scope);
+        if self.rules.excuses.is_some_and(|excuses| excuses(check, &self.checker.prepared)) {
+            progress.judged = true;
+            return true;
+        }
+        match made {
             Ok(CheckOutcome { status, judged, mut record, .. }) => {
                 progress.judged |= judged;
                 let round = (!rounds.is_empty()).then(|| rounds.join(", "));

@@ -1,5 +1,6 @@
 //! How to run the app or a service.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -24,6 +25,8 @@ pub struct Process {
     pub ready_timeout: Duration,
     pub stop: Option<Text>,
     pub stop_grace: Duration,
+    /// Where it is prepared, started and stopped, if not in the project's folder.
+    pub folder: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone)]
@@ -92,6 +95,7 @@ impl Process {
             ready,
             ready_timeout,
             stop_grace,
+            folder: None,
         }
     }
 

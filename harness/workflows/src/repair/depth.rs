@@ -106,6 +106,11 @@ fn statement(code: &str) -> &str {
     code
 }
 
+/// Whether a script has an assertion.
+pub fn asserts(script: &str) -> bool {
+    ASSERTION.is_match(&without_prose(script, false))
+}
+
 /// Why a test in JavaScript, Rust or Python is shallow, if it is.
 pub fn of_code(source: &str, is_python: bool) -> Option<String> {
     let mut assertions = Assertions::default();

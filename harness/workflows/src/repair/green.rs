@@ -9,7 +9,6 @@ use uat_text::text;
 
 use super::halt::{Halt, Result};
 use super::plan::{Case, Outcome, Plan};
-use super::reach::NEVER_REACHES;
 use super::regression::{Baseline, Harm};
 use super::runner::{TestResult, TestRun};
 use super::session::{LoopSession, require_app};
@@ -23,8 +22,8 @@ type Fix = Result<Vec<String>, Rejection>;
 enum Rejection {
     Failed(AttemptFailure),
     Harmful(Harm),
-    /// The test now passes, but it only reads the code. No other fix would show more.
-    IdleTest,
+    /// The test now passes, but may only read the code. No other fix would show more.
+    IdleTest(String),
 }
 
 impl LoopSession {
@@ -37,8 +36,9 @@ impl LoopSession {
             return Ok(false);
         }
         if self.failing_test(case)?.passed() {
-            if self.observe(case, |attempt| self.needs_no_app(&attempt.base(), case))? {
-                return self.give_up_on_test(plan, case, "").map(|()| false);
+            let doubt = self.observe(case, |attempt| self.doubt_of_reach(&attempt.base(), case))?;
+            if let Some(doubt) = doubt {
+                return self.give_up_on_test(plan, case, &doubt, "").map(|()| false);
             }
             plan.flag(case, "its test failed earlier, and passes with no fix from the loop".into());
             self.finish(plan, case, Outcome::AlreadyWorking, "its test passes by now")?;
@@ -50,13 +50,21 @@ impl LoopSession {
         Ok(false)
     }
 
-    fn give_up_on_test(&self, plan: &mut Plan, case: &Case, remark: &str) -> Result<()> {
+    fn give_up_on_test(
+        &self,
+        plan: &mut Plan,
+        case: &Case,
+        doubt: &str,
+        remark: &str,
+    ) -> Result<()> {
         let name = case.test_file.display();
         plan.flag(
             case,
-            format!("{NEVER_REACHES}; rewrite {name} or set `check_reach = false`, then use --retry{remark}"),
+            format!(
+                "{doubt}; rewrite {name} or set `check_reach = false`, then use --retry{remark}"
+            ),
         );
-        self.finish(plan, case, Outcome::GaveUp, &format!("given up: {NEVER_REACHES}"))
+        self.finish(plan, case, Outcome::GaveUp, &format!("given up: {doubt}"))
     }
 
     fn failing_test(&self, case: &Case) -> Result<TestRun> {
@@ -114,9 +122,9 @@ impl LoopSession {
                     self.finish(plan, case, Outcome::Fixed, &message)?;
                 }
                 Err(Rejection::Failed(failure)) => self.fail(attempt, plan, case, &failure)?,
-                Err(Rejection::IdleTest) => {
+                Err(Rejection::IdleTest(doubt)) => {
                     let remark = format!("; the fix was undone, see {}", saved(attempt)?);
-                    self.give_up_on_test(plan, case, &remark)?;
+                    self.give_up_on_test(plan, case, &doubt, &remark)?;
                 }
                 Err(Rejection::Harmful(Harm::Regression(mut failure))) => {
                     failure.reason = self.presentable(&format!("regression: {}", failure.reason));
@@ -181,8 +189,8 @@ impl LoopSession {
         if let Some(reason) = reason {
             return failed(format!("{reason}: {}", test_run.summary), &test_run.output);
         }
-        if self.only_reads_fix(&attempt.base(), &tree, case)? {
-            return Ok(Err(Rejection::IdleTest));
+        if let Some(doubt) = self.doubt_of_fix(&attempt.base(), &tree, case)? {
+            return Ok(Err(Rejection::IdleTest(doubt)));
         }
         if let Some(harm) = self.harm(attempt, &tree, baseline)? {
             return Ok(Err(Rejection::Harmful(harm)));

@@ -6,7 +6,6 @@ use uat_lang::source::{Diagnostics, read_text};
 
 use super::halt::Result;
 use super::plan::{Case, Outcome, Plan};
-use super::reach::NEVER_REACHES;
 use super::runner::{Runner, TestResult, TestRun};
 use super::session::{LoopSession, no_app, require_app};
 use super::workspace::Attempt;
@@ -81,8 +80,8 @@ impl LoopSession {
             if let Some(reason) = &objection {
                 return shallow(reason);
             }
-            if self.needs_no_app(&tree, case)? {
-                return refuse(NEVER_REACHES.into());
+            if let Some(doubt) = self.doubt_of_reach(&tree, case)? {
+                return refuse(doubt);
             }
         }
         let TestRun { summary, output, .. } = &test_run;

@@ -196,7 +196,8 @@ impl AppInstance {
         prepare: Prepare,
         progress: Progress<'_>,
     ) -> Result<(), StartError> {
-        let (root, log) = (&self.context.project.root, self.logs.of(process));
+        let root = process.folder.as_ref().unwrap_or(&self.context.project.root);
+        let log = self.logs.of(process);
         let is_app = process.name == self.context.project.app.name;
         let mut url = process.url.as_ref().map(|it| plain(it, scope)).transpose()?;
         if is_app {

@@ -5,10 +5,12 @@ mod progress;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use uat_lang::recipe::Check;
 use uat_record::{CaseId, CaseInfo, CaseKind, CaseResult, Reason, Verdict};
 use uat_text::text::count;
 
 pub(super) use self::progress::CaseProgress;
+use crate::plan::Prepared;
 use crate::project::Waiver;
 
 /// What bears on verdicts beside the checks.
@@ -18,6 +20,8 @@ pub struct Rules {
     pub prove: bool,
     /// What a person has said of cases in this revision.
     pub testimony: HashMap<CaseId, Testimony>,
+    /// If set, a check that it picks fails no case, and every setup and teardown passes.
+    pub excuses: Option<fn(&Check, &Prepared) -> bool>,
 }
 
 /// A person's verdict, with the words for it.

@@ -10,7 +10,8 @@ use crate::repair::source;
 
 /// Files that nothing runs, and that a test may parse.
 const DATA: &str = "json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf properties lock xml \
-                    csv tsv txt tmpl tpl md rst css svg po graphql proto db sqlite sqlite3";
+                    csv tsv txt tmpl tpl md rst css svg po graphql proto db sqlite sqlite3 \
+                    log pem crt key";
 
 /// For these endings, what may stand before the stop, since it has to come first or a test may look
 /// for it there, and the stop. That is sound in its language, so a test that only parses the file
@@ -47,15 +48,25 @@ pub fn of<'a>(path: &Path, content: &'a [u8], is_executable: bool) -> Option<Cow
     if content.starts_with(b"PK\x03\x04") {
         return None;
     }
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let is_among = |list: &str| list.split_whitespace().any(|it| ending == it);
-    if is_among(DATA) || ending.is_empty() && !is_executable && !content.starts_with(b"#!") {
+    let is_program = path.extension().is_none() && (is_executable || content.starts_with(b"#!"));
+    if is_data(path) && !is_program {
         return Some(content.into());
     }
-    let language = STOPS.iter().position(|it| is_among(it.0)).unwrap_or(STOPS.len());
+    let language = STOPS.iter().position(|it| has_ending_among(path, it.0)).unwrap_or(STOPS.len());
     let text = content.utf8_chunks().next().map_or("", |it| it.valid());
     let (head, rest) = content.split_at(HEADS[language].find(text).map_or(0, |it| it.end()));
     Some([head, STOPS.get(language).map_or(STOP, |it| it.2).as_bytes(), rest].concat().into())
+}
+
+/// By its name alone. One with no ending may yet be a program.
+pub fn is_data(path: &Path) -> bool {
+    let is_dotenv = path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b".env."));
+    path.extension().is_none() || is_dotenv || has_ending_among(path, DATA)
+}
+
+fn has_ending_among(path: &Path, endings: &str) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    endings.split_whitespace().any(|it| ending.eq_ignore_ascii_case(it))
 }
 
 #[cfg(test)]
@@ -87,7 +98,7 @@ mod tests {
 
     #[test]
     fn data_stays_as_it_is_and_a_jar_is_left_out() {
-        for path in ["a.json", "VERSION"] {
+        for path in ["a.json", "VERSION", ".env.test"] {
             assert_eq!(disabled(path, "b").as_deref(), Some("b"), "{path}");
         }
         assert_eq!(disabled("a.jar", "PK\x03\x04b"), None);

@@ -1,43 +1,43 @@
-//! Fits a recipe's checks to its trial without the app.
+//! What a recipe's checks can show in its trial without the app.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::UNIX_EPOCH;
+use std::sync::LazyLock;
 
-use jiff::Timestamp;
+use regex::Regex;
 use uat_engine::neighbours::is_file_tool;
-use uat_engine::plan::Plan;
+use uat_engine::plan::{Plan, Prepared};
+use uat_lang::check::{NO_VARIABLES, standing_in};
 use uat_lang::recipe::Check;
-use uat_plugin_api::Part;
+use uat_plugin_api::{Part, capability};
+
+use crate::repair::{depth, source};
 
 const COMMAND: &str = "command";
 
-/// Takes out the requests and queries that expect nothing.
-pub fn drop_idle(plan: &mut Plan) {
-    let counts = |it: &Check| it.kind_name() == COMMAND || !it.expect.is_empty();
-    for group in &mut plan.groups {
-        for cases in [&mut group.steps, &mut group.stories] {
-            for case in cases.iter_mut().map(Arc::make_mut) {
-                case.scenario.retain(counts);
-                case.verify.retain(counts);
-            }
-            cases.retain(|it| it.checks().next().is_some());
-        }
-    }
+static QUERY: LazyLock<Regex> = LazyLock::new(|| source::regex(r"(?i)^\W*(?:select|values)\b"));
+static TABLE: LazyLock<Regex> = LazyLock::new(|| source::regex(r"(?i)\b(?:from|join)\b\s*[^\s(]"));
+
+/// Whether its failure shows nothing: it expects nothing, or it is a query of no table. That one
+/// would fail only for want of the database, as of a SQLite file that the app makes.
+pub fn is_idle(check: &Check, prepared: &Prepared) -> bool {
+    let Some(plugin) = prepared.description_of(&check.kind) else { return false };
+    let text = check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default();
+    // A browser's check with no text runs a file of tests.
+    let asserts = plugin.can(capability::PLAYWRIGHT) && (text.is_empty() || depth::asserts(&text));
+    check.expect.is_empty() && !asserts && !plugin.can(capability::SHELL)
+        || plugin.name == "sql" && QUERY.is_match(&text) && !TABLE.is_match(&text)
 }
 
-/// As with `cat app.py`.
+/// As with `cat app.py`. A request or a query runs no file.
 pub fn only_look_at_files(plan: &Plan) -> bool {
-    plan.cases().flat_map(|it| it.checks()).all(looks_at_files)
+    let checks = plan.cases().flat_map(|it| it.checks());
+    checks.filter(|it| !["http", "sql"].contains(&it.kind_name())).all(looks_at_files)
 }
 
-/// The files in `root` that the commands name, and that nothing has written `since` then.
-pub fn older_files(plan: &Plan, root: &Path, since: Timestamp) -> Vec<PathBuf> {
+/// The files in `root` that the commands name.
+pub fn named_files(plan: &Plan, root: &Path) -> Vec<PathBuf> {
     let words = plan.cases().flat_map(|it| it.checks()).filter_map(commands).flatten().flatten();
-    let since = UNIX_EPOCH + since.as_duration().unsigned_abs();
-    let is_older =
-        |file: &PathBuf| file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it < since);
-    words.filter_map(|it| root.join(it).canonicalize().ok()).filter(is_older).collect()
+    words.filter_map(|it| root.join(it).canonicalize().ok()).collect()
 }
 
 fn looks_at_files(check: &Check) -> bool {

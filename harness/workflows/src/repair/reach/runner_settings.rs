@@ -142,7 +142,7 @@ pub fn empty_test(runner: Runner) -> &'static str {
 }
 
 /// Those of `names` that are files of the project beside `path`, as paths from `top`.
-fn existing(top: &Path, path: &Path, names: Vec<PathBuf>) -> Vec<PathBuf> {
+pub fn existing(top: &Path, path: &Path, names: Vec<PathBuf>) -> Vec<PathBuf> {
     let Ok(top) = top.canonicalize() else { return Vec::new() };
     let within = |name: PathBuf| {
         let file = top.join(path).with_file_name(name).canonicalize().ok()?;
@@ -152,7 +152,7 @@ fn existing(top: &Path, path: &Path, names: Vec<PathBuf>) -> Vec<PathBuf> {
 }
 
 /// TypeScript has `./a.js` stand for `./a.ts`.
-fn with_endings(name: &str) -> [PathBuf; ENDINGS.len()] {
+pub fn with_endings(name: &str) -> [PathBuf; ENDINGS.len()] {
     let name = name.strip_suffix(".js").unwrap_or(name);
     ENDINGS.map(|ending| format!("{name}{ending}").into())
 }

@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use ignore::{DirEntry, WalkBuilder};
 use tempfile::TempDir;
 
 use super::disabled_code;
@@ -12,6 +13,8 @@ use crate::repair::halt::{About, Result};
 
 /// The folders that the runners are installed in.
 const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
+/// How far an ignored folder is searched. A larger one holds a build or dependencies.
+const MOST_LINKS: usize = 2000;
 
 /// Every path that it takes is from the top of the repository.
 pub struct TrialFolder {
@@ -46,13 +49,36 @@ impl TrialFolder {
     pub fn add_disabled(&self, paths: &[PathBuf]) -> Result<()> {
         for (real, copy) in self.pairs(paths) {
             let content = fs::read(&real).about(&real)?;
-            let permissions = real.metadata().about(&real)?.permissions();
-            let is_executable = permissions.mode() & 0o111 != 0;
-            if let Some(content) = disabled_code::of(&real, &content, is_executable) {
+            let metadata = real.metadata().about(&real)?;
+            if let Some(content) = disabled_code::of(&real, &content, is_executable(&metadata)) {
                 files::make_room_for(&copy)?;
                 files::remove(&copy)?;
                 fs::write(&copy, content).about(&copy)?;
-                fs::set_permissions(&copy, permissions).about(&copy)?;
+                fs::set_permissions(&copy, metadata.permissions()).about(&copy)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Links to the `wanted` data among these ignored files, and in these ignored folders. A copy
+    /// would leave a secret behind if the loop were killed.
+    pub fn link_data(&self, ignored: &[PathBuf], wanted: impl Fn(&Path) -> bool) -> Result<()> {
+        let is_installed = |it: &Path| INSTALLED.iter().any(|name| it.ends_with(name));
+        for place in ignored.iter().filter(|it| !is_installed(it)) {
+            let walk = WalkBuilder::new(self.real.join(place)).standard_filters(false).build();
+            for file in walk.take(MOST_LINKS).flatten().map(DirEntry::into_path) {
+                let Ok(path) = file.strip_prefix(&self.real) else { continue };
+                let is_plain = file.metadata().is_ok_and(|it| it.is_file() && !is_executable(&it));
+                let link = self.top.join(path);
+                if is_plain
+                    && disabled_code::is_data(path)
+                    && wanted(&file)
+                    && !self.is_linked(path)
+                    && !link.exists()
+                {
+                    files::make_room_for(&link)?;
+                    symlink(&file, &link).about(&link)?;
+                }
             }
         }
         Ok(())
@@ -118,6 +144,10 @@ impl TrialFolder {
         let wanted = paths.iter().filter(|it| self.real.join(it).is_file() && !self.is_linked(it));
         wanted.map(|it| (self.real.join(it), self.top.join(it)))
     }
+}
+
+fn is_executable(file: &fs::Metadata) -> bool {
+    file.permissions().mode() & 0o111 != 0
 }
 
 fn installed_for(test: &Path) -> impl Iterator<Item = PathBuf> {

@@ -29,7 +29,7 @@ impl TestHost {
             .filter(|id| !suite.drawn_in.contains(*id))
             .collect();
         let plan = Plan::new(&suite, &Selection::default(), &mut found);
-        let (record, folder) = match self.play(&plan, Rules::default(), found)? {
+        let (record, folder) = match self.play(&plan, Rules::default(), Depth::Machine, found)? {
             Ok(played) => played,
             Err(errors) => {
                 return Ok(TestRun::new(TestResult::Broken, "the recipe is invalid", errors));
@@ -59,24 +59,6 @@ impl TestHost {
         Ok(TestRun { output: describe(&record), checks, tests: plan.cases().count(), ..test_run })
     }
 
-    /// Whether a recipe passes when those that it comes `after` are not played, and its plan has been
-    /// through `narrow`. That says whether there is anything to play.
-    pub(in crate::repair) fn passes_alone(
-        &self,
-        file: &Path,
-        narrow: impl FnOnce(&mut Plan) -> Result<bool>,
-    ) -> Result<bool> {
-        let mut found = Diagnostics::default();
-        let suite = Suite::load(&self.project, &[file.to_owned()], &mut found);
-        let mut plan = Plan::new(&suite, &Selection::default(), &mut found);
-        plan.bypass(|it| suite.drawn_in.contains(&it.id));
-        if !narrow(&mut plan)? {
-            return Ok(false);
-        }
-        let played = self.play(&plan, Rules::default(), found)?;
-        Ok(played.is_ok_and(|(record, _)| record.exit() == Exit::Passed))
-    }
-
     /// Plays the project's recipes but for those in `except`. None if there are none to play.
     pub(in crate::repair) fn run_other_recipes(
         &self,
@@ -94,7 +76,7 @@ impl TestHost {
         if plan.groups.is_empty() {
             return Ok(None);
         }
-        let (record, _) = self.play(&plan, rules, found)?.map_err(|errors| {
+        let (record, _) = self.play(&plan, rules, Depth::Machine, found)?.map_err(|errors| {
             let why = "the project's recipes cannot be played, so a regression would go unseen";
             Halt::new(Exit::Usage, format!("{why}; mend or `exclude` them\n{errors}"))
         })?;
@@ -113,13 +95,14 @@ impl TestHost {
     }
 
     /// The record and its folder within the loop's, or what is wrong with the recipes.
-    fn play(
+    pub(in crate::repair) fn play(
         &self,
         plan: &Plan,
         rules: Rules,
+        depth: Depth,
         mut found: Diagnostics,
     ) -> Result<Result<(RunRecord, PathBuf), String>> {
-        let prepared = match Prepared::new(&self.project, plan, &[], Depth::Machine, &mut found) {
+        let prepared = match Prepared::new(&self.project, plan, &[], depth, &mut found) {
             Ok(prepared) => prepared,
             Err(errors) => return Ok(Err(self.render(errors))),
         };

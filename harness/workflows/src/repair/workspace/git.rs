@@ -95,6 +95,11 @@ impl Repo {
         Ok(asked.answer()?.is_some())
     }
 
+    /// The files, and the folders as a whole, that git ignores.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.status()?.ignored)
+    }
+
     /// What is uncommitted and what is ignored, without the loop's own state and tools' caches.
     pub(super) fn status(&self) -> Result<GitStatus> {
         let listing = self.git([

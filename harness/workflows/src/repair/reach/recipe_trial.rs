@@ -1,0 +1,93 @@
+//! Plays a recipe beside the project's services, but without its app.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+use uat_engine::plan::{Depth, Plan, Selection};
+use uat_engine::play::Rules;
+use uat_engine::project::{Suite, Var};
+use uat_lang::source::Diagnostics;
+use uat_record::{CaseResult, Reason, RunRecord, Verdict};
+
+use super::trial::Trial;
+use super::{Reach, project_without_app, recipe_checks};
+use crate::repair::halt::Result;
+use crate::repair::session::no_app;
+
+impl Trial<'_> {
+    pub fn of_recipe(&self) -> Result<Reach> {
+        let (real, captured) = (&self.session.test_host, self.captured_by_setup()?);
+        let host = self.host(|project| {
+            let given = captured.iter().cloned().map(|(name, value)| (name, Var::Given(value)));
+            project.vars.extend(given);
+            project.services = project_without_app::services(&real.project);
+        })?;
+        for (_, value) in &captured {
+            host.masker().add_value(value);
+        }
+        let mut found = Diagnostics::default();
+        let file = host.root().join(&self.case.test_file);
+        let suite = Suite::load(&host.project, &[file], &mut found);
+        let mut plan = Plan::new(&suite, &Selection::default(), &mut found);
+        plan.bypass(|it| suite.drawn_in.contains(&it.id));
+        self.add_the_app_s_files(&plan)?;
+
+        let rules = Rules { excuses: Some(recipe_checks::is_idle), ..Rules::default() };
+        // The real run has checked the rest, and a check of the app's log would be refused here.
+        let played = host.play(&plan, rules, Depth::Kinds, found)?;
+        Ok(played.and_then(|(record, _)| reach_in(&record)).unwrap_or_else(|why| {
+            let why = real.masker().mask(why.lines().next().unwrap_or_default());
+            Reach::Unknown(format!("its trial without the app could not be played: {why}"))
+        }))
+    }
+
+    fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {
+        // `wc -l app.py` needs the file as it is, and cannot run it.
+        if recipe_checks::only_look_at_files(plan) {
+            self.folder.add(&self.app)?;
+            self.folder.add(&self.named_files_from_before(plan))?;
+        } else {
+            self.folder.add_disabled(&self.app)?;
+            self.folder.unlink_programs_of(&self.own, &self.app)?;
+        }
+        self.write_other_texts()
+    }
+
+    /// Such as stale output of a build.
+    fn named_files_from_before(&self, plan: &Plan) -> Vec<PathBuf> {
+        let named = recipe_checks::named_files(plan, self.session.test_host.root());
+        let older = named.iter().filter(|it| self.is_from_before(it));
+        older.filter_map(|it| Some(it.strip_prefix(&self.session.repo.top).ok()?.into())).collect()
+    }
+
+    /// What uat.toml's setup hands to a recipe. One that fails for want of it has not shown that
+    /// it needs the app.
+    fn captured_by_setup(&self) -> Result<Vec<(String, Value)>> {
+        let real = &self.session.test_host;
+        let checks = real.project.setup.iter().flat_map(|it| it.checks());
+        let names: Vec<_> = checks.flat_map(|it| it.captures_beyond(0)).collect();
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let captured = real.with_app(|app| {
+            let scope = app.state().scope;
+            let names = names.iter().map(|it| it.name.as_str());
+            Ok(names.filter_map(|name| Some((name.to_owned(), scope.get(name)?))).collect())
+        })?;
+        captured.map_err(|it| no_app(&it))
+    }
+}
+
+/// Only the failure of a step or a story is the test's own. Any other is the error.
+fn reach_in(record: &RunRecord) -> Result<Reach, String> {
+    if let Some(problem) = record.problems.iter().find(|it| it.reason != Reason::AfterLastCase) {
+        return Err(problem.headline().to_owned());
+    }
+    // One that is blocked needs a value that only the app gives.
+    let fails = |it: &CaseResult| it.verdict == Verdict::Fail || it.reason == Some(Reason::Blocked);
+    match record.cases.iter().find(|it| fails(it)) {
+        Some(case) if case.info.kind.is_promise() => Ok(Reach::Shown),
+        Some(case) => Err(case.summary()),
+        None => Ok(Reach::Never),
+    }
+}

@@ -1,0 +1,169 @@
+//! Tells from the text of a test, and of its helpers, whether it has a way to the app.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use uat_lang::source::read_text;
+
+use super::trial::Trial;
+use super::{disabled_code, imports, runner_settings};
+use crate::repair::runner::Runner;
+use crate::repair::source;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Way {
+    /// It runs a program, or takes a value from a setup file. Neither need be the app's.
+    Indirect,
+    /// It imports the app's code, or uses its address or a client of it.
+    Direct,
+}
+
+static INDIRECT: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(concat!(
+        r"\b(?:subprocess|child_process|execa|pexpect)\b",
+        r"|\b(?:process\.env|os\.environ|global(?:This)?\.|inject\()",
+    ))
+});
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(concat!(
+        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.|\[::1\])|\blive_server\b",
+        r"|(?:client|\brequest)\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
+        // Not `data:` or `about:`.
+        r#"|\.goto\(\s*(?:[^'"`\s]|['"`][^'"`:]*['"`$/])"#,
+    ))
+});
+/// What a script imports in order to run it, as against its types.
+static SCRIPT_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r#"\b(import\s+type\b[^'"]*)?(?:from|import|require)\s*\(?\s*['"]([^'"]+)"#)
+});
+static PYTHON_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"(?m)^\s*(?:from\s+[\w.]+\s+import\s+(?:\([^)]*|.*)|import\s.*)")
+});
+static FIXTURE: LazyLock<Regex> =
+    LazyLock::new(|| source::regex(r"(?s)@[\w.]*fixture\b.*?\bdef\s+(\w+)"));
+
+pub fn of(trial: &Trial, runner: Runner) -> Option<Way> {
+    let top = &trial.session.repo.top;
+    let code = |it: &&PathBuf| !disabled_code::is_data(it);
+    let files: Vec<_> = trial.kept.iter().chain(&trial.app).filter(code).collect();
+    let (mut used, mut way) = (vec![&trial.own], None);
+    let mut unread = used.clone();
+    while let Some(path) = unread.pop() {
+        if trial.app.contains(path) {
+            return Some(Way::Direct);
+        }
+        let text = read_text(&top.join(path)).unwrap_or_default();
+        way = way.max(way_in(&text));
+        let imported = match runner {
+            Runner::Pytest => used_by_python(top, &text, &files),
+            _ => used_by_script(top, path, &text, &files),
+        };
+        for file in imported {
+            if !used.contains(&file) {
+                used.push(file);
+                unread.push(file);
+            }
+        }
+    }
+    way
+}
+
+fn way_in(text: &str) -> Option<Way> {
+    ADDRESS
+        .is_match(text)
+        .then_some(Way::Direct)
+        .or(INDIRECT.is_match(text).then_some(Way::Indirect))
+}
+
+/// Those of `files` that the script at `path` imports.
+fn used_by_script<'a>(
+    top: &Path,
+    path: &Path,
+    text: &str,
+    files: &[&'a PathBuf],
+) -> Vec<&'a PathBuf> {
+    let imports = SCRIPT_IMPORT.captures_iter(text).filter(|it| it.get(1).is_none());
+    let (mut exact, mut tails) = (Vec::new(), Vec::new());
+    for name in imports.filter_map(|it| it.get(2)).map(|it| it.as_str()) {
+        if name.starts_with('.') {
+            exact.extend(runner_settings::existing(
+                top,
+                path,
+                runner_settings::with_endings(name).into(),
+            ));
+        } else if imports::of_script(&format!("from '{name}'"), &top.join(path)).is_empty() {
+            // An alias, as in `@/cart`, `~cart` and `$lib/cart`.
+            let tail =
+                name.split_once('/').map(|it| it.1).or(name.strip_prefix(['@', '~', '#', '$']));
+            tails.extend(tail.into_iter().flat_map(runner_settings::with_endings));
+        }
+    }
+    let is_used =
+        |file: &&PathBuf| exact.contains(file) || tails.iter().any(|it| file.ends_with(it));
+    files.iter().copied().filter(is_used).collect()
+}
+
+/// Those of `files` that a module imports, or takes a fixture from.
+fn used_by_python<'a>(top: &Path, text: &str, files: &[&'a PathBuf]) -> Vec<&'a PathBuf> {
+    let code = source::without_prose(text, true);
+    let statements: Vec<_> = PYTHON_IMPORT.find_iter(&code).map(|it| it.as_str()).collect();
+    let is_used = |file: &&PathBuf| {
+        if file.ends_with("conftest.py") {
+            let conftest = read_text(&top.join(file)).unwrap_or_default();
+            FIXTURE
+                .captures_iter(&conftest)
+                .any(|it| imports::names(&code).any(|name| *name == it[1]))
+        } else {
+            statements.iter().any(|it| is_imported_by(it, file))
+        }
+    };
+    let modules = files.iter().copied().filter(|it| it.extension().is_some_and(|it| it == "py"));
+    modules.filter(is_used).collect()
+}
+
+/// The statement names the module, and begins in the project, as `django.db.models` does not.
+fn is_imported_by(statement: &str, module: &Path) -> bool {
+    let module = module.with_extension("");
+    let parts: Vec<_> = module.iter().filter(|it| *it != "__init__").collect();
+    let names: Vec<_> = imports::names(statement).skip(1).collect();
+    let is_relative = statement.split_whitespace().nth(1).is_some_and(|it| it.starts_with('.'));
+    let begins_within =
+        is_relative || parts.iter().any(|it| names.first().is_some_and(|name| it == name));
+    begins_within && parts.last().is_some_and(|last| names.iter().any(|it| it == last))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_or_a_client_is_a_way_and_a_page_of_the_test_s_own_is_none() {
+        for text in ["page.goto('/')", "page.goto(home)", "page.goto('cart')", "self.client.get(a)"]
+        {
+            assert_eq!(way_in(text), Some(Way::Direct), "{text}");
+        }
+        assert_eq!(way_in("page.goto('data:text/html,a'); page.goto('about:blank')"), None);
+        assert_eq!(way_in("import subprocess"), Some(Way::Indirect));
+    }
+
+    #[test]
+    fn a_python_module_is_imported_only_by_a_statement_that_begins_in_the_project() {
+        let models = Path::new("src/shop/models.py");
+        for statement in ["from shop import models", "import shop.models", "from ..models import A"]
+        {
+            assert!(is_imported_by(statement, models), "{statement}");
+        }
+        assert!(!is_imported_by("from django.db import models", models));
+        assert!(is_imported_by("from shop import app", Path::new("shop/__init__.py")));
+    }
+
+    #[test]
+    fn a_script_uses_a_file_through_an_alias_but_not_for_its_types() {
+        let files = ["src/cart.ts", "src/order/index.ts", "src/types.ts"].map(PathBuf::from);
+        let text =
+            "import { a } from '@/cart'; import type { B } from '@/types'; require('~order')";
+        let all: Vec<_> = files.iter().collect();
+        assert_eq!(used_by_script(Path::new("/none"), Path::new("a.ts"), text, &all), all[..2]);
+    }
+}
