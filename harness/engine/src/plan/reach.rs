@@ -1,7 +1,7 @@
 //! Whose data a check reads, as far as its addresses tell.
 
 use serde_json::{Map, Value};
-use uat_lang::check::spell;
+use uat_lang::check::{Lookup, spell};
 use uat_lang::recipe::Check;
 use uat_plugin_api::capability;
 
@@ -63,11 +63,12 @@ impl Prepared {
             return Some(UnknownSource::Named(name.to_owned()));
         }
         let (text, params) = filled(check, scope);
-        let commands = match params.get(ARGV).and_then(Value::as_array) {
-            Some(argv) => Some(vec![argv.iter().map(|it| spell(it).into_owned()).collect()]),
-            None => uat_shell::commands_of(&check.text.parts(&scope.under(&check.frames)).ok()?),
+        let lookup = scope.under(&check.frames);
+        // One that lacks a value is not made.
+        check.text.check(&lookup).ok()?;
+        let Some(commands) = commands_of(check, &lookup) else {
+            return Some(UnknownSource::UnreadLine);
         };
-        let Some(commands) = commands else { return Some(UnknownSource::UnreadLine) };
         let surroundings = self.surroundings(kind, &params, scope);
         let is_address = |word: &str| surroundings.is_address(word, &text);
         let unknown = commands.into_iter().find(|it| !tells_its_source(it, declared, is_address));
@@ -126,6 +127,15 @@ impl Prepared {
         let settings = self.kinds.get(&check.kind.value)?.settings(scope).ok()?;
         settings[URL].as_str().map(str::to_owned)
     }
+}
+
+/// The words of each command that a check runs. None if they cannot be listed.
+pub fn commands_of(check: &Check, lookup: Lookup) -> Option<Vec<Vec<String>>> {
+    let Some((_, argv)) = check.params.iter().find(|it| it.0.value == ARGV) else {
+        return uat_shell::commands_of(&check.text.parts(lookup).ok()?);
+    };
+    let argv = argv.render(lookup).ok()?;
+    Some(vec![argv.as_array()?.iter().map(|it| spell(it).into_owned()).collect()])
 }
 
 /// Its text and its parameters, as far as their placeholders have values.

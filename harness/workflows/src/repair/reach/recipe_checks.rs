@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use uat_engine::neighbours::is_file_tool;
-use uat_engine::plan::{Plan, Prepared};
+use uat_engine::plan::{Plan, Prepared, commands_of};
 use uat_lang::check::{NO_VARIABLES, standing_in};
 use uat_lang::recipe::Check;
-use uat_plugin_api::{Part, capability};
+use uat_plugin_api::capability;
 
 use crate::repair::{depth, source};
 
@@ -36,7 +36,12 @@ pub fn only_look_at_files(plan: &Plan) -> bool {
 
 /// The files in `root` that the commands name.
 pub fn named_files(plan: &Plan, root: &Path) -> Vec<PathBuf> {
-    let words = plan.cases().flat_map(|it| it.checks()).filter_map(commands).flatten().flatten();
+    let words = plan
+        .cases()
+        .flat_map(|it| it.checks())
+        .filter_map(|it| commands_of(it, NO_VARIABLES))
+        .flatten()
+        .flatten();
     words.filter_map(|it| root.join(it).canonicalize().ok()).collect()
 }
 
@@ -47,12 +52,6 @@ fn looks_at_files(check: &Check) -> bool {
         Some("sqlite3") => false,
         _ => is_file_tool(words),
     };
-    check.kind_name() == COMMAND && commands(check).is_some_and(|all| all.iter().all(only_looks))
-}
-
-fn commands(check: &Check) -> Option<Vec<Vec<String>>> {
-    match check.params.iter().find(|it| it.0.value == "argv") {
-        Some((_, argv)) => Some(vec![serde_json::from_value(argv.as_literal()?.clone()).ok()?]),
-        None => uat_shell::commands_of(&[Part::Text(check.text.as_literal()?.into())]),
-    }
+    check.kind_name() == COMMAND
+        && commands_of(check, NO_VARIABLES).is_some_and(|all| all.iter().all(only_looks))
 }
