@@ -37,12 +37,12 @@ impl HeldChecks {
         let declared = project.secret_names();
         let setup = if fixtures.setup { project.setup.as_ref() } else { None };
         let teardown = if fixtures.teardown { project.teardown.as_ref() } else { None };
-        let cases: Vec<_> = setup.into_iter().chain(teardown).chain(plan.cases()).collect();
+        let cases = setup.into_iter().chain(teardown).chain(plan.cases());
         Self {
-            preview: listener.wants_preview().then(|| Preview::new(&cases)),
+            preview: listener.wants_preview().then(|| Preview::new(plan)),
             listener,
             masker: prepared.masker.clone(),
-            secret_names: likely_secrets::names(cases.iter().flat_map(|it| it.checks()), &declared),
+            secret_names: likely_secrets::names(cases.flat_map(|it| it.checks()), &declared),
             under_way: HashMap::new(),
             ended: Vec::new(),
         }

@@ -3,13 +3,12 @@
 //! The terminal erases it again, but a key that is pressed or a resized window can leave a line behind.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use uat_lang::check::is_distinctive;
-use uat_lang::recipe::Case;
 use uat_record::CheckRecord;
 
 use super::{likely_secrets, random_words};
+use crate::plan::Plan;
 
 /// What stands between the values of JSON, markup, an address or a command.
 const SEPARATORS: &str = "\"'`,;\\<>(){}[]/:?&=…";
@@ -18,19 +17,18 @@ const OWN_WORDS: &str = "REDACTED true false null curl http https 127.0.0.1 loca
                          200 OK 0 exit_code status error contains matches exists not";
 
 pub(super) struct Preview {
-    /// The values in the files that the cases are written in, and `OWN_WORDS`.
+    /// The plain words of the recipes, and `OWN_WORDS`.
     written: HashSet<String>,
 }
 
 impl Preview {
-    pub fn new(cases: &[&Arc<Case>]) -> Self {
-        let mut files = HashSet::new();
-        let sources = cases.iter().map(|it| &it.origin.source).filter(|it| files.insert(&it.path));
-        Self::of(sources.map(|it| it.text.as_str()))
+    pub fn new(plan: &Plan) -> Self {
+        Self::of(plan.groups.iter().map(|it| it.recipe.origin.source.text.as_str()))
     }
 
     fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        let words = texts.chain([OWN_WORDS]).flat_map(|it| it.split(is_separator));
+        let words = texts.flat_map(|it| it.split(is_separator)).filter(|it| is_plain(it));
+        let words = words.chain(OWN_WORDS.split(' '));
         Self { written: words.map(str::to_owned).collect() }
     }
 
@@ -59,6 +57,12 @@ impl Preview {
     }
 }
 
+/// Not a token or a password such as `hunter2`, which a later check may send.
+fn is_plain(word: &str) -> bool {
+    let is_mixed = word.contains(char::is_alphabetic) && word.contains(char::is_numeric);
+    !is_mixed && random_words::cut(word) == word
+}
+
 fn is_separator(letter: char) -> bool {
     letter.is_whitespace() || SEPARATORS.contains(letter)
 }
@@ -68,7 +72,7 @@ mod tests {
     use super::*;
 
     fn shown(text: &str) -> String {
-        Preview::of(["GET /order_items Bread"].into_iter()).cut_values(text)
+        Preview::of(["GET /order_items Bread hunter2 xKqZpWvbRt"].into_iter()).cut_values(text)
     }
 
     #[test]
@@ -76,6 +80,7 @@ mod tests {
         for (text, expected) in [
             ("session-of-ann <b>zoé@example.test</b>", "sess… <…>zoé@e…</…>"),
             ("swordfish 482913 10.1.2.3 2026-01-31", "swo… 48… 10… 202…"),
+            ("hunter2 xKqZpWvbRt", "hu… xKq…"),
             ("a/b/c:d=e Xk9;mQ2&pL7=z", "…/…/…:…=… X…;m…&p…=…"),
             (r#"{"session_of_ann": 1} swordfish…"#, r#"{"sess…": …} swo……"#),
         ] {
