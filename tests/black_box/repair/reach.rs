@@ -196,7 +196,7 @@ fn a_service_is_not_the_app() {
 }
 
 #[test]
-fn a_store_that_is_written_by_hand_is_not_the_app_and_a_server_of_the_web_is() {
+fn a_store_that_is_written_by_hand_is_not_the_app_and_any_other_server_is() {
     let services = "[services.cache]\nstart = 'sh cache.sh {{services.cache.port}}'\n\
                     [verifiers.redis]\nurl = 'redis://127.0.0.1:{{services.cache.port}}'\n\
                     [services.api]\nstart = 'python3 server.py'\nenv = { PORT = '{{services.api.port}}' }";
@@ -215,7 +215,7 @@ fn a_query_of_no_table_does_not_reach_the_app_whose_file_it_opens() {
         Rig::new(&format!(
             "{WEB_APP}\n{makes}\n[verifiers.sql]\nurl = 'sqlite:{{{{workdir}}}}/a.db'"
         )),
-        &[with_checks("", &[&check("sql", "select 'Bread'", BREAD)])],
+        &[with_checks("", &[&check("sql", "with a as (select 'Bread') select * from a", BREAD)])],
         &with_checks("", &[&check("sql", "select * from foods", BREAD)]),
     );
 }
@@ -230,7 +230,7 @@ fn neither_a_recipe_s_setup_nor_its_teardown_reaches_the_app_for_its_steps() {
         with_checks(&format!("setup = [{DOUBLES}]"), &[ECHO]),
         with_checks(&format!("setup = [{captures}, {writes}]"), &[&reads]),
         with_checks(&format!("teardown = [{DOUBLES}, {log}]"), &[ECHO]),
-        with_checks("", &["{ kind = 'service', text = 'restart app' }", captures, ECHO]),
+        with_checks("", &["{ kind = 'service', text = 'restart app' }", captures, ECHO, &log]),
     ];
     let uses = DOUBLES.replace("21", "{{ten}}").replace("42", "20");
     let sound = with_checks(&format!("setup = [{captures}]\nteardown = [{log}]"), &[&uses]);
@@ -261,4 +261,23 @@ fn ignored_data_from_before_the_loop_is_in_the_trial_whatever_reads_it() {
     let rig = Rig::new(WEB_APP).file(".gitignore", ".env\nold/");
     let rig = rig.file(".env", "Bread").file("old/food.txt", "Bread");
     tells_apart(rig, &[".env", "old/food.txt"].map(reading), OVER_HTTP);
+}
+
+#[test]
+fn a_store_that_cannot_start_in_the_trial_is_left_out_of_it() {
+    let store = "[services.cache]\nbuild = 'touch {{workdir}}/built'\n\
+        url = 'redis://127.0.0.1:{{services.cache.port}}'\n\
+        start = 'cat {{workdir}}/built && exec redis-server --bind 127.0.0.1 --port {{services.cache.port}} --dir {{workdir}}'";
+    tells_apart(Rig::new(&format!("{WEB_APP}\n{store}")), &[with_checks("", &[ECHO])], OVER_HTTP);
+}
+
+#[test]
+fn what_a_test_does_to_ignored_data_in_the_trial_leaves_the_real_file_alone() {
+    let line =
+        "cp -p dev.db kept.db; echo 5 >dev.db; sh calc.sh negate $(cat dev.db); mv kept.db dev.db";
+    let sound = recipe("negate", -5).replace("sh calc.sh negate 5", line);
+    let rig = Rig::new("").cases(&["sound"]).prepared("sound", &sound);
+    let rig = rig.file(".gitignore", "*.db").file("dev.db", "mine").committed();
+    rig.run(&[]).exits(0).says("already working");
+    assert_eq!(rig.repo.read("dev.db"), "mine");
 }

@@ -29,11 +29,14 @@ use super::session::LoopSession;
 use super::workspace::Tree;
 
 /// What a trial says of a test that passes on the real app.
+#[derive(PartialEq, Eq)]
 enum Reach {
     Shown,
     Never,
-    /// The trial failed, or would have, for a cause other than the test's.
-    Unknown(String),
+    /// No trial could be made, and nothing in its text leads to the app.
+    Unseen(String),
+    /// The trial may have failed for a cause other than the test's.
+    Doubtful(String),
 }
 
 impl Reach {
@@ -43,7 +46,9 @@ impl Reach {
             Self::Never => {
                 Some("the test never reaches the app: it passes without running it".into())
             }
-            Self::Unknown(why) => Some(format!("the test was not seen to reach the app: {why}")),
+            Self::Unseen(why) | Self::Doubtful(why) => {
+                Some(format!("the test was not seen to reach the app: {why}"))
+            }
         }
     }
 }
@@ -79,13 +84,17 @@ impl LoopSession {
         if unfixed.is_empty() {
             return Ok(None);
         }
-        let reach = self.reach(fixed, case, &[])?;
         let is_cargo =
             Runner::of(&self.test_host.root().join(&case.test_file)) == Some(Runner::Cargo);
-        let passes_either_way = matches!(reach, Reach::Never)
-            && !is_cargo
-            && matches!(self.reach(fixed, case, &unfixed)?, Reach::Never);
-        Ok(if passes_either_way { None } else { reach.objection() })
+        Ok(match self.reach(fixed, case, &[])? {
+            Reach::Never if !is_cargo && self.reach(fixed, case, &unfixed)? == Reach::Never => None,
+            // That the fix has made it pass speaks for the test.
+            Reach::Doubtful(why) => {
+                self.note(&format!("{}: {why}; read {}", case.id, case.test_file.display()));
+                None
+            }
+            reach => reach.objection(),
+        })
     }
 
     /// The trial has `other_texts` in the place of these files of the app.

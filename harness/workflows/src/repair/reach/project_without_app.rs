@@ -3,14 +3,19 @@
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use uat_engine::project::{Backing, Overrides, Process, Project, Ready, Text};
-use uat_lang::check::{NO_VARIABLES, Template, keeping_braces};
+use uat_engine::project::{Backing, Overrides, Process, Project, Ready, Text, VerifierConfig};
+use uat_lang::check::{JsonTemplate, NO_VARIABLES, Template, keeping_braces};
 use uat_lang::source::{Located, Span};
 
 use crate::repair::halt::Result;
 
+const URL: &str = "url";
 /// Runs its other arguments in the folder that is its first.
 const IN_FOLDER: [&str; 3] = ["sh", "-c", r#"cd "$0" && exec "$@""#];
+
+/// How the URLs begin of servers that only keep or pass on data.
+const STORES: [&str; 9] =
+    ["postgres", "mysql", "mariadb", "redis", "valkey", "mongodb", "amqp", "nats", "smtp"];
 
 /// The project in another `root`, with nothing to start and its app at `address`.
 pub fn of(real: &Project, root: PathBuf, address: SocketAddr) -> Result<Project> {
@@ -48,19 +53,34 @@ pub fn services(real: &Project) -> Vec<Process> {
     real.services.iter().filter_map(in_trial).collect()
 }
 
-/// Its own `url`, or a verifier's that leads to it, unless that is one of the web.
+/// Its own `url`, or a verifier's that leads to it, if that is a store's.
 fn store_url(service: &Process, project: &Project) -> Option<String> {
-    let unfilled = keeping_braces(NO_VARIABLES);
-    let settings = project.verifiers.iter().flat_map(|it| &it.settings);
-    let of_verifiers = settings
-        .filter(|(key, _)| key.value == "url")
-        .filter_map(|(_, url)| Some(url.render(&unfilled).ok()?.as_str()?.to_owned()))
-        .filter(|url| url.contains(&format!("services.{}.", service.name)));
-    let own = service.url.as_ref().and_then(|it| it.text(&unfilled).ok());
-    own.into_iter().chain(of_verifiers).find(|url| {
-        let scheme = url.split_once("://").map(|(scheme, _)| scheme);
-        scheme.is_some_and(|it| !["http", "https", "ws", "wss"].contains(&it))
-    })
+    let of_verifiers = project.verifiers.iter().filter_map(url_of);
+    let of_verifiers =
+        of_verifiers.filter(|it| it.contains(&format!("services.{}.", service.name)));
+    let own = service.url.as_ref().and_then(|it| it.text(&keeping_braces(NO_VARIABLES)).ok());
+    own.into_iter().chain(of_verifiers).find(|url| STORES.iter().any(|it| url.starts_with(it)))
+}
+
+/// The kinds of check that query a database at a `url` of their own.
+pub fn sql_kinds(project: &Project) -> Vec<&str> {
+    let is_sql = |it: &Backing| matches!(it, Backing::Plugin(name) if name.value == "sql");
+    let verifiers = project.verifiers.iter().filter(|it| is_sql(&it.backing));
+    verifiers.filter(|it| url_of(it).is_some()).map(|it| it.kind.as_str()).collect()
+}
+
+/// Has the checks of these `kinds` open the SQLite `file`.
+pub fn redirect(project: &mut Project, kinds: &[&str], file: &Path) {
+    let verifiers = project.verifiers.iter_mut().filter(|it| kinds.contains(&it.kind.as_str()));
+    for (_, url) in verifiers.flat_map(|it| &mut it.settings).filter(|it| it.0.value == URL) {
+        *url = JsonTemplate::parse(&format!("sqlite://{}", file.display()).into());
+    }
+}
+
+/// With its placeholders unfilled.
+fn url_of(verifier: &VerifierConfig) -> Option<String> {
+    let (_, url) = verifier.settings.iter().find(|it| it.0.value == URL)?;
+    Some(url.render(&keeping_braces(NO_VARIABLES)).ok()?.as_str()?.to_owned())
 }
 
 fn as_written(text: &str, project: &Project) -> Text {

@@ -1,37 +1,34 @@
 //! What a recipe's checks can show in its trial without the app.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use uat_engine::neighbours::is_file_tool;
 use uat_engine::plan::{Plan, Prepared, commands_of};
+use uat_engine::plugin::own_kinds;
 use uat_lang::check::{NO_VARIABLES, standing_in};
 use uat_lang::recipe::Check;
 use uat_plugin_api::capability;
 
-use crate::repair::{depth, source};
+use crate::repair::depth;
 
 const COMMAND: &str = "command";
 
-static QUERY: LazyLock<Regex> = LazyLock::new(|| source::regex(r"(?i)^\W*(?:select|values)\b"));
-static TABLE: LazyLock<Regex> = LazyLock::new(|| source::regex(r"(?i)\b(?:from|join)\b\s*[^\s(]"));
-
-/// Whether its failure shows nothing: it expects nothing, or it is a query of no table. That one
-/// would fail only for want of the database, as of a SQLite file that the app makes.
+/// Whether its failure shows nothing: it expects nothing, or it fails wherever the app is not started.
 pub fn is_idle(check: &Check, prepared: &Prepared) -> bool {
     let Some(plugin) = prepared.description_of(&check.kind) else { return false };
     let text = check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default();
     // A browser's check with no text runs a file of tests.
     let asserts = plugin.can(capability::PLAYWRIGHT) && (text.is_empty() || depth::asserts(&text));
     check.expect.is_empty() && !asserts && !plugin.can(capability::SHELL)
-        || plugin.name == "sql" && QUERY.is_match(&text) && !TABLE.is_match(&text)
+        || [own_kinds::LOG, own_kinds::SERVICE].contains(&plugin.name.as_str())
 }
 
-/// As with `cat app.py`. A request or a query runs no file.
+/// As with `cat app.py`. A request, a query or a look at a log runs no file.
 pub fn only_look_at_files(plan: &Plan) -> bool {
     let checks = plan.cases().flat_map(|it| it.checks());
-    checks.filter(|it| !["http", "sql"].contains(&it.kind_name())).all(looks_at_files)
+    checks
+        .filter(|it| !["http", "sql", own_kinds::LOG].contains(&it.kind_name()))
+        .all(looks_at_files)
 }
 
 /// The files in `root` that the commands name.

@@ -5,24 +5,59 @@ use std::path::PathBuf;
 use serde_json::Value;
 use uat_engine::plan::{Depth, Plan, Selection};
 use uat_engine::play::Rules;
-use uat_engine::project::{Suite, Var};
+use uat_engine::project::{Process, Project, Suite, Var};
 use uat_lang::source::Diagnostics;
-use uat_record::{CaseResult, Reason, RunRecord, Verdict};
+use uat_record::{CaseResult, CheckRecord, Reason, RunRecord, Verdict};
 
 use super::trial::Trial;
 use super::{Reach, project_without_app, recipe_checks};
+use crate::repair::files;
 use crate::repair::halt::Result;
 use crate::repair::session::no_app;
 
 impl Trial<'_> {
     pub fn of_recipe(&self) -> Result<Reach> {
-        let (real, captured) = (&self.session.test_host, self.captured_by_setup()?);
+        let (real, captured) = (&self.session.test_host.project, self.captured_by_setup()?);
+        let mut services = project_without_app::services(real);
+        let mut played = self.play(&captured, &services, |_| ())?;
+        // One that is written by hand may need a build, or a service that is off.
+        if played.is_err() && services.extract_if(.., |it| it.folder.is_some()).count() > 0 {
+            played = self.play(&captured, &services, |_| ())?;
+        }
+        // The app may be what makes the database, but `select 1` passes on any.
+        let kinds = project_without_app::sql_kinds(real);
+        let errs = |it: &CheckRecord| it.error.is_some() && kinds.contains(&&*it.kind);
+        if played.iter().flat_map(|it| &it.cases).flat_map(|it| &it.checks).any(errs) {
+            let empty = self.folder.top.join(".uat/empty.db");
+            files::write(&empty, "")?;
+            let redirect = |it: &mut Project| project_without_app::redirect(it, &kinds, &empty);
+            played = self.play(&captured, &services, redirect)?;
+        }
+        Ok(match played {
+            Ok(record) if record.cases.iter().any(|it| fails(it)) => Reach::Shown,
+            Ok(_) => Reach::Never,
+            Err(why) => {
+                let why =
+                    self.session.test_host.masker().mask(why.lines().next().unwrap_or_default());
+                Reach::Doubtful(format!("its trial without the app could not be played: {why}"))
+            }
+        })
+    }
+
+    /// The inner error is one that no step or story is the cause of.
+    fn play(
+        &self,
+        captured: &[(String, Value)],
+        services: &[Process],
+        change: impl FnOnce(&mut Project),
+    ) -> Result<Result<RunRecord, String>> {
         let host = self.host(|project| {
             let given = captured.iter().cloned().map(|(name, value)| (name, Var::Given(value)));
             project.vars.extend(given);
-            project.services = project_without_app::services(&real.project);
+            project.services = services.to_vec();
+            change(project);
         })?;
-        for (_, value) in &captured {
+        for (_, value) in captured {
             host.masker().add_value(value);
         }
         let mut found = Diagnostics::default();
@@ -35,10 +70,7 @@ impl Trial<'_> {
         let rules = Rules { excuses: Some(recipe_checks::is_idle), ..Rules::default() };
         // The real run has checked the rest, and a check of the app's log would be refused here.
         let played = host.play(&plan, rules, Depth::Kinds, found)?;
-        Ok(played.and_then(|(record, _)| reach_in(&record)).unwrap_or_else(|why| {
-            let why = real.masker().mask(why.lines().next().unwrap_or_default());
-            Reach::Unknown(format!("its trial without the app could not be played: {why}"))
-        }))
+        Ok(played.and_then(|(record, _)| trouble_in(&record).map_or(Ok(record), Err)))
     }
 
     fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {
@@ -78,16 +110,15 @@ impl Trial<'_> {
     }
 }
 
-/// Only the failure of a step or a story is the test's own. Any other is the error.
-fn reach_in(record: &RunRecord) -> Result<Reach, String> {
-    if let Some(problem) = record.problems.iter().find(|it| it.reason != Reason::AfterLastCase) {
-        return Err(problem.headline().to_owned());
-    }
-    // One that is blocked needs a value that only the app gives.
-    let fails = |it: &CaseResult| it.verdict == Verdict::Fail || it.reason == Some(Reason::Blocked);
-    match record.cases.iter().find(|it| fails(it)) {
-        Some(case) if case.info.kind.is_promise() => Ok(Reach::Shown),
-        Some(case) => Err(case.summary()),
-        None => Ok(Reach::Never),
-    }
+/// One that is blocked needs a value that only the app gives.
+fn fails(case: &CaseResult) -> bool {
+    case.verdict == Verdict::Fail || case.reason == Some(Reason::Blocked)
+}
+
+/// Such as a service that did not start.
+fn trouble_in(record: &RunRecord) -> Option<String> {
+    let problem = record.problems.iter().find(|it| it.reason != Reason::AfterLastCase);
+    let first = record.cases.iter().find(|it| fails(it));
+    let of_case = first.filter(|it| !it.info.kind.is_promise()).map(|it| it.summary());
+    problem.map(|it| it.headline().to_owned()).or(of_case)
 }

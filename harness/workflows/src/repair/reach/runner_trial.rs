@@ -34,17 +34,22 @@ impl Trial<'_> {
         }
         // A setup file that imports the app fails every test, even an empty one.
         let stand_ins = runner_settings::stand_ins(runner, real, &self.kept);
+        let way = way_to_app::of(self, runner, stand_ins.iter().map(|it| &it.0));
         let retried = if stand_ins.is_empty() {
             None
         } else {
             folder.write(stand_ins).and_then(|()| outcome())?
         };
-        Ok(self.judge_by_text(runner, retried))
+        Ok(self.judge_by_text(runner, retried, way))
     }
 
     /// The test may have failed only for want of its settings, so its text has to bear the trial out.
-    fn judge_by_text(&self, runner: Runner, retried: Option<Reach>) -> Reach {
-        match (retried, way_to_app::of(self, runner)) {
+    fn judge_by_text(&self, runner: Runner, retried: Option<Reach>, way: Option<Way>) -> Reach {
+        let why = format!(
+            "{runner}'s settings need the app, and the test neither imports the app's code nor uses \
+             its address"
+        );
+        match (retried, way) {
             (Some(Reach::Never), _) => Reach::Never,
             (Some(_), Some(_)) => Reach::Shown,
             (None, Some(Way::Direct)) => {
@@ -56,10 +61,8 @@ impl Trial<'_> {
                 ));
                 Reach::Shown
             }
-            _ => Reach::Unknown(format!(
-                "{runner}'s settings need the app, and the test neither imports the app's code nor \
-                 uses its address"
-            )),
+            (Some(_), None) => Reach::Doubtful(why),
+            (None, _) => Reach::Unseen(why),
         }
     }
 

@@ -53,7 +53,7 @@ impl<'a> Trial<'a> {
         session.repo.lend_history(&folder.top)?;
         let address = DeadEnd::open().about(Path::new("a loopback port"))?;
         let this = Self { session, case, own, text, kept, app, folder, other_texts, address };
-        this.folder.link_data(&session.repo.ignored()?, |it| this.is_from_before(it))?;
+        this.folder.add_data(&session.repo.ignored()?, |it| this.is_from_before(it));
         Ok(this)
     }
 

@@ -14,7 +14,9 @@ use crate::repair::halt::{About, Result};
 /// The folders that the runners are installed in.
 const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
 /// How far an ignored folder is searched. A larger one holds a build or dependencies.
-const MOST_LINKS: usize = 2000;
+const MOST_SEARCHED: usize = 2000;
+/// How much ignored data is copied, smallest file first.
+const MOST_DATA_BYTES: u64 = 32 << 20;
 
 /// Every path that it takes is from the top of the repository.
 pub struct TrialFolder {
@@ -60,28 +62,28 @@ impl TrialFolder {
         Ok(())
     }
 
-    /// Links to the `wanted` data among these ignored files, and in these ignored folders. A copy
-    /// would leave a secret behind if the loop were killed.
-    pub fn link_data(&self, ignored: &[PathBuf], wanted: impl Fn(&Path) -> bool) -> Result<()> {
+    /// Adds the `wanted` data among these ignored files, and in these ignored folders.
+    pub fn add_data(&self, ignored: &[PathBuf], wanted: impl Fn(&Path) -> bool) {
         let is_installed = |it: &Path| INSTALLED.iter().any(|name| it.ends_with(name));
+        let mut found = Vec::new();
         for place in ignored.iter().filter(|it| !is_installed(it)) {
             let walk = WalkBuilder::new(self.real.join(place)).standard_filters(false).build();
-            for file in walk.take(MOST_LINKS).flatten().map(DirEntry::into_path) {
-                let Ok(path) = file.strip_prefix(&self.real) else { continue };
-                let is_plain = file.metadata().is_ok_and(|it| it.is_file() && !is_executable(&it));
-                let link = self.top.join(path);
-                if is_plain
-                    && disabled_code::is_data(path)
-                    && wanted(&file)
-                    && !self.is_linked(path)
-                    && !link.exists()
-                {
-                    files::make_room_for(&link)?;
-                    symlink(&file, &link).about(&link)?;
+            for file in walk.take(MOST_SEARCHED).flatten().map(DirEntry::into_path) {
+                let Ok(metadata) = file.metadata() else { continue };
+                if disabled_code::is_data(&file) && !is_executable(&metadata) && wanted(&file) {
+                    found.push((metadata.len(), file));
                 }
             }
         }
-        Ok(())
+        found.sort();
+        let mut bytes = 0;
+        for (length, file) in found {
+            bytes += length;
+            if let (..=MOST_DATA_BYTES, Ok(path)) = (bytes, file.strip_prefix(&self.real)) {
+                // One that cannot be read is of no use to a test either.
+                let _ = self.add(&[path.to_owned()]);
+            }
+        }
     }
 
     /// Takes away each node_modules with a program that is one of these real files, as in a workspace.

@@ -20,14 +20,15 @@ pub enum Way {
 }
 
 static INDIRECT: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(concat!(
-        r"\b(?:subprocess|child_process|execa|pexpect)\b",
-        r"|\b(?:process\.env|os\.environ|global(?:This)?\.|inject\()",
-    ))
+    source::regex(r"\b(?:subprocess|child_process|execa|pexpect|call_command|os\.environ)\b")
+});
+/// What a setup file hands to the tests, as in `globalThis.api = …` and `provide('port', …)`.
+static HANDED: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r#"\.(\w+)\s*=[^=>]|\b(?:stubGlobal|stubEnv|provide)\(\s*['"](\w+)"#)
 });
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
-        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.|\[::1\])|\blive_server\b",
+        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.|\[::1\])|\blive_server\b|Client\(",
         r"|(?:client|\brequest)\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
         // Not `data:` or `about:`.
         r#"|\.goto\(\s*(?:[^'"`\s]|['"`][^'"`:]*['"`$/])"#,
@@ -40,14 +41,25 @@ static SCRIPT_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
 static PYTHON_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(r"(?m)^\s*(?:from\s+[\w.]+\s+import\s+(?:\([^)]*|.*)|import\s.*)")
 });
-static FIXTURE: LazyLock<Regex> =
-    LazyLock::new(|| source::regex(r"(?s)@[\w.]*fixture\b.*?\bdef\s+(\w+)"));
+static FIXTURE: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r#"(?s)@[\w.]*fixture\b(?:\([^)]*\bname\s*=\s*['"](\w+)|.*?\bdef\s+(\w+))"#)
+});
+/// Node's own modules that are likely names for a file too.
+const BUILT_IN: [&str; 9] =
+    ["assert", "crypto", "events", "fs", "http", "path", "stream", "url", "util"];
 
-pub fn of(trial: &Trial, runner: Runner) -> Option<Way> {
+/// `setups` are the files that the runner loads before a test.
+pub fn of<'a>(
+    trial: &Trial,
+    runner: Runner,
+    mut setups: impl Iterator<Item = &'a PathBuf>,
+) -> Option<Way> {
     let top = &trial.session.repo.top;
     let code = |it: &&PathBuf| !disabled_code::is_data(it);
     let files: Vec<_> = trial.kept.iter().chain(&trial.app).filter(code).collect();
-    let (mut used, mut way) = (vec![&trial.own], None);
+    let takes_value =
+        runner != Runner::Pytest && setups.any(|it| names_one(&trial.text, &HANDED, &top.join(it)));
+    let (mut used, mut way) = (vec![&trial.own], takes_value.then_some(Way::Indirect));
     let mut unread = used.clone();
     while let Some(path) = unread.pop() {
         if trial.app.contains(path) {
@@ -56,7 +68,7 @@ pub fn of(trial: &Trial, runner: Runner) -> Option<Way> {
         let text = read_text(&top.join(path)).unwrap_or_default();
         way = way.max(way_in(&text));
         let imported = match runner {
-            Runner::Pytest => used_by_python(top, &text, &files),
+            Runner::Pytest => used_by_python(trial, &text, &files),
             _ => used_by_script(top, path, &text, &files),
         };
         for file in imported {
@@ -67,6 +79,13 @@ pub fn of(trial: &Trial, runner: Runner) -> Option<Way> {
         }
     }
     way
+}
+
+/// Whether `code` has one of the names that `defined` finds in `file`.
+fn names_one(code: &str, defined: &Regex, file: &Path) -> bool {
+    let text = read_text(file).unwrap_or_default();
+    let mut names = defined.captures_iter(&text).filter_map(|it| it.get(1).or(it.get(2)));
+    names.any(|it| imports::names(code).any(|name| name == it.as_str()))
 }
 
 fn way_in(text: &str) -> Option<Way> {
@@ -93,10 +112,13 @@ fn used_by_script<'a>(
                 runner_settings::with_endings(name).into(),
             ));
         } else if imports::of_script(&format!("from '{name}'"), &top.join(path)).is_empty() {
-            // An alias, as in `@/cart`, `~cart` and `$lib/cart`.
-            let tail =
-                name.split_once('/').map(|it| it.1).or(name.strip_prefix(['@', '~', '#', '$']));
-            tails.extend(tail.into_iter().flat_map(runner_settings::with_endings));
+            // An alias, as in `@/cart`, `~cart` and `$lib/cart`, or a folder of modules.
+            let tail = name
+                .split_once('/')
+                .map_or(name.trim_start_matches(['@', '~', '#', '$']), |it| it.1);
+            if !BUILT_IN.contains(&name) {
+                tails.extend(runner_settings::with_endings(tail));
+            }
         }
     }
     let is_used =
@@ -105,18 +127,13 @@ fn used_by_script<'a>(
 }
 
 /// Those of `files` that a module imports, or takes a fixture from.
-fn used_by_python<'a>(top: &Path, text: &str, files: &[&'a PathBuf]) -> Vec<&'a PathBuf> {
+fn used_by_python<'a>(trial: &Trial, text: &str, files: &[&'a PathBuf]) -> Vec<&'a PathBuf> {
     let code = source::without_prose(text, true);
     let statements: Vec<_> = PYTHON_IMPORT.find_iter(&code).map(|it| it.as_str()).collect();
     let is_used = |file: &&PathBuf| {
-        if file.ends_with("conftest.py") {
-            let conftest = read_text(&top.join(file)).unwrap_or_default();
-            FIXTURE
-                .captures_iter(&conftest)
-                .any(|it| imports::names(&code).any(|name| *name == it[1]))
-        } else {
-            statements.iter().any(|it| is_imported_by(it, file))
-        }
+        statements.iter().any(|it| is_imported_by(it, file))
+            || trial.kept.contains(file)
+                && names_one(&code, &FIXTURE, &trial.session.repo.top.join(file))
     };
     let modules = files.iter().copied().filter(|it| it.extension().is_some_and(|it| it == "py"));
     modules.filter(is_used).collect()
