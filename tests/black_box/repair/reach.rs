@@ -281,3 +281,16 @@ fn what_a_test_does_to_ignored_data_in_the_trial_leaves_the_real_file_alone() {
     rig.run(&[]).exits(0).says("already working");
     assert_eq!(rig.repo.read("dev.db"), "mine");
 }
+
+#[test]
+fn a_log_check_counts_if_an_empty_log_would_fail_it() {
+    let with_log = |first: &str| {
+        let log = check("log", "app", [first, "text not contains 'Traceback'"]);
+        with_checks("", &["{ kind = 'http', text = 'GET /21' }", &log])
+    };
+    tells_apart(
+        Rig::new(WEB_APP),
+        &[with_log("text not contains 'ERROR'")],
+        &with_log("text contains 'GET /21'"),
+    );
+}

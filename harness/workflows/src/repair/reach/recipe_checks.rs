@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
 use uat_engine::neighbours::is_file_tool;
 use uat_engine::plan::{Plan, Prepared, commands_of};
 use uat_engine::plugin::own_kinds;
-use uat_lang::check::{NO_VARIABLES, standing_in};
+use uat_lang::check::{NO_FILES, NO_VARIABLES, Observed, standing_in};
 use uat_lang::recipe::Check;
 use uat_plugin_api::capability;
 
@@ -13,14 +14,23 @@ use crate::repair::depth;
 
 const COMMAND: &str = "command";
 
-/// Whether its failure shows nothing: it expects nothing, or it fails wherever the app is not started.
+/// Whether its failure shows nothing: it expects nothing, or no more of a log than an empty one has.
 pub fn is_idle(check: &Check, prepared: &Prepared) -> bool {
     let Some(plugin) = prepared.description_of(&check.kind) else { return false };
     let text = check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default();
     // A browser's check with no text runs a file of tests.
     let asserts = plugin.can(capability::PLAYWRIGHT) && (text.is_empty() || depth::asserts(&text));
     check.expect.is_empty() && !asserts && !plugin.can(capability::SHELL)
-        || [own_kinds::LOG, own_kinds::SERVICE].contains(&plugin.name.as_str())
+        || plugin.name == own_kinds::LOG && holds_on_empty_log(check)
+}
+
+/// The trial has no log of the app, so any check of it fails there.
+fn holds_on_empty_log(check: &Check) -> bool {
+    let (log, values) =
+        (json!({ "text": "", "lines": [] }), standing_in(NO_VARIABLES, |_| "value".into()));
+    let log = Observed::whole(&log);
+    let mut judged = check.expect.iter().map(|it| it.judge(log, Some(log), &values, NO_FILES));
+    judged.all(|it| it.is_ok_and(|it| it.miss.is_none()))
 }
 
 /// As with `cat app.py`. A request, a query or a look at a log runs no file.

@@ -28,7 +28,7 @@ static HANDED: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
-        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.|\[::1\])|\blive_server\b|Client\(",
+        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.[\d.]+|\[::1\]):|\blive_server\b|Client\(",
         r"|(?:client|\brequest)\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
         // Not `data:` or `about:`.
         r#"|\.goto\(\s*(?:[^'"`\s]|['"`][^'"`:]*['"`$/])"#,
