@@ -218,7 +218,7 @@ fn a_native_recipe_s_manual_check_is_a_line_to_answer() {
 }
 
 #[test]
-fn a_triaged_line_does_not_excuse_a_write_that_was_refuted() {
+fn a_triaged_line_does_not_excuse_a_write_that_is_unchecked_or_refuted() {
     let mut recipe = super::recipe("false\nexpect exit_code == 0");
     recipe["steps"][1]["expect"] = super::step("save", "ab")["expect"].clone();
     let project = super::project(&recipe);
@@ -226,8 +226,25 @@ fn a_triaged_line_does_not_excuse_a_write_that_was_refuted() {
     line(&mut run, "save/b")["state"] = "failed".into();
     put(&project, &run);
     uat(&project, "triage notes --line save/b --class recipe --decision amend-spec").exits(0);
+    uat(&project, "gate notes").exits(1).says("save: ticked, but it has no write check");
+    uat(&project, "gate notes --lenient").exits(0);
     uat(&project, "triage notes --verify").exits(1);
     uat(&project, "gate notes").exits(1).says("did not confirm it");
+}
+
+#[test]
+fn a_run_whose_every_line_is_to_be_amended_has_shown_nothing() {
+    let recipe = "id = 'notes'\ntitle = 'T'\n[[steps]]\nid = 'look'\ntitle = 'T'\ndo = 'Look'\nexpect = 'It is so'";
+    let project = Sandbox::new().file("recipes/notes.toml", recipe);
+    let mut run = super::blank_run(&project);
+    line(&mut run, "look/a")["state"] = "failed".into();
+    put(&project, &run);
+    uat(&project, "triage notes --line look/a --class recipe --decision amend-spec").exits(0);
+    uat(&project, "gate notes").exits(1).says("no line was passed");
+    uat(&project, "gate notes --lenient").exits(0);
+    uat(&project, "triage notes --line look/a --class data --decision accept-risk --by Bo")
+        .exits(0);
+    uat(&project, "gate notes").exits(0);
 }
 
 #[test]

@@ -170,6 +170,30 @@ fn a_line_that_failed_twice_takes_one_decision() {
 }
 
 #[test]
+fn amending_a_line_does_not_close_its_step_s_failed_check_and_an_accepted_risk_does() {
+    let verify = "verify = { kind = 'command', text = 'cat count', expect = 'stdout number == 1' }";
+    let project = project(verify).file(COUNT, "0");
+    put(&project, &first(&project, "passed"));
+    uat(&project, "triage notes --verify").exits(1);
+    project.write(COUNT, "1");
+    put(&project, &first(&project, "failed"));
+    let decide = |run: &str, flags: &str| {
+        uat(&project, &format!("triage notes --run {run} --line look/a --class {flags}")).exits(0);
+    };
+    decide(RUN, "recipe --decision amend-spec");
+    everywhere(&project, 1);
+    uat(&project, "gate notes").says("Ada played it").says("its write check failed");
+    uat(&project, "gate notes --lenient").exits(0);
+    put(&project, &later(&project, "skipped"));
+    everywhere(&project, 1);
+    put(&project, &later(&project, "failed"));
+    decide(LATER, "recipe --decision amend-spec");
+    everywhere(&project, 1);
+    decide(LATER, "product --decision accept-risk --by Cy");
+    everywhere(&project, 0);
+}
+
+#[test]
 fn a_refuted_write_stands_until_a_later_run_has_it_verified() {
     let verify = "verify = { kind = 'command', text = 'cat count', expect = 'stdout number == 1' }";
     let project = project(verify).file(COUNT, "0");

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::objections::objections;
+use super::results::LineAnswer;
 use super::triage::{Class, Decision, FailedLine, Triage, WriteCheckState};
 use super::verify::is_checkable;
 use super::{LineState, Runs, Sheet, Step, TesterRun, service_failures};
@@ -177,6 +178,7 @@ fn judge_last(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gat
             judge.failure(answer.step, answer.letter, state);
         }
     }
+    judge.something_works();
     let mut ruling = judge.ruling;
     if !ruling.reasons.is_empty() {
         ruling.status = GateStatus::Failed;
@@ -196,6 +198,23 @@ impl GateCheck<'_> {
     fn strictly(&mut self, finding: GateReason) {
         let GateResult { reasons, tolerated, .. } = &mut self.ruling;
         if self.lenient { tolerated } else { reasons }.push(finding);
+    }
+
+    /// Amending every line shows nothing of the app. Any other reason says more than this one.
+    fn something_works(&mut self) {
+        let counts = |it: LineAnswer<'_>| {
+            let entry = self.triage.failure(self.run, it.step, it.letter);
+            it.state == Some(LineState::Passed)
+                || entry.is_some_and(|it| it.decision == Decision::AcceptRisk)
+        };
+        let is_all_closed = self.ruling.reasons.is_empty() && self.run.troubles().next().is_some();
+        if is_all_closed && !self.run.answers().any(counts) {
+            self.strictly(GateReason::new(
+                None,
+                None,
+                "no line was passed, and no risk is accepted",
+            ));
+        }
     }
 
     fn coverage(&mut self, step: &Step) {
@@ -245,6 +264,7 @@ impl GateCheck<'_> {
                     format!("ticked, but its verify did not confirm it: {}", check.headline());
                 self.strictly(finding(why));
             }
+            _ if step.case.writes => self.strictly(finding(format!("ticked, but {check_state}"))),
             WriteCheckState::Missing | WriteCheckState::Stale => {}
         }
     }

@@ -17,7 +17,7 @@ pub struct Objection<'a> {
 pub enum Ground<'a> {
     /// A failed line, by its letter of today.
     Line { letter: &'a str, closed_by: Option<&'a FailedLine> },
-    /// The step was ticked, and its write check failed. Taking the ticks back does not undo that.
+    /// The step's write check failed. Taking the ticks back does not undo that.
     Refuted { why: &'a str },
 }
 
@@ -44,7 +44,9 @@ impl std::fmt::Display for Objection<'_> {
         match self.ground {
             Ground::Line { .. } => write!(f, "{tester} failed it in the run {id}"),
             Ground::Refuted { why } => {
-                write!(f, "{tester} ticked it in the run {id}, but its write check failed: {why}")
+                let has_failed = self.run.states(self.step).contains(&Some(LineState::Failed));
+                let did = if has_failed { "played" } else { "ticked" };
+                write!(f, "{tester} {did} it in the run {id}, but its write check failed: {why}")
             }
         }
     }
@@ -94,7 +96,7 @@ impl<'a> History<'a> {
             let counts =
                 check.outcome() == InspectionResult::Refuted || is_last && !is_checkable(run, step);
             if !counts
-                || self.is_left_to_its_lines(run, tick.step)
+                || self.is_left_to_its_lines(step, run, &tick)
                 || tick.step != step.id && self.letter_now(step, run, &tick).is_none()
             {
                 return None;
@@ -114,14 +116,23 @@ impl<'a> History<'a> {
         })
     }
 
-    /// A failed line speaks for the step, and so does a blocked one whose risk is accepted.
-    fn is_left_to_its_lines(self, run: &TesterRun, step: &str) -> bool {
-        run.troubles().filter(|it| it.step == step).any(|it| {
-            let decision = self.triage.failure(run, step, it.letter);
-            it.state == Some(LineState::Failed)
-                || decision
+    /// A failed line speaks for the step while it is open. Of the decisions that close it, only an
+    /// accepted risk covers a failed check too: amending a line does not store what is missing.
+    fn is_left_to_its_lines(
+        self,
+        step: &'a Step,
+        run: &'a TesterRun,
+        tick: &LineAnswer<'_>,
+    ) -> bool {
+        let is_accepted = |run: &TesterRun, line: &LineAnswer<'_>| {
+            let decision = self.triage.failure(run, line.step, line.letter);
+            line.step == tick.step
+                && decision
                     .is_some_and(|it| it.decision == Decision::AcceptRisk && it.closes_a_failure())
-        })
+        };
+        self.failed_lines(step, run).any(|it| matches!(it, Ground::Line { closed_by: None, .. }))
+            || run.troubles().any(|it| is_accepted(run, &it))
+            || self.runs.answers_after(run, tick).any(|(later, it)| is_accepted(later, &it))
     }
 
     /// The line of `step` that an answer is to. Since another revision, the line may have changed
