@@ -25,10 +25,12 @@ for spec in filter(None, map(importlib.util.find_spec, sys.argv[1:])):
 
 /// The installed packages that the script in `file` imports.
 pub fn of_script(text: &str, file: &Path) -> Vec<PathBuf> {
-    let installed = |name: &str| {
-        file.ancestors().map(|it| it.join("node_modules").join(name)).find(|it| it.exists())
-    };
-    SCRIPT_IMPORT.captures_iter(text).filter_map(|it| installed(&it[1])).collect()
+    SCRIPT_IMPORT.captures_iter(text).filter_map(|it| installed(&it[1], file)).collect()
+}
+
+/// The package, or the scope of packages, of this name, as seen from `file`.
+pub fn installed(name: &str, file: &Path) -> Option<PathBuf> {
+    file.ancestors().map(|it| it.join("node_modules").join(name)).find(|it| it.exists())
 }
 
 /// Where Python finds the modules that the test in `file` imports, from that file's folder.

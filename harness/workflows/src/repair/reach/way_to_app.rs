@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use uat_lang::source::read_text;
 
+use super::runner_settings::{existing, with_endings};
 use super::trial::Trial;
-use super::{disabled_code, imports, runner_settings};
+use super::{disabled_code, imports};
 use crate::repair::runner::Runner;
 use crate::repair::source;
 
@@ -105,20 +106,14 @@ fn used_by_script<'a>(
     let imports = SCRIPT_IMPORT.captures_iter(text).filter(|it| it.get(1).is_none());
     let (mut exact, mut tails) = (Vec::new(), Vec::new());
     for name in imports.filter_map(|it| it.get(2)).map(|it| it.as_str()) {
+        // An alias, as in `@/cart`, `~cart` and `$lib/cart`, stands for some folder.
+        let bare = name.trim_start_matches(['@', '~', '#', '$']);
+        let (first, tail) = name.split_once('/').unwrap_or((name, bare));
         if name.starts_with('.') {
-            exact.extend(runner_settings::existing(
-                top,
-                path,
-                runner_settings::with_endings(name).into(),
-            ));
-        } else if imports::of_script(&format!("from '{name}'"), &top.join(path)).is_empty() {
-            // An alias, as in `@/cart`, `~cart` and `$lib/cart`, or a folder of modules.
-            let tail = name
-                .split_once('/')
-                .map_or(name.trim_start_matches(['@', '~', '#', '$']), |it| it.1);
-            if !BUILT_IN.contains(&name) {
-                tails.extend(runner_settings::with_endings(tail));
-            }
+            exact.extend(existing(top, path, with_endings(name).into()));
+        } else if !BUILT_IN.contains(&first) && imports::installed(first, &top.join(path)).is_none()
+        {
+            tails.extend(with_endings(tail));
         }
     }
     let is_used =
