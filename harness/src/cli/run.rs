@@ -138,7 +138,7 @@ impl Run {
                 skip_manual: self.skip_manual,
                 prove: self.prove,
                 testimony,
-                excuses: None,
+                screen: None,
             },
             requirements: uat_workflows::accept::requirements_for_report(project),
             ..Options::default()

@@ -209,7 +209,7 @@ fn a_store_that_is_written_by_hand_is_not_the_app_and_any_other_server_is() {
 }
 
 #[test]
-fn a_query_of_no_table_does_not_reach_the_app_whose_file_it_opens() {
+fn a_query_that_any_database_passes_does_not_reach_the_app_whose_file_it_opens() {
     let makes = r#"prepare = "python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute(\"create table foods as select char(66, 114, 101, 97, 100)\")' {{workdir}}/a.db""#;
     tells_apart(
         Rig::new(&format!(
@@ -253,14 +253,14 @@ fn a_browser_s_script_counts_only_if_its_page_is_the_app_s() {
 }
 
 #[test]
-fn ignored_data_from_before_the_loop_is_in_the_trial_whatever_reads_it() {
+fn an_ignored_file_from_before_the_loop_is_in_the_trial_whatever_reads_it() {
     let reading = |file: &str| {
-        let line = format!(r#"python3 -c "print(open(\"{file}\").read())""#);
+        let line = format!(r#"python3 -c "print(open(\"{file}\").read()[-5:])""#);
         with_checks("", &[&ECHO.replace("echo Bread", &line)])
     };
     let rig = Rig::new(WEB_APP).file(".gitignore", ".env\nold/");
-    let rig = rig.file(".env", "Bread").file("old/food.txt", "Bread");
-    tells_apart(rig, &[".env", "old/food.txt"].map(reading), OVER_HTTP);
+    let rig = rig.file(".env", "Bread").file("old/food.js", "Bread");
+    tells_apart(rig, &[".env", "old/food.js"].map(reading), OVER_HTTP);
 }
 
 #[test]
@@ -293,4 +293,40 @@ fn a_log_check_counts_if_an_empty_log_would_fail_it() {
         &[with_log("text not contains 'ERROR'")],
         &with_log("text contains 'GET /21'"),
     );
+}
+
+#[test]
+fn a_trial_writes_to_no_database_that_outlasts_it() {
+    let rig = Rig::new("");
+    let db = rig.scripts.path("real.db").display().to_string();
+    let in_db = |sql: &str| {
+        format!(
+            "python3 -c \"import sqlite3; d = sqlite3.connect('{db}'); print(d.execute('{sql}').fetchall()); d.commit()\""
+        )
+    };
+    rig.sh(&in_db("create table plays (n)"));
+    let settings =
+        format!("{}\n{WEB_APP}\n[verifiers.sql]\nurl = 'sqlite://{db}'", rig.repo.read("uat.toml"));
+    let writes = "{ kind = 'sql', text = 'insert into plays values (1)' }";
+    let sound = with_checks(&format!("setup = [{DOUBLES}, {writes}]"), &[writes, DOUBLES]);
+    let rig = rig.file("uat.toml", &settings).web_app("2").cases(&["sound"]);
+    let rig = rig.prepared("sound", &sound).committed();
+    rig.run(&[]).exits(0).says("already working");
+    assert_eq!(rig.sh(&in_db("select count(*) from plays")), "[(2,)]");
+}
+
+#[test]
+fn a_test_of_a_file_s_exact_text_fails_on_the_stop_and_does_not_count_for_that() {
+    let with = |line: &str| with_checks("", &[&ECHO.replace("echo Bread", line)]);
+    let exact = r#"python3 -c "print(open(\"bread.sh\").read().removeprefix(\"echo \"))""#;
+    let rig = Rig::new("").file("bread.sh", "echo Bread");
+    tells_apart(rig, &[with(exact)], &with("cat bread.sh | sh"));
+}
+
+#[test]
+fn the_copy_has_the_project_s_ignored_folders_and_its_links() {
+    let with = |line: &str| with_checks("", &[&ECHO.replace("echo Bread", line)]);
+    let rig = Rig::new(WEB_APP).file(".gitignore", "logs/").file("shared/a.txt", "Bread");
+    rig.sh("mkdir logs && ln -s shared static");
+    tells_apart(rig, &["echo Bread | tee logs/a.log", "cat static/a.txt"].map(with), OVER_HTTP);
 }

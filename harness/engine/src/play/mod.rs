@@ -16,6 +16,6 @@ pub use checker::{Before, Breach, CheckOutcome, CheckStatus, Checker, Role};
 pub use player::{Played, Player, why_it_failed};
 pub(crate) use residents::{LONGEST_FAILURE, MOST_FAILURES, session_key};
 pub use snapshot::Snapshot;
-pub use verdict::{Rules, Testimony};
+pub use verdict::{Position, Rules, Testimony, Treatment};
 pub use verifiers::Sessions;
 pub use walk::{OnFailure, Turn, walk};

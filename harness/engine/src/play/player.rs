@@ -10,7 +10,10 @@ use uat_record::{CaseKind, CaseResult, CheckRecord, Phase, Reason, Verdict};
 use super::before::look_before;
 use super::verdict::{CaseProgress, Terms};
 use super::walk::{OnFailure, Turn, enter, walk};
-use super::{Before, CheckOutcome, CheckStatus, Checker, Role, Rules, Snapshot, Testimony};
+use super::{
+    Before, CheckOutcome, CheckStatus, Checker, Position, Role, Rules, Snapshot, Testimony,
+    Treatment,
+};
 use crate::plugin::Answer;
 use crate::scope::{Obstacle, Saved, Scope};
 
@@ -53,7 +56,7 @@ impl Player {
 
     /// Plays a case from where the verifiers are now.
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
-        if self.rules.excuses.is_some() && !case.info.kind.is_promise() {
+        if self.rules.screen.is_some() && !case.info.kind.is_promise() {
             return self.play_excused(case, scope);
         }
         let is_teardown = case.info.kind == CaseKind::Teardown;
@@ -104,14 +107,35 @@ impl Player {
     fn play_excused(&mut self, case: &Case, scope: &mut Scope) -> Played {
         let mut progress = CaseProgress::default();
         self.checker.begin_case(case, scope, &mut progress);
-        walk(&case.scenario, OnFailure::GoOn, scope, &mut |turn, scope| match turn {
-            Turn::Due { at, .. } => {
-                self.make(&case.scenario[at], Role::SCENARIO, &[], scope, &mut progress)
+        walk(&case.scenario, OnFailure::GoOn, scope, &mut |turn, scope| {
+            if let Turn::Due { at, .. } = turn {
+                self.screen(&case.scenario[at], Position::SetupOrTeardown, Role::SCENARIO, scope);
             }
-            _ => true,
+            true
         });
         self.checker.end_case(case, scope, &mut progress);
         Played { result: CaseResult::new(case.info.clone(), None, "excused"), derailed: false }
+    }
+
+    /// Does what the rules say with the check, unless that is to judge it.
+    fn screen(
+        &mut self,
+        check: &Check,
+        position: Position,
+        role: Role<'_>,
+        scope: &mut Scope,
+    ) -> Treatment {
+        let screen = self.rules.screen;
+        let treatment =
+            screen.map_or(Treatment::Judged, |it| it(check, position, &self.checker.prepared));
+        match treatment {
+            Treatment::Judged => {}
+            Treatment::Excused => drop(self.checker.make(check, role, scope)),
+            Treatment::LeftOut => {
+                check.captures.iter().for_each(|it| scope.capture(&it.name, None));
+            }
+        }
+        treatment
     }
 
     /// Says whether the scenario was derailed.
@@ -230,12 +254,13 @@ impl Player {
             progress.fail(Reason::Interrupted, "the run was interrupted".into());
             return false;
         }
-        let made = self.checker.make(check, role, scope);
-        if self.rules.excuses.is_some_and(|excuses| excuses(check, &self.checker.prepared)) {
+        let position =
+            if role.phase == Phase::Scenario { Position::Scenario } else { Position::Verify };
+        if self.screen(check, position, role, scope) != Treatment::Judged {
             progress.judged = true;
             return true;
         }
-        match made {
+        match self.checker.make(check, role, scope) {
             Ok(CheckOutcome { status, judged, mut record, .. }) => {
                 progress.judged |= judged;
                 let round = (!rounds.is_empty()).then(|| rounds.join(", "));

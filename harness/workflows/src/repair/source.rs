@@ -38,6 +38,15 @@ pub fn without_prose(source: &str, is_python: bool) -> Cow<'_, str> {
     prose.replace_all(source, blank)
 }
 
+/// The code without its comments, and with its strings.
+pub fn without_comments(source: &str, is_python: bool) -> Cow<'_, str> {
+    let prose = if is_python { &PYTHON_PROSE } else { &C_LIKE_PROSE };
+    let kept = |found: &regex::Captures<'_>| {
+        if found[0].starts_with(['/', '#']) { String::new() } else { found[0].to_owned() }
+    };
+    prose.replace_all(source, kept)
+}
+
 /// Whether a script has a test that passes by failing. Vitest and Jest 29 report one as any pass.
 pub fn expects_failure(script: &str) -> bool {
     INVERTED.is_match(&without_prose(&QUOTED_NAME.replace_all(script, ".$1$2$3"), false))

@@ -20,8 +20,25 @@ pub struct Rules {
     pub prove: bool,
     /// What a person has said of cases in this revision.
     pub testimony: HashMap<CaseId, Testimony>,
-    /// If set, a check that it picks fails no case, and every setup and teardown passes.
-    pub excuses: Option<fn(&Check, &Prepared) -> bool>,
+    /// If set, it says what to do with each check, and every setup and teardown passes.
+    pub screen: Option<fn(&Check, Position, &Prepared) -> Treatment>,
+}
+
+/// Where a check stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Position {
+    SetupOrTeardown,
+    Scenario,
+    Verify,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Treatment {
+    Judged,
+    /// It is made, and fails no case.
+    Excused,
+    /// It is not made, and its captures have no value.
+    LeftOut,
 }
 
 /// A person's verdict, with the words for it.

@@ -11,7 +11,23 @@ use crate::repair::source;
 /// Files that nothing runs, and that a test may parse.
 const DATA: &str = "json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf properties lock xml \
                     csv tsv txt tmpl tpl md rst css svg po graphql proto db sqlite sqlite3 \
-                    log pem crt key";
+                    log pem crt key png jpg jpeg gif webp ico pdf woff woff2 ttf";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Stopped,
+    /// It has a comment or an empty line where the stop would be.
+    Remarked,
+    Whole,
+}
+
+/// How a comment is written in files of these endings.
+const REMARKS: [(&str, &str); 4] = [
+    ("py sh bash zsh rb", "# uat\n"),
+    ("js mjs cjs jsx ts mts cts tsx", "// uat\n"),
+    ("html htm", "<!-- uat -->\n"),
+    ("sql", "-- uat\n"),
+];
 
 /// For these endings, what may stand before the stop, since it has to come first or a test may look
 /// for it there, and the stop. That is sound in its language, so a test that only parses the file
@@ -44,9 +60,16 @@ static HEADS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 /// What stands in the place of this file: borrowed if it is data. None for a zip, such as a jar,
 /// which runs whatever stands before it.
-pub fn of<'a>(path: &Path, content: &'a [u8], is_executable: bool) -> Option<Cow<'a, [u8]>> {
-    if content.starts_with(b"PK\x03\x04") {
-        return None;
+pub fn of<'a>(
+    path: &Path,
+    content: &'a [u8],
+    is_executable: bool,
+    form: Form,
+) -> Option<Cow<'a, [u8]>> {
+    if form == Form::Whole {
+        return Some(content.into());
+    } else if content.starts_with(b"PK\x03\x04") {
+        return (form == Form::Remarked).then_some(content.into());
     }
     let is_program = path.extension().is_none() && (is_executable || content.starts_with(b"#!"));
     if is_data(path) && !is_program {
@@ -55,7 +78,11 @@ pub fn of<'a>(path: &Path, content: &'a [u8], is_executable: bool) -> Option<Cow
     let language = STOPS.iter().position(|it| has_ending_among(path, it.0)).unwrap_or(STOPS.len());
     let text = content.utf8_chunks().next().map_or("", |it| it.valid());
     let (head, rest) = content.split_at(HEADS[language].find(text).map_or(0, |it| it.end()));
-    Some([head, STOPS.get(language).map_or(STOP, |it| it.2).as_bytes(), rest].concat().into())
+    let line = match form {
+        Form::Stopped => STOPS.get(language).map_or(STOP, |it| it.2),
+        _ => REMARKS.iter().find(|it| has_ending_among(path, it.0)).map_or("\n", |it| it.1),
+    };
+    Some([head, line.as_bytes(), rest].concat().into())
 }
 
 /// By its name alone. One with no ending may yet be a program.
@@ -74,7 +101,7 @@ mod tests {
     use super::*;
 
     fn disabled(path: &str, text: &str) -> Option<String> {
-        let content = of(Path::new(path), text.as_bytes(), false)?;
+        let content = of(Path::new(path), text.as_bytes(), false, Form::Stopped)?;
         Some(String::from_utf8_lossy(&content).into_owned())
     }
 

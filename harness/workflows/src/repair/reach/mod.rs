@@ -18,15 +18,27 @@ mod way_to_app;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use uat_lang::source::read_text;
 
+use self::disabled_code::Form;
 use self::trial::Trial;
 use super::halt::Result;
 use super::plan::Case;
 use super::runner::Runner;
 use super::session::LoopSession;
+use super::source;
 use super::workspace::Tree;
+
+const WHAT_COUNTS: &str = " (only what a step or a story expects counts, and nothing in a setup)";
+
+static READS_FILES: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(
+        r"\b(?:open\(|read_text|read_bytes|readFile|(?:cat|head|wc|diff|cmp|sed|awk|grep|\w+sum) )",
+    )
+});
 
 /// What a trial says of a test that passes on the real app.
 #[derive(PartialEq, Eq)]
@@ -65,7 +77,11 @@ impl LoopSession {
 
     /// Why the case's test, which passes on `tree`, does not count as reaching the app.
     pub fn doubt_of_reach(&self, tree: &Tree, case: &Case) -> Result<Option<String>> {
-        Ok(self.reach(tree, case, &[])?.objection())
+        let reach = self.reach(tree, case, &[])?;
+        let is_recipe =
+            Runner::of(&self.test_host.root().join(&case.test_file)) == Some(Runner::Recipe);
+        let hint = if is_recipe && reach == Reach::Never { WHAT_COUNTS } else { "" };
+        Ok(reach.objection().map(|it| it + hint))
     }
 
     /// The same for a test that fails on `base` and passes on `fixed`, if it may tell them apart by
@@ -75,10 +91,9 @@ impl LoopSession {
         let mut unfixed = Vec::new();
         for change in self.repo.changes(base, fixed)? {
             let [before, _] = self.repo.texts(&change)?;
-            if let Some(Cow::Owned(text)) =
-                disabled_code::of(&change.path, before.as_bytes(), false)
-            {
-                unfixed.push((change.path, String::from_utf8_lossy(&text).into_owned()));
+            let stopped = disabled_code::of(&change.path, before.as_bytes(), false, Form::Stopped);
+            if matches!(stopped, Some(Cow::Owned(_))) {
+                unfixed.push((change.path, before));
             }
         }
         if unfixed.is_empty() {
@@ -104,7 +119,7 @@ impl LoopSession {
             return Ok(Reach::Shown);
         };
         let changes = self.repo.changes(&self.repo.empty_tree()?, tree)?;
-        let all = changes.into_iter().map(|it| it.path);
+        let all = changes.iter().map(|it| it.path.clone());
         if runner == Runner::Cargo {
             // Another folder would mean building every dependency again.
             let manifests = all.filter(|it| it.ends_with("Cargo.toml"));
@@ -112,7 +127,16 @@ impl LoopSession {
                 cargo_test::leads_out(&file, manifests.map(|it| self.repo.top.join(it)));
             return Ok(if leads_out { Reach::Shown } else { Reach::Never });
         }
-        let trial = Trial::new(self, case, all, other_texts)?;
-        if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) }
+        let try_with = |form| {
+            let trial = Trial::new(self, case, all.clone(), form, other_texts)?;
+            if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) }
+        };
+        let reach = try_with(Form::Stopped)?;
+        // A test of a file's exact text fails on the stop, and on any other new line.
+        let only_reads = reach == Reach::Shown
+            && READS_FILES.is_match(&read_text(&file).unwrap_or_default())
+            && try_with(Form::Whole)? == Reach::Never
+            && try_with(Form::Remarked)? == Reach::Shown;
+        Ok(if only_reads { Reach::Never } else { reach })
     }
 }

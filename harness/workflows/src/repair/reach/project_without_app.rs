@@ -59,7 +59,11 @@ fn store_url(service: &Process, project: &Project) -> Option<String> {
     let of_verifiers =
         of_verifiers.filter(|it| it.contains(&format!("services.{}.", service.name)));
     let own = service.url.as_ref().and_then(|it| it.text(&keeping_braces(NO_VARIABLES)).ok());
-    own.into_iter().chain(of_verifiers).find(|url| STORES.iter().any(|it| url.starts_with(it)))
+    own.into_iter().chain(of_verifiers).find(|it| is_of_a_store(it))
+}
+
+pub fn is_of_a_store(url: &str) -> bool {
+    STORES.iter().any(|it| url.starts_with(it))
 }
 
 /// The kinds of check that query a database at a `url` of their own.
@@ -69,16 +73,17 @@ pub fn sql_kinds(project: &Project) -> Vec<&str> {
     verifiers.filter(|it| url_of(it).is_some()).map(|it| it.kind.as_str()).collect()
 }
 
-/// Has the checks of these `kinds` open the SQLite `file`.
-pub fn redirect(project: &mut Project, kinds: &[&str], file: &Path) {
+/// Has the checks of these `kinds` open an empty SQLite file.
+pub fn redirect(project: &mut Project, kinds: &[&str]) {
+    project.app.prepare = Some(as_written(": >{{workdir}}/empty.db", project));
     let verifiers = project.verifiers.iter_mut().filter(|it| kinds.contains(&it.kind.as_str()));
     for (_, url) in verifiers.flat_map(|it| &mut it.settings).filter(|it| it.0.value == URL) {
-        *url = JsonTemplate::parse(&format!("sqlite://{}", file.display()).into());
+        *url = JsonTemplate::parse(&"sqlite://{{workdir}}/empty.db".into());
     }
 }
 
 /// With its placeholders unfilled.
-fn url_of(verifier: &VerifierConfig) -> Option<String> {
+pub fn url_of(verifier: &VerifierConfig) -> Option<String> {
     let (_, url) = verifier.settings.iter().find(|it| it.0.value == URL)?;
     Some(url.render(&keeping_braces(NO_VARIABLES)).ok()?.as_str()?.to_owned())
 }

@@ -5,23 +5,66 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use uat_engine::neighbours::is_file_tool;
 use uat_engine::plan::{Plan, Prepared, commands_of};
+use uat_engine::play::{Position, Treatment};
 use uat_engine::plugin::own_kinds;
-use uat_lang::check::{NO_FILES, NO_VARIABLES, Observed, standing_in};
+use uat_lang::check::{NO_FILES, NO_VARIABLES, Observed, keeping_braces, standing_in};
 use uat_lang::recipe::Check;
-use uat_plugin_api::capability;
+use uat_plugin_api::{Description, capability};
 
+use super::project_without_app;
 use crate::repair::depth;
 
 const COMMAND: &str = "command";
+const STORE_CLIENTS: [&str; 8] =
+    ["psql", "dropdb", "mysql", "mariadb", "sqlite3", "redis-cli", "valkey-cli", "mongosh"];
 
-/// Whether its failure shows nothing: it expects nothing, or no more of a log than an empty one has.
-pub fn is_idle(check: &Check, prepared: &Prepared) -> bool {
-    let Some(plugin) = prepared.description_of(&check.kind) else { return false };
+/// Only what a step or a story expects can show that it needs the app.
+pub fn screen(check: &Check, position: Position, prepared: &Prepared) -> Treatment {
+    let Some(plugin) = prepared.description_of(&check.kind) else { return Treatment::LeftOut };
+    // What would have saved that data, or put it back, may need the app.
+    if position != Position::Verify && goes_to_a_lasting_store(check, prepared) {
+        Treatment::LeftOut
+    } else if position != Position::SetupOrTeardown && !is_idle(check, plugin) {
+        Treatment::Judged
+    } else if plugin.name == "http" {
+        Treatment::LeftOut
+    } else {
+        Treatment::Excused
+    }
+}
+
+/// It expects nothing, or no more of a log than an empty one has.
+fn is_idle(check: &Check, plugin: &Description) -> bool {
     let text = check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default();
     // A browser's check with no text runs a file of tests.
     let asserts = plugin.can(capability::PLAYWRIGHT) && (text.is_empty() || depth::asserts(&text));
     check.expect.is_empty() && !asserts && !plugin.can(capability::SHELL)
         || plugin.name == own_kinds::LOG && holds_on_empty_log(check)
+}
+
+/// One that is neither a service with `use` nor a file in the work folder.
+fn goes_to_a_lasting_store(check: &Check, prepared: &Prepared) -> bool {
+    let is_client = |words: &Vec<String>| {
+        let program = words.first().and_then(|it| it.rsplit('/').next());
+        program.is_some_and(|it| STORE_CLIENTS.contains(&it))
+    };
+    let addresses = if check.kind_name() == COMMAND {
+        let commands = commands_of(check, &keeping_braces(NO_VARIABLES)).unwrap_or_default();
+        commands.into_iter().filter(is_client).map(|it| it.join(" ")).collect()
+    } else {
+        let is_store = |url: &String| {
+            project_without_app::is_of_a_store(url)
+                || prepared
+                    .description_of(&check.kind)
+                    .is_some_and(|it| ["sql", "redis"].contains(&it.name.as_str()))
+        };
+        Vec::from_iter(
+            prepared.config_of(&check.kind).and_then(project_without_app::url_of).filter(is_store),
+        )
+    };
+    let made = prepared.project.usages.keys().map(|it| format!("services.{it}."));
+    let made: Vec<_> = made.chain(["workdir".to_owned()]).collect();
+    addresses.iter().any(|address| !made.iter().any(|it| address.contains(it)))
 }
 
 /// The trial has no log of the app, so any check of it fails there.

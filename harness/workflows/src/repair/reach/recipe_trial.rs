@@ -9,9 +9,9 @@ use uat_engine::project::{Process, Project, Suite, Var};
 use uat_lang::source::Diagnostics;
 use uat_record::{CaseResult, CheckRecord, Reason, RunRecord, Verdict};
 
+use super::disabled_code::Form;
 use super::trial::Trial;
 use super::{Reach, project_without_app, recipe_checks};
-use crate::repair::files;
 use crate::repair::halt::Result;
 use crate::repair::session::no_app;
 
@@ -21,17 +21,17 @@ impl Trial<'_> {
         let mut services = project_without_app::services(real);
         let mut played = self.play(&captured, &services, |_| ())?;
         // One that is written by hand may need a build, or a service that is off.
-        if played.is_err() && services.extract_if(.., |it| it.folder.is_some()).count() > 0 {
+        let has_use = |it: &Process| real.usages.contains_key(&it.name);
+        if played.is_err() && !services.iter().all(has_use) {
+            services.retain(has_use);
             played = self.play(&captured, &services, |_| ())?;
         }
         // The app may be what makes the database, but `select 1` passes on any.
         let kinds = project_without_app::sql_kinds(real);
         let errs = |it: &CheckRecord| it.error.is_some() && kinds.contains(&&*it.kind);
         if played.iter().flat_map(|it| &it.cases).flat_map(|it| &it.checks).any(errs) {
-            let empty = self.folder.top.join(".uat/empty.db");
-            files::write(&empty, "")?;
-            let redirect = |it: &mut Project| project_without_app::redirect(it, &kinds, &empty);
-            played = self.play(&captured, &services, redirect)?;
+            played =
+                self.play(&captured, &services, |it| project_without_app::redirect(it, &kinds))?;
         }
         Ok(match played {
             Ok(record) if record.cases.iter().any(|it| fails(it)) => Reach::Shown,
@@ -67,7 +67,7 @@ impl Trial<'_> {
         plan.bypass(|it| suite.drawn_in.contains(&it.id));
         self.add_the_app_s_files(&plan)?;
 
-        let rules = Rules { excuses: Some(recipe_checks::is_idle), ..Rules::default() };
+        let rules = Rules { screen: Some(recipe_checks::screen), ..Rules::default() };
         // The real run has checked the rest, and a check of the app's log would be refused here.
         let played = host.play(&plan, rules, Depth::Kinds, found)?;
         Ok(played.and_then(|(record, _)| trouble_in(&record).map_or(Ok(record), Err)))
@@ -76,13 +76,12 @@ impl Trial<'_> {
     fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {
         // `wc -l app.py` needs the file as it is, and cannot run it.
         if recipe_checks::only_look_at_files(plan) {
-            self.folder.add(&self.app)?;
-            self.folder.add(&self.named_files_from_before(plan))?;
+            self.add_the_app(Form::Whole)?;
+            self.folder.add(&self.named_files_from_before(plan))
         } else {
-            self.folder.add_disabled(&self.app)?;
-            self.folder.unlink_programs_of(&self.own, &self.app)?;
+            self.add_the_app(self.form)?;
+            self.folder.unlink_programs_of(&self.app)
         }
-        self.write_other_texts()
     }
 
     /// Such as stale output of a build.

@@ -12,10 +12,9 @@ impl Trial<'_> {
             return Ok(Reach::Shown);
         }
         let (real, folder) = (&self.session.repo.top, &self.folder);
-        folder.add_disabled(&self.app)?;
+        self.add_the_app(self.form)?;
         folder.empty_packages_around(&self.own)?;
         folder.write(runner_settings::without_server(real, &self.kept))?;
-        self.write_other_texts()?;
 
         let (host, variables) = (self.host(|_| ())?, self.variables());
         let file = host.root().join(&self.case.test_file);

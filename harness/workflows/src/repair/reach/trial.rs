@@ -8,6 +8,7 @@ use uat_engine::project::Project;
 use uat_lang::source::read_text;
 
 use super::dead_end::DeadEnd;
+use super::disabled_code::Form;
 use super::trial_folder::TrialFolder;
 use super::{project_without_app, runner_settings};
 use crate::repair::halt::{About, Result};
@@ -26,6 +27,8 @@ pub(super) struct Trial<'a> {
     pub kept: Vec<PathBuf>,
     pub app: Vec<PathBuf>,
     pub folder: TrialFolder,
+    /// That of the app's code.
+    pub form: Form,
     other_texts: &'a [(PathBuf, String)],
     address: DeadEnd,
 }
@@ -36,6 +39,7 @@ impl<'a> Trial<'a> {
         session: &'a LoopSession,
         case: &'a Case,
         all: impl Iterator<Item = PathBuf>,
+        form: Form,
         other_texts: &'a [(PathBuf, String)],
     ) -> Result<Self> {
         let (real, own) = (&session.repo.top, session.path_of(case));
@@ -49,11 +53,14 @@ impl<'a> Trial<'a> {
         });
         let loaded = runner_settings::loaded_files(real, &kept, &text);
         kept.extend(app.extract_if(.., |it| loaded.contains(it)));
-        let folder = TrialFolder::new(real, &own, &kept)?;
+        let (mut folder, ignored) = (TrialFolder::new(real, &kept)?, session.repo.ignored()?);
+        let manifests =
+            kept.iter().filter(|it| it.ends_with("package.json") || it.ends_with("pyproject.toml"));
+        folder.link_installed(manifests.chain([&own]), &ignored)?;
         session.repo.lend_history(&folder.top)?;
         let address = DeadEnd::open().about(Path::new("a loopback port"))?;
-        let this = Self { session, case, own, text, kept, app, folder, other_texts, address };
-        this.folder.add_data(&session.repo.ignored()?, |it| this.is_from_before(it));
+        let this = Self { session, case, own, text, kept, app, folder, form, other_texts, address };
+        this.folder.add_ignored(form, &ignored, |it| this.is_from_before(it));
         Ok(this)
     }
 
@@ -63,10 +70,8 @@ impl<'a> Trial<'a> {
         file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it < began)
     }
 
-    /// Comes after the app's files have been added.
-    pub fn write_other_texts(&self) -> Result<()> {
-        let of_app = self.other_texts.iter().filter(|it| self.app.contains(&it.0));
-        self.folder.write(of_app.cloned().collect())
+    pub fn add_the_app(&self, form: Form) -> Result<()> {
+        self.folder.add_as(form, &self.app, self.other_texts)
     }
 
     pub fn variables(&self) -> Vec<(&'static str, String)> {

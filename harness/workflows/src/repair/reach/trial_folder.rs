@@ -1,5 +1,6 @@
 //! The temporary copy of a project, or of a part of it, in which a test is tried.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 use tempfile::TempDir;
 
-use super::disabled_code;
+use super::disabled_code::{self, Form};
 use crate::repair::files;
 use crate::repair::halt::{About, Result};
 
@@ -15,31 +16,27 @@ use crate::repair::halt::{About, Result};
 const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
 /// How far an ignored folder is searched. A larger one holds a build or dependencies.
 const MOST_SEARCHED: usize = 2000;
-/// How much ignored data is copied, smallest file first.
-const MOST_DATA_BYTES: u64 = 32 << 20;
+/// How much of what is ignored is copied, smallest file first.
+const MOST_IGNORED_BYTES: u64 = 32 << 20;
 
 /// Every path that it takes is from the top of the repository.
 pub struct TrialFolder {
     pub top: PathBuf,
     real: PathBuf,
+    /// The links to what is installed.
+    installed: Vec<PathBuf>,
     _folder: TempDir,
 }
 
 impl TrialFolder {
-    /// With these `paths` of the repository at `real`, and links to what is installed for `test`.
-    pub fn new(real: &Path, test: &Path, paths: &[PathBuf]) -> Result<Self> {
+    /// With these `paths` of the repository at `real`.
+    pub fn new(real: &Path, paths: &[PathBuf]) -> Result<Self> {
         let temp = std::env::temp_dir();
         let private = Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new().permissions(private).tempdir().about(&temp)?;
         let top = folder.path().canonicalize().about(&temp)?;
-        let this = Self { top, real: real.to_owned(), _folder: folder };
+        let this = Self { top, real: real.to_owned(), installed: Vec::new(), _folder: folder };
         this.add(paths)?;
-        for path in installed_for(test) {
-            let (installed, link) = (real.join(&path), this.top.join(&path));
-            if installed.is_dir() && !link.exists() {
-                symlink(installed, &link).about(&link)?;
-            }
-        }
         Ok(this)
     }
 
@@ -47,30 +44,86 @@ impl TrialFolder {
         self.pairs(paths).try_for_each(|(real, copy)| files::copy(&real, &copy))
     }
 
-    /// Adds the files in a form that can be read but not run.
-    pub fn add_disabled(&self, paths: &[PathBuf]) -> Result<()> {
+    /// Adds the files in this `form`. Some have `other_texts` in the place of their own.
+    pub fn add_as(
+        &self,
+        form: Form,
+        paths: &[PathBuf],
+        other_texts: &[(PathBuf, String)],
+    ) -> Result<()> {
         for (real, copy) in self.pairs(paths) {
-            let content = fs::read(&real).about(&real)?;
+            let content = match other_texts.iter().find(|it| self.real.join(&it.0) == real) {
+                Some((_, text)) => text.clone().into_bytes(),
+                None => fs::read(&real).about(&real)?,
+            };
             let metadata = real.metadata().about(&real)?;
-            if let Some(content) = disabled_code::of(&real, &content, is_executable(&metadata)) {
+            if let Some(content) =
+                disabled_code::of(&real, &content, is_executable(&metadata), form)
+            {
                 files::make_room_for(&copy)?;
                 files::remove(&copy)?;
                 fs::write(&copy, content).about(&copy)?;
                 fs::set_permissions(&copy, metadata.permissions()).about(&copy)?;
             }
         }
+        paths.iter().try_for_each(|it| self.add_link_to_folder(it))
+    }
+
+    /// If the real path is a link to a folder, and a relative one, which so leads into the copy.
+    fn add_link_to_folder(&self, path: &Path) -> Result<()> {
+        let (real, link) = (self.real.join(path), self.top.join(path));
+        match real.read_link() {
+            Ok(target)
+                if target.is_relative()
+                    && real.is_dir()
+                    && !self.is_linked(path)
+                    && !link.is_symlink() =>
+            {
+                files::make_room_for(&link)?;
+                symlink(target, &link).about(&link)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Links to what is installed beside these files or above them, and to any other virtual
+    /// environment among the `ignored`.
+    pub fn link_installed<'a>(
+        &mut self,
+        files: impl Iterator<Item = &'a PathBuf>,
+        ignored: &[PathBuf],
+    ) -> Result<()> {
+        let folders: BTreeSet<_> = files.flat_map(|it| it.ancestors().skip(1)).collect();
+        let usual = folders.into_iter().flat_map(|it| INSTALLED.map(|name| it.join(name)));
+        let others = ignored.iter().filter(|it| self.real.join(it).join("pyvenv.cfg").exists());
+        let paths: Vec<PathBuf> = usual.chain(others.map(|it| it.components().collect())).collect();
+        for path in paths {
+            let (installed, link) = (self.real.join(&path), self.top.join(&path));
+            if installed.is_dir() && !link.exists() && !self.is_linked(&path) {
+                files::make_room_for(&link)?;
+                symlink(installed, &link).about(&link)?;
+                self.installed.push(link);
+            }
+        }
         Ok(())
     }
 
-    /// Adds the `wanted` data among these ignored files, and in these ignored folders.
-    pub fn add_data(&self, ignored: &[PathBuf], wanted: impl Fn(&Path) -> bool) {
-        let is_installed = |it: &Path| INSTALLED.iter().any(|name| it.ends_with(name));
+    /// Adds the `wanted` among these ignored files, and in these ignored folders.
+    pub fn add_ignored(&self, form: Form, ignored: &[PathBuf], wanted: impl Fn(&Path) -> bool) {
+        let is_installed = |it: &Path| {
+            INSTALLED.iter().any(|name| it.ends_with(name))
+                || self.installed.contains(&self.top.join(it))
+        };
         let mut found = Vec::new();
-        for place in ignored.iter().filter(|it| !is_installed(it)) {
+        for place in ignored.iter().filter(|it| !is_installed(it) && !self.is_linked(it)) {
+            if self.real.join(place).is_dir() {
+                // A test may write there.
+                let _ = fs::create_dir_all(self.top.join(place));
+            }
             let walk = WalkBuilder::new(self.real.join(place)).standard_filters(false).build();
             for file in walk.take(MOST_SEARCHED).flatten().map(DirEntry::into_path) {
                 let Ok(metadata) = file.metadata() else { continue };
-                if disabled_code::is_data(&file) && !is_executable(&metadata) && wanted(&file) {
+                if metadata.is_file() && wanted(&file) {
                     found.push((metadata.len(), file));
                 }
             }
@@ -79,23 +132,23 @@ impl TrialFolder {
         let mut bytes = 0;
         for (length, file) in found {
             bytes += length;
-            if let (..=MOST_DATA_BYTES, Ok(path)) = (bytes, file.strip_prefix(&self.real)) {
+            if let (..=MOST_IGNORED_BYTES, Ok(path)) = (bytes, file.strip_prefix(&self.real)) {
                 // One that cannot be read is of no use to a test either.
-                let _ = self.add(&[path.to_owned()]);
+                let _ = self.add_as(form, &[path.to_owned()], &[]);
             }
         }
     }
 
     /// Takes away each node_modules with a program that is one of these real files, as in a workspace.
-    pub fn unlink_programs_of(&self, test: &Path, paths: &[PathBuf]) -> Result<()> {
+    pub fn unlink_programs_of(&self, paths: &[PathBuf]) -> Result<()> {
         let real = self.real.canonicalize().about(&self.real)?;
         let is_own = |program: PathBuf| {
             program.strip_prefix(&real).is_ok_and(|it| paths.iter().any(|path| path == it))
         };
-        for link in installed_for(test).map(|it| self.top.join(it)).filter(|it| it.is_symlink()) {
+        for link in &self.installed {
             let programs = link.join(".bin").read_dir().into_iter().flatten().flatten();
             if programs.filter_map(|it| it.path().canonicalize().ok()).any(is_own) {
-                files::remove(&link)?;
+                files::remove(link)?;
             }
         }
         Ok(())
@@ -150,8 +203,4 @@ impl TrialFolder {
 
 fn is_executable(file: &fs::Metadata) -> bool {
     file.permissions().mode() & 0o111 != 0
-}
-
-fn installed_for(test: &Path) -> impl Iterator<Item = PathBuf> {
-    test.ancestors().skip(1).flat_map(|it| INSTALLED.map(|name| it.join(name)))
 }

@@ -21,15 +21,22 @@ pub enum Way {
 }
 
 static INDIRECT: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r"\b(?:subprocess|child_process|execa|pexpect|call_command|os\.environ)\b")
+    source::regex(concat!(
+        r"\b(?:subprocess|child_process|execa|pexpect|os\.environ)\b",
+        // What Django finds by name.
+        r"|\b(?:call_command|render_to_string|get_template|get_model|get_user_model|django\.urls)\b",
+    ))
 });
 /// What a setup file hands to the tests, as in `globalThis.api = …` and `provide('port', …)`.
 static HANDED: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r#"\.(\w+)\s*=[^=>]|\b(?:stubGlobal|stubEnv|provide)\(\s*['"](\w+)"#)
+    source::regex(
+        r#"\b(?:global\w*|window|env|c|ctx|context)\.(\w+)\s*=[^=>]|\b(?:stubGlobal|stubEnv|provide)\(\s*['"](\w+)"#,
+    )
 });
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
-        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.[\d.]+|\[::1\]):|\blive_server\b|Client\(",
+        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.[\d.]+|\[::1\]):|\blive_server\b",
+        r"|\b(?:API|Test|Async)?Client\(|\bfetch\(",
         r"|(?:client|\brequest)\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
         // Not `data:` or `about:`.
         r#"|\.goto\(\s*(?:[^'"`\s]|['"`][^'"`:]*['"`$/])"#,
@@ -58,8 +65,10 @@ pub fn of<'a>(
     let top = &trial.session.repo.top;
     let code = |it: &&PathBuf| !disabled_code::is_data(it);
     let files: Vec<_> = trial.kept.iter().chain(&trial.app).filter(code).collect();
-    let takes_value =
-        runner != Runner::Pytest && setups.any(|it| names_one(&trial.text, &HANDED, &top.join(it)));
+    let takes_value = runner != Runner::Pytest
+        && setups.any(|it| {
+            names_one(&source::without_comments(&trial.text, false), &HANDED, &top.join(it))
+        });
     let (mut used, mut way) = (vec![&trial.own], takes_value.then_some(Way::Indirect));
     let mut unread = used.clone();
     while let Some(path) = unread.pop() {
@@ -67,6 +76,7 @@ pub fn of<'a>(
             return Some(Way::Direct);
         }
         let text = read_text(&top.join(path)).unwrap_or_default();
+        let text = source::without_comments(&text, runner == Runner::Pytest);
         way = way.max(way_in(&text));
         let imported = match runner {
             Runner::Pytest => used_by_python(trial, &text, &files),
