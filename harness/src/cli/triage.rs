@@ -7,7 +7,7 @@ use uat_lang::source::{Diagnostic, Diagnostics};
 use uat_record::Exit;
 use uat_text::style;
 use uat_workflows::human::listing::Listing;
-use uat_workflows::human::triage::{Class, Decision, FailedLine};
+use uat_workflows::human::triage::{Class, Decision, FailedLine, WriteCheckState};
 use uat_workflows::human::{LiveApp, Sheet, Store, TesterRun, verify};
 
 use super::sheet_args::SheetArgs;
@@ -64,7 +64,12 @@ impl Triage {
         run.mask(&masker);
         if run.fingerprint().is_some_and(|answered| answered != sheet.fingerprint) {
             let stale = format!("the run {} answered another revision of the recipe", run.id());
-            if self.verify || self.confirm.is_some() {
+            // What has failed outlives the revision, and so can be overruled.
+            let triage = store.settled_triage()?.triage;
+            let stands = |step: &str| {
+                matches!(triage.to_confirm(&run, step), WriteCheckState::Unverified(_))
+            };
+            if self.verify || self.confirm.as_deref().is_some_and(|it| !stands(it)) {
                 return Err(Diagnostic::error(stale).help("it has to be played again").into());
             }
             output::diagnostics(Diagnostic::warning(stale).into());

@@ -233,6 +233,20 @@ fn a_triaged_line_does_not_excuse_a_write_that_is_unchecked_or_refuted() {
 }
 
 #[test]
+fn a_required_write_is_not_seen_by_amending_all_of_its_lines() {
+    let project = project(&recipe(INCREASED));
+    let mut run = good_run(&project);
+    line(&mut run, "save/a")["state"] = "failed".into();
+    put(&project, &run);
+    uat(&project, "triage notes --line save/a --class recipe --decision amend-spec").exits(0);
+    uat(&project, "gate notes").exits(1).says("save: nobody has seen its write");
+    uat(&project, "gate notes --lenient").exits(0);
+    uat(&project, "triage notes --line save/a --class data --decision accept-risk --by Bo")
+        .exits(0);
+    uat(&project, "gate notes").exits(0);
+}
+
+#[test]
 fn a_run_whose_every_line_is_to_be_amended_has_shown_nothing() {
     let recipe = "id = 'notes'\ntitle = 'T'\n[[steps]]\nid = 'look'\ntitle = 'T'\ndo = 'Look'\nexpect = 'It is so'";
     let project = Sandbox::new().file("recipes/notes.toml", recipe);

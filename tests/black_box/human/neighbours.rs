@@ -168,7 +168,7 @@ fn data_on_another_machine_is_for_the_tester_to_confirm_even_after_a_failed_chec
         project.write(COUNT, "1");
         tab.press("check", "save", false);
         assert_eq!(tab.outcome("save"), ["doubtful", "elsewhere"]);
-        uat(&project, "gate notes").exits(1).says("the data is on another machine");
+        uat(&project, "gate notes").exits(1).says("stdout number increased");
         assert_eq!(tab.press("confirm", "save", true), 200);
         uat(&project, "gate notes").exits(0);
         server.stop();

@@ -194,6 +194,44 @@ fn amending_a_line_does_not_close_its_step_s_failed_check_and_an_accepted_risk_d
 }
 
 #[test]
+fn a_check_that_settles_nothing_leaves_a_refuted_write_standing() {
+    let verify =
+        |text: &str| format!("verify = {{ kind = 'sql', text = 'select 0', expect = '{text}' }}");
+    let project = project(&verify("value == 1"))
+        .file("uat.toml", "verifiers.sql.url = 'sqlite:a.db'")
+        .file("a.db", "");
+    put(&project, &first(&project, "passed"));
+    uat(&project, "triage notes --verify").exits(1);
+    put(&project, &later(&project, "skipped"));
+    std::fs::remove_file(project.path("a.db")).unwrap();
+    uat(&project, &format!("triage notes --run {RUN} --verify")).exits(1).says("value == 1");
+    everywhere(&project, 1);
+}
+
+#[test]
+fn a_refuted_write_of_an_earlier_revision_is_overruled_or_ends_with_its_verify() {
+    let verify = "verify = { kind = 'command', text = 'echo 0', expect = 'stdout number == 1' }";
+    for (amended, state) in [(verify.replace('0', "1"), "skipped"), (String::new(), "passed")] {
+        let project = project(verify);
+        put(&project, &first(&project, "passed"));
+        uat(&project, "triage notes --verify").exits(1);
+        project.write(
+            "recipes/notes.toml",
+            project.read("recipes/notes.toml").replace(verify, &amended),
+        );
+        put(&project, &later(&project, state));
+        if state == "skipped" {
+            everywhere(&project, 1);
+            let confirm =
+                |step| format!("triage notes --run {RUN} --confirm {step} --by Cy --evidence Seen");
+            uat(&project, &confirm("other")).exits(2).says("it has to be played again");
+            uat(&project, &confirm("look")).exits(0);
+        }
+        everywhere(&project, 0);
+    }
+}
+
+#[test]
 fn a_refuted_write_stands_until_a_later_run_has_it_verified() {
     let verify = "verify = { kind = 'command', text = 'cat count', expect = 'stdout number == 1' }";
     let project = project(verify).file(COUNT, "0");

@@ -178,7 +178,7 @@ fn judge_last(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gat
             judge.failure(answer.step, answer.letter, state);
         }
     }
-    judge.something_works();
+    judge.closed_lines(sheet);
     let mut ruling = judge.ruling;
     if !ruling.reasons.is_empty() {
         ruling.status = GateStatus::Failed;
@@ -200,20 +200,33 @@ impl GateCheck<'_> {
         if self.lenient { tolerated } else { reasons }.push(finding);
     }
 
-    /// Amending every line shows nothing of the app. Any other reason says more than this one.
-    fn something_works(&mut self) {
+    /// Amending lines shows nothing of the app. Any other reason says more than these.
+    fn closed_lines(&mut self, sheet: &Sheet) {
+        if !self.ruling.reasons.is_empty() {
+            return;
+        }
+        let (run, triage) = (self.run, self.triage);
         let counts = |it: LineAnswer<'_>| {
-            let entry = self.triage.failure(self.run, it.step, it.letter);
+            let entry = triage.failure(run, it.step, it.letter);
             it.state == Some(LineState::Passed)
                 || entry.is_some_and(|it| it.decision == Decision::AcceptRisk)
         };
-        let is_all_closed = self.ruling.reasons.is_empty() && self.run.troubles().next().is_some();
-        if is_all_closed && !self.run.answers().any(counts) {
-            self.strictly(GateReason::new(
+        if run.troubles().next().is_some() && !run.answers().any(counts) {
+            return self.strictly(GateReason::new(
                 None,
                 None,
                 "no line was passed, and no risk is accepted",
             ));
+        }
+        for Step { id, .. } in sheet.steps.iter().filter(|it| it.case.writes && !it.case.optional) {
+            let is_checked =
+                triage.write_check(run, id).is_verified() || triage.failed_check(run, id).is_some();
+            let is_amended = run.troubles().any(|it| it.step == id)
+                && !run.answers().filter(|it| it.step == id).any(counts);
+            if is_amended && !is_checked {
+                let why = "nobody has seen its write; play it again, or accept the risk";
+                self.strictly(GateReason::new(Some(id), None, why));
+            }
         }
     }
 

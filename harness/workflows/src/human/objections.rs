@@ -102,10 +102,13 @@ impl<'a> History<'a> {
                 return None;
             }
             let is_redone = self.runs.answers_after(run, &tick).any(|(later, it)| {
-                (it.step == step.id || it.step == tick.step)
-                    && later.step_state(it.step) == Some(LineState::Passed)
-                    && (self.triage.write_check(later, it.step).is_verified()
-                        || it.step == step.id && !is_checkable(later, step))
+                let is_verified = it.state == Some(LineState::Passed)
+                    && self.triage.write_check(later, it.step).is_verified();
+                let needs_no_check = it.step == step.id
+                    && step.verify.is_empty()
+                    && self.sheet.is_answered_by(later)
+                    && later.step_state(it.step) == Some(LineState::Passed);
+                (it.step == step.id || it.step == tick.step) && is_verified || needs_no_check
             });
             // A run that took the answers over took the failed check too, and has replaced it.
             let is_replaced = self.runs.heirs(run).any(|heir| {

@@ -286,6 +286,15 @@ impl Triage {
         failures.push(failure);
     }
 
+    /// Stores a check that was made again. One that settles nothing leaves a refuted one in place.
+    pub fn renew_write_check(&mut self, run: &TesterRun, check: WriteCheck) {
+        let is_refuted = |it: &WriteCheck| it.outcome() == InspectionResult::Refuted;
+        let must_stand = self.failed_check(run, &check.step).is_some_and(is_refuted);
+        if !must_stand || check.verified || is_refuted(&check) {
+            self.set_write_check(run, check);
+        }
+    }
+
     pub fn set_write_check(&mut self, run: &TesterRun, check: WriteCheck) {
         let checks = &mut self.entry_mut(run).write_checks;
         checks.retain(|it| it.step != check.step);

@@ -67,7 +67,7 @@ pub fn check_writes(
     Ok(locked.amend(|triage| {
         for (step, inspection) in found {
             if is_due(triage, run, step) {
-                triage.set_write_check(run, inspection.write_check(run, step));
+                triage.renew_write_check(run, inspection.write_check(run, step));
             }
         }
     })?)

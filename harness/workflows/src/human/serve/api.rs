@@ -368,7 +368,7 @@ impl PageApi {
             // The tester may have ticked again while the verify was being made.
             let now = self.store.run(run.id())?;
             if now.is_some_and(|now| now.stamp(&step.id) == run.stamp(&step.id)) {
-                locked.amend(|triage| triage.set_write_check(run, check))?;
+                locked.amend(|triage| triage.renew_write_check(run, check))?;
             }
             Ok(())
         });

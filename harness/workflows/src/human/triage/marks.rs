@@ -61,7 +61,7 @@ impl Triage {
     }
 
     /// Where a step stands for a person who may confirm it. The marks count as `uat/services`.
-    pub(in crate::human) fn to_confirm(&self, run: &TesterRun, step: &str) -> WriteCheckState<'_> {
+    pub fn to_confirm(&self, run: &TesterRun, step: &str) -> WriteCheckState<'_> {
         let held = self.held_by_services(run).next().filter(|_| step == SERVICES);
         held.map_or_else(|| self.write_check(run, step), WriteCheckState::Unverified)
     }
