@@ -198,12 +198,14 @@ fn a_service_is_not_the_app() {
 #[test]
 fn a_store_that_is_written_by_hand_is_not_the_app_and_any_other_server_is() {
     let services = "[services.cache]\nstart = 'sh cache.sh {{services.cache.port}}'\n\
+                    ready = { kind = 'redis', text = 'PING' }\n\
                     [verifiers.redis]\nurl = 'redis://127.0.0.1:{{services.cache.port}}'\n\
-                    [services.api]\nstart = 'python3 server.py'\nenv = { PORT = '{{services.api.port}}' }";
+                    [services.api]\nstart = 'python3 server.py'\nenv = { PORT = '{{services.api.port}}' }\n\
+                    url = 'http://127.0.0.1:{{services.api.port}}'";
     tells_apart(
         Rig::new(&format!("{WEB_APP}\n{services}"))
             .file("cache.sh", "exec redis-server --bind 127.0.0.1 --port $1 --save ''"),
-        &[with_checks("", &[&check("redis", "ECHO Bread", BREAD)])],
+        &[with_checks("", &[&check("redis", "ECHO Bread", BREAD)]).replace("scenario", "verify")],
         &with_checks("", &[&DOUBLES.replace("/21", "http://127.0.0.1:{{services.api.port}}/21")]),
     );
 }
@@ -227,7 +229,7 @@ fn neither_a_recipe_s_setup_nor_its_teardown_reaches_the_app_for_its_steps() {
     let log = check("log", "app", ["text not contains 'Traceback'", "text not contains 'ERROR'"]);
     let reads = ECHO.replace("echo Bread", "cat {{workdir}}/food");
     let idle = [
-        with_checks(&format!("setup = [{DOUBLES}]"), &[ECHO]),
+        with_checks(&format!("setup = [{captures}]"), &[&ECHO.replace("echo", "T={{ten}} echo")]),
         with_checks(&format!("setup = [{captures}, {writes}]"), &[&reads]),
         with_checks(&format!("teardown = [{DOUBLES}, {log}]"), &[ECHO]),
         with_checks("", &["{ kind = 'service', text = 'restart app' }", captures, ECHO, &log]),

@@ -128,12 +128,15 @@ impl Player {
         let screen = self.rules.screen;
         let treatment =
             screen.map_or(Treatment::Judged, |it| it(check, position, &self.checker.prepared));
-        match treatment {
-            Treatment::Judged => {}
-            Treatment::Excused => drop(self.checker.make(check, role, scope)),
-            Treatment::LeftOut => {
-                check.captures.iter().for_each(|it| scope.capture(&it.name, None));
+        let held = match treatment {
+            Treatment::Judged => return treatment,
+            Treatment::Excused => {
+                self.checker.make(check, role, scope).is_ok_and(|it| it.status == CheckStatus::Held)
             }
+            Treatment::LeftOut => false,
+        };
+        if !held {
+            check.captures.iter().for_each(|it| scope.capture(&it.name, Some("uat".into())));
         }
         treatment
     }

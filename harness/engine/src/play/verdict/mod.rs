@@ -32,12 +32,12 @@ pub enum Position {
     Verify,
 }
 
+/// Unless a check is judged or holds, a word stands in for what it would have captured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Treatment {
     Judged,
     /// It is made, and fails no case.
     Excused,
-    /// It is not made, and its captures have no value.
     LeftOut,
 }
 

@@ -109,9 +109,10 @@ impl Trial<'_> {
     }
 }
 
-/// One that is blocked needs a value that only the app gives.
+/// One that is skipped here, but was not in the real run, needs a value that only the app gives.
 fn fails(case: &CaseResult) -> bool {
-    case.verdict == Verdict::Fail || case.reason == Some(Reason::Blocked)
+    case.verdict == Verdict::Fail
+        || matches!(case.reason, Some(Reason::Blocked | Reason::Condition))
 }
 
 /// Such as a service that did not start.
