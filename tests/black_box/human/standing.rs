@@ -228,6 +228,11 @@ fn a_refuted_write_of_an_earlier_revision_is_overruled_or_ends_with_its_verify()
             uat(&project, &confirm("look")).exits(0);
         }
         everywhere(&project, 0);
+        project.write(
+            "recipes/notes.toml",
+            project.read("recipes/notes.toml").replace("is there", "is here"),
+        );
+        uat(&project, "run --skip-manual").exits(0);
     }
 }
 

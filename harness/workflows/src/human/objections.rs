@@ -106,7 +106,6 @@ impl<'a> History<'a> {
                     && self.triage.write_check(later, it.step).is_verified();
                 let needs_no_check = it.step == step.id
                     && step.verify.is_empty()
-                    && self.sheet.is_answered_by(later)
                     && later.step_state(it.step) == Some(LineState::Passed);
                 (it.step == step.id || it.step == tick.step) && is_verified || needs_no_check
             });

@@ -28,9 +28,13 @@ pub fn confirmable(sheet: &Sheet, run: &TesterRun, triage: &Triage) -> Vec<Strin
         !step.verify.is_empty() && is_checkable(run, step)
             || triage.failed_check(run, &step.id).is_some()
     });
+    // The recipe may have given it another id since.
+    let mut former: Vec<_> = run.answers().map(|it| it.step).collect();
+    former.dedup();
+    former.retain(|it| sheet.step(it).is_none() && triage.failed_check(run, it).is_some());
     let is_held = |it: &&str| !matches!(triage.to_confirm(run, it), WriteCheckState::Missing);
     let held = [SERVICES, APP].into_iter().filter(is_held);
-    steps.map(|it| it.id.as_str()).chain(held).map(str::to_owned).collect()
+    steps.map(|it| it.id.as_str()).chain(former).chain(held).map(str::to_owned).collect()
 }
 
 /// Whether checking now could add anything. A check that saw the "before" knows more.
