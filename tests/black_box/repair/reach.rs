@@ -55,7 +55,13 @@ fn a_test_that_only_reads_the_app_s_files_is_sent_back() {
             .on("red-UAT-001.1", "write_test idle")
             .committed();
         rig.run(&[]).exits(0).says("already working");
-        rig.was_told("red-UAT-001.2", "the test never reaches the app");
+        let is_left_out = idle.contains("python3");
+        let told = if is_left_out {
+            "expects nothing needs the app"
+        } else {
+            "the test never reaches the app"
+        };
+        rig.was_told("red-UAT-001.2", told);
         assert_eq!(rig.case(0)["redRetries"], 1);
     }
 }
@@ -331,4 +337,26 @@ fn the_copy_has_the_project_s_ignored_folders_and_its_links() {
     let rig = Rig::new(WEB_APP).file(".gitignore", "logs/").file("shared/a.txt", "Bread");
     rig.sh("mkdir logs && ln -s shared static");
     tells_apart(rig, &["echo Bread | tee logs/a.log", "cat static/a.txt"].map(with), OVER_HTTP);
+}
+
+#[test]
+fn no_command_that_may_do_harm_is_run_after_a_failure_that_would_have_kept_it_from_running() {
+    let rig = Rig::new(WEB_APP);
+    let log = rig.scripts.path("wipes").display().to_string();
+    let wipes = format!("{{ kind = 'command', text = 'echo wipe >>{log}' }}");
+    let sound = with_checks(&format!("setup = [{DOUBLES}, {wipes}]"), &[&wipes, DOUBLES]);
+    let rig = rig.web_app("2").cases(&["sound"]).prepared("sound", &sound).committed();
+    rig.run(&[]).exits(0).says("already working");
+    assert_eq!(rig.scripts.read("wipes"), "wipe\nwipe\n");
+}
+
+#[test]
+fn a_program_whose_output_is_compared_with_a_file_counts() {
+    let line = "sh page.sh | diff - tests/page.txt && echo Bread";
+    let rig = Rig::new("").file("page.sh", "cat page.html").file("page.html", "<b>a</b>");
+    tells_apart(
+        rig.file("tests/page.txt", "<b>a</b>"),
+        &[with_checks("", &[ECHO])],
+        &with_checks("", &[&ECHO.replace("echo Bread", line)]),
+    );
 }

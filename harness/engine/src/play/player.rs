@@ -136,7 +136,9 @@ impl Player {
             Treatment::LeftOut => false,
         };
         if !held {
-            check.captures.iter().for_each(|it| scope.capture(&it.name, Some("uat".into())));
+            check.captures.iter().for_each(|it| {
+                scope.capture(&it.name, Some(uuid::Uuid::new_v4().to_string().into()));
+            });
         }
         treatment
     }

@@ -16,16 +16,15 @@ const DATA: &str = "json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf pro
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Stopped,
-    /// It has a comment or an empty line where the stop would be.
+    /// It has a comment where the stop would be.
     Remarked,
     Whole,
 }
 
 /// How a comment is written in files of these endings.
-const REMARKS: [(&str, &str); 4] = [
+const REMARKS: [(&str, &str); 3] = [
     ("py sh bash zsh rb", "# uat\n"),
     ("js mjs cjs jsx ts mts cts tsx", "// uat\n"),
-    ("html htm", "<!-- uat -->\n"),
     ("sql", "-- uat\n"),
 ];
 
@@ -69,7 +68,7 @@ pub fn of<'a>(
     if form == Form::Whole {
         return Some(content.into());
     } else if content.starts_with(b"PK\x03\x04") {
-        return (form == Form::Remarked).then_some(content.into());
+        return None;
     }
     let is_program = path.extension().is_none() && (is_executable || content.starts_with(b"#!"));
     if is_data(path) && !is_program {
@@ -78,11 +77,14 @@ pub fn of<'a>(
     let language = STOPS.iter().position(|it| has_ending_among(path, it.0)).unwrap_or(STOPS.len());
     let text = content.utf8_chunks().next().map_or("", |it| it.valid());
     let (head, rest) = content.split_at(HEADS[language].find(text).map_or(0, |it| it.end()));
-    let line = match form {
-        Form::Stopped => STOPS.get(language).map_or(STOP, |it| it.2),
-        _ => REMARKS.iter().find(|it| has_ending_among(path, it.0)).map_or("\n", |it| it.1),
-    };
+    let stop = STOPS.get(language).map_or(STOP, |it| it.2);
+    let line = remark(path).filter(|_| form == Form::Remarked).unwrap_or(stop);
     Some([head, line.as_bytes(), rest].concat().into())
+}
+
+/// A line that changes nothing in a file of this language.
+pub fn remark(path: &Path) -> Option<&'static str> {
+    REMARKS.iter().find(|it| has_ending_among(path, it.0)).map(|it| it.1)
 }
 
 /// By its name alone. One with no ending may yet be a program.

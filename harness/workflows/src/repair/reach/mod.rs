@@ -9,6 +9,7 @@ mod disabled_code;
 mod imports;
 mod project_without_app;
 mod recipe_checks;
+mod recipe_commands;
 mod recipe_trial;
 mod runner_settings;
 mod runner_trial;
@@ -45,7 +46,7 @@ static READS_FILES: LazyLock<Regex> = LazyLock::new(|| {
 enum Reach {
     Shown,
     Never,
-    /// No trial could be made, and nothing in its text leads to the app.
+    /// No whole trial could be made, and nothing in its text leads to the app.
     Unseen(String),
     /// The trial may have failed for a cause other than the test's.
     Doubtful(String),
@@ -131,10 +132,11 @@ impl LoopSession {
             let trial = Trial::new(self, case, all.clone(), form, other_texts)?;
             if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) }
         };
-        let reach = try_with(Form::Stopped)?;
+        let (reach, text) = (try_with(Form::Stopped)?, read_text(&file).unwrap_or_default());
         // A test of a file's exact text fails on the stop, and on any other new line.
         let only_reads = reach == Reach::Shown
-            && READS_FILES.is_match(&read_text(&file).unwrap_or_default())
+            && READS_FILES.is_match(&text)
+            && changes.iter().any(|it| trial::is_named_in(&text, &it.path))
             && try_with(Form::Whole)? == Reach::Never
             && try_with(Form::Remarked)? == Reach::Shown;
         Ok(if only_reads { Reach::Never } else { reach })

@@ -75,7 +75,8 @@ pub fn sql_kinds(project: &Project) -> Vec<&str> {
 
 /// Has the checks of these `kinds` open an empty SQLite file.
 pub fn redirect(project: &mut Project, kinds: &[&str]) {
-    project.app.prepare = Some(as_written(": >{{workdir}}/empty.db", project));
+    project.app.prepare =
+        (!kinds.is_empty()).then(|| as_written(": >{{workdir}}/empty.db", project));
     let verifiers = project.verifiers.iter_mut().filter(|it| kinds.contains(&it.kind.as_str()));
     for (_, url) in verifiers.flat_map(|it| &mut it.settings).filter(|it| it.0.value == URL) {
         *url = JsonTemplate::parse(&"sqlite://{{workdir}}/empty.db".into());

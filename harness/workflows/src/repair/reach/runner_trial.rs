@@ -12,7 +12,7 @@ impl Trial<'_> {
             return Ok(Reach::Shown);
         }
         let (real, folder) = (&self.session.repo.top, &self.folder);
-        self.add_the_app(self.form)?;
+        self.add_the_app()?;
         folder.empty_packages_around(&self.own)?;
         folder.write(runner_settings::without_server(real, &self.kept))?;
 

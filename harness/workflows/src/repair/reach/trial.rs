@@ -8,7 +8,7 @@ use uat_engine::project::Project;
 use uat_lang::source::read_text;
 
 use super::dead_end::DeadEnd;
-use super::disabled_code::Form;
+use super::disabled_code::{self, Form};
 use super::trial_folder::TrialFolder;
 use super::{project_without_app, runner_settings};
 use crate::repair::halt::{About, Result};
@@ -27,9 +27,9 @@ pub(super) struct Trial<'a> {
     pub kept: Vec<PathBuf>,
     pub app: Vec<PathBuf>,
     pub folder: TrialFolder,
-    /// That of the app's code.
-    pub form: Form,
-    other_texts: &'a [(PathBuf, String)],
+    /// That of the app's files that the test names. The others are stopped.
+    form: Form,
+    pub other_texts: &'a [(PathBuf, String)],
     address: DeadEnd,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Trial<'a> {
         session.repo.lend_history(&folder.top)?;
         let address = DeadEnd::open().about(Path::new("a loopback port"))?;
         let this = Self { session, case, own, text, kept, app, folder, form, other_texts, address };
-        this.folder.add_ignored(form, &ignored, |it| this.is_from_before(it));
+        this.folder.add_ignored(&ignored, |it| this.is_from_before(it));
         Ok(this)
     }
 
@@ -70,7 +70,9 @@ impl<'a> Trial<'a> {
         file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it < began)
     }
 
-    pub fn add_the_app(&self, form: Form) -> Result<()> {
+    pub fn add_the_app(&self) -> Result<()> {
+        let form =
+            |path: &Path| if is_named_in(&self.text, path) { self.form } else { Form::Stopped };
         self.folder.add_as(form, &self.app, self.other_texts)
     }
 
@@ -90,4 +92,10 @@ impl<'a> Trial<'a> {
         change(&mut project);
         TestHost::new(Arc::new(project), self.session.settings.timeout)
     }
+}
+
+/// Whether a test names a file of code that can take a remark.
+pub fn is_named_in(test: &str, file: &Path) -> bool {
+    disabled_code::remark(file).is_some()
+        && file.file_name().is_some_and(|it| test.contains(&*it.to_string_lossy()))
 }
