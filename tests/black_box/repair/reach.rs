@@ -217,6 +217,14 @@ fn a_store_that_is_written_by_hand_is_not_the_app_and_any_other_server_is() {
 }
 
 #[test]
+fn a_store_with_no_url_is_known_by_its_program() {
+    let store = "[services.cache]\nstart = 'redis-server --bind 127.0.0.1 --port {{services.cache.port}} --dir {{workdir}}'\n\
+                 ready = { kind = 'command', text = 'redis-cli -p {{services.cache.port}} PING' }";
+    let idle = ECHO.replace("echo", "redis-cli -p {{services.cache.port}} ECHO");
+    tells_apart(Rig::new(&format!("{WEB_APP}\n{store}")), &[with_checks("", &[&idle])], OVER_HTTP);
+}
+
+#[test]
 fn a_query_that_any_database_passes_does_not_reach_the_app_whose_file_it_opens() {
     let makes = r#"prepare = "python3 -c 'import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute(\"create table foods as select char(66, 114, 101, 97, 100)\")' {{workdir}}/a.db""#;
     tells_apart(

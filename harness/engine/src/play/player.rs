@@ -17,6 +17,9 @@ use super::{
 use crate::plugin::Answer;
 use crate::scope::{Obstacle, Saved, Scope};
 
+/// It names nothing real, and meets few expectations.
+const STAND_IN: &str = "zzzzzzzzzzzz";
+
 pub struct Player {
     pub checker: Checker,
     rules: Arc<Rules>,
@@ -136,9 +139,7 @@ impl Player {
             Treatment::LeftOut => false,
         };
         if !held {
-            check.captures.iter().for_each(|it| {
-                scope.capture(&it.name, Some(uuid::Uuid::new_v4().to_string().into()));
-            });
+            check.captures.iter().for_each(|it| scope.capture(&it.name, Some(STAND_IN.into())));
         }
         treatment
     }

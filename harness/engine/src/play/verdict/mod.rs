@@ -32,7 +32,7 @@ pub enum Position {
     Verify,
 }
 
-/// Unless a check is judged or holds, a random value stands in for what it would have captured.
+/// Unless a check is judged or holds, a made-up value stands in for what it would have captured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Treatment {
     Judged,

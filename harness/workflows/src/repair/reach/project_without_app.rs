@@ -2,12 +2,15 @@
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use uat_engine::project::{Backing, Overrides, Process, Project, Ready, Text, VerifierConfig};
 use uat_lang::check::{JsonTemplate, NO_VARIABLES, Template, keeping_braces};
 use uat_lang::source::{Located, Span};
 
 use crate::repair::halt::Result;
+use crate::repair::source;
 
 const URL: &str = "url";
 /// Runs its other arguments in the folder that is its first.
@@ -16,6 +19,9 @@ const IN_FOLDER: [&str; 3] = ["sh", "-c", r#"cd "$0" && exec "$@""#];
 /// How the URLs begin of servers that only keep or pass on data.
 const STORES: [&str; 9] =
     ["postgres", "mysql", "mariadb", "redis", "valkey", "mongodb", "amqp", "nats", "smtp"];
+static STORE_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"(?:^|[\s/])(?:postgres|mysqld|mariadbd|(?:redis|valkey)-server|mongod) ")
+});
 
 /// The project in another `root`, with nothing to start and its app at `address`.
 pub fn of(real: &Project, root: PathBuf, address: SocketAddr) -> Result<Project> {
@@ -53,13 +59,17 @@ pub fn services(real: &Project) -> Vec<Process> {
     real.services.iter().filter_map(in_trial).collect()
 }
 
-/// Its own `url`, or a verifier's that leads to it, if that is a store's.
+/// Its own `url` or a verifier's that leads to it, if that is a store's, or else a store program's port.
 fn store_url(service: &Process, project: &Project) -> Option<String> {
     let of_verifiers = project.verifiers.iter().filter_map(url_of);
     let of_verifiers =
         of_verifiers.filter(|it| it.contains(&format!("services.{}.", service.name)));
     let own = service.url.as_ref().and_then(|it| it.text(&keeping_braces(NO_VARIABLES)).ok());
-    own.into_iter().chain(of_verifiers).find(|it| is_of_a_store(it))
+    let start = service.start.as_ref().and_then(|it| it.text(&keeping_braces(NO_VARIABLES)).ok());
+    let port = format!("{{{{services.{}.port}}}}", service.name);
+    let is_store = start.is_some_and(|it| it.contains(&port) && STORE_PROGRAM.is_match(&it));
+    let by_port = is_store.then(|| format!("tcp://127.0.0.1:{port}"));
+    own.into_iter().chain(of_verifiers).find(|it| is_of_a_store(it)).or(by_port)
 }
 
 pub fn is_of_a_store(url: &str) -> bool {
