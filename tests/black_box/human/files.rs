@@ -37,6 +37,17 @@ fn an_import_masks_notes_recounts_and_keeps_unknown_keys() {
 }
 
 #[test]
+fn an_import_does_not_replace_a_run_with_one_of_another_revision() {
+    let project = project(&recipe(INCREASED));
+    let mut run = good_run(&project);
+    put(&project, &run);
+    let stored = project.read(&run_path(RUN));
+    run["specSha256"] = "0".repeat(64).into();
+    import(&project, &run).exits(2).says("it is stored for another revision");
+    assert_eq!(project.read(&run_path(RUN)), stored);
+}
+
+#[test]
 fn an_import_that_is_not_a_run_of_the_recipe_writes_nothing() {
     let project = project(&recipe(INCREASED));
     let good = good_run(&project);

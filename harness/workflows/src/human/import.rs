@@ -59,6 +59,13 @@ pub fn store(run: &TesterRun, store: &Store) -> Result<Imported, Diagnostics> {
         Ok(Imported::Unchanged)
     } else if stored.touched_at() > run.touched_at() || unfinishes {
         Ok(Imported::Outdated(stored))
+    } else if stored.fingerprint().is_some_and(|it| run.fingerprint() != Some(it)) {
+        // Its failures and its triage would be lost.
+        let why = format!(
+            "cannot import the run {}: it is stored for another revision of the recipe",
+            run.id()
+        );
+        Err(Diagnostic::error(why).help("a run of a new revision needs a new `runId`").into())
     } else {
         store.triage()?;
         locked.save(Some(&stored), run).map(|()| Imported::Stored)
