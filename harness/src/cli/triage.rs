@@ -65,11 +65,14 @@ impl Triage {
         if run.fingerprint().is_some_and(|answered| answered != sheet.fingerprint) {
             let stale = format!("the run {} answered another revision of the recipe", run.id());
             // What has failed outlives the revision, and so can be overruled.
-            let triage = store.settled_triage()?.triage;
-            let stands = |step: &str| {
-                matches!(triage.to_confirm(&run, step), WriteCheckState::Unverified(_))
+            let is_refused = match &self.confirm {
+                Some(step) => {
+                    let triage = store.settled_triage()?.triage;
+                    !matches!(triage.to_confirm(&run, step), WriteCheckState::Unverified(_))
+                }
+                None => self.verify,
             };
-            if self.verify || self.confirm.as_deref().is_some_and(|it| !stands(it)) {
+            if is_refused {
                 return Err(Diagnostic::error(stale).help("it has to be played again").into());
             }
             output::diagnostics(Diagnostic::warning(stale).into());

@@ -186,6 +186,10 @@ fn judge_last(sheet: &Sheet, runs: &Runs, triage: &Triage, lenient: bool) -> Gat
     ruling
 }
 
+fn is_accepted(triage: &Triage, run: &TesterRun, step: &str, letter: &str) -> bool {
+    triage.failure(run, step, letter).is_some_and(|it| it.decision == Decision::AcceptRisk)
+}
+
 struct GateCheck<'a> {
     run: &'a TesterRun,
     triage: &'a Triage,
@@ -207,9 +211,7 @@ impl GateCheck<'_> {
         }
         let (run, triage) = (self.run, self.triage);
         let counts = |it: LineAnswer<'_>| {
-            let entry = triage.failure(run, it.step, it.letter);
-            it.state == Some(LineState::Passed)
-                || entry.is_some_and(|it| it.decision == Decision::AcceptRisk)
+            it.state == Some(LineState::Passed) || is_accepted(triage, run, it.step, it.letter)
         };
         if run.troubles().next().is_some() && !run.answers().any(counts) {
             return self.strictly(GateReason::new(
@@ -258,10 +260,7 @@ impl GateCheck<'_> {
             return;
         }
         let passed = self.run.step_state(&step.id) == Some(LineState::Passed);
-        let accepted = |letter| {
-            let entry = self.triage.failure(self.run, &step.id, letter);
-            entry.is_some_and(|it| it.decision == Decision::AcceptRisk)
-        };
+        let accepted = |letter| is_accepted(self.triage, self.run, &step.id, letter);
         if !passed && step.letters().any(accepted) {
             return;
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use uat_engine::plan::Prepared;
 use uat_lang::check::{NO_VARIABLES, standing_in};
-use uat_lang::recipe::Recipe;
+use uat_lang::recipe::{Check, Recipe};
 use uat_plugin_api::capability;
 
 use super::source::{regex, without_prose};
@@ -118,6 +118,11 @@ pub fn of_code(source: &str, is_python: bool) -> Option<String> {
     assertions.objection()
 }
 
+/// With a word in the place of each placeholder.
+pub fn text_of(check: &Check) -> String {
+    check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default()
+}
+
 /// Why a recipe is shallow, if it is.
 pub fn of_recipe(recipe: &Recipe, prepared: &Prepared) -> Option<String> {
     let mut assertions = Assertions::default();
@@ -126,9 +131,7 @@ pub fn of_recipe(recipe: &Recipe, prepared: &Prepared) -> Option<String> {
         let description = prepared.description_of(&check.kind);
         if description.is_some_and(|it| it.can(capability::PLAYWRIGHT)) {
             assertions.in_browser = true;
-            let script =
-                check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default();
-            assertions.read_code(&script, false);
+            assertions.read_code(&text_of(check), false);
         }
         for expectation in &check.expect {
             // `error` is the protocol's own name for a refusal.

@@ -79,8 +79,7 @@ impl LoopSession {
     /// Why the case's test, which passes on `tree`, does not count as reaching the app.
     pub fn doubt_of_reach(&self, tree: &Tree, case: &Case) -> Result<Option<String>> {
         let reach = self.reach(tree, case, &[])?;
-        let is_recipe =
-            Runner::of(&self.test_host.root().join(&case.test_file)) == Some(Runner::Recipe);
+        let is_recipe = self.runner_of(case) == Some(Runner::Recipe);
         let hint = if is_recipe && reach == Reach::Never { WHAT_COUNTS } else { "" };
         Ok(reach.objection().map(|it| it + hint))
     }
@@ -100,8 +99,7 @@ impl LoopSession {
         if unfixed.is_empty() {
             return Ok(None);
         }
-        let is_cargo =
-            Runner::of(&self.test_host.root().join(&case.test_file)) == Some(Runner::Cargo);
+        let is_cargo = self.runner_of(case) == Some(Runner::Cargo);
         Ok(match self.reach(fixed, case, &[])? {
             Reach::Never if !is_cargo && self.reach(fixed, case, &unfixed)? == Reach::Never => None,
             // That the fix has made it pass speaks for the test.
@@ -111,6 +109,10 @@ impl LoopSession {
             }
             reach => reach.objection(),
         })
+    }
+
+    fn runner_of(&self, case: &Case) -> Option<Runner> {
+        Runner::of(&self.test_host.root().join(&case.test_file))
     }
 
     /// The trial has `other_texts` in the place of these files of the app.

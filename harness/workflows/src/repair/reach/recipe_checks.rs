@@ -9,7 +9,7 @@ use uat_lang::recipe::Check;
 use uat_plugin_api::{Description, capability};
 
 use super::{project_without_app, recipe_commands};
-use crate::repair::depth;
+use crate::repair::depth::{self, text_of};
 
 /// Only what a step or a story expects is judged. The play goes on after other failures, though one
 /// may be that of a backup, so nothing may change what lasts.
@@ -55,10 +55,6 @@ fn writes_to_a_lasting_store(check: &Check, plugin: &Description, prepared: &Pre
         && text.starts_with("select")
         && !text.trim_end_matches(';').contains(';');
     is_store && !only_selects && !made.any(|it| url.contains(&it))
-}
-
-fn text_of(check: &Check) -> String {
-    check.text.text(&standing_in(NO_VARIABLES, |_| "value".into())).unwrap_or_default()
 }
 
 /// The trial has no log of the app, so any check of it fails there.

@@ -25,6 +25,9 @@ static ADDRESS: LazyLock<Regex> =
 
 /// Whether it is a command that may change more than the copy and the work folder.
 pub fn may_do_harm(check: &Check) -> bool {
+    if check.kind_name() != COMMAND {
+        return false;
+    }
     let is_scratch = |target: &str| {
         let is_in_copy = !target.starts_with(['/', '~', '$', '{']) && !target.contains("..");
         is_in_copy || target.starts_with("/dev/null") || target.starts_with("{{workdir}}")
@@ -35,7 +38,7 @@ pub fn may_do_harm(check: &Check) -> bool {
     let text = check.text.text(&keeping_braces(NO_VARIABLES)).unwrap_or_default();
     let is_harmless = words_of(check).is_some_and(|all| all.iter().all(only_reads))
         && REDIRECTION.captures_iter(&text).all(|it| is_scratch(&it[1]));
-    check.kind_name() == COMMAND && !is_harmless
+    !is_harmless
 }
 
 /// Whether it has only tools for files, and lines of code that name no address and import none of `app`.
