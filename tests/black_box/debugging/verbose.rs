@@ -114,6 +114,19 @@ fn a_value_that_nothing_captures_is_masked_if_it_later_comes_as_a_cookie_and_els
 }
 
 #[test]
+fn a_value_in_the_start_command_is_not_printed_before_it_becomes_a_secret() {
+    let value = "9f86d081884c7d659a2feaa0";
+    let ran = Sandbox::new()
+        .file("uat.toml", "[app]\nstart = 'SID={{env.VALUE}} sleep 600'\nready = { kind = 'command', text = 'true' }")
+        .file("recipes/a.toml", recipe("a", &[&[&shell("echo postgres://app:{{env.VALUE}}@db", "")]]))
+        .env("VALUE", value)
+        .uat(&["run"])
+        .exits(0);
+    assert!(ran.stderr.contains("Starting the app"), "{ran}");
+    assert!(!ran.to_string().contains(value), "{ran}");
+}
+
+#[test]
 fn a_terminal_previews_a_check_as_it_is_made_and_is_left_with_it_whole_but_masked() {
     let echo = Echo::start();
     let waits = shell("until [ -e open ]; do sleep 0.05; done", "");

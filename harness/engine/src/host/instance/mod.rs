@@ -221,7 +221,8 @@ impl AppInstance {
         }
         let _starting = self.log_view.starting(process);
         let running = start.map(|start| {
-            progress(format!("Starting {}: {start}", title(process)));
+            // Not with its line: a value in that may become a secret when it has been printed.
+            progress(format!("Starting {}", title(process)));
             let stop = process.stop.as_ref().map(|it| line(it, scope)).transpose()?;
             let launch = Launch {
                 name: process.name.clone(),
