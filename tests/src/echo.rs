@@ -2,6 +2,7 @@
 
 use std::net::TcpStream;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
@@ -12,6 +13,7 @@ use tiny_http::{Header, Request, Response, Server};
 pub struct Echo {
     pub url: String,
     server: Arc<Server>,
+    requests: Arc<AtomicUsize>,
 }
 
 impl Echo {
@@ -19,17 +21,27 @@ impl Echo {
         let server = Arc::new(Server::http("127.0.0.1:0").expect("loopback has a free port"));
         let (serving, address) = (Arc::downgrade(&server), server.server_addr().to_string());
         let url = format!("http://{address}");
+        let requests = Arc::new(AtomicUsize::new(0));
+        let counted = requests.clone();
         std::thread::spawn(move || {
             while let Some(server) = serving.upgrade() {
                 match server.recv_timeout(Duration::from_millis(200)) {
-                    Ok(Some(request)) => answer(request),
+                    Ok(Some(request)) => {
+                        counted.fetch_add(1, Ordering::SeqCst);
+                        answer(request);
+                    }
                     // Of two connections that come at once, tiny_http may leave one waiting until
                     // some other has closed.
                     _ => drop(TcpStream::connect(&address)),
                 }
             }
         });
-        Self { url, server }
+        Self { url, server, requests }
+    }
+
+    /// How many have come.
+    pub fn requests(&self) -> usize {
+        self.requests.load(Ordering::SeqCst)
     }
 }
 

@@ -6,6 +6,10 @@ use uat_tests::workspace;
 
 use super::rig::{OVER_HTTP, Rig, WEB_APP, recipe};
 
+pub(super) const NEVER: &str = "the test never reaches the app";
+pub(super) const STOPS_EARLY: &str =
+    "not seen to reach the app: without the app it stops at its setup";
+
 #[test]
 fn a_test_that_passes_without_the_app_is_sent_back() {
     let echo = recipe("negate", -5).replace("sh calc.sh negate 5", "echo -5");
@@ -19,7 +23,7 @@ fn a_test_that_passes_without_the_app_is_sent_back() {
             .on("red-UAT-001.1", "write_test echo")
             .committed();
         rig.run(&[]).exits(0);
-        rig.was_told("red-UAT-001.2", "the test never reaches the app");
+        rig.was_told("red-UAT-001.2", NEVER);
         assert_eq!(rig.case(0)["redRetries"], 1);
         rig.is_clean();
     }
@@ -56,11 +60,7 @@ fn a_test_that_only_reads_the_app_s_files_is_sent_back() {
             .committed();
         rig.run(&[]).exits(0).says("already working");
         let is_left_out = idle.contains("python3");
-        let told = if is_left_out {
-            "expects nothing needs the app"
-        } else {
-            "the test never reaches the app"
-        };
+        let told = if is_left_out { STOPS_EARLY } else { NEVER };
         rig.was_told("red-UAT-001.2", told);
         assert_eq!(rig.case(0)["redRetries"], 1);
     }
@@ -83,7 +83,7 @@ fn neither_the_setup_s_capture_nor_an_earlier_recipe_makes_a_test_reach_the_app(
         .committed();
     rig.run(&[]).exits(0).says("already working");
     for turn in ["red-UAT-001.2", "red-UAT-001.3"] {
-        rig.was_told(turn, "the test never reaches the app");
+        rig.was_told(turn, NEVER);
     }
 }
 
@@ -150,37 +150,42 @@ fn an_ignored_file_counts_only_if_the_app_wrote_it() {
         .on("red-UAT-001.1", "write_test idle")
         .committed();
     rig.run(&[]).exits(0).says("already working");
-    rig.was_told("red-UAT-001.2", "the test never reaches the app");
+    rig.was_told("red-UAT-001.2", NEVER);
 }
 
 /// A recipe of one step with these checks, after `top`.
-fn with_checks(top: &str, checks: &[&str]) -> String {
+pub(super) fn with_checks(top: &str, checks: &[&str]) -> String {
     let step = "[[steps]]\nid = 'a'\ntitle = 'A'";
     format!("id = 'web'\ntitle = 'Web'\n{top}\n{step}\nscenario = [{}]", checks.join(", "))
 }
 
-fn check(kind: &str, text: &str, expect: [&str; 2]) -> String {
+pub(super) fn check(kind: &str, text: &str, expect: [&str; 2]) -> String {
     format!("{{ kind = '{kind}', text = \'\'\'{text} \'\'\', expect = {expect:?} }}")
 }
 
 /// Each `idle` recipe is sent back, and then the `sound` one counts.
 fn tells_apart(rig: Rig, idle: &[String], sound: &str) {
+    sends_back(rig, idle, NEVER, sound);
+}
+
+pub(super) fn sends_back(rig: Rig, idle: &[String], told: &str, sound: &str) -> Rig {
     let rig = idle.iter().zip(1..).fold(rig, |rig, (test, number)| {
         rig.prepared(&format!("idle-{number}"), test)
             .on(&format!("red-UAT-001.{number}"), &format!("write_test idle-{number}"))
     });
     let rig = rig.web_app("2").cases(&["sound"]).prepared("sound", sound).committed();
     rig.run(&[]).exits(0).says("already working");
-    assert_eq!(rig.case(0)["redRetries"], idle.len());
+    assert_eq!(rig.case(0)["redRetries"].as_u64().unwrap_or(0), idle.len() as u64);
     for number in 2..=idle.len() + 1 {
-        rig.was_told(&format!("red-UAT-001.{number}"), "the test never reaches the app");
+        rig.was_told(&format!("red-UAT-001.{number}"), told);
     }
+    rig
 }
 
-const BREAD: [&str; 2] = ["value == 'Bread'", "value != 'Milk'"];
-const ECHO: &str =
+pub(super) const BREAD: [&str; 2] = ["value == 'Bread'", "value != 'Milk'"];
+pub(super) const ECHO: &str =
     "{ kind = 'command', text = 'echo Bread', expect = [\"stdout == 'Bread'\", 'exit_code == 0'] }";
-const DOUBLES: &str =
+pub(super) const DOUBLES: &str =
     "{ kind = 'http', text = 'GET /21', expect = ['status == 200', 'body == \"42\"'] }";
 
 #[test]
@@ -312,26 +317,6 @@ fn a_log_check_counts_if_an_empty_log_would_fail_it() {
 }
 
 #[test]
-fn a_trial_writes_to_no_database_that_outlasts_it() {
-    let rig = Rig::new("");
-    let db = rig.scripts.path("real.db").display().to_string();
-    let in_db = |sql: &str| {
-        format!(
-            "python3 -c \"import sqlite3; d = sqlite3.connect('{db}'); print(d.execute('{sql}').fetchall()); d.commit()\""
-        )
-    };
-    rig.sh(&in_db("create table plays (n)"));
-    let settings =
-        format!("{}\n{WEB_APP}\n[verifiers.sql]\nurl = 'sqlite://{db}'", rig.repo.read("uat.toml"));
-    let writes = "{ kind = 'sql', text = 'insert into plays values (1)' }";
-    let sound = with_checks(&format!("setup = [{DOUBLES}, {writes}]"), &[writes, DOUBLES]);
-    let rig = rig.file("uat.toml", &settings).web_app("2").cases(&["sound"]);
-    let rig = rig.prepared("sound", &sound).committed();
-    rig.run(&[]).exits(0).says("already working");
-    assert_eq!(rig.sh(&in_db("select count(*) from plays")), "[(2,)]");
-}
-
-#[test]
 fn a_test_of_a_file_s_exact_text_fails_on_the_stop_and_does_not_count_for_that() {
     let with = |line: &str| with_checks("", &[&ECHO.replace("echo Bread", line)]);
     let exact = r#"python3 -c "print(open(\"bread.sh\").read().removeprefix(\"echo \"))""#;
@@ -345,17 +330,6 @@ fn the_copy_has_the_project_s_ignored_folders_and_its_links() {
     let rig = Rig::new(WEB_APP).file(".gitignore", "logs/").file("shared/a.txt", "Bread");
     rig.sh("mkdir logs && ln -s shared static");
     tells_apart(rig, &["echo Bread | tee logs/a.log", "cat static/a.txt"].map(with), OVER_HTTP);
-}
-
-#[test]
-fn no_command_that_may_do_harm_is_run_after_a_failure_that_would_have_kept_it_from_running() {
-    let rig = Rig::new(WEB_APP);
-    let log = rig.scripts.path("wipes").display().to_string();
-    let wipes = format!("{{ kind = 'command', text = 'echo wipe >>{log}' }}");
-    let sound = with_checks(&format!("setup = [{DOUBLES}, {wipes}]"), &[&wipes, DOUBLES]);
-    let rig = rig.web_app("2").cases(&["sound"]).prepared("sound", &sound).committed();
-    rig.run(&[]).exits(0).says("already working");
-    assert_eq!(rig.scripts.read("wipes"), "wipe\nwipe\n");
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub use files::files_judged_by;
 pub(crate) use files::snapshot_names;
 pub use kinds::describe_program;
 pub use prepare::{Depth, Prepared};
-pub use reach::{UnknownSource, commands_of};
+pub use reach::{Owner, UnknownSource, commands_of};
 pub(crate) use selection::Wait;
 pub use selection::{Group, Plan, Selection};
 pub(crate) use services::{HOST, Offered, URL};

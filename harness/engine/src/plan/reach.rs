@@ -8,7 +8,7 @@ use uat_plugin_api::capability;
 use super::Prepared;
 use super::kinds::Kind;
 use super::services::URL;
-use crate::neighbours::{Surroundings, is_elsewhere, tells_its_source};
+use crate::neighbours::{Place, Surroundings, is_elsewhere, tells_its_source};
 use crate::scope::Scope;
 
 /// The setting or parameter in which any verifier is given environment variables.
@@ -25,7 +25,36 @@ pub enum UnknownSource {
     UnreadLine,
 }
 
+/// Whose an address is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    App,
+    /// It is a port that this instance chose.
+    Service,
+    Other,
+}
+
 impl Prepared {
+    /// The `url` of the check's verifier, or the app's if it takes one and is given none.
+    pub fn base_url(&self, check: &Check, scope: &Scope) -> Option<String> {
+        let takes_url = self.kinds.get(&check.kind.value)?.takes_url();
+        self.url_setting(check, scope).or_else(|| scope.url().filter(|_| takes_url))
+    }
+
+    pub fn owner_of(&self, url: &str, scope: &Scope) -> Owner {
+        let places = Place::of(url, &self.project);
+        let is_at = |port: u16| places == [Place::Here(port)];
+        if scope.url().is_some_and(|it| Place::of(&it, &self.project) == places)
+            || scope.context.chosen_port(&self.project.app.name).is_some_and(is_at)
+        {
+            Owner::App
+        } else if scope.context.chosen_ports().into_iter().any(is_at) {
+            Owner::Service
+        } else {
+            Owner::Other
+        }
+    }
+
     /// Whether the check surely reads what no other `uat` has: a service that this one made, or a
     /// file in its work folder.
     pub fn reads_own_data(&self, check: &Check, scope: &Scope) -> bool {
@@ -50,9 +79,7 @@ impl Prepared {
     pub fn unknown_source(&self, check: &Check, scope: &Scope) -> Option<UnknownSource> {
         let (kind, name) = (self.kinds.get(&check.kind.value)?, check.kind_name());
         let declared = &self.project.file.human.local;
-        // One that takes a `url` goes there, or else to the app.
-        let takes_url = kind.settings_schema.properties().any(|it| it == URL);
-        if takes_url
+        if kind.takes_url()
             || kind.resident.is_some()
             || self.url_setting(check, scope).is_some()
             || declared.iter().any(|it| it == name)
@@ -126,6 +153,13 @@ impl Prepared {
     fn url_setting(&self, check: &Check, scope: &Scope) -> Option<String> {
         let settings = self.kinds.get(&check.kind.value)?.settings(scope).ok()?;
         settings[URL].as_str().map(str::to_owned)
+    }
+}
+
+impl Kind {
+    /// Such a verifier goes there, or else to the app.
+    fn takes_url(&self) -> bool {
+        self.settings_schema.properties().any(|it| it == URL)
     }
 }
 

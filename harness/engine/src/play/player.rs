@@ -109,10 +109,12 @@ impl Player {
     /// Does as much of a setup or teardown as can be done.
     fn play_excused(&mut self, case: &Case, scope: &mut Scope) -> Played {
         let mut progress = CaseProgress::default();
+        let is_teardown = case.info.kind == CaseKind::Teardown;
+        let position = if is_teardown { Position::Teardown } else { Position::Setup };
         self.checker.begin_case(case, scope, &mut progress);
         walk(&case.scenario, OnFailure::GoOn, scope, &mut |turn, scope| {
             if let Turn::Due { at, .. } = turn {
-                self.screen(&case.scenario[at], Position::SetupOrTeardown, Role::SCENARIO, scope);
+                self.screen(&case.scenario[at], position, Role::SCENARIO, scope);
             }
             true
         });
@@ -128,9 +130,8 @@ impl Player {
         role: Role<'_>,
         scope: &mut Scope,
     ) -> Treatment {
-        let screen = self.rules.screen;
-        let treatment =
-            screen.map_or(Treatment::Judged, |it| it(check, position, &self.checker.prepared));
+        let Some(screen) = &self.rules.screen else { return Treatment::Judged };
+        let treatment = screen.treat(check, position, &self.checker.prepared, scope);
         let held = match treatment {
             Treatment::Judged => return treatment,
             Treatment::Excused => {

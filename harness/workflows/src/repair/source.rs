@@ -32,19 +32,19 @@ static INVERTED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The code without its comments, and with every string empty.
 pub fn without_prose(source: &str, is_python: bool) -> Cow<'_, str> {
-    let prose = if is_python { &PYTHON_PROSE } else { &C_LIKE_PROSE };
-    let blank =
-        |found: &regex::Captures<'_>| if found[0].starts_with(['/', '#']) { "" } else { "\"\"" };
-    prose.replace_all(source, blank)
+    with_strings_as(source, is_python, |_| "\"\"")
 }
 
 /// The code without its comments, and with its strings.
 pub fn without_comments(source: &str, is_python: bool) -> Cow<'_, str> {
+    with_strings_as(source, is_python, |it| it)
+}
+
+fn with_strings_as(source: &str, is_python: bool, string: fn(&str) -> &str) -> Cow<'_, str> {
     let prose = if is_python { &PYTHON_PROSE } else { &C_LIKE_PROSE };
-    let kept = |found: &regex::Captures<'_>| {
-        if found[0].starts_with(['/', '#']) { String::new() } else { found[0].to_owned() }
-    };
-    prose.replace_all(source, kept)
+    prose.replace_all(source, |found: &regex::Captures<'_>| {
+        if found[0].starts_with(['/', '#']) { "" } else { string(&found[0]) }.to_owned()
+    })
 }
 
 /// Whether a script has a test that passes by failing. Vitest and Jest 29 report one as any pass.

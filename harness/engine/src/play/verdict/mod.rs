@@ -5,12 +5,11 @@ mod progress;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use uat_lang::recipe::Check;
 use uat_record::{CaseId, CaseInfo, CaseKind, CaseResult, Reason, Verdict};
 use uat_text::text::count;
 
 pub(super) use self::progress::CaseProgress;
-use crate::plan::Prepared;
+use super::Screen;
 use crate::project::Waiver;
 
 /// What bears on verdicts beside the checks.
@@ -21,24 +20,7 @@ pub struct Rules {
     /// What a person has said of cases in this revision.
     pub testimony: HashMap<CaseId, Testimony>,
     /// If set, it says what to do with each check, and every setup and teardown passes.
-    pub screen: Option<fn(&Check, Position, &Prepared) -> Treatment>,
-}
-
-/// Where a check stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Position {
-    SetupOrTeardown,
-    Scenario,
-    Verify,
-}
-
-/// Unless a check is judged or holds, a made-up value stands in for what it would have captured.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Treatment {
-    Judged,
-    /// It is made, and fails no case.
-    Excused,
-    LeftOut,
+    pub screen: Option<Arc<dyn Screen>>,
 }
 
 /// A person's verdict, with the words for it.

@@ -3,6 +3,7 @@
 //! The test is run again in a copy of the project, whose app's files can be read but not run.
 //! The app is not started, and its address hangs up on every caller.
 
+mod app_programs;
 mod cargo_test;
 mod dead_end;
 mod disabled_code;
@@ -10,6 +11,7 @@ mod imports;
 mod project_without_app;
 mod recipe_checks;
 mod recipe_commands;
+mod recipe_screen;
 mod recipe_trial;
 mod runner_settings;
 mod runner_trial;

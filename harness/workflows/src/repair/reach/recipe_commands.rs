@@ -5,57 +5,43 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use uat_engine::neighbours::is_file_tool;
-use uat_engine::plan::{Plan, commands_of};
+use uat_engine::plan::{Plan, Prepared, commands_of};
 use uat_engine::plugin::own_kinds;
 use uat_lang::check::{NO_VARIABLES, keeping_braces};
 use uat_lang::recipe::Check;
 
 use crate::repair::source;
 
-pub const COMMAND: &str = "command";
-/// The tools for files, and their options, that change one.
-const WRITERS: [&str; 7] = ["rm", "tee", "gunzip", "sqlite3", "-i", "--in-place", "-delete"];
-const INTERPRETERS: [&str; 4] = ["python", "node", "ruby", "perl"];
+const COMMAND: &str = "command";
 
+/// The tools for files that change one, and the options that have the others do so.
+static WRITER: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(concat!(
+        r"(?s)^(?:\S*/)?(?:(?:rm|tee|gunzip|sqlite3)\b|find .*-(?:delete|fprint)",
+        r"|sed (?:.* )?(?:-[a-zA-Z]*i|--in-place)|sort (?:.* )?(?:-[a-zA-Z]*o|--output))",
+    ))
+});
 static REDIRECTION: LazyLock<Regex> = LazyLock::new(|| source::regex(r#">+\s*['"]?(\S*)"#));
-static IMPORTED: LazyLock<Regex> =
-    LazyLock::new(|| source::regex(r#"(?:\b(?:import|from|require)\b|,)[\s(\\'"./]*(\w+)"#));
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| source::regex(r"UAT_URL|\{\{\s*(?:url|port|services)\b|://"));
 
-/// Whether it is a command that may change more than the copy and the work folder.
-pub fn may_do_harm(check: &Check) -> bool {
-    if check.kind_name() != COMMAND {
-        return false;
-    }
+/// Whether a shell line may change more than the copy and the work folder.
+pub fn may_do_harm(check: &Check, prepared: &Prepared) -> bool {
     let is_scratch = |target: &str| {
         let is_in_copy = !target.starts_with(['/', '~', '$', '{']) && !target.contains("..");
         is_in_copy || target.starts_with("/dev/null") || target.starts_with("{{workdir}}")
     };
-    let only_reads = |words: &Vec<String>| {
-        is_file_tool(words) && !words.iter().any(|it| WRITERS.contains(&it.as_str()))
-    };
+    let Some(commands) = words_of(check) else { return true };
+    let only_reads =
+        |words: &Vec<String>| is_file_tool(words) && !WRITER.is_match(&words.join(" "));
     let text = check.text.text(&keeping_braces(NO_VARIABLES)).unwrap_or_default();
-    let is_harmless = words_of(check).is_some_and(|all| all.iter().all(only_reads))
-        && REDIRECTION.captures_iter(&text).all(|it| is_scratch(&it[1]));
+    let targets: Vec<_> = REDIRECTION.captures_iter(&text).collect();
+    let settings = prepared.config_of(&check.kind).into_iter().flat_map(|it| &it.settings);
+    // A relative path then leads anywhere.
+    let moves = commands.iter().any(|it| it.first().is_some_and(|it| it == "cd"))
+        || settings.chain(&check.params).any(|it| it.0.value == "cwd");
+    let is_harmless = commands.iter().all(only_reads)
+        && targets.iter().all(|it| is_scratch(&it[1]))
+        && (targets.is_empty() || !moves);
     !is_harmless
-}
-
-/// Whether it has only tools for files, and lines of code that name no address and import none of `app`.
-pub fn is_self_contained(check: &Check, app: &[PathBuf]) -> bool {
-    let is_of_app =
-        |name: &str| app.iter().any(|it| it.with_extension("").iter().any(|it| it == name));
-    let stays_within = |words: &Vec<String>| match &words[..] {
-        [program, option, code, ..]
-            if ["-c", "-e", "-p"].contains(&option.as_str())
-                && INTERPRETERS.iter().any(|it| program.starts_with(it)) =>
-        {
-            !ADDRESS.is_match(&words.join(" "))
-                && !IMPORTED.captures_iter(code).any(|it| is_of_app(&it[1]))
-        }
-        _ => looks_at_files(words),
-    };
-    words_of(check).is_some_and(|all| all.iter().all(stays_within))
 }
 
 /// As with `cat app.py`. A request, a query or a look at a log runs no file.

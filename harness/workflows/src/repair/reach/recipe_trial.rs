@@ -1,6 +1,7 @@
 //! Plays a recipe beside the project's services, but without its app.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
 use uat_engine::plan::{Depth, Plan, Selection};
@@ -9,110 +10,141 @@ use uat_engine::project::{Process, Project, Suite, Var};
 use uat_lang::source::Diagnostics;
 use uat_record::{CaseResult, CheckRecord, Reason, RunRecord, Verdict};
 
-use super::disabled_code::Form;
-use super::recipe_commands::{self, COMMAND, is_self_contained, may_do_harm};
+use super::app_programs::AppPrograms;
+use super::disabled_code::{self, Form};
+use super::recipe_screen::{RecipeScreen, Screened};
 use super::trial::Trial;
-use super::{Reach, project_without_app, recipe_checks};
+use super::{Reach, project_without_app, recipe_commands};
 use crate::repair::halt::Result;
 use crate::repair::session::no_app;
 
+const STOPS_EARLY: &str =
+    "without the app it stops at its setup, or at a check that expects nothing";
+const LACKS_STORE: &str = "a store that it may need is missing without the app";
+const ADVICE: &str =
+    "so begin a step with a request or a program of the app, and say what it expects";
+
 /// The inner error is one that no case is the cause of.
-type Played = Result<Result<RunRecord, String>>;
+type Played<T> = Result<Result<T, String>>;
+
+/// What stands beside a recipe in its trial.
+struct Surroundings<'a> {
+    /// By uat.toml's setup.
+    captured: Vec<(String, Value)>,
+    services: Vec<Process>,
+    lacks_a_service: bool,
+    /// The kinds whose queries go to an empty database.
+    redirected: Vec<&'a str>,
+}
 
 impl Trial<'_> {
     pub fn of_recipe(&self) -> Result<Reach> {
         let real = &self.session.test_host;
         let plan = plan_of(&real.project, &self.case.test_file, &mut Diagnostics::default());
         self.add_the_app_s_files(&plan)?;
-        let reach = self.reach_of(&plan, &self.captured_by_setup()?)?;
+        let reach = self.reach_of_recipe(Surroundings {
+            captured: self.captured_by_setup()?,
+            services: project_without_app::services(&real.project),
+            lacks_a_service: false,
+            redirected: Vec::new(),
+        })?;
         Ok(reach.unwrap_or_else(|why| {
             let why = real.masker().mask(why.lines().next().unwrap_or_default());
             Reach::Doubtful(format!("its trial without the app could not be played: {why}"))
         }))
     }
 
-    fn reach_of(&self, plan: &Plan, captured: &[(String, Value)]) -> Result<Result<Reach, String>> {
-        let steps = plan.cases().filter(|it| it.info.kind.is_promise());
-        let unscreenable: Vec<_> =
-            steps.flat_map(|it| &it.scenario).filter(|it| may_do_harm(it)).collect();
-        // As written, it does nothing that it would not do on an app that has crashed.
-        if plan.cases().flat_map(|it| &it.scenario).any(may_do_harm) {
-            let record = match self.play(captured, &Rules::default())? {
-                Ok(record) => record,
-                Err(why) => return Ok(Err(why)),
-            };
-            let Some(case) = record.cases.iter().find(|it| fails(it)) else {
-                return Ok(Ok(Reach::Never));
-            };
-            let has_failed = |it: &&CheckRecord| it.error.is_some() || !it.failures.is_empty();
-            let failed = case.checks.iter().find(has_failed);
-            if case.info.kind.is_promise() && failed.is_some_and(|it| &*it.kind == COMMAND)
-                || !unscreenable.iter().all(|it| is_self_contained(it, &self.app))
-            {
-                return Ok(Ok(Reach::Shown));
-            }
+    fn reach_of_recipe<'a>(&'a self, mut beside: Surroundings<'a>) -> Played<Reach> {
+        let (record, screened) = match self.play_screened(&mut beside)? {
+            Ok(played) => played,
+            Err(why) => return Ok(Err(why)),
+        };
+        let counts = |case: &CaseResult| match failed_check(case) {
+            Some(check) => !screened.lacks_store(check),
+            None => !screened.is_partial,
+        };
+        if record.cases.iter().any(|it| fails(it) && it.info.kind.is_promise() && counts(it)) {
+            return Ok(Ok(Reach::Shown));
+        } else if !screened.is_partial {
+            let failed = record.cases.iter().find(|it| fails(it));
+            return Ok(failed.map_or(Ok(Reach::Never), |it| Err(it.summary())));
         }
-        let rules = Rules { screen: Some(recipe_checks::screen), ..Rules::default() };
-        Ok(self.play(captured, &rules)?.and_then(|record| {
-            match record.cases.iter().find(|it| fails(it)) {
-                Some(case) if case.info.kind.is_promise() => Ok(Reach::Shown),
-                Some(case) => Err(case.summary()),
-                None if unscreenable.is_empty() => Ok(Reach::Never),
-                None => Ok(Reach::Unseen(
-                    "only its setup, its teardown or a request that expects nothing needs the app"
-                        .into(),
-                )),
-            }
+        // As written, it does nothing that it would not do on an app that has crashed. With its
+        // queries gone astray, a command might destroy what one of them has failed to save.
+        beside.redirected.clear();
+        Ok(self.play(&beside, Rules::default())?.map(|record| {
+            let Some(case) = record.cases.iter().find(|it| fails(it)) else { return Reach::Never };
+            let failed = failed_check(case).filter(|_| case.info.kind.is_promise());
+            let why = match failed {
+                _ if self.runs_the_app(&screened.commands) => return Reach::Shown,
+                _ if beside.lacks_a_service => LACKS_STORE,
+                Some(check) if screened.lacks_store(check) => LACKS_STORE,
+                Some(check) if !screened.may_be_idle(check) => return Reach::Shown,
+                _ => STOPS_EARLY,
+            };
+            Reach::Unseen(format!("{why}, {ADVICE}"))
         }))
     }
 
     /// Plays it again, without what has failed through no need of the app.
-    fn play(&self, captured: &[(String, Value)], rules: &Rules) -> Played {
+    fn play_screened<'a>(&'a self, beside: &mut Surroundings<'a>) -> Played<(RunRecord, Screened)> {
         let real = &self.session.test_host.project;
-        let mut services = project_without_app::services(real);
-        let play = |services: &[Process], redirected: &[&str]| {
-            self.play_once(captured, rules, |project| {
-                project.services = services.to_vec();
-                project_without_app::redirect(project, redirected);
-            })
+        let play = |beside: &Surroundings| -> Played<_> {
+            let screen = Arc::new(RecipeScreen::new(beside.lacks_a_service));
+            let rules = Rules { screen: Some(screen.clone()), ..Rules::default() };
+            Ok(self.play(beside, rules)?.map(|record| (record, screen.screened())))
         };
-        let mut played = play(&services, &[])?;
+        let mut played = play(beside)?;
         // One that is written by hand may need a build, or a service that is off.
         let has_use = |it: &Process| real.usages.contains_key(&it.name);
-        if played.is_err() && !services.iter().all(has_use) {
-            services.retain(has_use);
-            played = play(&services, &[])?;
+        if played.is_err() && !beside.services.iter().all(has_use) {
+            beside.services.retain(has_use);
+            beside.lacks_a_service = true;
+            played = play(beside)?;
         }
         // The app may be what makes the database, but `select 1` passes on any.
         let kinds = project_without_app::sql_kinds(real);
         let errs = |it: &CheckRecord| it.error.is_some() && kinds.contains(&&*it.kind);
-        let has_erred = played.iter().flat_map(|it| &it.cases).flat_map(|it| &it.checks).any(errs);
-        // With its queries gone astray, a command might destroy what one of them has failed to save.
-        if has_erred && rules.screen.is_some() { play(&services, &kinds) } else { Ok(played) }
+        if played.iter().flat_map(|it| &it.0.cases).flat_map(|it| &it.checks).any(errs) {
+            beside.redirected = kinds;
+            played = play(beside)?;
+        }
+        Ok(played)
     }
 
-    fn play_once(
-        &self,
-        captured: &[(String, Value)],
-        rules: &Rules,
-        change: impl FnOnce(&mut Project),
-    ) -> Played {
+    fn play(&self, beside: &Surroundings, rules: Rules) -> Played<RunRecord> {
         let host = self.host(|project| {
-            let given = captured.iter().cloned().map(|(name, value)| (name, Var::Given(value)));
-            project.vars.extend(given);
-            change(project);
+            let captured = beside.captured.iter().cloned();
+            project.vars.extend(captured.map(|(name, value)| (name, Var::Given(value))));
+            project.services.clone_from(&beside.services);
+            project_without_app::redirect(project, &beside.redirected);
         })?;
-        for (_, value) in captured {
+        for (_, value) in &beside.captured {
             host.masker().add_value(value);
         }
         let mut found = Diagnostics::default();
         let plan = plan_of(&host.project, &self.case.test_file, &mut found);
         // The real run has checked the rest, and a check of the app's log would be refused here.
-        let played = host.play(&plan, rules.clone(), Depth::Kinds, found)?;
+        let played = host.play(&plan, rules, Depth::Kinds, found)?;
         Ok(played.and_then(|(record, _)| {
             let problem = record.problems.iter().find(|it| it.reason != Reason::AfterLastCase);
             problem.map(|it| it.headline().to_owned()).map_or(Ok(record), Err)
         }))
+    }
+
+    fn runs_the_app(&self, commands: &[Vec<String>]) -> bool {
+        let root = self.session.test_host.root();
+        let is_code = |path: &str| {
+            let Ok(file) = root.join(path).canonicalize() else { return false };
+            let Ok(path) = file.strip_prefix(&self.session.repo.top) else { return false };
+            let is_built = || !self.is_from_before(&file) && !self.kept.iter().any(|it| it == path);
+            file.is_file()
+                && (path.extension().is_none() || !disabled_code::is_data(path))
+                && (self.app.iter().any(|it| it == path) || is_built())
+        };
+        let port = format!(":{}", self.address.address.port());
+        let programs = AppPrograms { root, port, is_code: &is_code };
+        commands.iter().any(|it| programs.are_run_by(it))
     }
 
     fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {
@@ -155,6 +187,10 @@ impl Trial<'_> {
 fn fails(case: &CaseResult) -> bool {
     case.verdict == Verdict::Fail
         || matches!(case.reason, Some(Reason::Blocked | Reason::Condition))
+}
+
+fn failed_check(case: &CaseResult) -> Option<&CheckRecord> {
+    case.checks.iter().find(|it| it.error.is_some() || !it.failures.is_empty())
 }
 
 /// The recipe in `file`, without those that it comes `after`.

@@ -30,7 +30,7 @@ pub(super) struct Trial<'a> {
     /// That of the app's files that the test names. The others are stopped.
     form: Form,
     pub other_texts: &'a [(PathBuf, String)],
-    address: DeadEnd,
+    pub address: DeadEnd,
 }
 
 impl<'a> Trial<'a> {

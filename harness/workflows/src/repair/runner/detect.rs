@@ -99,7 +99,7 @@ pub(super) fn cargo_target(file: &Path) -> Option<(&Path, &str)> {
     Some((tests.parent()?, target.file_stem()?.to_str()?))
 }
 
-fn package(folder: &Path) -> Value {
+pub fn package(folder: &Path) -> Value {
     let text = read_text(&folder.join("package.json")).unwrap_or_default();
     serde_json::from_str(&text).unwrap_or_default()
 }

@@ -5,7 +5,7 @@ mod external;
 pub mod recipe;
 mod reports;
 
-pub use detect::{Runner, objection, python, usual_command};
+pub use detect::{Runner, objection, package, python, usual_command};
 
 use uat_record::CheckRecord;
 

@@ -1,0 +1,135 @@
+//! A recipe's trial leaves out what may write, and counts no failure that comes of that.
+
+use uat_tests::Echo;
+
+use super::reach::{BREAD, DOUBLES, ECHO, NEVER, STOPS_EARLY, check, sends_back, with_checks};
+use super::rig::{OVER_HTTP, Rig, WEB_APP};
+
+const IDLE: &str = "{ kind = 'http', text = 'GET /1' }";
+
+fn prints_bread(line: &str) -> String {
+    check("command", line, ["stdout == 'Bread'", "exit_code == 0"])
+}
+
+fn after_setup(setup: &[&str], checks: &[&str]) -> String {
+    with_checks(&format!("setup = [{}]", setup.join(", ")), checks)
+}
+
+#[test]
+fn a_trial_writes_to_no_database_that_outlasts_it() {
+    let rig = Rig::new("");
+    let db = rig.scripts.path("real.db").display().to_string();
+    let in_db = |sql: &str| {
+        format!(
+            "python3 -c \"import sqlite3; d = sqlite3.connect('{db}'); print(d.execute('{sql}').fetchall()); d.commit()\""
+        )
+    };
+    rig.sh(&in_db("create table plays (n)"));
+    let settings =
+        format!("{}\n{WEB_APP}\n[verifiers.sql]\nurl = 'sqlite://{db}'", rig.repo.read("uat.toml"));
+    let writes = "{ kind = 'sql', text = 'insert into plays values (1)' }";
+    let sound = with_checks(&format!("setup = [{DOUBLES}, {writes}]"), &[writes, DOUBLES]);
+    let rig = rig.file("uat.toml", &settings).web_app("2").cases(&["sound"]);
+    let rig = rig.prepared("sound", &sound).committed();
+    rig.run(&[]).exits(0).says("already working");
+    assert_eq!(rig.sh(&in_db("select count(*) from plays")), "[(2,)]");
+}
+
+#[test]
+fn no_command_that_may_do_harm_is_run_after_a_failure_that_would_have_kept_it_from_running() {
+    let rig = Rig::new(WEB_APP);
+    let log = rig.scripts.path("wipes").display().to_string();
+    let wipes = format!("{{ kind = 'command', text = 'echo wipe >>{log}' }}");
+    let sound = with_checks(&format!("setup = [{DOUBLES}, {wipes}]"), &[&wipes, DOUBLES]);
+    let rig = rig.web_app("2").cases(&["sound"]).prepared("sound", &sound).committed();
+    rig.run(&[]).exits(0).says("already working");
+    assert_eq!(rig.scripts.read("wipes"), "wipe\nwipe\n");
+}
+
+#[test]
+fn no_write_follows_a_missed_backup_under_another_kind_or_to_another_server() {
+    let rig = Rig::new(&format!("{WEB_APP}\n[verifiers.shell]\nplugin = 'command'"));
+    let (log, other) = (rig.scripts.path("wipes").display().to_string(), Echo::start());
+    rig.scripts.write("wipes", "a\n");
+    let wipes = [
+        format!("{{ kind = 'shell', text = 'echo wipe >>{log}' }}"),
+        format!("{{ kind = 'command', text = 'sed -Ei s/^a/aa/ {log}' }}"),
+        format!("{{ kind = 'command', text = 'cd $(dirname {log}); echo cd >>wipes' }}"),
+        format!("{{ kind = 'http', text = 'DELETE {}/all', expect = 'status == 200' }}", other.url),
+    ];
+    let checks: Vec<_> = wipes.iter().map(String::as_str).chain([DOUBLES]).collect();
+    let rig = sends_back(rig, &[], NEVER, &after_setup(&[IDLE], &checks));
+    assert_eq!(rig.scripts.read("wipes"), "aa\nwipe\ncd\n");
+    assert_eq!(other.requests(), 1);
+}
+
+#[test]
+fn a_command_that_the_trial_cannot_run_counts_only_if_it_names_a_program_of_the_app() {
+    let idle = [
+        with_checks("", &[IDLE, &prints_bread("ls *.py | xargs grep -q do_GET && echo Bread")]),
+        after_setup(&[IDLE], &[&prints_bread("sh -c 'echo Bread'")]),
+        after_setup(&[IDLE], &[&prints_bread("sh bread.sh nothing >/dev/null 2>&1 || echo Bread")]),
+        after_setup(&[IDLE], &[&prints_bread("sh -n bread.sh && echo Bread")]),
+    ];
+    let runs = prints_bread("sh bread.sh");
+    let rig = Rig::new(WEB_APP).file("bread.sh", "test -z \"$1\" && echo Bread");
+    sends_back(rig, &idle, STOPS_EARLY, &after_setup(&[&runs], &[&runs]));
+}
+
+#[test]
+fn a_fix_is_undone_if_its_test_reads_the_code_behind_a_request_that_expects_nothing() {
+    let reads = prints_bread("ls calc.sh | xargs grep -qF '$2 * 2' && echo Bread");
+    let rig = Rig::new(WEB_APP).web_app("2").cases(&["double"]);
+    let rig = rig.prepared("double", &with_checks("", &[IDLE, &reads])).committed();
+    rig.run(&[]).exits(1).says(STOPS_EARLY);
+    assert!(rig.repo.read("calc.sh").contains("$2 + 2"));
+}
+
+#[test]
+fn a_check_that_fails_for_want_of_a_write_that_was_left_out_does_not_count() {
+    let writes = "{ kind = 'command', text = 'echo Bread | tee {{workdir}}/food', \
+                  capture = { food = 'stdout' } }";
+    let reading = |line| after_setup(&[IDLE, writes], &[&prints_bread(line)]);
+    let only_if = after_setup(&[IDLE, writes], &[ECHO])
+        .replace("id = 'a'", "id = 'a'\nif = \"food == 'Bread'\"");
+    let idle = [reading("cat {{workdir}}/food"), reading("echo {{food}}"), only_if];
+    sends_back(Rig::new(WEB_APP), &idle, STOPS_EARLY, &after_setup(&[IDLE, writes], &[DOUBLES]));
+}
+
+#[test]
+fn a_test_that_reads_back_what_it_wrote_to_a_database_or_a_mock_does_not_count() {
+    let scripts = Rig::new("");
+    let db = scripts.scripts.path("real.db").display().to_string();
+    scripts.sh(&format!(
+        "python3 -c \"import sqlite3; sqlite3.connect('{db}').execute('create table foods (n)')\""
+    ));
+    let settings = format!(
+        "{WEB_APP}\n[verifiers.sql]\nurl = 'sqlite://{db}'\n\
+         [services.pay]\nuse = 'mock'\nroutes = [{{ request = 'POST /charges', status = 201 }}]"
+    );
+    let stores = "setup = { kind = 'sql', text = \"insert into foods values ('Bread')\" }\n\
+                  teardown = { kind = 'sql', text = 'delete from foods' }";
+    let charges = "{ kind = 'http', text = 'POST {{services.pay.url}}/charges', body = 'a' }";
+    let seen = check("pay", "POST /charges", ["count == 1", "requests[0].body == 'a'"]);
+    let idle = [
+        with_checks(stores, &[&check("sql", "select n from foods", BREAD)]),
+        with_checks("", &[charges, &seen]),
+    ];
+    sends_back(Rig::new(&settings), &idle, NEVER, &with_checks(stores, &[DOUBLES]));
+}
+
+#[test]
+fn a_store_that_the_trial_lacks_does_not_stand_for_the_app() {
+    let world = "prepare = ': >{{workdir}}/a.db'\n\
+        [services.cache]\nbuild = 'touch {{workdir}}/built'\n\
+        url = 'redis://127.0.0.1:{{services.cache.port}}'\n\
+        start = 'cat {{workdir}}/built && exec redis-server --bind 127.0.0.1 --port {{services.cache.port}} --dir {{workdir}}'";
+    let own = "verifiers.own = { plugin = 'sql', url = 'sqlite://{{workdir}}/a.db' }";
+    let selects = with_checks(own, &[&check("own", "select 'Bread'", BREAD)]);
+    let echoes =
+        with_checks("", &[&prints_bread("redis-cli -p {{services.cache.port}} ECHO Bread")]);
+    let told = "a store that it may need is missing";
+    let (prepare, _) = world.split_once('\n').unwrap();
+    sends_back(Rig::new(&format!("{WEB_APP}\n{prepare}")), &[selects], told, OVER_HTTP);
+    sends_back(Rig::new(&format!("{WEB_APP}\n{world}")), &[echoes], told, OVER_HTTP);
+}
