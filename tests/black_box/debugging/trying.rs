@@ -75,3 +75,14 @@ fn a_secret_is_masked_as_a_string_a_number_or_a_key_and_withheld_if_it_was_not_c
         assert_eq!(printed(&ran.exits(code))["observation"].is_null(), code == 1);
     }
 }
+
+#[test]
+fn what_only_the_teardown_makes_a_secret_is_masked() {
+    let teardown = "teardown = { kind = 'command', text = 'cat in', secret.token = 'stdout' }";
+    let sandbox = Sandbox::new().file("uat.toml", teardown).file("in", "hush-hush-hush");
+    for flags in [&[][..], &["--json"]] {
+        let words = ["try", "command", "cat in", "--set", "capture={ seen = 'stdout' }"];
+        let ran = sandbox.uat(&[&words, flags].concat()).exits(0).says("[REDACTED]");
+        assert!(!ran.to_string().contains("hush"), "{ran}");
+    }
+}

@@ -107,7 +107,9 @@ pub fn try_afresh(
     });
     let _claim = Claim::take(&out);
     prune::prune(&trials, TRIALS_KEPT);
-    Ok((trial.try_recv().ok(), finished?))
+    // The teardown may have made a secret of what the check saw.
+    let masked = |it: Trial| it.masked(&prepared.masker);
+    Ok((trial.try_recv().ok().map(|it| it.map(masked)), finished?))
 }
 
 /// The exit code for all but the checks that were tried: the app, the setup and the teardown.

@@ -39,6 +39,18 @@ pub struct Trial {
     pub warnings: Vec<Diagnostic>,
 }
 
+impl Trial {
+    /// Also hides what has become a secret since the check was made.
+    pub(super) fn masked(mut self, masker: &Masker) -> Self {
+        mask_check(&mut self.check, masker);
+        masker.mask_in_place(&mut self.app_log);
+        for value in self.captures.values_mut().chain([&mut self.observation]) {
+            *value = masked(value.take(), masker);
+        }
+        self
+    }
+}
+
 impl TrialRequest {
     fn check(&self, project: &Project) -> Result<Check, Diagnostics> {
         // A key to a line, so that an error quotes only that one.
@@ -93,7 +105,6 @@ impl ReadyApp<'_> {
                 Diagnostic::error(format!("`{name}` has no value")).help(help)
             })?;
         let ok = status == CheckStatus::Held;
-        mask_check(&mut record, masker);
         for path in &mut record.attachments {
             *path = self.recorder.folder.join(&path).display().to_string();
         }
@@ -104,15 +115,16 @@ impl ReadyApp<'_> {
         let captures = check
             .captures
             .iter()
-            .filter_map(|it| Some((it.name.clone(), masked(self.scope.get(&it.name)?, masker))));
-        Ok(Trial {
+            .filter_map(|it| Some((it.name.clone(), self.scope.get(&it.name)?)));
+        let trial = Trial {
             ok,
-            observation: masked(observation.unwrap_or_default(), masker),
+            observation: observation.unwrap_or_default(),
             captures: captures.collect(),
             check: record,
             app_log: log.between(mark, log.mark(), LOG_LINES, masker),
             warnings: found.into_sorted(),
-        })
+        };
+        Ok(trial.masked(masker))
     }
 }
 
