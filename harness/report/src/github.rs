@@ -59,7 +59,7 @@ fn annotations(record: &RunRecord, paths: &Paths) -> Vec<String> {
     if lines.is_empty() && record.exit_code != 0 {
         lines.push(annotation("error", "uat", None, &overview::totals(record)));
     }
-    let stops = overview::stop_warnings(record);
+    let stops = overview::stop_warnings(&record.stops);
     lines.extend(stops.iter().map(|warning| annotation("warning", "uat", None, warning)));
     lines
 }
@@ -99,7 +99,7 @@ fn write_summary(record: &RunRecord, paths: &Paths, file: impl Write) -> io::Res
     if record.summary.failed > ROWS {
         writeln!(out, "The reports hold {} more.\n", record.summary.failed - ROWS)?;
     }
-    for warning in overview::stop_warnings(record).iter().take(REMARKS) {
+    for warning in overview::stop_warnings(&record.stops).iter().take(REMARKS) {
         writeln!(out, "- Warning: {}", short(warning))?;
     }
     for line in overview::exclusions(record, REMARKS).iter().take(REMARKS) {

@@ -16,6 +16,7 @@ mod xml;
 
 pub use files::{FILES, output, write_all};
 pub use html::DOM_SCRIPT;
+pub use overview::stop_warnings;
 pub use terminal::Terminal;
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use uat_record::{
-    CaseResult, CheckRecord, Place, Problem, ReadOnly, Reason, RunRecord, Summary, Verdict,
+    CaseResult, CheckRecord, Place, Problem, ReadOnly, Reason, RunRecord, Stop, Summary, Verdict,
 };
 use uat_text::{compact_duration, text};
 
@@ -69,9 +69,9 @@ pub fn duration(ms: u64) -> String {
 }
 
 /// A line for each stop that needed SIGKILL, and for each warning of a stop.
-pub fn stop_warnings(record: &RunRecord) -> Vec<String> {
+pub fn stop_warnings(stops: &[Stop]) -> Vec<String> {
     let mut lines = Vec::new();
-    for stop in &record.stops {
+    for stop in stops {
         if stop.killed {
             let after = duration(stop.duration_ms);
             lines.push(format!(

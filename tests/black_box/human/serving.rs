@@ -113,6 +113,22 @@ fn setups_and_leading_steps_give_a_verify_its_variables_and_teardowns_follow() {
 }
 
 #[test]
+fn what_goes_wrong_at_the_stop_is_told_once_the_last_teardown_s_secret_is_known() {
+    let config = "teardown = { kind = 'command', text = 'cat token', secret.token = 'stdout' }\n\
+                  [app]\nstart = 'sleep 600'\nready = { kind = 'command', text = 'true' }\nstop = 'exit 7'\nstop_grace = '100ms'";
+    let recipe = "id = 'notes'\ntitle = 'T'\n\
+                  teardown = { kind = 'command', text = 'cat token', expect = 'stdout is empty' }\n\
+                  [[steps]]\nid = 'look'\ntitle = 'L'\ndo = 'Look'\nexpect = 'It shows'";
+    let project = uat_tests::Sandbox::new()
+        .file("uat.toml", config)
+        .file("recipes/a.toml", recipe)
+        .file("token", "hush-hush-hush");
+    let told = Server::start(&project, "notes").stop().to_string();
+    assert!(told.contains("did not pass") && told.contains("app: "), "{told}");
+    assert!(!told.contains("hush"), "{told}");
+}
+
+#[test]
 fn no_link_is_printed_when_the_app_or_its_setup_fails() {
     let project = project(&recipe(INCREASED));
     project.write(

@@ -111,7 +111,7 @@ fn write_data(record: &RunRecord, dir: &Path, out: &mut dyn Write) -> io::Result
         duration_ms: record.duration_ms,
         summary: record.summary,
         problems: &record.problems,
-        warnings: overview::stop_warnings(record),
+        warnings: overview::stop_warnings(&record.stops),
         exclusions: overview::exclusions(record, 50),
         coverage: (record.coverage.iter()).map(Declared::new).collect(),
         screenshots: screenshots::embed(record, dir),

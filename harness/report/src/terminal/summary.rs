@@ -32,7 +32,7 @@ pub fn print_trouble(record: &RunRecord) {
     let mut page = Page { colour: style::stderr_colour(), text: String::new() };
     failures::cases(&mut page, record, &Paths::from_working_directory(record));
     failures::problems(&mut page, record);
-    for warning in overview::stop_warnings(record) {
+    for warning in overview::stop_warnings(&record.stops) {
         page.field(WARNING, "warning", &warning);
     }
     let _ = io::stderr().write_all(actions::defuse(page.text.into()).as_bytes());
@@ -67,7 +67,7 @@ pub(crate) fn render(record: &RunRecord, dir: &Path, colour: bool) -> String {
     failures::cases(&mut page, record, &paths);
     failures::problems(&mut page, record);
     page.line("");
-    for warning in overview::stop_warnings(record) {
+    for warning in overview::stop_warnings(&record.stops) {
         page.field(WARNING, "warning", &warning);
     }
     for line in overview::exclusions(record, EXCLUDED_NAMED) {

@@ -56,7 +56,7 @@ pub fn write_head(record: &RunRecord, out: &mut dyn Write) -> io::Result<()> {
     for line in overview::exclusions(record, usize::MAX) {
         item(out, "excluded", &line)?;
     }
-    for line in overview::stop_warnings(record) {
+    for line in overview::stop_warnings(&record.stops) {
         item(out, "stop", &line)?;
     }
     write_problems(record, out)

@@ -85,7 +85,10 @@ impl LiveApp {
             live.app.expect_testers();
             work(&mut live)
         });
-        let stopped = live.stop(&tell);
+        // A later teardown may make a secret of what an earlier one saw.
+        let mut remarks = Vec::new();
+        let stopped = live.stop(&mut remarks);
+        remarks.into_iter().for_each(tell);
         result.and_then(|value| stopped.map(|()| value)).map_err(|mut trouble| {
             trouble.found.mask(&prepared.masker);
             trouble.exit = interrupt::signal().map_or(trouble.exit, Exit::Signal);
@@ -204,11 +207,9 @@ impl LiveApp {
         is_lost.then(|| "the app or a service died, as the `uat` that started it says".into())
     }
 
-    fn stop(mut self, tell: &dyn Fn(String)) -> Result<(), LiveError> {
-        let tell_failure = |case: &Case, result: CaseResult| {
-            if result.verdict != Verdict::Pass {
-                tell(did_not_pass(case, &result));
-            }
+    fn stop(mut self, remarks: &mut Vec<String>) -> Result<(), LiveError> {
+        let failure_of = |case: &Case, played: Played| {
+            (played.result.verdict != Verdict::Pass).then(|| did_not_pass(case, &played.result))
         };
         if self.teardown.is_some() || self.prepared.project.teardown.is_some() {
             self.presence().set_writing(true);
@@ -216,27 +217,28 @@ impl LiveApp {
         // The testers' runs have these, and they are not the teardown's.
         let _ = self.app.late_failure();
         if let Err(problem) = self.app.start_the_stopped() {
-            tell(problem.message);
+            remarks.push(problem.message);
         }
         if !interrupt::hurried()
             && let Some(case) = &self.teardown
         {
-            tell_failure(case, self.player.play(case, &mut self.scope).result);
+            remarks.extend(failure_of(case, self.player.play(case, &mut self.scope)));
         }
         if !interrupt::hurried() {
             self.app.tear_down(|case, state| {
-                tell_failure(case, self.player.play_from(case, state).result);
+                remarks.extend(failure_of(case, self.player.play_from(case, state)));
             });
         }
         let awaited = self.await_hosts();
         drop(self.player);
-        let stopped = self.app.stop_or_fail();
-        self.app.save_logs().unwrap_or_else(tell);
+        let (stops, problems): (Vec<_>, Vec<_>) = self.app.stop().into_iter().unzip();
+        remarks.extend(uat_report::stop_warnings(&stops));
+        remarks.extend(self.app.save_logs().err());
         if self.app.has_unrecorded_failure() {
             let message = "a service has reported a failure that the triage file lacks";
             return Err(LiveError::new(Exit::Harness, message));
         }
-        stopped.map_err(app_trouble).and(awaited)
+        problems.into_iter().flatten().next().map_or(awaited, |it| Err(app_trouble(it)))
     }
 }
 
