@@ -135,5 +135,8 @@ impl Watch<'_> {
             Ok(record) => record.iter().for_each(terminal::print_trouble),
             Err(error) => _ = Refusal::from(error).show(),
         }
+        for error in self.app.mask_earlier_runs() {
+            Refusal::from(error).show();
+        }
     }
 }

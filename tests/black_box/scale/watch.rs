@@ -146,6 +146,26 @@ fn setup_and_teardown_are_played_once_for_the_app_and_its_secrets_stay_masked() 
 }
 
 #[test]
+fn a_secret_outlasts_its_app_and_is_then_masked_in_the_runs_before_it() {
+    let teardown = "[[teardown]]\nkind = 'command'\ntext = 'cat token'\nsecret.token = 'stdout'";
+    let shows = [&*runs("A", "cat token"), &asks("B", "/do/say=hush-hush-hush")];
+    let sandbox = served(teardown).file("token", "hush-hush-hush").recipe("a", &shows);
+    let watching = Watching::begin(&sandbox, "");
+    let first = sandbox.path(".uat/latest").canonicalize().unwrap();
+    assert!(sandbox.read(".uat/latest/app.log").contains("hush"));
+    watching.save("uat.toml", &format!("{}\n", sandbox.read("uat.toml")));
+    let second = sandbox.path(".uat/latest").canonicalize().unwrap();
+    assert_ne!(first, second);
+    for folder in [first, second] {
+        for file in ["app.log", "run.json", "events.jsonl", "transcript.md", "report.html"] {
+            let text = fs::read_to_string(folder.join(file)).unwrap();
+            assert!(text.contains("[REDACTED]") && !text.contains("hush"), "{file}");
+        }
+    }
+    watching.end();
+}
+
+#[test]
 fn saving_uat_toml_starts_over_with_a_new_app_once_it_is_sound() {
     let sandbox = served("").recipe("a", &[&asks("A", "/")]).recipe("b", &[&asks("B", "/")]);
     let config = sandbox.read("uat.toml");

@@ -8,6 +8,7 @@ mod masking;
 mod merge;
 pub(crate) mod prune;
 mod recorder;
+mod remask;
 mod repeat;
 mod shards;
 
@@ -19,4 +20,5 @@ pub(crate) use masking::texts_of_check;
 pub use merge::merge;
 pub use prune::exempt as keep_for_good;
 pub use recorder::{CheckListener, Recorder};
+pub(crate) use remask::StoredRun;
 pub use shards::ShardSet;
