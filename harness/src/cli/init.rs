@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use uat_lang::check::Masker;
 use uat_lang::source::Diagnostic;
 use uat_record::Exit;
 use uat_text::style::plain;
@@ -33,7 +34,9 @@ impl Init {
         match detection {
             Some(Ok(survey)) => {
                 for finding in survey.findings() {
-                    output::print(&plain(&format!("Found {finding}")));
+                    let masker = Masker::default();
+                    masker.add_written_in(&finding, &[]);
+                    output::print(&plain(&format!("Found {}", masker.mask(&finding))));
                 }
                 for note in &survey.world.notes {
                     output::print(&plain(&format!("Note: {note}")));

@@ -95,3 +95,10 @@ fn init_takes_a_folder_and_names_what_stops_it() {
     sandbox.uat(&["init", "bad"]).exits(2).says("uat.toml:1");
     sandbox.uat(&["init", "full"]).exits(4).says("cannot write .uat-schemas/config.json");
 }
+
+#[test]
+fn a_secret_in_the_command_that_it_finds_is_not_printed() {
+    let sandbox = project(&[("Procfile", "web: API_TOKEN=Zq7xK2mPw9Lr4TnB8vYc ./shop")]);
+    let ran = sandbox.uat(&["init"]).exits(0).says("Found `API_TOKEN=[REDACTED] ./shop`");
+    assert!(!ran.to_string().contains("Zq7x"), "{ran}");
+}

@@ -97,11 +97,12 @@ impl Project {
         let path =
             if path.exists() { root.join(path.file_name().unwrap_or_default()) } else { path };
         let source = Source::read(&path, &root)?;
-        Self::read(&source, root, overrides, true).map_err(|mut found| {
+        Self::read(&source, root.clone(), overrides, true).map_err(|mut found| {
             let (masker, names) = (Masker::default(), declared_names(&source.text));
             for value in declared_values(&source.text, &names) {
                 masker.add(value);
             }
+            Environment::salvaged(&source, &root).learn_secrets(&masker);
             found.mask_with_names(&masker, &names);
             found
         })
@@ -112,7 +113,8 @@ impl Project {
         self.file.secrets.0.iter().map(|it| it.value.clone()).collect()
     }
 
-    /// Hides the secrets that the lines quoted in `found` spell out, or that uat.toml does.
+    /// Hides the secrets that the lines quoted in `found` spell out, and those of uat.toml and
+    /// the environment.
     pub fn mask(&self, found: &mut Diagnostics) {
         let (masker, names) = (Masker::default(), self.secret_names());
         let env = |name: &str| self.environment.get(name.strip_prefix("env.")?).map(Into::into);
@@ -124,6 +126,7 @@ impl Project {
             };
             masker.add_value(&value.unwrap_or_default());
         }
+        self.environment.learn_secrets(&masker);
         found.mask_with_names(&masker, &names);
     }
 

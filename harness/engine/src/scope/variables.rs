@@ -171,9 +171,6 @@ impl Scope {
         if let Some(url) = self.url() {
             masker.add_url_passwords(&url.into());
         }
-        for (name, value) in std::env::vars_os() {
-            masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
-        }
         project.environment.learn_secrets(masker);
         // Asking for a port would choose one, and no port is a secret.
         let lookup = Portless(self);

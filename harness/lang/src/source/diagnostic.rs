@@ -73,10 +73,7 @@ impl Diagnostic {
         if let Some(quote) = &mut self.quote {
             let line = quote.line.clone();
             let spans = values_in_line(&line, names);
-            own.add_url_passwords(&line.as_str().into());
-            for span in &spans {
-                own.add_inferred(&line[span.clone()]);
-            }
+            own.add_written_in(&line, names);
             // The line up to a byte, as it is shown.
             let hide = |end: usize| {
                 let mut shown = line[..end].to_owned();

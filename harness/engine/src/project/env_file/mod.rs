@@ -9,13 +9,13 @@ mod value;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use uat_lang::check::Masker;
-use uat_lang::source::{self, At, Diagnostic, OneOrMany, Reporter, TextOr};
+use uat_lang::source::{self, At, Diagnostic, OneOrMany, Reporter, Source, TextOr};
 
 use self::parse::Assignment;
 
@@ -83,6 +83,13 @@ impl Environment {
         this
     }
 
+    /// As much as can be read of it, for a uat.toml that has mistakes.
+    pub(super) fn salvaged(config: &Arc<Source>, root: &Path) -> Self {
+        let (tree, reporter) = (source::parse(config).ok(), &mut Reporter::new(config));
+        let list = tree.and_then(|it| source::deserialize(it.get("env_file")?, reporter));
+        list.map(|it| Self::read(&it, root, reporter)).unwrap_or_default()
+    }
+
     /// What `{{env.NAME}}` gives.
     pub fn get(&self, name: &str) -> Option<String> {
         std::env::var(name).ok().or_else(|| self.added.get(name).cloned())
@@ -113,8 +120,11 @@ impl Environment {
         evaluate(&self.assignments, &given, &mut learn).into_iter().chain(env).collect()
     }
 
-    /// Teaches the masker the files' secrets: the overridden ones too, since the app may read them.
+    /// Teaches the masker its secrets: the overridden ones of a file too, since the app may read them.
     pub fn learn_secrets(&self, masker: &Masker) {
+        for (name, value) in std::env::vars_os() {
+            masker.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
         self.under(Vec::new(), masker);
         for Assignment { name, .. } in &self.assignments {
             secrets::learn(name, &real(name).unwrap_or_default(), masker);

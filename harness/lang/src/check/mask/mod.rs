@@ -103,6 +103,15 @@ impl Masker {
         }
     }
 
+    /// Learns what a line of a file spells out: the password of a URL, and the value of a key that
+    /// says secret or is one of `names`.
+    pub fn add_written_in(&self, line: &str, names: &[String]) {
+        self.add_url_passwords(&line.into());
+        for span in values_in_line(line, names) {
+            self.add_inferred(&line[span]);
+        }
+    }
+
     /// Learns what nobody declared, but looks like a password. A short one, or an ordinary word, is
     /// masked only where a password stands.
     pub fn add_inferred(&self, secret: &str) {
