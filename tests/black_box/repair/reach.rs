@@ -8,7 +8,7 @@ use super::rig::{OVER_HTTP, Rig, WEB_APP, recipe};
 
 pub(super) const NEVER: &str = "the test never reaches the app";
 pub(super) const STOPS_EARLY: &str =
-    "not seen to reach the app: without the app it stops at its setup";
+    "not seen to reach the app: without the app it stops in its setup";
 
 #[test]
 fn a_test_that_passes_without_the_app_is_sent_back() {
@@ -130,11 +130,12 @@ fn a_workspace_s_program_counts_though_it_is_run_through_a_link() {
 fn a_trial_keeps_python_s_installers_away_from_the_real_environment() {
     let rig = Rig::new("").cases(&["sound"]);
     let seen = rig.scripts.path("seen");
-    let line = format!("echo $PIP_DRY_RUN $UV_PROJECT_ENVIRONMENT >{}; sh calc.sh", seen.display());
+    let line =
+        format!("echo $PIP_DRY_RUN $UV_PROJECT_ENVIRONMENT >>{}; sh calc.sh", seen.display());
     let rig = rig.prepared("sound", &recipe("negate", -5).replace("sh calc.sh", &line)).committed();
     rig.run(&[]).exits(0).says("already working");
     let (seen, real) = (rig.scripts.read("seen"), rig.repo.root().display().to_string());
-    assert!(seen.starts_with("1 /") && !seen.contains(&real), "{seen}");
+    assert!(seen.contains("\n1 /") && !seen.contains(&real), "{seen}");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! A recipe's trial leaves out what may write, and counts no failure that comes of that.
 
-use uat_tests::Echo;
+use std::os::unix::fs::symlink;
+
+use uat_tests::{Echo, workspace};
 
 use super::reach::{BREAD, DOUBLES, ECHO, NEVER, STOPS_EARLY, check, sends_back, with_checks};
 use super::rig::{OVER_HTTP, Rig, WEB_APP};
@@ -55,45 +57,82 @@ fn no_write_follows_a_missed_backup_under_another_kind_or_to_another_server() {
         format!("{{ kind = 'shell', text = 'echo wipe >>{log}' }}"),
         format!("{{ kind = 'command', text = 'sed -Ei s/^a/aa/ {log}' }}"),
         format!("{{ kind = 'command', text = 'cd $(dirname {log}); echo cd >>wipes' }}"),
+        format!("{{ kind = 'http', text = 'GET {}/reset' }}", other.url),
         format!("{{ kind = 'http', text = 'DELETE {}/all', expect = 'status == 200' }}", other.url),
     ];
     let checks: Vec<_> = wipes.iter().map(String::as_str).chain([DOUBLES]).collect();
     let rig = sends_back(rig, &[], NEVER, &after_setup(&[IDLE], &checks));
     assert_eq!(rig.scripts.read("wipes"), "aa\nwipe\ncd\n");
-    assert_eq!(other.requests(), 1);
+    assert_eq!(other.requests(), 2);
 }
 
 #[test]
-fn a_command_that_the_trial_cannot_run_counts_only_if_it_names_a_program_of_the_app() {
+fn a_command_that_the_trial_cannot_run_does_not_count_and_a_program_of_the_app_is_run() {
     let idle = [
         with_checks("", &[IDLE, &prints_bread("ls *.py | xargs grep -q do_GET && echo Bread")]),
-        after_setup(&[IDLE], &[&prints_bread("sh -c 'echo Bread'")]),
-        after_setup(&[IDLE], &[&prints_bread("sh bread.sh nothing >/dev/null 2>&1 || echo Bread")]),
+        after_setup(&[IDLE], &[&prints_bread("python3 -c 'print(\"Bread\")'")]),
         after_setup(&[IDLE], &[&prints_bread("sh -n bread.sh && echo Bread")]),
     ];
     let runs = prints_bread("sh bread.sh");
-    let rig = Rig::new(WEB_APP).file("bread.sh", "test -z \"$1\" && echo Bread");
-    sends_back(rig, &idle, STOPS_EARLY, &after_setup(&[&runs], &[&runs]));
+    let sound = after_setup(&[&runs], &[&runs]);
+    let rig = || Rig::new(WEB_APP).file("bread.sh", "test -z \"$1\" && echo Bread");
+    sends_back(rig(), &idle, STOPS_EARLY, &sound);
+
+    let lines = [
+        "sh -c 'echo Bread'",
+        "sh bread.sh x || echo Bread",
+        "curl -so /dev/null {{url}}/1; echo Bread",
+    ];
+    sends_back(rig(), &lines.map(|it| after_setup(&[&runs], &[&prints_bread(it)])), NEVER, &sound);
 }
 
 #[test]
-fn a_fix_is_undone_if_its_test_reads_the_code_behind_a_request_that_expects_nothing() {
+fn a_failing_test_that_no_trial_could_judge_is_sent_back_before_a_fix_is_made() {
     let reads = prints_bread("ls calc.sh | xargs grep -qF '$2 * 2' && echo Bread");
     let rig = Rig::new(WEB_APP).web_app("2").cases(&["double"]);
-    let rig = rig.prepared("double", &with_checks("", &[IDLE, &reads])).committed();
-    rig.run(&[]).exits(1).says(STOPS_EARLY);
-    assert!(rig.repo.read("calc.sh").contains("$2 + 2"));
+    let rig = rig.prepared("idle", &with_checks("", &[IDLE, &reads]));
+    let rig = rig.on("red-UAT-001.1", "write_test idle").committed();
+    rig.run(&[]).exits(0).says("1 fixed");
+    rig.was_told("red-UAT-001.2", STOPS_EARLY);
+}
+
+#[test]
+fn a_test_that_fails_in_the_trial_over_what_it_left_behind_does_not_count() {
+    let rig = Rig::new("");
+    let once = format!("mkdir {} && echo Bread", rig.scripts.path("once").display());
+    // What a test leaves in the repository is cleared away first.
+    let sound = prints_bread("mkdir out && touch out/a && sh bread.sh");
+    let rig = rig.file("bread.sh", "echo Bread");
+    let told = "it fails when it is run a second time";
+    sends_back(rig, &[with_checks("", &[&prints_bread(&once)])], told, &with_checks("", &[&sound]));
 }
 
 #[test]
 fn a_check_that_fails_for_want_of_a_write_that_was_left_out_does_not_count() {
-    let writes = "{ kind = 'command', text = 'echo Bread | tee {{workdir}}/food', \
+    let writes = "{ kind = 'command', text = 'echo Bread | xargs echo | tee {{workdir}}/food', \
                   capture = { food = 'stdout' } }";
     let reading = |line| after_setup(&[IDLE, writes], &[&prints_bread(line)]);
     let only_if = after_setup(&[IDLE, writes], &[ECHO])
         .replace("id = 'a'", "id = 'a'\nif = \"food == 'Bread'\"");
     let idle = [reading("cat {{workdir}}/food"), reading("echo {{food}}"), only_if];
     sends_back(Rig::new(WEB_APP), &idle, STOPS_EARLY, &after_setup(&[IDLE, writes], &[DOUBLES]));
+}
+
+#[test]
+fn after_such_a_write_a_browser_s_check_counts_only_on_a_page_of_the_app() {
+    let writes = "{ kind = 'command', text = 'echo 42 | xargs echo', capture = { n = 'stdout' } }";
+    let sees = "{ kind = 'browser', expect = 'text != \"0\"', text = \"page.setDefaultTimeout(2000); \
+                await page.mouse.click(1, 1); \
+                await expect(page.locator('body')).toHaveText({{n}}, { timeout: 2000 });\" }";
+    let after = |opens: &str| {
+        after_setup(
+            &[writes],
+            &[&format!("{{ kind = 'browser', text = \"await {opens}\" }}"), sees],
+        )
+    };
+    let rig = Rig::new(WEB_APP).file(".gitignore", "node_modules");
+    symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
+    sends_back(rig, &[after("page.setContent({{n}})")], NEVER, &after("page.goto('/21')"));
 }
 
 #[test]
@@ -111,7 +150,12 @@ fn a_test_that_reads_back_what_it_wrote_to_a_database_or_a_mock_does_not_count()
                   teardown = { kind = 'sql', text = 'delete from foods' }";
     let charges = "{ kind = 'http', text = 'POST {{services.pay.url}}/charges', body = 'a' }";
     let seen = check("pay", "POST /charges", ["count == 1", "requests[0].body == 'a'"]);
+    let declines =
+        "{ kind = 'pay', text = 'POST /charges', answer = { status = 402, body = 'no' } }";
+    let is_declined =
+        check("http", "POST {{services.pay.url}}/charges", ["status == 402", "body == 'no'"]);
     let idle = [
+        with_checks(stores, &[declines, &is_declined]),
         with_checks(stores, &[&check("sql", "select n from foods", BREAD)]),
         with_checks("", &[charges, &seen]),
     ];

@@ -29,8 +29,10 @@ pub enum UnknownSource {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Owner {
     App,
-    /// It is a port that this instance chose.
+    /// A service of this instance.
     Service,
+    /// It is a port that was chosen for a service that this instance does not have.
+    AbsentService,
     Other,
 }
 
@@ -41,17 +43,18 @@ impl Prepared {
         self.url_setting(check, scope).or_else(|| scope.url().filter(|_| takes_url))
     }
 
-    pub fn owner_of(&self, url: &str, scope: &Scope) -> Owner {
+    /// `aliases` are further addresses of the app.
+    pub fn owner_of(&self, url: &str, aliases: &[String], scope: &Scope) -> Owner {
         let places = Place::of(url, &self.project);
-        let is_at = |port: u16| places == [Place::Here(port)];
-        if scope.url().is_some_and(|it| Place::of(&it, &self.project) == places)
-            || scope.context.chosen_port(&self.project.app.name).is_some_and(is_at)
-        {
-            Owner::App
-        } else if scope.context.chosen_ports().into_iter().any(is_at) {
-            Owner::Service
-        } else {
-            Owner::Other
+        if scope.url().iter().chain(aliases).any(|it| Place::of(it, &self.project) == places) {
+            return Owner::App;
+        }
+        let [Place::Here(port)] = places[..] else { return Owner::Other };
+        match scope.context.chosen_for(port) {
+            Some(name) if name == self.project.app.name => Owner::App,
+            Some(name) if self.project.services.iter().any(|it| it.name == name) => Owner::Service,
+            Some(_) => Owner::AbsentService,
+            None => Owner::Other,
         }
     }
 

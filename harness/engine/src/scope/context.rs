@@ -72,6 +72,13 @@ impl AppContext {
         lock(&self.ports).get(name).copied()
     }
 
+    /// The name of the app or the service that the port was chosen for.
+    pub(crate) fn chosen_for(&self, port: u16) -> Option<String> {
+        let ports = lock(&self.ports);
+        let (name, _) = ports.iter().find(|it| *it.1 == port)?;
+        name.split('.').next().map(str::to_owned)
+    }
+
     pub(crate) fn chosen_ports(&self) -> Vec<u16> {
         lock(&self.ports).values().copied().collect()
     }

@@ -80,9 +80,13 @@ impl LoopSession {
             if let Some(reason) = &objection {
                 return shallow(reason);
             }
-            if let Some(doubt) = self.doubt_of_reach(&tree, case)? {
+            if let Some(doubt) = self.doubt_of_reach(attempt, &tree, case)? {
                 return refuse(doubt);
             }
+        } else if test_run.result == TestResult::Failed
+            && let Some(doubt) = self.doubt_of_red(&tree, case)?
+        {
+            return refuse(doubt);
         }
         let TestRun { summary, output, .. } = &test_run;
         let body = match test_run.result {

@@ -74,12 +74,26 @@ pub fn of<'a>(
     if is_data(path) && !is_program {
         return Some(content.into());
     }
+    let (head, stop, rest) = around_stop(path, content);
+    let line = remark(path).filter(|_| form == Form::Remarked).unwrap_or(stop);
+    Some([head, line.as_bytes(), rest].concat().into())
+}
+
+/// Whether this file of a trial has its stop.
+pub fn is_stopped(file: &Path) -> bool {
+    file.is_file()
+        && std::fs::read(file).is_ok_and(|content| {
+            let (_, stop, rest) = around_stop(file, &content);
+            rest.starts_with(stop.as_bytes())
+        })
+}
+
+/// What stands before the stop, the stop of the file's language, and the rest.
+fn around_stop<'a>(path: &Path, content: &'a [u8]) -> (&'a [u8], &'static str, &'a [u8]) {
     let language = STOPS.iter().position(|it| has_ending_among(path, it.0)).unwrap_or(STOPS.len());
     let text = content.utf8_chunks().next().map_or("", |it| it.valid());
     let (head, rest) = content.split_at(HEADS[language].find(text).map_or(0, |it| it.end()));
-    let stop = STOPS.get(language).map_or(STOP, |it| it.2);
-    let line = remark(path).filter(|_| form == Form::Remarked).unwrap_or(stop);
-    Some([head, line.as_bytes(), rest].concat().into())
+    (head, STOPS.get(language).map_or(STOP, |it| it.2), rest)
 }
 
 /// A line that changes nothing in a file of this language.

@@ -3,10 +3,10 @@
 //! The test is run again in a copy of the project, whose app's files can be read but not run.
 //! The app is not started, and its address hangs up on every caller.
 
-mod app_programs;
 mod cargo_test;
 mod dead_end;
 mod disabled_code;
+mod harmless_line;
 mod imports;
 mod project_without_app;
 mod recipe_checks;
@@ -33,9 +33,11 @@ use super::plan::Case;
 use super::runner::Runner;
 use super::session::LoopSession;
 use super::source;
-use super::workspace::Tree;
+use super::workspace::{Attempt, Tree};
 
 const WHAT_COUNTS: &str = " (only what a step or a story expects counts, and nothing in a setup)";
+
+const PASSES_ONCE: &str = "it fails when it is run a second time, with the app too. Have it clean up, or make new data each time";
 
 static READS_FILES: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(
@@ -79,19 +81,29 @@ impl LoopSession {
     }
 
     /// Why the case's test, which passes on `tree`, does not count as reaching the app.
-    pub fn doubt_of_reach(&self, tree: &Tree, case: &Case) -> Result<Option<String>> {
-        let reach = self.reach(tree, case, &[])?;
+    pub fn doubt_of_reach(
+        &self,
+        attempt: &Attempt,
+        tree: &Tree,
+        case: &Case,
+    ) -> Result<Option<String>> {
+        let reach = self.reach(attempt, tree, case, &[])?;
         let is_recipe = self.runner_of(case) == Some(Runner::Recipe);
         let hint = if is_recipe && reach == Reach::Never { WHAT_COUNTS } else { "" };
         Ok(reach.objection().map(|it| it + hint))
     }
 
-    /// The same for a test that fails on `base` and passes on `fixed`, if it may tell them apart by
+    /// The same for a test that fails on the attempt's base and passes on `fixed`, if it may tell them apart by
     /// the text of the app's code alone. One that reads mended data does not, nor one that any crash
     /// would satisfy.
-    pub fn doubt_of_fix(&self, base: &Tree, fixed: &Tree, case: &Case) -> Result<Option<String>> {
+    pub fn doubt_of_fix(
+        &self,
+        attempt: &Attempt,
+        fixed: &Tree,
+        case: &Case,
+    ) -> Result<Option<String>> {
         let mut unfixed = Vec::new();
-        for change in self.repo.changes(base, fixed)? {
+        for change in self.repo.changes(&attempt.base(), fixed)? {
             let [before, _] = self.repo.texts(&change)?;
             let stopped = disabled_code::of(&change.path, before.as_bytes(), false, Form::Stopped);
             if matches!(stopped, Some(Cow::Owned(_))) {
@@ -102,8 +114,12 @@ impl LoopSession {
             return Ok(None);
         }
         let is_cargo = self.runner_of(case) == Some(Runner::Cargo);
-        Ok(match self.reach(fixed, case, &[])? {
-            Reach::Never if !is_cargo && self.reach(fixed, case, &unfixed)? == Reach::Never => None,
+        Ok(match self.reach(attempt, fixed, case, &[])? {
+            Reach::Never
+                if !is_cargo && self.reach(attempt, fixed, case, &unfixed)? == Reach::Never =>
+            {
+                None
+            }
             // That the fix has made it pass speaks for the test.
             Reach::Doubtful(why) => {
                 self.note(&format!("{}: {why}; read {}", case.id, case.test_file.display()));
@@ -113,36 +129,72 @@ impl LoopSession {
         })
     }
 
+    /// Why no fix could be judged by the case's recipe, which fails on `tree`.
+    pub fn doubt_of_red(&self, tree: &Tree, case: &Case) -> Result<Option<String>> {
+        if !self.settings.check_reach || self.runner_of(case) != Some(Runner::Recipe) {
+            return Ok(None);
+        }
+        let all = self.files_of(tree)?.into_iter();
+        let reach = Trial::new(self, case, all, Form::Stopped, &[])?.of_recipe()?;
+        Ok(if matches!(reach, Reach::Unseen(_)) { reach.objection() } else { None })
+    }
+
+    fn files_of(&self, tree: &Tree) -> Result<Vec<PathBuf>> {
+        let changes = self.repo.changes(&self.repo.empty_tree()?, tree)?;
+        Ok(changes.into_iter().map(|it| it.path).collect())
+    }
+
     fn runner_of(&self, case: &Case) -> Option<Runner> {
         Runner::of(&self.test_host.root().join(&case.test_file))
     }
 
     /// The trial has `other_texts` in the place of these files of the app.
-    fn reach(&self, tree: &Tree, case: &Case, other_texts: &[(PathBuf, String)]) -> Result<Reach> {
+    fn reach(
+        &self,
+        attempt: &Attempt,
+        tree: &Tree,
+        case: &Case,
+        other_texts: &[(PathBuf, String)],
+    ) -> Result<Reach> {
         let file = self.test_host.root().join(&case.test_file);
         let (true, Some(runner)) = (self.settings.check_reach, Runner::of(&file)) else {
             return Ok(Reach::Shown);
         };
-        let changes = self.repo.changes(&self.repo.empty_tree()?, tree)?;
-        let all = changes.iter().map(|it| it.path.clone());
+        let all = self.files_of(tree)?;
         if runner == Runner::Cargo {
             // Another folder would mean building every dependency again.
-            let manifests = all.filter(|it| it.ends_with("Cargo.toml"));
+            let manifests = all.iter().filter(|it| it.ends_with("Cargo.toml"));
             let leads_out =
                 cargo_test::leads_out(&file, manifests.map(|it| self.repo.top.join(it)));
             return Ok(if leads_out { Reach::Shown } else { Reach::Never });
         }
-        let try_with = |form| {
-            let trial = Trial::new(self, case, all.clone(), form, other_texts)?;
-            if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) }
+        // The copy is made of the real files, which the test may have changed.
+        attempt.restore(tree)?;
+        let mut calls_app = false;
+        let mut try_with = |form| -> Result<Reach> {
+            let trial = Trial::new(self, case, all.iter().cloned(), form, other_texts)?;
+            let reach =
+                if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) };
+            calls_app |= trial.address.was_called();
+            reach
         };
         let (reach, text) = (try_with(Form::Stopped)?, read_text(&file).unwrap_or_default());
         // A test of a file's exact text fails on the stop, and on any other new line.
         let only_reads = reach == Reach::Shown
             && READS_FILES.is_match(&text)
-            && changes.iter().any(|it| trial::is_named_in(&text, &it.path))
+            && all.iter().any(|it| trial::is_named_in(&text, it))
             && try_with(Form::Whole)? == Reach::Never
             && try_with(Form::Remarked)? == Reach::Shown;
-        Ok(if only_reads { Reach::Never } else { reach })
+        if only_reads {
+            return Ok(Reach::Never);
+        }
+        // It may have failed in the trial over what its first run left behind.
+        if reach == Reach::Shown && !calls_app && other_texts.is_empty() {
+            self.test_host.forget(tree, &case.test_file);
+            if !self.test(tree, case)?.passed() {
+                return Ok(Reach::Unseen(PASSES_ONCE.into()));
+            }
+        }
+        Ok(reach)
     }
 }

@@ -59,6 +59,14 @@ pub fn services(real: &Project) -> Vec<Process> {
     real.services.iter().filter_map(in_trial).collect()
 }
 
+/// The addresses that uat.toml spells out for the processes that a trial does not start.
+pub fn fixed_addresses(real: &Project) -> Vec<String> {
+    let is_off = |it: &&Process| it.start.is_some() && store_url(it, real).is_none();
+    let urls =
+        real.services.iter().filter(is_off).chain(real.app.start.is_some().then_some(&real.app));
+    urls.filter_map(|it| it.url.as_ref()?.text(NO_VARIABLES).ok()).collect()
+}
+
 /// Its own `url` or a verifier's that leads to it, if that is a store's, or else a store program's port.
 fn store_url(service: &Process, project: &Project) -> Option<String> {
     let of_verifiers = project.verifiers.iter().filter_map(url_of);

@@ -11,56 +11,62 @@ use uat_lang::check::{NO_FILES, NO_VARIABLES, Observed, standing_in};
 use uat_lang::recipe::Check;
 use uat_plugin_api::{Description, capability};
 
-use super::{project_without_app, recipe_commands};
+use super::harmless_line::is_harmless_line;
+use super::project_without_app;
 use crate::repair::depth::{self, text_of};
 use crate::repair::source;
 
 /// A whole URL that a request or a script goes to, as against one in its data.
 static TARGET: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r#"(?:\A\s*(?:[A-Za-z]+\s+)?|\.goto\(\s*['"`]?)([a-z]+://[^\s'"`)]+)"#)
+    source::regex(concat!(
+        r"(?:\A\s*(?:[A-Za-z]+\s+)?|\b(?:goto|fetch|request\s*\.\s*\w+)\(\s*['\x22`]?)",
+        r"([a-z]+://[^\s'\x22`)]+)",
+    ))
 });
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
-    /// It goes to the app's address.
+    /// It goes to the address of the app, or of a service that is a part of it.
     CallsApp,
-    /// It goes to that of a service: a mock, or a part of the app.
-    CallsService,
     /// It only reads, or changes only what ends with the trial.
     Harmless,
     /// It may change what outlasts the trial.
     MayWrite,
 }
 
+/// `fixed` are the addresses that uat.toml spells out for the app and its parts.
 pub fn effect_of(
     check: &Check,
     plugin: &Description,
+    fixed: &[String],
     prepared: &Prepared,
     scope: &Scope,
 ) -> Effect {
     let harmless_if = |is_so| if is_so { Effect::Harmless } else { Effect::MayWrite };
     if plugin.can(capability::SHELL) {
-        return harmless_if(!recipe_commands::may_do_harm(check, prepared));
+        return harmless_if(is_harmless_line(check, prepared, scope));
     }
     let is_own_kind = [own_kinds::LOG, own_kinds::SERVICE].contains(&plugin.name.as_str());
     if is_own_kind || prepared.reads_own_data(check, scope) {
         return Effect::Harmless;
     }
     let text = check.text.text(&scope.under(&check.frames)).unwrap_or_default();
-    let base = prepared.base_url(check, scope);
+    let (base, owner_of) =
+        (prepared.base_url(check, scope), |url: &str| prepared.owner_of(url, fixed, scope));
     let store = base.as_deref().filter(|it| project_without_app::is_of_a_store(it));
-    if store.is_some_and(|it| prepared.owner_of(it, scope) == Owner::App) {
+    if store.is_some_and(|it| owner_of(it) == Owner::App) {
         return Effect::CallsApp;
     } else if is_store(plugin) || store.is_some() {
-        return harmless_if(only_reads(plugin, &text));
+        return harmless_if(plugin.name == "sql" && only_selects(&text));
     }
-    let mut urls: Vec<_> = TARGET.captures_iter(&text).map(|it| it[1].to_owned()).collect();
-    urls.extend(base.filter(|_| urls.is_empty()));
-    let owners: Vec<_> = urls.iter().map(|it| prepared.owner_of(it, scope)).collect();
-    if owners.is_empty() || owners.contains(&Owner::Other) {
-        harmless_if(only_reads(plugin, &text))
+    let mut owners: Vec<_> = TARGET.captures_iter(&text).map(|it| owner_of(&it[1])).collect();
+    if owners.is_empty() {
+        owners.push(base.map_or(Owner::Other, |it| owner_of(&it)));
+    }
+    if owners.contains(&Owner::Other) {
+        Effect::MayWrite
     } else if owners.contains(&Owner::Service) {
-        Effect::CallsService
+        Effect::Harmless
     } else {
         Effect::CallsApp
     }
@@ -70,13 +76,9 @@ pub fn is_store(plugin: &Description) -> bool {
     ["sql", "redis"].contains(&plugin.name.as_str())
 }
 
-fn only_reads(plugin: &Description, text: &str) -> bool {
-    let text = text.trim().to_lowercase();
-    match plugin.name.as_str() {
-        "sql" => text.starts_with("select") && !text.trim_end_matches(';').contains(';'),
-        "http" => text.starts_with("get "),
-        _ => false,
-    }
+fn only_selects(sql: &str) -> bool {
+    let sql = sql.trim().to_lowercase();
+    sql.starts_with("select") && !sql.trim_end_matches(';').contains(';')
 }
 
 /// It expects nothing, or no more of a log than an empty one has.

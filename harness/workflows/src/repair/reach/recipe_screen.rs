@@ -5,30 +5,37 @@
 //! app, so from then on only a call to the app is judged.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
-use uat_engine::plan::{Prepared, commands_of};
+use regex::Regex;
+use uat_engine::plan::Prepared;
 use uat_engine::play::{Position, Screen, Treatment};
 use uat_engine::scope::Scope;
-use uat_lang::check::NO_VARIABLES;
 use uat_lang::recipe::Check;
-use uat_plugin_api::{Description, capability};
+use uat_plugin_api::capability;
 use uat_process::lock;
 use uat_record::CheckRecord;
 
 use super::recipe_checks::{Effect, effect_of, is_idle, is_store};
 use crate::repair::depth::text_of;
+use crate::repair::source;
+
+static OWN_PAGE: LazyLock<Regex> =
+    LazyLock::new(|| source::regex(r#"\.setContent\(|['"`](?:data|about|file):"#));
 
 #[derive(Debug)]
-pub struct RecipeScreen(Mutex<Screened>);
+pub struct RecipeScreen {
+    fixed_addresses: Vec<String>,
+    seen: Mutex<Screened>,
+}
 
 /// What a screen has met.
 #[derive(Debug, Default, Clone)]
 pub struct Screened {
     /// Something other than the app is missing: a write that was left out, or a store.
     pub is_partial: bool,
-    /// The words of each command of a step that was left out.
-    pub commands: Vec<Vec<String>>,
+    /// Whether the browser's last page was one of the app's.
+    is_on_app: bool,
     /// The kinds of which a step has a check that asks nothing.
     idle_kinds: HashSet<String>,
     store_kinds: HashSet<String>,
@@ -46,22 +53,23 @@ impl Screened {
 }
 
 impl RecipeScreen {
-    pub fn new(lacks_a_service: bool) -> Self {
-        Self(Mutex::new(Screened { is_partial: lacks_a_service, ..Screened::default() }))
+    pub fn new(fixed_addresses: Vec<String>, lacks_a_service: bool) -> Self {
+        let seen = Mutex::new(Screened { is_partial: lacks_a_service, ..Screened::default() });
+        Self { fixed_addresses, seen }
     }
 
     pub fn screened(&self) -> Screened {
-        lock(&self.0).clone()
+        lock(&self.seen).clone()
     }
 }
 
 impl Screen for RecipeScreen {
     fn treat(&self, check: &Check, at: Position, prepared: &Prepared, scope: &Scope) -> Treatment {
         let Some(plugin) = prepared.description_of(&check.kind) else { return Treatment::LeftOut };
-        let effect = effect_of(check, plugin, prepared, scope);
+        let effect = effect_of(check, plugin, &self.fixed_addresses, prepared, scope);
         let is_of_step = matches!(at, Position::Scenario | Position::Verify);
         let asks = is_of_step && !is_idle(check, plugin);
-        let mut seen = lock(&self.0);
+        let mut seen = lock(&self.seen);
         if is_of_step && !asks {
             seen.idle_kinds.insert(check.kind_name().to_owned());
         }
@@ -72,29 +80,23 @@ impl Screen for RecipeScreen {
         // Nothing stands in for a missing database that only the recipe names.
         let may_lack_store = is_store(plugin) && check.verifier.is_some();
         seen.is_partial |= (may_write || may_lack_store) && at != Position::Teardown;
-        if may_write || seen.is_partial && !stands_alone(check, plugin, effect) {
-            // After `||`, a program need not have run, or not with success.
-            if asks && plugin.can(capability::SHELL) && !text_of(check).contains("||") {
-                let commands = commands_of(check, &scope.under(&check.frames));
-                seen.commands.extend(commands.into_iter().flatten());
-            }
+        let (is_script, text) = (plugin.can(capability::PLAYWRIGHT), text_of(check));
+        if is_script {
+            // With no text, it runs a file of tests.
+            let opens = text.is_empty() || text.contains(".goto(");
+            let is_on_app = if opens { effect == Effect::CallsApp } else { seen.is_on_app };
+            seen.is_on_app = is_on_app && !OWN_PAGE.is_match(&text);
+        }
+        let calls_app = effect == Effect::CallsApp && (!is_script || seen.is_on_app);
+        if may_write || seen.is_partial && !calls_app {
             Treatment::LeftOut
         } else if asks {
             Treatment::Judged
-        } else if effect == Effect::CallsApp && !plugin.can(capability::PLAYWRIGHT) {
+        } else if calls_app && !is_script {
             // It could only fail, perhaps after a long wait.
             Treatment::LeftOut
         } else {
             Treatment::Excused
         }
     }
-}
-
-/// Whether the check can fail only for want of the app. A script may fill a page of its own with a
-/// value that was to be captured.
-fn stands_alone(check: &Check, plugin: &Description, effect: Effect) -> bool {
-    matches!(effect, Effect::CallsApp | Effect::CallsService)
-        && (!plugin.can(capability::PLAYWRIGHT)
-            || check.text.check(NO_VARIABLES).is_ok()
-            || text_of(check).contains(".goto("))
 }

@@ -10,19 +10,18 @@ use uat_engine::project::{Process, Project, Suite, Var};
 use uat_lang::source::Diagnostics;
 use uat_record::{CaseResult, CheckRecord, Reason, RunRecord, Verdict};
 
-use super::app_programs::AppPrograms;
-use super::disabled_code::{self, Form};
+use super::disabled_code::Form;
 use super::recipe_screen::{RecipeScreen, Screened};
 use super::trial::Trial;
 use super::{Reach, project_without_app, recipe_commands};
 use crate::repair::halt::Result;
 use crate::repair::session::no_app;
 
-const STOPS_EARLY: &str =
-    "without the app it stops at its setup, or at a check that expects nothing";
-const LACKS_STORE: &str = "a store that it may need is missing without the app";
-const ADVICE: &str =
-    "so begin a step with a request or a program of the app, and say what it expects";
+const STOPS_EARLY: &str = "without the app it stops in its setup, or at a check that expects nothing, \
+    and what follows cannot be tried. Move what the setup asks of the app into the first step, and give \
+    each request there an `expect`";
+const LACKS_STORE: &str = "a store that it may need is missing without the app. Give a step a request \
+    to the app, with an `expect`";
 
 /// The inner error is one that no case is the cause of.
 type Played<T> = Result<Result<T, String>>;
@@ -75,14 +74,12 @@ impl Trial<'_> {
         Ok(self.play(&beside, Rules::default())?.map(|record| {
             let Some(case) = record.cases.iter().find(|it| fails(it)) else { return Reach::Never };
             let failed = failed_check(case).filter(|_| case.info.kind.is_promise());
-            let why = match failed {
-                _ if self.runs_the_app(&screened.commands) => return Reach::Shown,
-                _ if beside.lacks_a_service => LACKS_STORE,
-                Some(check) if screened.lacks_store(check) => LACKS_STORE,
-                Some(check) if !screened.may_be_idle(check) => return Reach::Shown,
-                _ => STOPS_EARLY,
-            };
-            Reach::Unseen(format!("{why}, {ADVICE}"))
+            match failed {
+                _ if beside.lacks_a_service => Reach::Unseen(LACKS_STORE.into()),
+                Some(check) if screened.lacks_store(check) => Reach::Unseen(LACKS_STORE.into()),
+                Some(check) if !screened.may_be_idle(check) => Reach::Shown,
+                _ => Reach::Unseen(STOPS_EARLY.into()),
+            }
         }))
     }
 
@@ -90,7 +87,8 @@ impl Trial<'_> {
     fn play_screened<'a>(&'a self, beside: &mut Surroundings<'a>) -> Played<(RunRecord, Screened)> {
         let real = &self.session.test_host.project;
         let play = |beside: &Surroundings| -> Played<_> {
-            let screen = Arc::new(RecipeScreen::new(beside.lacks_a_service));
+            let fixed = project_without_app::fixed_addresses(real);
+            let screen = Arc::new(RecipeScreen::new(fixed, beside.lacks_a_service));
             let rules = Rules { screen: Some(screen.clone()), ..Rules::default() };
             Ok(self.play(beside, rules)?.map(|record| (record, screen.screened())))
         };
@@ -130,21 +128,6 @@ impl Trial<'_> {
             let problem = record.problems.iter().find(|it| it.reason != Reason::AfterLastCase);
             problem.map(|it| it.headline().to_owned()).map_or(Ok(record), Err)
         }))
-    }
-
-    fn runs_the_app(&self, commands: &[Vec<String>]) -> bool {
-        let root = self.session.test_host.root();
-        let is_code = |path: &str| {
-            let Ok(file) = root.join(path).canonicalize() else { return false };
-            let Ok(path) = file.strip_prefix(&self.session.repo.top) else { return false };
-            let is_built = || !self.is_from_before(&file) && !self.kept.iter().any(|it| it == path);
-            file.is_file()
-                && (path.extension().is_none() || !disabled_code::is_data(path))
-                && (self.app.iter().any(|it| it == path) || is_built())
-        };
-        let port = format!(":{}", self.address.address.port());
-        let programs = AppPrograms { root, port, is_code: &is_code };
-        commands.iter().any(|it| programs.are_run_by(it))
     }
 
     fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {

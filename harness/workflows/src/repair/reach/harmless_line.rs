@@ -1,0 +1,251 @@
+//! Tells whether a shell line changes nothing that outlasts a trial. In doubt, the answer is no.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use uat_engine::neighbours::is_file_tool;
+use uat_engine::plan::{Prepared, commands_of};
+use uat_engine::scope::Scope;
+use uat_lang::recipe::Check;
+use uat_plugin_api::Part;
+
+use super::disabled_code;
+use super::runner_settings::with_endings;
+use crate::repair::{runner, source};
+
+/// How many scripts and `sh -c` deep a line is followed.
+const DEEPEST: usize = 4;
+/// They change only the files that they name.
+const MOVERS: [&str; 6] = ["cp", "mkdir", "mv", "rm", "tee", "touch"];
+
+/// The other tools for files that change one, and the options that have them do so.
+static WRITER: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(concat!(
+        r"(?s)^(?:\S*/)?(?:(?:gunzip|sqlite3)\b|find .*-(?:delete|fprint)",
+        r"|sed (?:.* )?(?:-[a-zA-Z]*i|--in-place)|sort (?:.* )?(?:-[a-zA-Z]*o|--output))",
+    ))
+});
+static REDIRECTION: LazyLock<Regex> = LazyLock::new(|| source::regex(r#">[>|]?\s*['"]?([^\s;]*)"#));
+/// What only starts the rest of the command.
+static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"^(?:(?:uv|poetry) run|bundle exec|npx|env|exec|timeout \d+\w?|\w+=\S*)$")
+});
+static INTERPRETER: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"^(?:python[\d.]*|node|bun|tsx|ts-node|ruby|perl|php|(?:ba|z)?sh)$")
+});
+/// An interpreter's option that runs no code.
+static SWITCH: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"^(?:-[uBOx]+|--(?:no|enable|experimental)-[\w-]+|--env-file=\S*)$")
+});
+/// What the first statement of a line of code imports. The words have lost their quotes.
+static FIRST_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(concat!(
+        r"^\s*(?:import [\w, ]+[;\n]\s*)*from ([\w.]+) import |^\s*import ([\w.]+)\s*(?:[;\n]|as )",
+        r"|^[^;\n]*?\b(?:from |(?:import|require)\()\\?(\./[\w./-]+)",
+    ))
+});
+
+pub fn is_harmless_line(check: &Check, prepared: &Prepared, scope: &Scope) -> bool {
+    let lookup = scope.under(&check.frames);
+    let (Ok(text), Some(commands)) = (check.text.text(&lookup), commands_of(check, &lookup)) else {
+        return false;
+    };
+    let settings = prepared.config_of(&check.kind).into_iter().flat_map(|it| &it.settings);
+    let shell = Shell {
+        root: &prepared.project.root,
+        workdir: scope.context.workdir(),
+        url: scope.url().unwrap_or_default(),
+        has_moved: settings.chain(&check.params).any(|it| it.0.value == "cwd"),
+        depth: 0,
+    };
+    shell.spares_all(&text, &commands)
+}
+
+/// Where a line runs.
+#[derive(Clone)]
+struct Shell<'a> {
+    /// The project's copy.
+    root: &'a Path,
+    workdir: &'a Path,
+    url: String,
+    /// It may be in another folder, so a relative path leads anywhere.
+    has_moved: bool,
+    depth: usize,
+}
+
+impl Shell<'_> {
+    fn spares_all(mut self, text: &str, commands: &[Vec<String>]) -> bool {
+        self.has_moved |= commands.iter().any(|it| it.first().is_some_and(|it| it == "cd"));
+        REDIRECTION.captures_iter(text).all(|it| self.is_scratch(&it[1]))
+            && commands.iter().all(|it| self.spares(it, text))
+    }
+
+    fn is_harmless_within(&self, line: &str) -> bool {
+        let inner = Self { depth: self.depth + 1, ..self.clone() };
+        let commands = uat_shell::commands_of(&[Part::Text(line.to_owned())]);
+        self.depth < DEEPEST && commands.is_some_and(|it| inner.spares_all(line, &it))
+    }
+
+    /// Whether a command of `line` only reads, writes to scratch files, or meets the trial's stops.
+    fn spares(&self, words: &[String], line: &str) -> bool {
+        let wraps = |n: &usize| words.get(..*n).is_some_and(|it| WRAPPER.is_match(&it.join(" ")));
+        if let Some(count) = (1..=2).find(wraps) {
+            return self.spares(&words[count..], line);
+        }
+        let Some((program, arguments)) = words.split_first() else { return true };
+        let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+        let mut operands = arguments.iter().filter(|it| !it.starts_with('-'));
+        if program.contains('/') && self.cannot_run(program, line) {
+            return true;
+        }
+        match (program.rsplit('/').next().unwrap_or(program), &arguments[..]) {
+            (name, _) if MOVERS.contains(&name) => operands.all(|it| self.is_scratch(it)),
+            _ if is_file_tool(words) => !WRITER.is_match(&words.join(" ")),
+            ("curl", _) => {
+                let is_app = |it: &str| it.contains(&self.url) || it.contains("$UAT_URL");
+                arguments.iter().any(|it| is_app(it))
+                    && arguments.iter().all(|it| is_app(it) || !it.contains("://"))
+            }
+            ("cargo", ["run", ..]) | ("go", ["run", ".", ..]) => !self.has_moved,
+            ("npm" | "pnpm" | "yarn", _) => match operands.copied().collect::<Vec<_>>()[..] {
+                ["run", name, ..] | [name @ ("start" | "test"), ..] => {
+                    self.is_harmless_script(name)
+                }
+                _ => false,
+            },
+            ("sh" | "bash", ["-c", line, ..]) => self.is_harmless_within(line),
+            (name, _) if INTERPRETER.is_match(name) => {
+                let switches = arguments.iter().take_while(|it| SWITCH.is_match(it)).count();
+                match arguments[switches..] {
+                    ["-m", module, ..] => self.is_stopped_module(module),
+                    ["-c" | "-e" | "-p", code, ..] => (FIRST_IMPORT.captures(code))
+                        .and_then(|it| it.iter().skip(1).flatten().next())
+                        .is_some_and(|it| self.is_stopped_module(it.as_str())),
+                    [script, ..] => {
+                        !script.starts_with(['-', '<']) && self.cannot_run(script, line)
+                    }
+                    [] => false,
+                }
+            }
+            _ => false,
+        }
+    }
+
+    /// One of package.json, with its hooks.
+    fn is_harmless_script(&self, name: &str) -> bool {
+        let scripts = &runner::package(self.root)["scripts"];
+        let mut lines = ["pre", "", "post"]
+            .into_iter()
+            .filter_map(|it| scripts[format!("{it}{name}")].as_str());
+        !self.has_moved && scripts[name].is_string() && lines.all(|it| self.is_harmless_within(it))
+    }
+
+    fn is_scratch(&self, path: &str) -> bool {
+        let is_plain = !path.contains(['$', '~', '*', '?', '[', '{']) && !path.contains("..");
+        let whole = self.root.join(path);
+        // The copy only links to what is installed.
+        let is_in_copy = whole.starts_with(self.root)
+            && !(self.has_moved && Path::new(path).is_relative())
+            && !whole.ancestors().any(Path::is_symlink);
+        path.starts_with("/dev/null")
+            || path.starts_with('&')
+            || is_plain && (is_in_copy || whole.starts_with(self.workdir))
+    }
+
+    /// It has the trial's stop, or the copy lacks it, as it does what the app's build wrote.
+    fn cannot_run(&self, file: &str, line: &str) -> bool {
+        let is_missing =
+            file.contains('/') && self.is_scratch(file) && !self.root.join(file).exists();
+        // If the line names it twice, it may write it first.
+        self.is_stopped(Path::new(file)) || is_missing && line.matches(file).count() <= 1
+    }
+
+    fn is_stopped(&self, file: &Path) -> bool {
+        !self.has_moved && disabled_code::is_stopped(&self.root.join(file))
+    }
+
+    /// A script's relative path, or the dotted name of a Python module.
+    fn is_stopped_module(&self, name: &str) -> bool {
+        if name.starts_with("./") {
+            return with_endings(name).iter().any(|it| self.is_stopped(it));
+        }
+        let path = name.replace('.', "/");
+        let is_in = |folder| {
+            let files = [".py", "/__init__.py"].map(|ending| format!("{folder}{path}{ending}"));
+            files.iter().any(|it| self.is_stopped(Path::new(it)))
+        };
+        ["", "src/"].into_iter().any(is_in)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    fn is_harmless(line: &str) -> bool {
+        let folder = tempfile::tempdir().unwrap();
+        let root = &folder.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("src/shop")).unwrap();
+        for name in ["cli.sh", "cli.js", "calc.py", "src/shop/__init__.py"] {
+            let stopped =
+                disabled_code::of(name.as_ref(), b"a", true, disabled_code::Form::Stopped);
+            fs::write(root.join(name), stopped.unwrap()).unwrap();
+        }
+        fs::write(root.join("whole.py"), "a").unwrap();
+        let scripts = r#""cli": "node --no-warnings cli.js", "lint": "eslint cli.js", "loop": "npm run loop",
+            "seed": "node cli.js", "preseed": "dropdb a""#;
+        fs::write(root.join("package.json"), format!(r#"{{"scripts": {{{scripts}}}}}"#)).unwrap();
+        std::os::unix::fs::symlink("/usr", root.join("node_modules")).unwrap();
+        let (workdir, url) = (Path::new("/work"), "http://127.0.0.1:81".into());
+        Shell { root, workdir, url, has_moved: false, depth: 0 }.is_harmless_within(line)
+    }
+
+    #[test]
+    fn a_line_that_reads_writes_scratch_files_or_meets_a_stop_is_harmless() {
+        for line in [
+            "grep -i a /etc/hosts 2>&1 | tee out >/work/a",
+            "rm -f a.db; ./cli.sh list 2>/dev/null | head",
+            "env A=1 timeout 5s .venv/bin/python3 -u calc.py",
+            "uv run python -m shop",
+            "python3 -c 'import os, sys; from shop import total; total()'",
+            r#"node -e 'require("./cli").a()'"#,
+            "npm run -s cli -- list",
+            "sh -c 'target/debug/tool init'",
+            "cargo run -q",
+            "curl -s http://127.0.0.1:81/a",
+        ] {
+            assert!(is_harmless(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn one_that_may_write_elsewhere_or_runs_other_code_is_not() {
+        for line in [
+            "echo a >|/etc/a",
+            "echo a >>node_modules/a",
+            "rm -r */*",
+            "rm ../a",
+            "cp a $HOME",
+            "cd /etc; rm a",
+            "cd /app && python3 calc.py",
+            "sed -Ei s/a/b/ /etc/a",
+            "ls | xargs rm",
+            "python3 whole.py",
+            "python3 - <<E\na\nE",
+            "echo a >new.sh; sh new.sh",
+            "python3 -c 'import os; os.remove(a); import shop'",
+            "npm run lint",
+            "npm run seed",
+            "npm run loop",
+            "npm install",
+            "bun install",
+            "psql -c 'select 1'",
+            "curl http://127.0.0.1:81 http://127.0.0.1:92",
+        ] {
+            assert!(!is_harmless(line), "{line}");
+        }
+    }
+}
