@@ -352,14 +352,14 @@ fn credentials_that_nobody_declared_are_hidden_and_still_judged() {
 fn an_error_does_not_quote_what_the_environment_has_as_a_secret() {
     let value = "Zq7xK2mPw9Lr4TnB8vYc";
     let line = format!("bild = 'echo {value}'");
-    for (config, recipe) in [(&*line, ""), ("", &*line)] {
+    for (config, recipe) in [(&*line, ""), ("", &*line), (line.trim_end_matches('\''), "")] {
         let ran = uat_tests::Sandbox::new()
             .file(".env", format!("STRIPE_KEY={value}"))
             .file("uat.toml", format!("env_file = '.env'\n{config}"))
             .file("recipes/a.toml", format!("id = 'a'\ntitle = 'A'\n{recipe}"))
             .uat(&["run"])
             .exits(2)
-            .says("bild = 'echo [REDACTED]'");
+            .says("bild = 'echo [REDACTED]");
         assert!(!ran.to_string().contains(value), "{ran}");
     }
 }

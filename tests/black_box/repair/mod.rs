@@ -6,6 +6,7 @@ mod discovery;
 mod findings;
 mod green;
 mod reach;
+mod reach_causes;
 mod reach_writes;
 mod red;
 mod regressions;

@@ -8,7 +8,7 @@ use super::rig::{OVER_HTTP, Rig, WEB_APP, recipe};
 
 pub(super) const NEVER: &str = "the test never reaches the app";
 pub(super) const STOPS_EARLY: &str =
-    "not seen to reach the app: without the app it stops in its setup";
+    "not seen to reach the app: without the app, its steps cannot be tried";
 
 #[test]
 fn a_test_that_passes_without_the_app_is_sent_back() {

@@ -2,14 +2,14 @@
 
 use std::os::unix::fs::symlink;
 
-use uat_tests::{Echo, workspace};
+use uat_tests::{Echo, Sandbox, workspace};
 
 use super::reach::{BREAD, DOUBLES, ECHO, NEVER, STOPS_EARLY, check, sends_back, with_checks};
 use super::rig::{OVER_HTTP, Rig, WEB_APP};
 
 const IDLE: &str = "{ kind = 'http', text = 'GET /1' }";
 
-fn prints_bread(line: &str) -> String {
+pub(super) fn prints_bread(line: &str) -> String {
     check("command", line, ["stdout == 'Bread'", "exit_code == 0"])
 }
 
@@ -97,17 +97,6 @@ fn a_failing_test_that_no_trial_could_judge_is_sent_back_before_a_fix_is_made() 
 }
 
 #[test]
-fn a_test_that_fails_in_the_trial_over_what_it_left_behind_does_not_count() {
-    let rig = Rig::new("");
-    let once = format!("mkdir {} && echo Bread", rig.scripts.path("once").display());
-    // What a test leaves in the repository is cleared away first.
-    let sound = prints_bread("mkdir out && touch out/a && sh bread.sh");
-    let rig = rig.file("bread.sh", "echo Bread");
-    let told = "it fails when it is run a second time";
-    sends_back(rig, &[with_checks("", &[&prints_bread(&once)])], told, &with_checks("", &[&sound]));
-}
-
-#[test]
 fn a_check_that_fails_for_want_of_a_write_that_was_left_out_does_not_count() {
     let writes = "{ kind = 'command', text = 'echo Bread | xargs echo | tee {{workdir}}/food', \
                   capture = { food = 'stdout' } }";
@@ -176,4 +165,41 @@ fn a_store_that_the_trial_lacks_does_not_stand_for_the_app() {
     let (prepare, _) = world.split_once('\n').unwrap();
     sends_back(Rig::new(&format!("{WEB_APP}\n{prepare}")), &[selects], told, OVER_HTTP);
     sends_back(Rig::new(&format!("{WEB_APP}\n{world}")), &[echoes], told, OVER_HTTP);
+}
+
+#[test]
+fn what_a_trial_destroys_is_put_back_by_uat_toml_s_teardown_or_is_not_destroyed() {
+    let data = Sandbox::new().file("books", "mine");
+    let [books, backup] = ["books", "saved"].map(|it| data.path(it).display().to_string());
+    let command = |line: String| format!("{{ kind = 'command', text = '{line}' }}");
+    let (saves, wipes) = (command(format!("cp {books} {backup}")), command(format!("rm {books}")));
+    let runs = prints_bread("sh bread.sh");
+    let rig = || Rig::new("").file("bread.sh", "echo Bread").file("restore.sh", "mv $1 $2");
+
+    let restores = command(format!("sh restore.sh {backup} {books}"));
+    let (with_fixtures, fixtures) = (rig(), format!("setup = {saves}\nteardown = {restores}\n"));
+    let config = fixtures + &with_fixtures.repo.read("uat.toml");
+    sends_back(
+        with_fixtures.file("uat.toml", &config),
+        &[],
+        NEVER,
+        &after_setup(&[&wipes], &[&runs]),
+    );
+    assert_eq!(data.read("books"), "mine");
+
+    let idle = with_checks(&format!("setup = [{saves}, {wipes}]\nteardown = {restores}"), &[&runs]);
+    let sound = with_checks(&format!("teardown = {restores}"), &[&runs, &saves, &wipes]);
+    sends_back(rig(), &[idle], STOPS_EARLY, &sound);
+    assert_eq!(data.read("books"), "mine");
+}
+
+#[test]
+fn a_program_counts_after_its_database_in_the_project_was_seeded() {
+    let makes = r#"python3 -c "import sqlite3; sqlite3.connect('shop.db').execute('create table foods (n)')""#;
+    let lists = "import sqlite3; print(sqlite3.connect('shop.db').execute('select n from foods').fetchone()[0])";
+    let rig = Rig::new("[verifiers.sql]\nurl = 'sqlite://shop.db'");
+    let rig = rig.file(".gitignore", "*.db").file("list.py", lists);
+    rig.sh(makes);
+    let seeds = "{ kind = 'sql', text = \"insert into foods values ('Bread')\" }";
+    sends_back(rig, &[], NEVER, &after_setup(&[seeds], &[&prints_bread("python3 list.py")]));
 }

@@ -36,8 +36,7 @@ impl LoopSession {
             return Ok(false);
         }
         if self.failing_test(case)?.passed() {
-            let doubt =
-                self.observe(case, |attempt| self.doubt_of_reach(attempt, &attempt.base(), case))?;
+            let doubt = self.observe(case, |attempt| self.doubt_of_reach(&attempt.base(), case))?;
             if let Some(doubt) = doubt {
                 return self.give_up_on_test(plan, case, &doubt, "").map(|()| false);
             }
@@ -190,7 +189,7 @@ impl LoopSession {
         if let Some(reason) = reason {
             return failed(format!("{reason}: {}", test_run.summary), &test_run.output);
         }
-        if let Some(doubt) = self.doubt_of_fix(attempt, &tree, case)? {
+        if let Some(doubt) = self.doubt_of_fix(&attempt.base(), &tree, case)? {
             return Ok(Err(Rejection::IdleTest(doubt)));
         }
         if let Some(harm) = self.harm(attempt, &tree, baseline)? {

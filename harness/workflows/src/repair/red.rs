@@ -80,7 +80,7 @@ impl LoopSession {
             if let Some(reason) = &objection {
                 return shallow(reason);
             }
-            if let Some(doubt) = self.doubt_of_reach(attempt, &tree, case)? {
+            if let Some(doubt) = self.doubt_of_reach(&tree, case)? {
                 return refuse(doubt);
             }
         } else if test_run.result == TestResult::Failed

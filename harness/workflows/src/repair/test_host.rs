@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use uat_engine::host::{AppSession, Logs};
 use uat_engine::plan::{Depth, Plan, Prepared};
@@ -36,6 +36,7 @@ pub struct TestHost {
     pub began: jiff::Timestamp,
     timeout: Duration,
     runs: Cell<usize>,
+    last_test_began: Cell<SystemTime>,
     /// What each test showed on each state of the working tree.
     known: RefCell<HashMap<(Tree, PathBuf), TestRun>>,
 }
@@ -68,6 +69,7 @@ impl TestHost {
             began,
             timeout,
             runs: Cell::new(0),
+            last_test_began: Cell::new(SystemTime::now()),
             known: RefCell::default(),
         };
         test_host.claim_folder()?;
@@ -103,6 +105,10 @@ impl TestHost {
         self.known.borrow().get(&(tree.clone(), test_file.to_owned())).cloned()
     }
 
+    pub fn last_test_began(&self) -> SystemTime {
+        self.last_test_began.get()
+    }
+
     pub fn forget(&self, tree: &Tree, test_file: &Path) {
         self.known.borrow_mut().remove(&(tree.clone(), test_file.to_owned()));
     }
@@ -118,6 +124,7 @@ impl TestHost {
             return Ok(known);
         }
         let (file, began) = (self.root().join(test_file), Instant::now());
+        self.last_test_began.set(SystemTime::now());
         let mut test_run = match Runner::of(&file) {
             _ if !file.is_file() => TestRun::new(
                 TestResult::NotRun,

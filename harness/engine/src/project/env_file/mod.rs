@@ -9,7 +9,7 @@ mod value;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -18,6 +18,10 @@ use uat_lang::check::Masker;
 use uat_lang::source::{self, At, Diagnostic, OneOrMany, Reporter, Source, TextOr};
 
 use self::parse::Assignment;
+use super::CONFIG_NAME;
+
+/// Over how many lines `env_file` is looked for in a uat.toml that has mistakes.
+const LONGEST_LIST: usize = 50;
 
 /// `env_file`, as it is written.
 pub type EnvFileList = OneOrMany<At<TextOr<EnvFileEntry>>>;
@@ -84,10 +88,18 @@ impl Environment {
     }
 
     /// As much as can be read of it, for a uat.toml that has mistakes.
-    pub(super) fn salvaged(config: &Arc<Source>, root: &Path) -> Self {
-        let (tree, reporter) = (source::parse(config).ok(), &mut Reporter::new(config));
-        let list = tree.and_then(|it| source::deserialize(it.get("env_file")?, reporter));
-        list.map(|it| Self::read(&it, root, reporter)).unwrap_or_default()
+    pub(super) fn salvaged(config: &Source, root: &Path) -> Self {
+        let start = config.text.find("\nenv_file").map_or(0, |at| at + 1);
+        let rest = &config.text[start..];
+        // The shortest piece that parses, since the mistake may lie in any later line.
+        let ends = rest.match_indices('\n').map(|it| it.0).chain([rest.len()]);
+        let read = |end: usize| {
+            let piece = Source::new(&config.path, CONFIG_NAME, rest[..end].trim_end().to_owned());
+            let reporter = &mut Reporter::new(&piece);
+            let list = source::deserialize(source::parse(&piece).ok()?.get("env_file")?, reporter)?;
+            Some(Self::read(&list, root, reporter))
+        };
+        ends.take(LONGEST_LIST).find_map(read).unwrap_or_default()
     }
 
     /// What `{{env.NAME}}` gives.

@@ -6,8 +6,8 @@
 mod cargo_test;
 mod dead_end;
 mod disabled_code;
-mod harmless_line;
 mod imports;
+mod line_effect;
 mod project_without_app;
 mod recipe_checks;
 mod recipe_commands;
@@ -21,29 +21,22 @@ mod way_to_app;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use uat_lang::source::read_text;
 
 use self::disabled_code::Form;
-use self::trial::Trial;
+use self::trial::{Outcome, Trial};
 use super::halt::Result;
 use super::plan::Case;
 use super::runner::Runner;
 use super::session::LoopSession;
-use super::source;
-use super::workspace::{Attempt, Tree};
+use super::workspace::Tree;
 
 const WHAT_COUNTS: &str = " (only what a step or a story expects counts, and nothing in a setup)";
-
-const PASSES_ONCE: &str = "it fails when it is run a second time, with the app too. Have it clean up, or make new data each time";
-
-static READS_FILES: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(
-        r"\b(?:open\(|read_text|read_bytes|readFile|(?:cat|head|wc|diff|cmp|sed|awk|grep|\w+sum) )",
-    )
-});
+const PASSES_ONCE: &str = "it fails when it is run a second time, with the app too. Have it clean \
+                           up, or make new data each time";
+const NO_LEAD: &str = "it fails in any copy of the project, and names nothing that the app makes";
+const NAMES_CHECKOUT: &str = "the test has this checkout's absolute path; use a relative one";
 
 /// What a trial says of a test that passes on the real app.
 #[derive(PartialEq, Eq)]
@@ -81,29 +74,19 @@ impl LoopSession {
     }
 
     /// Why the case's test, which passes on `tree`, does not count as reaching the app.
-    pub fn doubt_of_reach(
-        &self,
-        attempt: &Attempt,
-        tree: &Tree,
-        case: &Case,
-    ) -> Result<Option<String>> {
-        let reach = self.reach(attempt, tree, case, &[])?;
+    pub fn doubt_of_reach(&self, tree: &Tree, case: &Case) -> Result<Option<String>> {
+        let reach = self.reach(tree, case, &[])?;
         let is_recipe = self.runner_of(case) == Some(Runner::Recipe);
         let hint = if is_recipe && reach == Reach::Never { WHAT_COUNTS } else { "" };
         Ok(reach.objection().map(|it| it + hint))
     }
 
-    /// The same for a test that fails on the attempt's base and passes on `fixed`, if it may tell them apart by
+    /// The same for a test that fails on `base` and passes on `fixed`, if it may tell them apart by
     /// the text of the app's code alone. One that reads mended data does not, nor one that any crash
     /// would satisfy.
-    pub fn doubt_of_fix(
-        &self,
-        attempt: &Attempt,
-        fixed: &Tree,
-        case: &Case,
-    ) -> Result<Option<String>> {
+    pub fn doubt_of_fix(&self, base: &Tree, fixed: &Tree, case: &Case) -> Result<Option<String>> {
         let mut unfixed = Vec::new();
-        for change in self.repo.changes(&attempt.base(), fixed)? {
+        for change in self.repo.changes(base, fixed)? {
             let [before, _] = self.repo.texts(&change)?;
             let stopped = disabled_code::of(&change.path, before.as_bytes(), false, Form::Stopped);
             if matches!(stopped, Some(Cow::Owned(_))) {
@@ -114,12 +97,10 @@ impl LoopSession {
             return Ok(None);
         }
         let is_cargo = self.runner_of(case) == Some(Runner::Cargo);
-        Ok(match self.reach(attempt, fixed, case, &[])? {
-            Reach::Never
-                if !is_cargo && self.reach(attempt, fixed, case, &unfixed)? == Reach::Never =>
-            {
-                None
-            }
+        Ok(match self.reach(fixed, case, &[])? {
+            // It has read the real files, and not the trial's.
+            Reach::Never if self.names_the_checkout(case) => Some(NAMES_CHECKOUT.into()),
+            Reach::Never if !is_cargo && self.reach(fixed, case, &unfixed)? == Reach::Never => None,
             // That the fix has made it pass speaks for the test.
             Reach::Doubtful(why) => {
                 self.note(&format!("{}: {why}; read {}", case.id, case.test_file.display()));
@@ -129,14 +110,25 @@ impl LoopSession {
         })
     }
 
-    /// Why no fix could be judged by the case's recipe, which fails on `tree`.
+    /// Why no fix could be judged by the case's test, which fails on `tree`.
     pub fn doubt_of_red(&self, tree: &Tree, case: &Case) -> Result<Option<String>> {
-        if !self.settings.check_reach || self.runner_of(case) != Some(Runner::Recipe) {
+        if !self.settings.check_reach {
             return Ok(None);
         }
-        let all = self.files_of(tree)?.into_iter();
-        let reach = Trial::new(self, case, all, Form::Stopped, &[])?.of_recipe()?;
-        Ok(if matches!(reach, Reach::Unseen(_)) { reach.objection() } else { None })
+        // One such as /app may as well be the path of a request.
+        if self.repo.top.iter().count() > 2 && self.names_the_checkout(case) {
+            return Ok(Some(NAMES_CHECKOUT.into()));
+        }
+        if self.runner_of(case) != Some(Runner::Recipe) {
+            return Ok(None);
+        }
+        let trial = Trial::new(self, case, self.files_of(tree)?.into_iter(), Form::Stopped, &[])?;
+        Ok(trial.foresee()?.and_then(Reach::objection))
+    }
+
+    fn names_the_checkout(&self, case: &Case) -> bool {
+        let text = read_text(&self.test_host.root().join(&case.test_file)).unwrap_or_default();
+        text.contains(&*self.repo.top.to_string_lossy())
     }
 
     fn files_of(&self, tree: &Tree) -> Result<Vec<PathBuf>> {
@@ -149,13 +141,7 @@ impl LoopSession {
     }
 
     /// The trial has `other_texts` in the place of these files of the app.
-    fn reach(
-        &self,
-        attempt: &Attempt,
-        tree: &Tree,
-        case: &Case,
-        other_texts: &[(PathBuf, String)],
-    ) -> Result<Reach> {
+    fn reach(&self, tree: &Tree, case: &Case, other_texts: &[(PathBuf, String)]) -> Result<Reach> {
         let file = self.test_host.root().join(&case.test_file);
         let (true, Some(runner)) = (self.settings.check_reach, Runner::of(&file)) else {
             return Ok(Reach::Shown);
@@ -168,33 +154,24 @@ impl LoopSession {
                 cargo_test::leads_out(&file, manifests.map(|it| self.repo.top.join(it)));
             return Ok(if leads_out { Reach::Shown } else { Reach::Never });
         }
-        // The copy is made of the real files, which the test may have changed.
-        attempt.restore(tree)?;
-        let mut calls_app = false;
-        let mut try_with = |form| -> Result<Reach> {
-            let trial = Trial::new(self, case, all.iter().cloned(), form, other_texts)?;
-            let reach =
-                if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) };
-            calls_app |= trial.address.was_called();
-            reach
+        let trial = |form| Trial::new(self, case, all.iter().cloned(), form, other_texts);
+        let has_lead = match trial(Form::Stopped)?.run(runner)? {
+            Outcome::Settled(reach) => return Ok(reach),
+            Outcome::Fails { .. } if !other_texts.is_empty() => return Ok(Reach::Shown),
+            Outcome::Fails { has_lead } => has_lead,
         };
-        let (reach, text) = (try_with(Form::Stopped)?, read_text(&file).unwrap_or_default());
-        // A test of a file's exact text fails on the stop, and on any other new line.
-        let only_reads = reach == Reach::Shown
-            && READS_FILES.is_match(&text)
-            && all.iter().any(|it| trial::is_named_in(&text, it))
-            && try_with(Form::Whole)? == Reach::Never
-            && try_with(Form::Remarked)? == Reach::Shown;
-        if only_reads {
+        if trial(Form::Remarked)?.passes(runner)? {
+            // Only the stops have made it fail.
+            return Ok(Reach::Shown);
+        } else if trial(Form::Whole)?.passes(runner)? {
+            // It is a test of a file's exact text, which any new line fails.
             return Ok(Reach::Never);
+        } else if !has_lead {
+            return Ok(Reach::Unseen(NO_LEAD.into()));
         }
-        // It may have failed in the trial over what its first run left behind.
-        if reach == Reach::Shown && !calls_app && other_texts.is_empty() {
-            self.test_host.forget(tree, &case.test_file);
-            if !self.test(tree, case)?.passed() {
-                return Ok(Reach::Unseen(PASSES_ONCE.into()));
-            }
-        }
-        Ok(reach)
+        // It needs what the app's build or start makes, or trips over what its first run left behind.
+        self.test_host.forget(tree, &case.test_file);
+        let passes_again = self.test(tree, case)?.passed();
+        Ok(if passes_again { Reach::Shown } else { Reach::Unseen(PASSES_ONCE.into()) })
     }
 }

@@ -11,8 +11,7 @@ use uat_lang::check::{NO_FILES, NO_VARIABLES, Observed, standing_in};
 use uat_lang::recipe::Check;
 use uat_plugin_api::{Description, capability};
 
-use super::harmless_line::is_harmless_line;
-use super::project_without_app;
+use super::{line_effect, project_without_app};
 use crate::repair::depth::{self, text_of};
 use crate::repair::source;
 
@@ -24,14 +23,23 @@ static TARGET: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What a check does in a trial. That of a line is the greatest of its commands'.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
-    /// It goes to the address of the app, or of a service that is a part of it.
-    CallsApp,
     /// It only reads, or changes only what ends with the trial.
     Harmless,
+    /// The same, and a command of it meets a stop or calls the app.
+    RunsApp,
+    /// It goes to the address of the app, or of a service that is a part of it.
+    CallsApp,
     /// It may change what outlasts the trial.
     MayWrite,
+}
+
+impl Effect {
+    pub fn harmless_if(is_so: bool) -> Self {
+        if is_so { Self::Harmless } else { Self::MayWrite }
+    }
 }
 
 /// `fixed` are the addresses that uat.toml spells out for the app and its parts.
@@ -42,9 +50,8 @@ pub fn effect_of(
     prepared: &Prepared,
     scope: &Scope,
 ) -> Effect {
-    let harmless_if = |is_so| if is_so { Effect::Harmless } else { Effect::MayWrite };
     if plugin.can(capability::SHELL) {
-        return harmless_if(is_harmless_line(check, prepared, scope));
+        return line_effect::of(check, prepared, scope);
     }
     let is_own_kind = [own_kinds::LOG, own_kinds::SERVICE].contains(&plugin.name.as_str());
     if is_own_kind || prepared.reads_own_data(check, scope) {
@@ -57,7 +64,13 @@ pub fn effect_of(
     if store.is_some_and(|it| owner_of(it) == Owner::App) {
         return Effect::CallsApp;
     } else if is_store(plugin) || store.is_some() {
-        return harmless_if(plugin.name == "sql" && only_selects(&text));
+        let file = base
+            .as_deref()
+            .and_then(|it| it.strip_prefix("sqlite://").or(it.strip_prefix("sqlite:")));
+        return Effect::harmless_if(
+            file.is_some_and(|it| line_effect::is_in_copy(&prepared.project.root, it))
+                || plugin.name == "sql" && only_selects(&text),
+        );
     }
     let mut owners: Vec<_> = TARGET.captures_iter(&text).map(|it| owner_of(&it[1])).collect();
     if owners.is_empty() {

@@ -21,7 +21,7 @@ use crate::repair::depth::text_of;
 use crate::repair::source;
 
 static OWN_PAGE: LazyLock<Regex> =
-    LazyLock::new(|| source::regex(r#"\.setContent\(|['"`](?:data|about|file):"#));
+    LazyLock::new(|| source::regex(r#"\.(?:setContent|fulfill)\(|['"`](?:data|about|file):"#));
 
 #[derive(Debug)]
 pub struct RecipeScreen {
@@ -31,14 +31,23 @@ pub struct RecipeScreen {
 
 /// What a screen has met.
 #[derive(Debug, Default, Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "each is seen by itself")]
 pub struct Screened {
     /// Something other than the app is missing: a write that was left out, or a store.
     pub is_partial: bool,
+    /// A check that was judged runs the app or calls it.
+    pub asks_app: bool,
+    /// As written, it would stop at a check that does not count, before any that was left out.
+    stops_early: bool,
+    has_left_out_a_question: bool,
+    setup_writes: bool,
+    teardown_needs_app: bool,
     /// Whether the browser's last page was one of the app's.
     is_on_app: bool,
     /// The kinds of which a step has a check that asks nothing.
     idle_kinds: HashSet<String>,
     store_kinds: HashSet<String>,
+    shell_kinds: HashSet<String>,
 }
 
 impl Screened {
@@ -47,8 +56,26 @@ impl Screened {
         failed.error.is_some() && self.store_kinds.contains(&*failed.kind)
     }
 
+    /// Whether a play as written would show nothing, or leave undone what its setup has done.
+    pub fn cannot_be_played_whole(&self) -> bool {
+        self.stops_early || self.setup_writes && self.teardown_needs_app
+    }
+
+    pub fn is_of_a_shell(&self, failed: &CheckRecord) -> bool {
+        self.shell_kinds.contains(&*failed.kind)
+    }
+
     pub fn may_be_idle(&self, failed: &CheckRecord) -> bool {
         self.idle_kinds.contains(&*failed.kind)
+    }
+
+    /// A script calls the app only on a page of the app. One with no text runs a file of tests.
+    fn follow_page(&mut self, script: &str, effect: Effect) -> Effect {
+        if script.is_empty() || script.contains(".goto(") {
+            self.is_on_app = effect == Effect::CallsApp;
+        }
+        self.is_on_app &= !OWN_PAGE.is_match(script);
+        if effect == Effect::CallsApp && !self.is_on_app { Effect::Harmless } else { effect }
     }
 }
 
@@ -66,33 +93,41 @@ impl RecipeScreen {
 impl Screen for RecipeScreen {
     fn treat(&self, check: &Check, at: Position, prepared: &Prepared, scope: &Scope) -> Treatment {
         let Some(plugin) = prepared.description_of(&check.kind) else { return Treatment::LeftOut };
-        let effect = effect_of(check, plugin, &self.fixed_addresses, prepared, scope);
+        let mut seen = lock(&self.seen);
+        let mut effect = effect_of(check, plugin, &self.fixed_addresses, prepared, scope);
+        let is_script = plugin.can(capability::PLAYWRIGHT);
+        if is_script {
+            effect = seen.follow_page(&text_of(check), effect);
+        }
         let is_of_step = matches!(at, Position::Scenario | Position::Verify);
         let asks = is_of_step && !is_idle(check, plugin);
-        let mut seen = lock(&self.seen);
-        if is_of_step && !asks {
-            seen.idle_kinds.insert(check.kind_name().to_owned());
-        }
-        if is_store(plugin) && effect != Effect::CallsApp {
-            seen.store_kinds.insert(check.kind_name().to_owned());
-        }
         let may_write = effect == Effect::MayWrite && at != Position::Verify;
-        // Nothing stands in for a missing database that only the recipe names.
-        let may_lack_store = is_store(plugin) && check.verifier.is_some();
-        seen.is_partial |= (may_write || may_lack_store) && at != Position::Teardown;
-        let (is_script, text) = (plugin.can(capability::PLAYWRIGHT), text_of(check));
-        if is_script {
-            // With no text, it runs a file of tests.
-            let opens = text.is_empty() || text.contains(".goto(");
-            let is_on_app = if opens { effect == Effect::CallsApp } else { seen.is_on_app };
-            seen.is_on_app = is_on_app && !OWN_PAGE.is_match(&text);
+        let needs_app = matches!(effect, Effect::RunsApp | Effect::CallsApp);
+
+        let Screened { idle_kinds, store_kinds, shell_kinds, .. } = &mut *seen;
+        for (kinds, is_one) in [
+            (idle_kinds, is_of_step && !asks),
+            (store_kinds, is_store(plugin) && !needs_app),
+            (shell_kinds, plugin.can(capability::SHELL)),
+        ] {
+            kinds.extend(is_one.then(|| check.kind_name().to_owned()));
         }
-        let calls_app = effect == Effect::CallsApp && (!is_script || seen.is_on_app);
-        if may_write || seen.is_partial && !calls_app {
+        if at == Position::Teardown {
+            seen.teardown_needs_app |= needs_app;
+        } else {
+            // Nothing stands in for a missing database that only the recipe names.
+            seen.is_partial |= may_write || is_store(plugin) && check.verifier.is_some();
+            seen.setup_writes |= may_write && at == Position::Setup;
+            seen.stops_early |= needs_app && !asks && !seen.has_left_out_a_question;
+        }
+
+        if may_write || seen.is_partial && effect != Effect::CallsApp {
+            seen.has_left_out_a_question |= asks;
             Treatment::LeftOut
         } else if asks {
+            seen.asks_app |= needs_app;
             Treatment::Judged
-        } else if calls_app && !is_script {
+        } else if effect == Effect::CallsApp && !is_script {
             // It could only fail, perhaps after a long wait.
             Treatment::LeftOut
         } else {

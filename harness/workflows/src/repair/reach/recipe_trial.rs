@@ -10,18 +10,19 @@ use uat_engine::project::{Process, Project, Suite, Var};
 use uat_lang::source::Diagnostics;
 use uat_record::{CaseResult, CheckRecord, Reason, RunRecord, Verdict};
 
-use super::disabled_code::Form;
+use super::disabled_code::{Form, STOP_CODE};
 use super::recipe_screen::{RecipeScreen, Screened};
-use super::trial::Trial;
+use super::trial::{Outcome, Trial};
 use super::{Reach, project_without_app, recipe_commands};
 use crate::repair::halt::Result;
 use crate::repair::session::no_app;
 
-const STOPS_EARLY: &str = "without the app it stops in its setup, or at a check that expects nothing, \
-    and what follows cannot be tried. Move what the setup asks of the app into the first step, and give \
-    each request there an `expect`";
-const LACKS_STORE: &str = "a store that it may need is missing without the app. Give a step a request \
-    to the app, with an `expect`";
+const STOPS_EARLY: &str = "without the app, its steps cannot be tried";
+const LACKS_STORE: &str = "a store that it may need is missing without the app";
+const ADVICE: &str = "Begin its first step with a request to the app, or with one of the app's \
+    programs, and give that an `expect`. Move the checks of its setup into that step";
+/// How a recipe names what the app's start has made.
+const OF_THE_RUN: [&str; 4] = ["{{workdir", "{{services", "{{url", "{{port"];
 
 /// The inner error is one that no case is the cause of.
 type Played<T> = Result<Result<T, String>>;
@@ -36,51 +37,104 @@ struct Surroundings<'a> {
     redirected: Vec<&'a str>,
 }
 
+impl Surroundings<'_> {
+    /// Says whether there were any.
+    fn drop_services_written_by_hand(&mut self, real: &Project) -> bool {
+        let count = self.services.len();
+        self.services.retain(|it| real.usages.contains_key(&it.name));
+        self.lacks_a_service |= self.services.len() < count;
+        self.services.len() < count
+    }
+}
+
 impl Trial<'_> {
-    pub fn of_recipe(&self) -> Result<Reach> {
-        let real = &self.session.test_host;
-        let plan = plan_of(&real.project, &self.case.test_file, &mut Diagnostics::default());
-        self.add_the_app_s_files(&plan)?;
-        let reach = self.reach_of_recipe(Surroundings {
-            captured: self.captured_by_setup()?,
-            services: project_without_app::services(&real.project),
-            lacks_a_service: false,
-            redirected: Vec::new(),
-        })?;
-        Ok(reach.unwrap_or_else(|why| {
-            let why = real.masker().mask(why.lines().next().unwrap_or_default());
-            Reach::Doubtful(format!("its trial without the app could not be played: {why}"))
+    pub fn of_recipe(&self) -> Result<Outcome> {
+        let outcome = self.outcome_of_recipe(self.surroundings()?)?;
+        Ok(outcome.unwrap_or_else(|why| {
+            let why = self.session.test_host.masker().mask(why.lines().next().unwrap_or_default());
+            Reach::Doubtful(format!("its trial without the app could not be played: {why}")).into()
         }))
     }
 
-    fn reach_of_recipe<'a>(&'a self, mut beside: Surroundings<'a>) -> Played<Reach> {
+    /// Why no trial could judge the recipe, once it passes. Nothing that may write is played.
+    pub fn foresee(&self) -> Result<Option<Reach>> {
+        let (record, screened) = match self.play_screened(&mut self.surroundings()?)? {
+            Ok(played) if played.1.is_partial => played,
+            _ => return Ok(None),
+        };
+        let is_lost =
+            self.failure_in(&record, &screened).is_none() && screened.cannot_be_played_whole();
+        Ok(is_lost.then(|| unseen(STOPS_EARLY)))
+    }
+
+    /// It also completes the folder.
+    fn surroundings(&self) -> Result<Surroundings<'_>> {
+        let real = &self.session.test_host.project;
+        self.add_the_app_s_files(&plan_of(
+            real,
+            &self.case.test_file,
+            &mut Diagnostics::default(),
+        ))?;
+        Ok(Surroundings {
+            captured: self.captured_by_setup()?,
+            services: project_without_app::services(real),
+            lacks_a_service: false,
+            redirected: Vec::new(),
+        })
+    }
+
+    fn outcome_of_recipe<'a>(&'a self, mut beside: Surroundings<'a>) -> Played<Outcome> {
         let (record, screened) = match self.play_screened(&mut beside)? {
             Ok(played) => played,
             Err(why) => return Ok(Err(why)),
         };
-        let counts = |case: &CaseResult| match failed_check(case) {
-            Some(check) => !screened.lacks_store(check),
-            None => !screened.is_partial,
-        };
-        if record.cases.iter().any(|it| fails(it) && it.info.kind.is_promise() && counts(it)) {
-            return Ok(Ok(Reach::Shown));
+        if let Some(outcome) = self.failure_in(&record, &screened) {
+            return Ok(Ok(outcome));
         } else if !screened.is_partial {
             let failed = record.cases.iter().find(|it| fails(it));
-            return Ok(failed.map_or(Ok(Reach::Never), |it| Err(it.summary())));
+            return Ok(failed.map_or(Ok(Reach::Never.into()), |it| Err(it.summary())));
+        } else if screened.cannot_be_played_whole() {
+            return Ok(Ok(unseen(STOPS_EARLY).into()));
         }
-        // As written, it does nothing that it would not do on an app that has crashed. With its
-        // queries gone astray, a command might destroy what one of them has failed to save.
+        // With its queries gone astray, a command might destroy what one of them has failed to save.
         beside.redirected.clear();
-        Ok(self.play(&beside, Rules::default())?.map(|record| {
-            let Some(case) = record.cases.iter().find(|it| fails(it)) else { return Reach::Never };
-            let failed = failed_check(case).filter(|_| case.info.kind.is_promise());
-            match failed {
-                _ if beside.lacks_a_service => Reach::Unseen(LACKS_STORE.into()),
-                Some(check) if screened.lacks_store(check) => Reach::Unseen(LACKS_STORE.into()),
-                Some(check) if !screened.may_be_idle(check) => Reach::Shown,
-                _ => Reach::Unseen(STOPS_EARLY.into()),
+        let real = &self.session.test_host.project;
+        if real.teardown.is_some() {
+            // The real ones are running meanwhile, perhaps on the same files.
+            beside.drop_services_written_by_hand(real);
+        }
+        let record = self.within_fixtures(|| self.play(&beside, Rules::default()))?;
+        Ok(record.map(|record| {
+            let Some(case) = record.cases.iter().find(|it| fails(it)) else {
+                return Reach::Never.into();
+            };
+            match failed_check(case).filter(|_| case.info.kind.is_promise()) {
+                _ if beside.lacks_a_service => unseen(LACKS_STORE).into(),
+                Some(check) if screened.lacks_store(check) => unseen(LACKS_STORE).into(),
+                Some(check) if !screened.may_be_idle(check) => self.outcome_of(check, &screened),
+                _ => unseen(STOPS_EARLY).into(),
             }
         }))
+    }
+
+    /// What the first failure that counts in a screened play shows.
+    fn failure_in(&self, record: &RunRecord, screened: &Screened) -> Option<Outcome> {
+        let mut failed = record.cases.iter().filter(|it| fails(it) && it.info.kind.is_promise());
+        failed.find_map(|case| match failed_check(case) {
+            Some(check) if screened.lacks_store(check) => None,
+            Some(check) => Some(self.outcome_of(check, screened)),
+            None => (!screened.is_partial).then_some(Outcome::Fails { has_lead: true }),
+        })
+    }
+
+    fn outcome_of(&self, failed: &CheckRecord, screened: &Screened) -> Outcome {
+        if screened.asks_app || failed.exit_code == STOP_CODE {
+            return Reach::Shown.into();
+        }
+        let has_lead = !screened.is_of_a_shell(failed)
+            || failed.output.contains(&STOP_CODE.to_string())
+            || OF_THE_RUN.iter().any(|it| self.text.replace(' ', "").contains(it));
+        Outcome::Fails { has_lead }
     }
 
     /// Plays it again, without what has failed through no need of the app.
@@ -94,10 +148,7 @@ impl Trial<'_> {
         };
         let mut played = play(beside)?;
         // One that is written by hand may need a build, or a service that is off.
-        let has_use = |it: &Process| real.usages.contains_key(&it.name);
-        if played.is_err() && !beside.services.iter().all(has_use) {
-            beside.services.retain(has_use);
-            beside.lacks_a_service = true;
+        if played.is_err() && beside.drop_services_written_by_hand(real) {
             played = play(beside)?;
         }
         // The app may be what makes the database, but `select 1` passes on any.
@@ -133,7 +184,7 @@ impl Trial<'_> {
     fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {
         // `wc -l app.py` needs the file as it is, and cannot run it.
         if recipe_commands::only_look_at_files(plan) {
-            self.folder.add_as(|_| Form::Whole, &self.app, self.other_texts)?;
+            self.folder.add_as(Form::Whole, &self.app, self.other_texts)?;
             self.folder.add(&self.named_files_from_before(plan))
         } else {
             self.add_the_app()?;
@@ -164,6 +215,10 @@ impl Trial<'_> {
         })?;
         captured.map_err(|it| no_app(&it))
     }
+}
+
+fn unseen(why: &str) -> Reach {
+    Reach::Unseen(format!("{why}. {ADVICE}"))
 }
 
 /// One that is skipped here, but was not in the real run, needs a value that only the app gives.

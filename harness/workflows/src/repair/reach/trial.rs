@@ -2,18 +2,19 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use uat_engine::project::Project;
 use uat_lang::source::read_text;
 
 use super::dead_end::DeadEnd;
-use super::disabled_code::{self, Form};
+use super::disabled_code::Form;
 use super::trial_folder::TrialFolder;
-use super::{project_without_app, runner_settings};
+use super::{Reach, project_without_app, runner_settings};
 use crate::repair::halt::{About, Result};
 use crate::repair::plan::Case;
-use crate::repair::session::LoopSession;
+use crate::repair::runner::Runner;
+use crate::repair::session::{LoopSession, no_app};
 use crate::repair::test_host::TestHost;
 
 /// Every path in it is from the top of the repository.
@@ -27,10 +28,28 @@ pub(super) struct Trial<'a> {
     pub kept: Vec<PathBuf>,
     pub app: Vec<PathBuf>,
     pub folder: TrialFolder,
-    /// That of the app's files that the test names. The others are stopped.
+    /// That of the app's files.
     form: Form,
     pub other_texts: &'a [(PathBuf, String)],
-    pub address: DeadEnd,
+    address: DeadEnd,
+    /// Whether the test names something that git ignores, as it does a build or a database.
+    names_ignored: bool,
+}
+
+/// How a trial came out.
+pub(super) enum Outcome {
+    Settled(Reach),
+    /// The test failed, but may not have for want of the app. With a lead, its text or its failure
+    /// points to the app, or to what the app makes.
+    Fails {
+        has_lead: bool,
+    },
+}
+
+impl From<Reach> for Outcome {
+    fn from(reach: Reach) -> Self {
+        Self::Settled(reach)
+    }
 }
 
 impl<'a> Trial<'a> {
@@ -59,21 +78,75 @@ impl<'a> Trial<'a> {
         folder.link_installed(manifests.chain([&own]), &ignored)?;
         session.repo.lend_history(&folder.top)?;
         let address = DeadEnd::open().about(Path::new("a loopback port"))?;
-        let this = Self { session, case, own, text, kept, app, folder, form, other_texts, address };
-        this.folder.add_ignored(&ignored, |it| this.is_from_before(it));
+        let names_ignored = ignored.iter().any(|it| is_named_in(&text, it));
+        let this = Self {
+            session,
+            case,
+            own,
+            text,
+            kept,
+            app,
+            folder,
+            form,
+            other_texts,
+            address,
+            names_ignored,
+        };
+        this.folder.add_ignored(&ignored, |it| this.form_of_ignored(it));
         Ok(this)
+    }
+
+    pub fn run(&self, runner: Runner) -> Result<Outcome> {
+        let outcome =
+            if runner == Runner::Recipe { self.of_recipe() } else { self.of_test(runner) };
+        Ok(match outcome? {
+            Outcome::Fails { .. } if runner != Runner::Recipe && self.address.was_called() => {
+                Reach::Shown.into()
+            }
+            Outcome::Fails { has_lead } => {
+                Outcome::Fails { has_lead: has_lead || self.names_ignored }
+            }
+            settled @ Outcome::Settled(_) => settled,
+        })
+    }
+
+    pub fn passes(&self, runner: Runner) -> Result<bool> {
+        if runner == Runner::Recipe {
+            return Ok(matches!(self.of_recipe()?, Outcome::Settled(Reach::Never)));
+        }
+        let host = self.host_for_runner()?;
+        self.within_fixtures(|| self.passes_as(&self.text, runner, &host))
+    }
+
+    /// uat.toml's setup may save what a test destroys, for its teardown to put back. So `work` is
+    /// done between the two, beside the real app.
+    pub fn within_fixtures<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let real = &self.session.test_host;
+        if real.project.teardown.is_none() {
+            return work();
+        }
+        real.with_app(|_| work())?.map_err(|it| no_app(&it))
+    }
+
+    /// None for a file that the copy lacks.
+    fn form_of_ignored(&self, file: &Path) -> Option<Form> {
+        if self.is_from_before(file) {
+            return Some(self.form);
+        }
+        // The test's last run has not written it, so the agent may have.
+        let is_given = is_named_in(&self.text, file)
+            && is_older(file, self.session.test_host.last_test_began());
+        is_given.then(|| if read_text(file).is_ok() { Form::Whole } else { self.form })
     }
 
     /// Whether this real file is one that the app has not written in this loop, such as `.env`.
     pub fn is_from_before(&self, file: &Path) -> bool {
         let began = UNIX_EPOCH + self.session.test_host.began.as_duration().unsigned_abs();
-        file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it < began)
+        is_older(file, began)
     }
 
     pub fn add_the_app(&self) -> Result<()> {
-        let form =
-            |path: &Path| if is_named_in(&self.text, path) { self.form } else { Form::Stopped };
-        self.folder.add_as(form, &self.app, self.other_texts)
+        self.folder.add_as(self.form, &self.app, self.other_texts)
     }
 
     pub fn variables(&self) -> Vec<(&'static str, String)> {
@@ -94,8 +167,12 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// Whether a test names a file of code that can take a remark.
-pub fn is_named_in(test: &str, file: &Path) -> bool {
-    disabled_code::remark(file).is_some()
-        && file.file_name().is_some_and(|it| test.contains(&*it.to_string_lossy()))
+fn is_older(file: &Path, time: SystemTime) -> bool {
+    file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it < time)
+}
+
+/// Whether the test has the last part of this path as a word.
+fn is_named_in(test: &str, path: &Path) -> bool {
+    let mut words = test.split(|it: char| !it.is_alphanumeric() && !"._-".contains(it));
+    path.file_name().is_some_and(|name| words.any(|it| it == name))
 }

@@ -44,10 +44,10 @@ impl TrialFolder {
         self.pairs(paths).try_for_each(|(real, copy)| files::copy(&real, &copy))
     }
 
-    /// Adds each file in its `form`. Some have `other_texts` in the place of their own.
+    /// Adds the files in this `form`. Some have `other_texts` in the place of their own.
     pub fn add_as(
         &self,
-        form: impl Fn(&Path) -> Form,
+        form: Form,
         paths: &[PathBuf],
         other_texts: &[(PathBuf, String)],
     ) -> Result<()> {
@@ -58,7 +58,7 @@ impl TrialFolder {
             };
             let metadata = real.metadata().about(&real)?;
             if let Some(content) =
-                disabled_code::of(&real, &content, is_executable(&metadata), form(&real))
+                disabled_code::of(&real, &content, is_executable(&metadata), form)
             {
                 files::make_room_for(&copy)?;
                 files::remove(&copy)?;
@@ -108,8 +108,8 @@ impl TrialFolder {
         Ok(())
     }
 
-    /// Adds the `wanted` among these ignored files, and in these ignored folders.
-    pub fn add_ignored(&self, ignored: &[PathBuf], wanted: impl Fn(&Path) -> bool) {
+    /// Adds those among these ignored files, and in these ignored folders, that are given a form.
+    pub fn add_ignored(&self, ignored: &[PathBuf], form_of: impl Fn(&Path) -> Option<Form>) {
         let is_installed = |it: &Path| {
             INSTALLED.iter().any(|name| it.ends_with(name))
                 || self.installed.contains(&self.top.join(it))
@@ -123,18 +123,20 @@ impl TrialFolder {
             let walk = WalkBuilder::new(self.real.join(place)).standard_filters(false).build();
             for file in walk.take(MOST_SEARCHED).flatten().map(DirEntry::into_path) {
                 let Ok(metadata) = file.metadata() else { continue };
-                if metadata.is_file() && wanted(&file) {
-                    found.push((metadata.len(), file));
+                if metadata.is_file()
+                    && let Some(form) = form_of(&file)
+                {
+                    found.push((metadata.len(), file, form));
                 }
             }
         }
-        found.sort();
+        found.sort_by(|one, other| (one.0, &one.1).cmp(&(other.0, &other.1)));
         let mut bytes = 0;
-        for (length, file) in found {
+        for (length, file, form) in found {
             bytes += length;
             if let (..=MOST_IGNORED_BYTES, Ok(path)) = (bytes, file.strip_prefix(&self.real)) {
                 // One that cannot be read is of no use to a test either.
-                let _ = self.add_as(|_| Form::Stopped, &[path.to_owned()], &[]);
+                let _ = self.add_as(form, &[path.to_owned()], &[]);
             }
         }
     }

@@ -1,6 +1,6 @@
-//! Tells whether a shell line changes nothing that outlasts a trial. In doubt, the answer is no.
+//! Tells what a shell line does in a trial. In doubt, it may write.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -11,6 +11,7 @@ use uat_lang::recipe::Check;
 use uat_plugin_api::Part;
 
 use super::disabled_code;
+use super::recipe_checks::Effect;
 use super::runner_settings::with_endings;
 use crate::repair::{runner, source};
 
@@ -46,10 +47,10 @@ static FIRST_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-pub fn is_harmless_line(check: &Check, prepared: &Prepared, scope: &Scope) -> bool {
+pub fn of(check: &Check, prepared: &Prepared, scope: &Scope) -> Effect {
     let lookup = scope.under(&check.frames);
     let (Ok(text), Some(commands)) = (check.text.text(&lookup), commands_of(check, &lookup)) else {
-        return false;
+        return Effect::MayWrite;
     };
     let settings = prepared.config_of(&check.kind).into_iter().flat_map(|it| &it.settings);
     let shell = Shell {
@@ -59,7 +60,14 @@ pub fn is_harmless_line(check: &Check, prepared: &Prepared, scope: &Scope) -> bo
         has_moved: settings.chain(&check.params).any(|it| it.0.value == "cwd"),
         depth: 0,
     };
-    shell.spares_all(&text, &commands)
+    shell.effect_of_all(&text, &commands)
+}
+
+/// The copy at `root` only links to what is installed.
+pub fn is_in_copy(root: &Path, path: &str) -> bool {
+    // With a slash at its end, a link would be taken for its folder.
+    let whole: PathBuf = root.join(path).components().collect();
+    whole.starts_with(root) && !path.contains("..") && !whole.ancestors().any(Path::is_symlink)
 }
 
 /// Where a line runs.
@@ -75,82 +83,88 @@ struct Shell<'a> {
 }
 
 impl Shell<'_> {
-    fn spares_all(mut self, text: &str, commands: &[Vec<String>]) -> bool {
+    fn effect_of_all(mut self, text: &str, commands: &[Vec<String>]) -> Effect {
         self.has_moved |= commands.iter().any(|it| it.first().is_some_and(|it| it == "cd"));
-        REDIRECTION.captures_iter(text).all(|it| self.is_scratch(&it[1]))
-            && commands.iter().all(|it| self.spares(it, text))
+        if !REDIRECTION.captures_iter(text).all(|it| self.is_scratch(&it[1])) {
+            return Effect::MayWrite;
+        }
+        commands.iter().map(|it| self.effect_of(it, text)).max().unwrap_or(Effect::Harmless)
     }
 
-    fn is_harmless_within(&self, line: &str) -> bool {
-        let inner = Self { depth: self.depth + 1, ..self.clone() };
-        let commands = uat_shell::commands_of(&[Part::Text(line.to_owned())]);
-        self.depth < DEEPEST && commands.is_some_and(|it| inner.spares_all(line, &it))
+    fn effect_of_inner(&self, line: &str) -> Effect {
+        match uat_shell::commands_of(&[Part::Text(line.to_owned())]) {
+            Some(commands) if self.depth < DEEPEST => {
+                Self { depth: self.depth + 1, ..self.clone() }.effect_of_all(line, &commands)
+            }
+            _ => Effect::MayWrite,
+        }
     }
 
-    /// Whether a command of `line` only reads, writes to scratch files, or meets the trial's stops.
-    fn spares(&self, words: &[String], line: &str) -> bool {
+    /// That of one command of `line`.
+    fn effect_of(&self, words: &[String], line: &str) -> Effect {
         let wraps = |n: &usize| words.get(..*n).is_some_and(|it| WRAPPER.is_match(&it.join(" ")));
         if let Some(count) = (1..=2).find(wraps) {
-            return self.spares(&words[count..], line);
+            return self.effect_of(&words[count..], line);
         }
-        let Some((program, arguments)) = words.split_first() else { return true };
+        let Some((program, arguments)) = words.split_first() else { return Effect::Harmless };
+        let name = program.rsplit('/').next().unwrap_or(program);
         let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
-        let mut operands = arguments.iter().filter(|it| !it.starts_with('-'));
-        if program.contains('/') && self.cannot_run(program, line) {
-            return true;
+        let (options, operands): (Vec<&str>, Vec<&str>) =
+            arguments.iter().partition(|it| it.starts_with('-'));
+        match (name, &arguments[..], &operands[..]) {
+            _ if program.contains('/') && self.cannot_run(program, line) => Effect::RunsApp,
+            _ if MOVERS.contains(&name) => Effect::harmless_if(
+                operands.iter().all(|it| self.is_scratch(it)) && !options.concat().contains('/'),
+            ),
+            _ if is_file_tool(words) => Effect::harmless_if(!WRITER.is_match(&words.join(" "))),
+            ("npm" | "pnpm" | "yarn", _, ["run", name, ..] | [name @ ("start" | "test"), ..]) => {
+                self.effect_of_script(name)
+            }
+            ("sh" | "bash", ["-c", line, ..], _) => self.effect_of_inner(line),
+            _ if self.only_meets_the_app(name, &arguments, line) => Effect::RunsApp,
+            _ => Effect::MayWrite,
         }
-        match (program.rsplit('/').next().unwrap_or(program), &arguments[..]) {
-            (name, _) if MOVERS.contains(&name) => operands.all(|it| self.is_scratch(it)),
-            _ if is_file_tool(words) => !WRITER.is_match(&words.join(" ")),
+    }
+
+    /// Whether the program gets no further than a stop, or than the app's address.
+    fn only_meets_the_app(&self, name: &str, arguments: &[&str], line: &str) -> bool {
+        let switches = arguments.iter().take_while(|it| SWITCH.is_match(it)).count();
+        match (name, &arguments[switches..]) {
             ("curl", _) => {
                 let is_app = |it: &str| it.contains(&self.url) || it.contains("$UAT_URL");
                 arguments.iter().any(|it| is_app(it))
                     && arguments.iter().all(|it| is_app(it) || !it.contains("://"))
             }
             ("cargo", ["run", ..]) | ("go", ["run", ".", ..]) => !self.has_moved,
-            ("npm" | "pnpm" | "yarn", _) => match operands.copied().collect::<Vec<_>>()[..] {
-                ["run", name, ..] | [name @ ("start" | "test"), ..] => {
-                    self.is_harmless_script(name)
-                }
-                _ => false,
-            },
-            ("sh" | "bash", ["-c", line, ..]) => self.is_harmless_within(line),
-            (name, _) if INTERPRETER.is_match(name) => {
-                let switches = arguments.iter().take_while(|it| SWITCH.is_match(it)).count();
-                match arguments[switches..] {
-                    ["-m", module, ..] => self.is_stopped_module(module),
-                    ["-c" | "-e" | "-p", code, ..] => (FIRST_IMPORT.captures(code))
-                        .and_then(|it| it.iter().skip(1).flatten().next())
-                        .is_some_and(|it| self.is_stopped_module(it.as_str())),
-                    [script, ..] => {
-                        !script.starts_with(['-', '<']) && self.cannot_run(script, line)
-                    }
-                    [] => false,
-                }
-            }
-            _ => false,
+            _ if !INTERPRETER.is_match(name) => false,
+            (_, ["-m", module, ..]) => self.is_stopped_module(module),
+            (_, ["-c" | "-e" | "-p", code, ..]) => (FIRST_IMPORT.captures(code))
+                .and_then(|it| it.iter().skip(1).flatten().next())
+                .is_some_and(|it| self.is_stopped_module(it.as_str())),
+            (_, [script, ..]) => !script.starts_with(['-', '<']) && self.cannot_run(script, line),
+            (_, []) => false,
         }
     }
 
-    /// One of package.json, with its hooks.
-    fn is_harmless_script(&self, name: &str) -> bool {
+    /// That of one of package.json, with its hooks.
+    fn effect_of_script(&self, name: &str) -> Effect {
         let scripts = &runner::package(self.root)["scripts"];
-        let mut lines = ["pre", "", "post"]
-            .into_iter()
-            .filter_map(|it| scripts[format!("{it}{name}")].as_str());
-        !self.has_moved && scripts[name].is_string() && lines.all(|it| self.is_harmless_within(it))
+        if self.has_moved || !scripts[name].is_string() {
+            return Effect::MayWrite;
+        }
+        let line = |prefix| scripts[format!("{prefix}{name}")].as_str();
+        let lines = ["pre", "", "post"].into_iter().filter_map(line);
+        lines.map(|it| self.effect_of_inner(it)).max().unwrap_or(Effect::MayWrite)
     }
 
     fn is_scratch(&self, path: &str) -> bool {
-        let is_plain = !path.contains(['$', '~', '*', '?', '[', '{']) && !path.contains("..");
-        let whole = self.root.join(path);
-        // The copy only links to what is installed.
-        let is_in_copy = whole.starts_with(self.root)
-            && !(self.has_moved && Path::new(path).is_relative())
-            && !whole.ancestors().any(Path::is_symlink);
-        path.starts_with("/dev/null")
-            || path.starts_with('&')
-            || is_plain && (is_in_copy || whole.starts_with(self.workdir))
+        let is_known = !path.contains(['$', '~', '*', '?', '[', '{']) && !path.contains("..");
+        let is_inside = if Path::new(path).is_absolute() {
+            Path::new(path).starts_with(self.workdir) || is_in_copy(self.root, path)
+        } else {
+            !self.has_moved && is_in_copy(self.root, path)
+        };
+        path.starts_with("/dev/null") || path.starts_with('&') || is_known && is_inside
     }
 
     /// It has the trial's stop, or the copy lacks it, as it does what the app's build wrote.
@@ -185,7 +199,7 @@ mod tests {
 
     use super::*;
 
-    fn is_harmless(line: &str) -> bool {
+    fn effect(line: &str) -> Effect {
         let folder = tempfile::tempdir().unwrap();
         let root = &folder.path().canonicalize().unwrap();
         fs::create_dir_all(root.join("src/shop")).unwrap();
@@ -200,13 +214,13 @@ mod tests {
         fs::write(root.join("package.json"), format!(r#"{{"scripts": {{{scripts}}}}}"#)).unwrap();
         std::os::unix::fs::symlink("/usr", root.join("node_modules")).unwrap();
         let (workdir, url) = (Path::new("/work"), "http://127.0.0.1:81".into());
-        Shell { root, workdir, url, has_moved: false, depth: 0 }.is_harmless_within(line)
+        Shell { root, workdir, url, has_moved: false, depth: 0 }.effect_of_inner(line)
     }
 
     #[test]
     fn a_line_that_reads_writes_scratch_files_or_meets_a_stop_is_harmless() {
+        assert_eq!(effect("grep -i a /etc/hosts 2>&1 | tee out >/work/a"), Effect::Harmless);
         for line in [
-            "grep -i a /etc/hosts 2>&1 | tee out >/work/a",
             "rm -f a.db; ./cli.sh list 2>/dev/null | head",
             "env A=1 timeout 5s .venv/bin/python3 -u calc.py",
             "uv run python -m shop",
@@ -217,7 +231,7 @@ mod tests {
             "cargo run -q",
             "curl -s http://127.0.0.1:81/a",
         ] {
-            assert!(is_harmless(line), "{line}");
+            assert_eq!(effect(line), Effect::RunsApp, "{line}");
         }
     }
 
@@ -228,6 +242,8 @@ mod tests {
             "echo a >>node_modules/a",
             "rm -r */*",
             "rm ../a",
+            "rm -r node_modules/",
+            "cp --target-directory=/etc a",
             "cp a $HOME",
             "cd /etc; rm a",
             "cd /app && python3 calc.py",
@@ -245,7 +261,7 @@ mod tests {
             "psql -c 'select 1'",
             "curl http://127.0.0.1:81 http://127.0.0.1:92",
         ] {
-            assert!(!is_harmless(line), "{line}");
+            assert_eq!(effect(line), Effect::MayWrite, "{line}");
         }
     }
 }
