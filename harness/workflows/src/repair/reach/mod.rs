@@ -128,6 +128,8 @@ impl LoopSession {
 
     fn names_the_checkout(&self, case: &Case) -> bool {
         let text = read_text(&self.test_host.root().join(&case.test_file)).unwrap_or_default();
+        let home = std::env::home_dir().unwrap_or_default().display().to_string();
+        let text = ["~", "$HOME", "${HOME}"].iter().fold(text, |text, it| text.replace(it, &home));
         text.contains(&*self.repo.top.to_string_lossy())
     }
 

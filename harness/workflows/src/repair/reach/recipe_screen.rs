@@ -37,6 +37,8 @@ pub struct Screened {
     pub is_partial: bool,
     /// A check that was judged runs the app or calls it.
     pub asks_app: bool,
+    /// One that was not judged takes a value from the app.
+    pub captures_from_app: bool,
     /// As written, it would stop at a check that does not count, before any that was left out.
     stops_early: bool,
     has_left_out_a_question: bool,
@@ -118,6 +120,7 @@ impl Screen for RecipeScreen {
             // Nothing stands in for a missing database that only the recipe names.
             seen.is_partial |= may_write || is_store(plugin) && check.verifier.is_some();
             seen.setup_writes |= may_write && at == Position::Setup;
+            seen.captures_from_app |= needs_app && !asks && !check.captures.is_empty();
             seen.stops_early |= needs_app && !asks && !seen.has_left_out_a_question;
         }
 

@@ -132,6 +132,7 @@ impl Trial<'_> {
             return Reach::Shown.into();
         }
         let has_lead = !screened.is_of_a_shell(failed)
+            || screened.captures_from_app
             || failed.output.contains(&STOP_CODE.to_string())
             || OF_THE_RUN.iter().any(|it| self.text.replace(' ', "").contains(it));
         Outcome::Fails { has_lead }

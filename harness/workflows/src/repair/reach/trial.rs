@@ -32,8 +32,6 @@ pub(super) struct Trial<'a> {
     form: Form,
     pub other_texts: &'a [(PathBuf, String)],
     address: DeadEnd,
-    /// Whether the test names something that git ignores, as it does a build or a database.
-    names_ignored: bool,
 }
 
 /// How a trial came out.
@@ -78,20 +76,7 @@ impl<'a> Trial<'a> {
         folder.link_installed(manifests.chain([&own]), &ignored)?;
         session.repo.lend_history(&folder.top)?;
         let address = DeadEnd::open().about(Path::new("a loopback port"))?;
-        let names_ignored = ignored.iter().any(|it| is_named_in(&text, it));
-        let this = Self {
-            session,
-            case,
-            own,
-            text,
-            kept,
-            app,
-            folder,
-            form,
-            other_texts,
-            address,
-            names_ignored,
-        };
+        let this = Self { session, case, own, text, kept, app, folder, form, other_texts, address };
         this.folder.add_ignored(&ignored, |it| this.form_of_ignored(it));
         Ok(this)
     }
@@ -104,7 +89,7 @@ impl<'a> Trial<'a> {
                 Reach::Shown.into()
             }
             Outcome::Fails { has_lead } => {
-                Outcome::Fails { has_lead: has_lead || self.names_ignored }
+                Outcome::Fails { has_lead: has_lead || self.names_untracked()? }
             }
             settled @ Outcome::Settled(_) => settled,
         })
@@ -126,6 +111,18 @@ impl<'a> Trial<'a> {
             return work();
         }
         real.with_app(|_| work())?.map_err(|it| no_app(&it))
+    }
+
+    /// Whether the test names something that git does not have, such as a build or a database.
+    fn names_untracked(&self) -> Result<bool> {
+        let (repo, root) = (&self.session.repo, self.session.test_host.root());
+        let is_tracked = |path: &PathBuf| {
+            path.ends_with(".git")
+                || self.kept.iter().chain(&self.app).any(|it| repo.top.join(it).starts_with(path))
+        };
+        let entries = root.read_dir().into_iter().flatten().flatten().map(|it| it.path());
+        let mut named = entries.chain(repo.ignored()?).filter(|it| is_named_in(&self.text, it));
+        Ok(named.any(|it| !is_tracked(&it)))
     }
 
     /// None for a file that the copy lacks.
