@@ -15,27 +15,21 @@ fn with_bread() -> Rig {
 #[test]
 fn a_test_that_trips_over_what_it_left_outside_the_project_does_not_count() {
     let rig = with_bread();
-    let once =
-        format!("mkdir {} {{{{workdir}}}}/a && echo Bread", rig.scripts.path("once").display());
-    // The copy lacks what this one leaves.
-    let sound =
-        running("test ! -e out/a && mkdir -p out && touch out/a && echo bread.sh | xargs sh");
+    let once = format!("mkdir {} && echo Bread", rig.scripts.path("once").display());
+    // This one passes only once too, but is seen to meet a stop.
+    let sound = running("test ! -e out/a && mkdir -p out && touch out/a && sh bread.sh");
     sends_back(rig, &[running(&once)], "it fails when it is run a second time", &sound);
 }
 
 #[test]
-fn a_test_of_the_checkout_itself_does_not_count() {
-    let idle = [running("git config user.name | grep -q Test && echo Bread")];
-    sends_back(with_bread(), &idle, "it fails in any copy", &running("sh bread.sh"));
-}
-
-#[test]
-fn a_test_of_where_something_stands_in_the_code_does_not_count() {
+fn a_test_of_the_checkout_or_of_where_something_stands_in_the_code_does_not_count() {
     let by_tree = r#"python3 -c "import ast, io; print(ast.parse(io.FileIO('a.py').read()).body[0].value.value)""#;
     let by_line =
         "find . -name 'bread*' | xargs grep -n Bread | cut -d: -f1 | grep -qx 1 && echo Bread";
     let rig = with_bread().file("a.py", "food = 'Bread'");
-    sends_back(rig, &[by_tree, by_line].map(running), NEVER, &running("sh bread.sh"));
+    let idle = [by_tree, by_line, "git config user.name | grep -q Test && echo Bread"].map(running);
+    let sound = running("echo bread.sh | xargs sh | head -1");
+    sends_back(rig, &idle, "runs no program and names nothing that the app makes", &sound);
 }
 
 #[test]

@@ -168,7 +168,7 @@ fn a_store_that_the_trial_lacks_does_not_stand_for_the_app() {
 }
 
 #[test]
-fn what_a_trial_destroys_is_put_back_by_uat_toml_s_teardown_or_is_not_destroyed() {
+fn a_setup_s_write_is_not_played_if_the_trial_could_not_put_the_data_back() {
     let data = Sandbox::new().file("books", "mine");
     let [books, backup] = ["books", "saved"].map(|it| data.path(it).display().to_string());
     let command = |line: String| format!("{{ kind = 'command', text = '{line}' }}");
@@ -179,12 +179,8 @@ fn what_a_trial_destroys_is_put_back_by_uat_toml_s_teardown_or_is_not_destroyed(
     let restores = command(format!("sh restore.sh {backup} {books}"));
     let (with_fixtures, fixtures) = (rig(), format!("setup = {saves}\nteardown = {restores}\n"));
     let config = fixtures + &with_fixtures.repo.read("uat.toml");
-    sends_back(
-        with_fixtures.file("uat.toml", &config),
-        &[],
-        NEVER,
-        &after_setup(&[&wipes], &[&runs]),
-    );
+    let (idle, sound) = (after_setup(&[&wipes], &[&runs]), with_checks("", &[&runs, &wipes]));
+    sends_back(with_fixtures.file("uat.toml", &config), &[idle], STOPS_EARLY, &sound);
     assert_eq!(data.read("books"), "mine");
 
     let idle = with_checks(&format!("setup = [{saves}, {wipes}]\nteardown = {restores}"), &[&runs]);

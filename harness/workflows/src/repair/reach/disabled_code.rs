@@ -16,7 +16,7 @@ const DATA: &str = "json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf pro
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Stopped,
-    /// It has a line that does nothing where the stop would be.
+    /// It has a comment where the stop would be.
     Remarked,
     Whole,
 }
@@ -24,14 +24,11 @@ pub enum Form {
 /// The exit code of a program that has met its stop.
 pub const STOP_CODE: i64 = 97;
 
-/// A line that does nothing in files of these endings. A statement moves the others, as the stop does.
-const REMARKS: [(&str, &str); 6] = [
-    ("py", "pass\n"),
-    ("js mjs cjs jsx ts mts cts tsx", ";\n"),
-    ("sh bash zsh", ":\n"),
-    ("rb", "# uat\n"),
+/// How a comment is written in files of these endings.
+const REMARKS: [(&str, &str); 3] = [
+    ("py sh bash zsh rb", "# uat\n"),
+    ("js mjs cjs jsx ts mts cts tsx", "// uat\n"),
     ("sql", "-- uat\n"),
-    ("c h cc cpp hpp cs go java kt rs swift", "// uat\n"),
 ];
 
 /// For these endings, what may stand before the stop, since it has to come first or a test may look
@@ -71,7 +68,7 @@ pub fn of<'a>(
     is_executable: bool,
     form: Form,
 ) -> Option<Cow<'a, [u8]>> {
-    if form == Form::Whole || form == Form::Remarked && remark(path).is_none() {
+    if form == Form::Whole {
         return Some(content.into());
     } else if content.starts_with(b"PK\x03\x04") {
         return None;
@@ -102,7 +99,8 @@ fn around_stop<'a>(path: &Path, content: &'a [u8]) -> (&'a [u8], &'static str, &
     (head, STOPS.get(language).map_or(STOP, |it| it.2), rest)
 }
 
-fn remark(path: &Path) -> Option<&'static str> {
+/// A line that changes nothing in a file of this language.
+pub fn remark(path: &Path) -> Option<&'static str> {
     REMARKS.iter().find(|it| has_ending_among(path, it.0)).map(|it| it.1)
 }
 

@@ -21,7 +21,9 @@ mod way_to_app;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use uat_lang::source::read_text;
 
 use self::disabled_code::Form;
@@ -30,13 +32,21 @@ use super::halt::Result;
 use super::plan::Case;
 use super::runner::Runner;
 use super::session::LoopSession;
+use super::source;
 use super::workspace::Tree;
 
 const WHAT_COUNTS: &str = " (only what a step or a story expects counts, and nothing in a setup)";
 const PASSES_ONCE: &str = "it fails when it is run a second time, with the app too. Have it clean \
                            up, or make new data each time";
-const NO_LEAD: &str = "it fails in any copy of the project, and names nothing that the app makes";
+const NO_LEAD: &str =
+    "it fails without the app, but runs no program and names nothing that the app makes";
 const NAMES_CHECKOUT: &str = "the test has this checkout's absolute path; use a relative one";
+
+static READS_FILES: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(
+        r"\b(?:open\(|read_text|read_bytes|readFile|(?:cat|head|wc|diff|cmp|sed|awk|grep|\w+sum) )",
+    )
+});
 
 /// What a trial says of a test that passes on the real app.
 #[derive(PartialEq, Eq)]
@@ -130,7 +140,10 @@ impl LoopSession {
         let text = read_text(&self.test_host.root().join(&case.test_file)).unwrap_or_default();
         let home = std::env::home_dir().unwrap_or_default().display().to_string();
         let text = ["~", "$HOME", "${HOME}"].iter().fold(text, |text, it| text.replace(it, &home));
-        text.contains(&*self.repo.top.to_string_lossy())
+        let top = self.repo.top.to_string_lossy();
+        let goes_on =
+            |rest: &str| rest.starts_with(|it: char| it.is_alphanumeric() || "._-".contains(it));
+        text.split(&*top).skip(1).any(|rest| !goes_on(rest))
     }
 
     fn files_of(&self, tree: &Tree) -> Result<Vec<PathBuf>> {
@@ -156,22 +169,23 @@ impl LoopSession {
                 cargo_test::leads_out(&file, manifests.map(|it| self.repo.top.join(it)));
             return Ok(if leads_out { Reach::Shown } else { Reach::Never });
         }
-        let trial = |form| Trial::new(self, case, all.iter().cloned(), form, other_texts);
-        let has_lead = match trial(Form::Stopped)?.run(runner)? {
+        let try_with =
+            |form| Trial::new(self, case, all.iter().cloned(), form, other_texts)?.run(runner);
+        let (outcome, text) = (try_with(Form::Stopped)?, read_text(&file).unwrap_or_default());
+        // A test of a file's exact text fails on the stop, and on any other new line.
+        let only_reads = outcome.has_failed()
+            && READS_FILES.is_match(&text)
+            && all.iter().any(|it| trial::names_code(&text, it))
+            && try_with(Form::Whole)?.has_passed()
+            && try_with(Form::Remarked)?.has_failed();
+        match outcome {
+            _ if only_reads => return Ok(Reach::Never),
             Outcome::Settled(reach) => return Ok(reach),
             Outcome::Fails { .. } if !other_texts.is_empty() => return Ok(Reach::Shown),
-            Outcome::Fails { has_lead } => has_lead,
-        };
-        if trial(Form::Remarked)?.passes(runner)? {
-            // Only the stops have made it fail.
-            return Ok(Reach::Shown);
-        } else if trial(Form::Whole)?.passes(runner)? {
-            // It is a test of a file's exact text, which any new line fails.
-            return Ok(Reach::Never);
-        } else if !has_lead {
-            return Ok(Reach::Unseen(NO_LEAD.into()));
+            Outcome::Fails { has_lead: false } => return Ok(Reach::Unseen(NO_LEAD.into())),
+            Outcome::Fails { has_lead: true } => {}
         }
-        // It needs what the app's build or start makes, or trips over what its first run left behind.
+        // It may have tripped over what its first run left behind.
         self.test_host.forget(tree, &case.test_file);
         let passes_again = self.test(tree, case)?.passed();
         Ok(if passes_again { Reach::Shown } else { Reach::Unseen(PASSES_ONCE.into()) })

@@ -9,15 +9,37 @@ use uat_lang::check::{NO_VARIABLES, keeping_braces};
 use uat_lang::recipe::Check;
 
 const COMMAND: &str = "command";
+/// A request, a query or a look at a log runs no file.
+const WITHOUT_PROGRAM: [&str; 3] = ["http", "sql", own_kinds::LOG];
 
-/// As with `cat app.py`. A request, a query or a look at a log runs no file.
+/// As with `cat app.py`.
 pub fn only_look_at_files(plan: &Plan) -> bool {
     let checks = plan.cases().flat_map(|it| it.checks());
-    checks.filter(|it| !["http", "sql", own_kinds::LOG].contains(&it.kind_name())).all(|check| {
+    checks.filter(|it| !WITHOUT_PROGRAM.contains(&it.kind_name())).all(|check| {
         check.kind_name() == COMMAND
             && commands_of(check, NO_VARIABLES)
                 .is_some_and(|all| all.iter().all(|it| looks_at_files(it)))
     })
+}
+
+/// Whether a command names a file outside the project, or is more than a tool for files or a line of
+/// code that the recipe holds.
+pub fn lead_out(plan: &Plan) -> bool {
+    let is_own = |words: &[String]| match words {
+        [_, rest @ ..] if rest.iter().any(|it| it.starts_with('/') && !it.starts_with("/dev/")) => {
+            false
+        }
+        [first, rest @ ..] if first == "xargs" => {
+            looks_at_files(&rest[rest.iter().take_while(|it| it.starts_with('-')).count()..])
+        }
+        [program, option, ..] if ["python", "node"].iter().any(|it| program.starts_with(it)) => {
+            ["-c", "-e", "-p", "-"].contains(&option.as_str())
+        }
+        _ => looks_at_files(words),
+    };
+    let checks = plan.cases().flat_map(|it| it.checks());
+    let mut lines = checks.filter(|it| !WITHOUT_PROGRAM.contains(&it.kind_name())).map(words_of);
+    lines.any(|line| line.is_none_or(|all| !all.iter().all(|it| is_own(it))))
 }
 
 /// The files in `root` that the commands name.

@@ -10,12 +10,14 @@ use std::sync::{LazyLock, Mutex};
 use regex::Regex;
 use uat_engine::plan::Prepared;
 use uat_engine::play::{Position, Screen, Treatment};
+use uat_engine::project::Project;
 use uat_engine::scope::Scope;
 use uat_lang::recipe::Check;
 use uat_plugin_api::capability;
 use uat_process::lock;
 use uat_record::CheckRecord;
 
+use super::project_without_app;
 use super::recipe_checks::{Effect, effect_of, is_idle, is_store};
 use crate::repair::depth::text_of;
 use crate::repair::source;
@@ -43,7 +45,8 @@ pub struct Screened {
     stops_early: bool,
     has_left_out_a_question: bool,
     setup_writes: bool,
-    teardown_needs_app: bool,
+    /// A teardown needs the app, or is uat.toml's, which no trial plays.
+    lacks_teardown: bool,
     /// Whether the browser's last page was one of the app's.
     is_on_app: bool,
     /// The kinds of which a step has a check that asks nothing.
@@ -60,7 +63,7 @@ impl Screened {
 
     /// Whether a play as written would show nothing, or leave undone what its setup has done.
     pub fn cannot_be_played_whole(&self) -> bool {
-        self.stops_early || self.setup_writes && self.teardown_needs_app
+        self.stops_early || self.setup_writes && self.lacks_teardown
     }
 
     pub fn is_of_a_shell(&self, failed: &CheckRecord) -> bool {
@@ -82,9 +85,10 @@ impl Screened {
 }
 
 impl RecipeScreen {
-    pub fn new(fixed_addresses: Vec<String>, lacks_a_service: bool) -> Self {
-        let seen = Mutex::new(Screened { is_partial: lacks_a_service, ..Screened::default() });
-        Self { fixed_addresses, seen }
+    pub fn new(real: &Project, lacks_a_service: bool) -> Self {
+        let lacks_teardown = real.teardown.is_some();
+        let seen = Screened { is_partial: lacks_a_service, lacks_teardown, ..Screened::default() };
+        Self { fixed_addresses: project_without_app::fixed_addresses(real), seen: seen.into() }
     }
 
     pub fn screened(&self) -> Screened {
@@ -115,7 +119,7 @@ impl Screen for RecipeScreen {
             kinds.extend(is_one.then(|| check.kind_name().to_owned()));
         }
         if at == Position::Teardown {
-            seen.teardown_needs_app |= needs_app;
+            seen.lacks_teardown |= needs_app;
         } else {
             // Nothing stands in for a missing database that only the recipe names.
             seen.is_partial |= may_write || is_store(plugin) && check.verifier.is_some();

@@ -13,7 +13,7 @@ use uat_record::{CaseResult, CheckRecord, Reason, RunRecord, Verdict};
 use super::disabled_code::{Form, STOP_CODE};
 use super::recipe_screen::{RecipeScreen, Screened};
 use super::trial::{Outcome, Trial};
-use super::{Reach, project_without_app, recipe_commands};
+use super::{Reach, project_without_app, recipe_commands, way_to_app};
 use crate::repair::halt::Result;
 use crate::repair::session::no_app;
 
@@ -35,16 +35,6 @@ struct Surroundings<'a> {
     lacks_a_service: bool,
     /// The kinds whose queries go to an empty database.
     redirected: Vec<&'a str>,
-}
-
-impl Surroundings<'_> {
-    /// Says whether there were any.
-    fn drop_services_written_by_hand(&mut self, real: &Project) -> bool {
-        let count = self.services.len();
-        self.services.retain(|it| real.usages.contains_key(&it.name));
-        self.lacks_a_service |= self.services.len() < count;
-        self.services.len() < count
-    }
 }
 
 impl Trial<'_> {
@@ -98,12 +88,7 @@ impl Trial<'_> {
         }
         // With its queries gone astray, a command might destroy what one of them has failed to save.
         beside.redirected.clear();
-        let real = &self.session.test_host.project;
-        if real.teardown.is_some() {
-            // The real ones are running meanwhile, perhaps on the same files.
-            beside.drop_services_written_by_hand(real);
-        }
-        let record = self.within_fixtures(|| self.play(&beside, Rules::default()))?;
+        let record = self.play(&beside, Rules::default())?;
         Ok(record.map(|record| {
             let Some(case) = record.cases.iter().find(|it| fails(it)) else {
                 return Reach::Never.into();
@@ -131,9 +116,12 @@ impl Trial<'_> {
         if screened.asks_app || failed.exit_code == STOP_CODE {
             return Reach::Shown.into();
         }
+        let real = &self.session.test_host.project;
+        let plan = plan_of(real, &self.case.test_file, &mut Diagnostics::default());
         let has_lead = !screened.is_of_a_shell(failed)
             || screened.captures_from_app
-            || failed.output.contains(&STOP_CODE.to_string())
+            || recipe_commands::lead_out(&plan)
+            || way_to_app::way_in(&self.text).is_some()
             || OF_THE_RUN.iter().any(|it| self.text.replace(' ', "").contains(it));
         Outcome::Fails { has_lead }
     }
@@ -142,14 +130,16 @@ impl Trial<'_> {
     fn play_screened<'a>(&'a self, beside: &mut Surroundings<'a>) -> Played<(RunRecord, Screened)> {
         let real = &self.session.test_host.project;
         let play = |beside: &Surroundings| -> Played<_> {
-            let fixed = project_without_app::fixed_addresses(real);
-            let screen = Arc::new(RecipeScreen::new(fixed, beside.lacks_a_service));
+            let screen = Arc::new(RecipeScreen::new(real, beside.lacks_a_service));
             let rules = Rules { screen: Some(screen.clone()), ..Rules::default() };
             Ok(self.play(beside, rules)?.map(|record| (record, screen.screened())))
         };
         let mut played = play(beside)?;
         // One that is written by hand may need a build, or a service that is off.
-        if played.is_err() && beside.drop_services_written_by_hand(real) {
+        let has_use = |it: &Process| real.usages.contains_key(&it.name);
+        if played.is_err() && !beside.services.iter().all(has_use) {
+            beside.services.retain(has_use);
+            beside.lacks_a_service = true;
             played = play(beside)?;
         }
         // The app may be what makes the database, but `select 1` passes on any.
@@ -185,7 +175,7 @@ impl Trial<'_> {
     fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {
         // `wc -l app.py` needs the file as it is, and cannot run it.
         if recipe_commands::only_look_at_files(plan) {
-            self.folder.add_as(Form::Whole, &self.app, self.other_texts)?;
+            self.folder.add_as(|_| Form::Whole, &self.app, self.other_texts)?;
             self.folder.add(&self.named_files_from_before(plan))
         } else {
             self.add_the_app()?;

@@ -2,49 +2,36 @@
 
 use super::trial::{Outcome, Trial};
 use super::way_to_app::{self, Way};
-use super::{Reach, imports, project_without_app, runner_settings};
+use super::{Reach, imports, runner_settings};
 use crate::repair::halt::Result;
 use crate::repair::runner::Runner;
-use crate::repair::test_host::TestHost;
 
 impl Trial<'_> {
     pub fn of_test(&self, runner: Runner) -> Result<Outcome> {
-        if self.imports_the_real_code(runner)? {
-            return Ok(Reach::Shown.into());
-        }
-        let (real, host) = (&self.session.test_host.project, self.host_for_runner()?);
-        // At an address that is spelled out, the test would find the real app.
-        let reach = if project_without_app::fixed_addresses(real).is_empty() {
-            self.within_fixtures(|| self.reach_of_test(runner, &host))?
-        } else {
-            self.reach_of_test(runner, &host)?
-        };
-        if reach != Reach::Shown {
+        let reach = self.reach_of_test(runner)?;
+        let setups = runner_settings::stand_ins(runner, &self.session.repo.top, &self.kept);
+        let has_way = || way_to_app::of(self, runner, setups.iter().map(|it| &it.0)).is_some();
+        if reach != Reach::Shown || self.address.was_called() || has_way() {
             return Ok(reach.into());
         }
-        let setups = runner_settings::stand_ins(runner, &self.session.repo.top, &self.kept);
-        let way = way_to_app::of(self, runner, setups.iter().map(|it| &it.0));
-        Ok(Outcome::Fails { has_lead: way.is_some() })
+        Ok(Outcome::Fails { has_lead: self.imports_the_real_code(runner)? })
     }
 
-    /// It also completes the folder.
-    pub fn host_for_runner(&self) -> Result<TestHost> {
-        self.add_the_app()?;
-        self.folder.empty_packages_around(&self.own)?;
-        self.folder.write(runner_settings::without_server(&self.session.repo.top, &self.kept))?;
-        self.host(|_| ())
-    }
-
-    /// With this text in the test's file.
-    pub fn passes_as(&self, text: &str, runner: Runner, host: &TestHost) -> Result<bool> {
-        self.folder.write(vec![(self.own.clone(), text.to_owned())])?;
-        let file = host.root().join(&self.case.test_file);
-        Ok(host.run_external(runner, &file, &self.variables())?.passed())
-    }
-
-    fn reach_of_test(&self, runner: Runner, host: &TestHost) -> Result<Reach> {
+    fn reach_of_test(&self, runner: Runner) -> Result<Reach> {
+        if self.imports_the_real_code(runner)? {
+            return Ok(Reach::Shown);
+        }
         let (real, folder) = (&self.session.repo.top, &self.folder);
-        let passes = |text: &str| self.passes_as(text, runner, host);
+        self.add_the_app()?;
+        folder.empty_packages_around(&self.own)?;
+        folder.write(runner_settings::without_server(real, &self.kept))?;
+
+        let (host, variables) = (self.host(|_| ())?, self.variables());
+        let file = host.root().join(&self.case.test_file);
+        let passes = |test: &str| -> Result<bool> {
+            folder.write(vec![(self.own.clone(), test.to_owned())])?;
+            Ok(host.run_external(runner, &file, &variables)?.passed())
+        };
         let outcome = || -> Result<Option<Reach>> {
             if passes(&self.text)? {
                 return Ok(Some(Reach::Never));

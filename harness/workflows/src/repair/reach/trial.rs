@@ -8,13 +8,13 @@ use uat_engine::project::Project;
 use uat_lang::source::read_text;
 
 use super::dead_end::DeadEnd;
-use super::disabled_code::Form;
+use super::disabled_code::{self, Form};
 use super::trial_folder::TrialFolder;
 use super::{Reach, project_without_app, runner_settings};
 use crate::repair::halt::{About, Result};
 use crate::repair::plan::Case;
 use crate::repair::runner::Runner;
-use crate::repair::session::{LoopSession, no_app};
+use crate::repair::session::LoopSession;
 use crate::repair::test_host::TestHost;
 
 /// Every path in it is from the top of the repository.
@@ -28,10 +28,10 @@ pub(super) struct Trial<'a> {
     pub kept: Vec<PathBuf>,
     pub app: Vec<PathBuf>,
     pub folder: TrialFolder,
-    /// That of the app's files.
+    /// That of the app's files that the test names. The others are stopped.
     form: Form,
     pub other_texts: &'a [(PathBuf, String)],
-    address: DeadEnd,
+    pub address: DeadEnd,
 }
 
 /// How a trial came out.
@@ -42,6 +42,16 @@ pub(super) enum Outcome {
     Fails {
         has_lead: bool,
     },
+}
+
+impl Outcome {
+    pub fn has_passed(&self) -> bool {
+        matches!(self, Self::Settled(Reach::Never))
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self, Self::Settled(Reach::Shown) | Self::Fails { .. })
+    }
 }
 
 impl From<Reach> for Outcome {
@@ -85,32 +95,11 @@ impl<'a> Trial<'a> {
         let outcome =
             if runner == Runner::Recipe { self.of_recipe() } else { self.of_test(runner) };
         Ok(match outcome? {
-            Outcome::Fails { .. } if runner != Runner::Recipe && self.address.was_called() => {
-                Reach::Shown.into()
-            }
             Outcome::Fails { has_lead } => {
                 Outcome::Fails { has_lead: has_lead || self.names_untracked()? }
             }
             settled @ Outcome::Settled(_) => settled,
         })
-    }
-
-    pub fn passes(&self, runner: Runner) -> Result<bool> {
-        if runner == Runner::Recipe {
-            return Ok(matches!(self.of_recipe()?, Outcome::Settled(Reach::Never)));
-        }
-        let host = self.host_for_runner()?;
-        self.within_fixtures(|| self.passes_as(&self.text, runner, &host))
-    }
-
-    /// uat.toml's setup may save what a test destroys, for its teardown to put back. So `work` is
-    /// done between the two, beside the real app.
-    pub fn within_fixtures<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let real = &self.session.test_host;
-        if real.project.teardown.is_none() {
-            return work();
-        }
-        real.with_app(|_| work())?.map_err(|it| no_app(&it))
     }
 
     /// Whether the test names something that git does not have, such as a build or a database.
@@ -127,13 +116,14 @@ impl<'a> Trial<'a> {
 
     /// None for a file that the copy lacks.
     fn form_of_ignored(&self, file: &Path) -> Option<Form> {
-        if self.is_from_before(file) {
-            return Some(self.form);
+        // Code that can run must find the settings and the data that it had in the real run.
+        if self.is_from_before(file) || self.form != Form::Stopped {
+            return Some(Form::Stopped);
         }
         // The test's last run has not written it, so the agent may have.
         let is_given = is_named_in(&self.text, file)
             && is_older(file, self.session.test_host.last_test_began());
-        is_given.then(|| if read_text(file).is_ok() { Form::Whole } else { self.form })
+        is_given.then(|| if read_text(file).is_ok() { Form::Whole } else { Form::Stopped })
     }
 
     /// Whether this real file is one that the app has not written in this loop, such as `.env`.
@@ -143,7 +133,9 @@ impl<'a> Trial<'a> {
     }
 
     pub fn add_the_app(&self) -> Result<()> {
-        self.folder.add_as(self.form, &self.app, self.other_texts)
+        let form =
+            |path: &Path| if names_code(&self.text, path) { self.form } else { Form::Stopped };
+        self.folder.add_as(form, &self.app, self.other_texts)
     }
 
     pub fn variables(&self) -> Vec<(&'static str, String)> {
@@ -166,6 +158,11 @@ impl<'a> Trial<'a> {
 
 fn is_older(file: &Path, time: SystemTime) -> bool {
     file.metadata().and_then(|it| it.modified()).is_ok_and(|it| it < time)
+}
+
+/// Whether a test names a file of code that can take a remark.
+pub fn names_code(test: &str, file: &Path) -> bool {
+    disabled_code::remark(file).is_some() && is_named_in(test, file)
 }
 
 /// Whether the test has the last part of this path as a word.

@@ -44,10 +44,10 @@ impl TrialFolder {
         self.pairs(paths).try_for_each(|(real, copy)| files::copy(&real, &copy))
     }
 
-    /// Adds the files in this `form`. Some have `other_texts` in the place of their own.
+    /// Adds each file in its `form`. Some have `other_texts` in the place of their own.
     pub fn add_as(
         &self,
-        form: Form,
+        form: impl Fn(&Path) -> Form,
         paths: &[PathBuf],
         other_texts: &[(PathBuf, String)],
     ) -> Result<()> {
@@ -58,7 +58,7 @@ impl TrialFolder {
             };
             let metadata = real.metadata().about(&real)?;
             if let Some(content) =
-                disabled_code::of(&real, &content, is_executable(&metadata), form)
+                disabled_code::of(&real, &content, is_executable(&metadata), form(&real))
             {
                 files::make_room_for(&copy)?;
                 files::remove(&copy)?;
@@ -136,7 +136,7 @@ impl TrialFolder {
             bytes += length;
             if let (..=MOST_IGNORED_BYTES, Ok(path)) = (bytes, file.strip_prefix(&self.real)) {
                 // One that cannot be read is of no use to a test either.
-                let _ = self.add_as(form, &[path.to_owned()], &[]);
+                let _ = self.add_as(|_| form, &[path.to_owned()], &[]);
             }
         }
     }

@@ -99,7 +99,7 @@ fn names_one(code: &str, defined: &Regex, file: &Path) -> bool {
     names.any(|it| imports::names(code).any(|name| name == it.as_str()))
 }
 
-fn way_in(text: &str) -> Option<Way> {
+pub fn way_in(text: &str) -> Option<Way> {
     ADDRESS
         .is_match(text)
         .then_some(Way::Direct)
