@@ -324,3 +324,19 @@ fn what_playwright_s_settings_import_stays_whole_and_else_a_test_s_text_has_to_l
         rig.was_told("red-UAT-001.2", told);
     }
 }
+
+#[test]
+fn a_pytest_file_counts_for_running_the_app_s_sql_but_not_for_the_shape_of_its_code() {
+    let with = |double: &str| PYTEST.replace("from calc import double", double);
+    let by_shape = with(
+        "import ast, io\ndouble = lambda n: n * 2 * len(ast.parse(io.FileIO('calc.py').read()).body)",
+    );
+    let by_sql = with(
+        "import sqlite3\n\
+         double = lambda n: sqlite3.connect(':memory:').execute(open('double.sql').read(), [n]).fetchone()[0]",
+    );
+    let rig = Rig::new("").planned(&["tests/test_calc.py"]).file("double.sql", "select ? * 2");
+    let rig = with_pytest(writing(rig, &[&by_shape, &by_sql]));
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "runs no program and names nothing that the app makes");
+}

@@ -57,14 +57,14 @@ impl Trial<'_> {
         Ok(is_lost.then(|| unseen(STOPS_EARLY)))
     }
 
+    fn real_plan(&self) -> Plan {
+        plan_of(&self.session.test_host.project, &self.case.test_file, &mut Diagnostics::default())
+    }
+
     /// It also completes the folder.
     fn surroundings(&self) -> Result<Surroundings<'_>> {
         let real = &self.session.test_host.project;
-        self.add_the_app_s_files(&plan_of(
-            real,
-            &self.case.test_file,
-            &mut Diagnostics::default(),
-        ))?;
+        self.add_the_app_s_files(&self.real_plan())?;
         Ok(Surroundings {
             captured: self.captured_by_setup()?,
             services: project_without_app::services(real),
@@ -116,11 +116,9 @@ impl Trial<'_> {
         if screened.asks_app || failed.exit_code == STOP_CODE {
             return Reach::Shown.into();
         }
-        let real = &self.session.test_host.project;
-        let plan = plan_of(real, &self.case.test_file, &mut Diagnostics::default());
         let has_lead = !screened.is_of_a_shell(failed)
             || screened.captures_from_app
-            || recipe_commands::lead_out(&plan)
+            || recipe_commands::lead_out(&self.real_plan())
             || way_to_app::way_in(&self.text).is_some()
             || OF_THE_RUN.iter().any(|it| self.text.replace(' ', "").contains(it));
         Outcome::Fails { has_lead }

@@ -1,8 +1,10 @@
 //! Runs a test of pytest, Jest, Vitest or Playwright without the app.
 
-use super::trial::{Outcome, Trial};
+use std::path::Path;
+
+use super::trial::{Outcome, Trial, is_named_in};
 use super::way_to_app::{self, Way};
-use super::{Reach, imports, runner_settings};
+use super::{Reach, disabled_code, imports, runner_settings};
 use crate::repair::halt::Result;
 use crate::repair::runner::Runner;
 
@@ -14,7 +16,20 @@ impl Trial<'_> {
         if reach != Reach::Shown || self.address.was_called() || has_way() {
             return Ok(reach.into());
         }
-        Ok(Outcome::Fails { has_lead: self.imports_the_real_code(runner)? })
+        // An absolute path may be that of a file which the app has written.
+        let has_lead = self.imports_the_real_code(runner)?
+            || self.names_a_page_or_a_query()
+            || self.text.split(['"', '\'']).any(|it| it.starts_with('/') && it.len() > 1);
+        Ok(Outcome::Fails { has_lead })
+    }
+
+    /// Or a template: a file of the app that the test has a library run.
+    fn names_a_page_or_a_query(&self) -> bool {
+        let is_no_script = |it: &Path| {
+            disabled_code::remark(it).is_none() || it.extension().is_some_and(|it| it == "sql")
+        };
+        let mut named = self.app.iter().filter(|it| is_named_in(&self.text, it));
+        named.any(|it| !disabled_code::is_data(it) && is_no_script(it))
     }
 
     fn reach_of_test(&self, runner: Runner) -> Result<Reach> {

@@ -166,7 +166,7 @@ pub fn names_code(test: &str, file: &Path) -> bool {
 }
 
 /// Whether the test has the last part of this path as a word.
-fn is_named_in(test: &str, path: &Path) -> bool {
+pub fn is_named_in(test: &str, path: &Path) -> bool {
     let mut words = test.split(|it: char| !it.is_alphanumeric() && !"._-".contains(it));
     path.file_name().is_some_and(|name| words.any(|it| it == name))
 }
