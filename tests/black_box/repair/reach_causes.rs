@@ -27,9 +27,11 @@ fn a_test_of_the_checkout_or_of_where_something_stands_in_the_code_does_not_coun
     let by_line =
         "find . -name 'bread*' | xargs grep -n Bread | cut -d: -f1 | grep -qx 1 && echo Bread";
     let rig = with_bread().file("a.py", "food = 'Bread'");
-    let idle = [by_tree, by_line, "git config user.name | grep -q Test && echo Bread"].map(running);
+    let name = rig.repo.root().file_name().unwrap().display();
+    let by_name = format!("realpath . | xargs basename | grep -qxF -e {name} && echo Bread");
+    let idle = [by_tree, by_line, &by_name].map(running);
     let sound = running("echo bread.sh | xargs sh | head -1");
-    sends_back(rig, &idle, "runs no program and names nothing that the app makes", &sound);
+    sends_back(rig, &idle, "runs no program of the app and names nothing that it makes", &sound);
 }
 
 #[test]

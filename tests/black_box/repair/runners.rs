@@ -338,5 +338,5 @@ fn a_pytest_file_counts_for_running_the_app_s_sql_but_not_for_the_shape_of_its_c
     let rig = Rig::new("").planned(&["tests/test_calc.py"]).file("double.sql", "select ? * 2");
     let rig = with_pytest(writing(rig, &[&by_shape, &by_sql]));
     rig.run(&[]).exits(0).says("already working");
-    rig.was_told("red-UAT-001.2", "runs no program and names nothing that the app makes");
+    rig.was_told("red-UAT-001.2", "runs no program of the app and names nothing that it makes");
 }

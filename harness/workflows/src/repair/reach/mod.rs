@@ -39,7 +39,7 @@ const WHAT_COUNTS: &str = " (only what a step or a story expects counts, and not
 const PASSES_ONCE: &str = "it fails when it is run a second time, with the app too. Have it clean \
                            up, or make new data each time";
 const NO_LEAD: &str =
-    "it fails without the app, but runs no program and names nothing that the app makes";
+    "it fails without the app, but runs no program of the app and names nothing that it makes";
 const NAMES_CHECKOUT: &str = "the test has this checkout's absolute path; use a relative one";
 
 static READS_FILES: LazyLock<Regex> = LazyLock::new(|| {

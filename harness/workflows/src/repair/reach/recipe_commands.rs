@@ -1,16 +1,33 @@
 //! Which of the app's files a recipe's commands need, as far as their words tell.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use uat_engine::neighbours::is_file_tool;
 use uat_engine::plan::{Plan, commands_of};
 use uat_engine::plugin::own_kinds;
 use uat_lang::check::{NO_VARIABLES, keeping_braces};
 use uat_lang::recipe::Check;
 
+use crate::repair::source;
+
 const COMMAND: &str = "command";
 /// A request, a query or a look at a log runs no file.
 const WITHOUT_PROGRAM: [&str; 3] = ["http", "sql", own_kinds::LOG];
+
+static LEAD: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(concat!(
+        // A program by its path, and a file outside the project.
+        r"^\S*/|\s(?:/|\./\S)",
+        // What runs a project's tasks or code, and the clients of its stores.
+        r"|(?:^|\s)(?:make|just|rake|np[mx]|pnpm|yarn|bunx?|deno|tsx|cargo|go|mvn|gradle|dotnet|java",
+        r"|uv|poetry|pipenv|pytest|bundle|php|ruby|perl|lua|mix|docker|curl|wget",
+        r"|psql|mysql|mariadb|sqlite3|redis-cli|mongosh)(?:\s|$)",
+        // An interpreter, unless the recipe holds its code.
+        r"|(?:^|\s)(?:python[\d.]*|node|(?:ba|z)?sh)(?:$| [^-]| -[^cep\s])",
+    ))
+});
 
 /// As with `cat app.py`.
 pub fn only_look_at_files(plan: &Plan) -> bool {
@@ -22,24 +39,15 @@ pub fn only_look_at_files(plan: &Plan) -> bool {
     })
 }
 
-/// Whether a command names a file outside the project, or is more than a tool for files or a line of
-/// code that the recipe holds.
+/// Whether a command may run the project's code or read its data.
 pub fn lead_out(plan: &Plan) -> bool {
-    let is_own = |words: &[String]| match words {
-        [_, rest @ ..] if rest.iter().any(|it| it.starts_with('/') && !it.starts_with("/dev/")) => {
-            false
-        }
-        [first, rest @ ..] if first == "xargs" => {
-            looks_at_files(&rest[rest.iter().take_while(|it| it.starts_with('-')).count()..])
-        }
-        [program, option, ..] if ["python", "node"].iter().any(|it| program.starts_with(it)) => {
-            ["-c", "-e", "-p", "-"].contains(&option.as_str())
-        }
-        _ => looks_at_files(words),
+    let leads = |words: &Vec<String>| {
+        LEAD.is_match(&words.join(" ").replace(" /dev/", " "))
+            || words.first().is_some_and(|it| it == "awk") && !is_file_tool(words)
     };
     let checks = plan.cases().flat_map(|it| it.checks());
     let mut lines = checks.filter(|it| !WITHOUT_PROGRAM.contains(&it.kind_name())).map(words_of);
-    lines.any(|line| line.is_none_or(|all| !all.iter().all(|it| is_own(it))))
+    lines.any(|line| line.is_none_or(|all| all.iter().any(leads)))
 }
 
 /// The files in `root` that the commands name.
