@@ -7,6 +7,7 @@ use uat_tests::workspace;
 use super::rig::{OVER_HTTP, Rig, WEB_APP, recipe};
 
 pub(super) const NEVER: &str = "the test never reaches the app";
+pub(super) const NOT_MET: &str = "neither calls the app nor runs its code";
 pub(super) const STOPS_EARLY: &str =
     "not seen to reach the app: without the app, its steps cannot be tried";
 
@@ -119,11 +120,11 @@ fn a_test_of_an_error_is_not_taken_for_one_that_passes_without_the_app() {
 
 #[test]
 fn a_workspace_s_program_counts_though_it_is_run_through_a_link() {
-    let sound = recipe("negate", -5).replace("sh calc.sh", "sh node_modules/.bin/calc");
-    let rig = Rig::new("").cases(&["sound"]).prepared("sound", &sound);
-    let rig = rig.file(".gitignore", "node_modules");
-    rig.sh("mkdir -p node_modules/.bin && ln -s ../../calc.sh node_modules/.bin/calc");
-    rig.committed().run(&[]).exits(0).says("already working");
+    let with = |program| recipe("negate", -5).replace("sh calc.sh", program);
+    let rig = Rig::new("").file(".gitignore", "node_modules");
+    let rig = rig.file("node_modules/.bin/other", "echo -5");
+    rig.sh("ln -s ../../calc.sh node_modules/.bin/calc");
+    tells_apart(rig, &[with("sh node_modules/.bin/other")], &with("sh node_modules/.bin/calc"));
 }
 
 #[test]
@@ -139,19 +140,12 @@ fn a_trial_keeps_python_s_installers_away_from_the_real_environment() {
 }
 
 #[test]
-fn an_ignored_file_counts_only_if_the_app_wrote_it() {
-    let reading =
-        |file| recipe("negate", -5).replace("sh calc.sh negate 5", &format!("cat {file}"));
-    let rig = Rig::new("[app]\nbuild = 'sh calc.sh negate 5 >built'")
-        .cases(&["sound"])
-        .file(".gitignore", "built\nstale")
-        .file("stale", "-5\n")
-        .prepared("sound", &reading("built"))
-        .prepared("idle", &reading("stale"))
-        .on("red-UAT-001.1", "write_test idle")
-        .committed();
-    rig.run(&[]).exits(0).says("already working");
-    rig.was_told("red-UAT-001.2", NEVER);
+fn what_the_app_s_build_wrote_counts_if_it_is_run_and_not_if_it_is_read() {
+    let with = |line: &str| with_checks("", &[&ECHO.replace("echo Bread", line)]);
+    let build = "[app]\nbuild = 'sh bread.sh >built; cp bread.sh out.sh'";
+    let rig = || Rig::new(build).file(".gitignore", "built\nout.sh").file("bread.sh", "echo Bread");
+    let idle = ["cat built", "cut -c6- out.sh"].map(with);
+    sends_back(rig(), &idle, NOT_MET, &with("echo out.sh | xargs sh"));
 }
 
 /// A recipe of one step with these checks, after `top`.
@@ -186,6 +180,7 @@ pub(super) fn sends_back(rig: Rig, idle: &[String], told: &str, sound: &str) -> 
 pub(super) const BREAD: [&str; 2] = ["value == 'Bread'", "value != 'Milk'"];
 pub(super) const ECHO: &str =
     "{ kind = 'command', text = 'echo Bread', expect = [\"stdout == 'Bread'\", 'exit_code == 0'] }";
+pub(super) const IDLE: &str = "{ kind = 'http', text = 'GET /1' }";
 pub(super) const DOUBLES: &str =
     "{ kind = 'http', text = 'GET /21', expect = ['status == 200', 'body == \"42\"'] }";
 
@@ -203,7 +198,7 @@ fn a_service_is_not_the_app() {
     tells_apart(
         Rig::new(&format!("{WEB_APP}\n{migrates}\n{services}")),
         &idle.map(|it| with_checks("", &[&it])),
-        &with_checks("", &[&check("sql", "select * from foods", BREAD)]),
+        &with_checks("", &[IDLE, &check("sql", "select * from foods", BREAD)]),
     );
 }
 
@@ -238,7 +233,7 @@ fn a_query_that_any_database_passes_does_not_reach_the_app_whose_file_it_opens()
             "{WEB_APP}\n{makes}\n[verifiers.sql]\nurl = 'sqlite:{{{{workdir}}}}/a.db'"
         )),
         &[with_checks("", &[&check("sql", "with a as (select 'Bread') select * from a", BREAD)])],
-        &with_checks("", &[&check("sql", "select * from foods", BREAD)]),
+        &with_checks("", &[IDLE, &check("sql", "select * from foods", BREAD)]),
     );
 }
 
@@ -322,7 +317,7 @@ fn a_test_of_a_file_s_exact_text_fails_on_the_stop_and_does_not_count_for_that()
     let with = |line: &str| with_checks("", &[&ECHO.replace("echo Bread", line)]);
     let exact = r#"python3 -c "print(open(\"bread.sh\").read().removeprefix(\"echo \"))""#;
     let rig = Rig::new("").file("bread.sh", "echo Bread");
-    tells_apart(rig, &[with(exact)], &with("cat bread.sh | sh"));
+    sends_back(rig, &[with(exact)], NOT_MET, &with("cat bread.sh | sh"));
 }
 
 #[test]

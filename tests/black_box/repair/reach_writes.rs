@@ -4,10 +4,10 @@ use std::os::unix::fs::symlink;
 
 use uat_tests::{Echo, Sandbox, workspace};
 
-use super::reach::{BREAD, DOUBLES, ECHO, NEVER, STOPS_EARLY, check, sends_back, with_checks};
+use super::reach::{
+    BREAD, DOUBLES, ECHO, IDLE, NEVER, STOPS_EARLY, check, sends_back, with_checks,
+};
 use super::rig::{OVER_HTTP, Rig, WEB_APP};
-
-const IDLE: &str = "{ kind = 'http', text = 'GET /1' }";
 
 pub(super) fn prints_bread(line: &str) -> String {
     check("command", line, ["stdout == 'Bread'", "exit_code == 0"])

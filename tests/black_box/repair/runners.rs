@@ -4,6 +4,7 @@ use std::os::unix::fs::symlink;
 
 use uat_tests::workspace;
 
+use super::reach::NOT_MET;
 use super::rig::{Rig, WEB_APP};
 
 /// Scripts the red attempts of the first case: each writes one of these tests.
@@ -185,7 +186,7 @@ fn a_test_whose_last_request_kills_the_app_has_found_a_bug() {
 }
 
 #[test]
-fn a_setup_file_that_imports_the_app_counts_only_for_a_script_that_uses_it() {
+fn a_setup_file_that_imports_the_app_does_not_make_a_script_reach_it() {
     let test = |ten: &str| {
         format!(
             "const {{ test, expect }} = require('@playwright/test');\nconst ten = {ten};
@@ -194,17 +195,19 @@ fn a_setup_file_that_imports_the_app_counts_only_for_a_script_that_uses_it() {
     };
     let setup = "const double = require('../src/double');
         module.exports = () => { process.env.TEN = double(5); };";
-    let tests = [test("'10'"), test("process.env.TEN")];
-    let rig = writing(Rig::new("").planned(&["tests/ten.spec.js"]), &[&tests[0], &tests[1]])
-        .file(".gitignore", "node_modules")
-        .file("package.json", "{}")
-        .file("playwright.config.js", "module.exports = { globalSetup: './tests/boot' };")
-        .file("tests/boot.js", setup)
-        .file("src/double.js", "module.exports = (n) => n * 2;");
+    let tests = ["'10'", "process.env.TEN", "String(require('../src/double')(5))"].map(test);
+    let rig =
+        writing(Rig::new("").planned(&["tests/ten.spec.js"]), &tests.each_ref().map(|it| &**it))
+            .file(".gitignore", "node_modules")
+            .file("package.json", "{}")
+            .file("playwright.config.js", "module.exports = { globalSetup: './tests/boot' };")
+            .file("tests/boot.js", setup)
+            .file("src/double.js", "module.exports = (n) => n * 2;");
     symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
     let rig = rig.committed();
     rig.run(&[]).exits(0).says("already working");
     rig.was_told("red-UAT-001.2", "never reaches the app");
+    rig.was_told("red-UAT-001.3", "Have it import the app's code");
     assert_eq!(rig.repo.read("tests/boot.js"), setup);
 }
 
@@ -329,7 +332,7 @@ fn what_playwright_s_settings_import_stays_whole_and_else_a_test_s_text_has_to_l
 fn a_pytest_file_counts_for_running_the_app_s_sql_but_not_for_the_shape_of_its_code() {
     let with = |double: &str| PYTEST.replace("from calc import double", double);
     let by_shape = with(
-        "import ast, io\ndouble = lambda n: n * 2 * len(ast.parse(io.FileIO('calc.py').read()).body)",
+        "import ast, io, subprocess\ndouble = lambda n: n * 2 * len(ast.parse(io.FileIO('calc.py').read()).body)",
     );
     let by_sql = with(
         "import sqlite3\n\
@@ -338,5 +341,27 @@ fn a_pytest_file_counts_for_running_the_app_s_sql_but_not_for_the_shape_of_its_c
     let rig = Rig::new("").planned(&["tests/test_calc.py"]).file("double.sql", "select ? * 2");
     let rig = with_pytest(writing(rig, &[&by_shape, &by_sql]));
     rig.run(&[]).exits(0).says("already working");
-    rig.was_told("red-UAT-001.2", "runs no program of the app and names nothing that it makes");
+    rig.was_told("red-UAT-001.2", NOT_MET);
+}
+
+#[test]
+fn a_cargo_test_that_uses_no_code_of_the_project_has_to_call_its_address() {
+    let test = |body: &str| {
+        format!(
+            "use std::io::*; #[test] fn a() {{ let url = std::env::var(\"UAT_URL\").unwrap();\n\
+             let text: String = {{ {body} }};\nassert!(text.len() > 1);\nassert_eq!(&text[text.len() - 2..], \"42\"); }}"
+        )
+    };
+    let echoes = r#"let mut echo = std::process::Command::new("printf");
+        String::from_utf8(echo.arg("42").output().unwrap().stdout).unwrap()"#;
+    let calls = r#"let mut app = std::net::TcpStream::connect(&url[7..]).unwrap();
+        app.write_all(b"GET /21 HTTP/1.0\r\n\r\n").unwrap(); read_to_string(app).unwrap()"#;
+    let rig = Rig::new(&format!("regression = false\n{WEB_APP}")).web_app("2");
+    let rig = writing(rig.planned(&["tests/web.rs"]), &[&test(echoes), &test(calls)])
+        .file("Cargo.toml", "[package]\nname = 'calc'\nedition = '2021'\n[workspace]")
+        .file(".gitignore", "Cargo.lock")
+        .file("src/lib.rs", "")
+        .committed();
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", "never reaches the app");
 }

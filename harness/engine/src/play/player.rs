@@ -59,7 +59,8 @@ impl Player {
 
     /// Plays a case from where the verifiers are now.
     pub fn play(&mut self, case: &Case, scope: &mut Scope) -> Played {
-        if self.rules.screen.is_some() && !case.info.kind.is_promise() {
+        let excuses = self.rules.screen.as_ref().is_some_and(|it| it.excuses_fixtures());
+        if excuses && !case.info.kind.is_promise() {
             return self.play_excused(case, scope);
         }
         let is_teardown = case.info.kind == CaseKind::Teardown;
@@ -135,7 +136,8 @@ impl Player {
         let held = match treatment {
             Treatment::Judged => return treatment,
             Treatment::Excused => {
-                self.checker.make(check, role, scope).is_ok_and(|it| it.status == CheckStatus::Held)
+                let made = self.checker.make(check, role, scope).inspect(|it| screen.saw(it));
+                made.is_ok_and(|it| it.status == CheckStatus::Held)
             }
             Treatment::LeftOut => false,
         };
@@ -267,7 +269,11 @@ impl Player {
             progress.judged = true;
             return true;
         }
-        match self.checker.make(check, role, scope) {
+        let made = self.checker.make(check, role, scope);
+        if let (Some(screen), Ok(outcome)) = (&self.rules.screen, &made) {
+            screen.saw(outcome);
+        }
+        match made {
             Ok(CheckOutcome { status, judged, mut record, .. }) => {
                 progress.judged |= judged;
                 let round = (!rounds.is_empty()).then(|| rounds.join(", "));

@@ -4,12 +4,19 @@ use std::fmt::Debug;
 
 use uat_lang::recipe::Check;
 
+use super::CheckOutcome;
 use crate::plan::Prepared;
 use crate::scope::Scope;
 
 pub trait Screen: Debug + Send + Sync {
     /// Asked when the check is due.
     fn treat(&self, check: &Check, at: Position, prepared: &Prepared, scope: &Scope) -> Treatment;
+
+    /// Told of that check, if it was made.
+    fn saw(&self, outcome: &CheckOutcome);
+
+    /// Whether a setup or a teardown goes on after a failure, and fails nothing.
+    fn excuses_fixtures(&self) -> bool;
 }
 
 /// Where a check stands.

@@ -109,10 +109,6 @@ impl TestHost {
         self.last_test_began.get()
     }
 
-    pub fn forget(&self, tree: &Tree, test_file: &Path) {
-        self.known.borrow_mut().remove(&(tree.clone(), test_file.to_owned()));
-    }
-
     /// Drops what is known about other trees: an attempt that comes again has to be watched again.
     pub fn forget_all_but(&self, tree: &Tree) {
         self.known.borrow_mut().retain(|(known, _), _| known == tree);

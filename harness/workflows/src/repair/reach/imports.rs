@@ -11,8 +11,14 @@ use crate::repair::test_host::TestHost;
 use crate::repair::{runner, source};
 
 static SCRIPT_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r#"\b(?:from|import|require)\s*\(?\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"#)
+    source::regex(concat!(
+        // A string is passed over, with any import that it quotes.
+        r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`|"#,
+        r#"(?:^|[^.\w])(import\s+type\b[^'"]*)?(?:from|import|require)\s*\(?\s*['"]([^'"]+)['"]"#,
+    ))
 });
+static PACKAGE: LazyLock<Regex> =
+    LazyLock::new(|| source::regex(r"^((?:@[\w.-]+/)?\w[\w.-]*)(?:$|/[^?]*$)"));
 static PYTHON_IMPORT: LazyLock<Regex> =
     LazyLock::new(|| source::regex(r"(?m)^\s*(?:from\s+(\w+)|import\s+(.+))"));
 static PYTHON_MODULE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,7 +31,15 @@ for spec in filter(None, map(importlib.util.find_spec, sys.argv[1:])):
 
 /// The installed packages that the script in `file` imports.
 pub fn of_script(text: &str, file: &Path) -> Vec<PathBuf> {
-    SCRIPT_IMPORT.captures_iter(text).filter_map(|it| installed(&it[1], file)).collect()
+    let code = source::without_comments(text, false);
+    let packages = run_by_script(&code).filter_map(|it| PACKAGE.captures(it));
+    packages.filter_map(|it| installed(&it[1], file)).collect()
+}
+
+/// What a script imports in order to run it, as against types and data.
+pub fn run_by_script(code: &str) -> impl Iterator<Item = &str> {
+    let imports = SCRIPT_IMPORT.captures_iter(code).filter(|it| it.get(1).is_none());
+    imports.filter_map(|it| Some(it.get(2)?.as_str())).filter(|it| !it.ends_with("/package.json"))
 }
 
 /// The package, or the scope of packages, of this name, as seen from `file`.
@@ -59,6 +73,13 @@ pub fn names(code: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_script_s_import_in_a_string_or_of_types_is_not_run() {
+        let code = r#"import a from 'a'; import type { B } from 'b'; const c = require("c");
+            expect(text).toContain("import d from 'd'"); Buffer.from('e'); await import('f')"#;
+        assert_eq!(run_by_script(code).collect::<Vec<_>>(), ["a", "c", "f"]);
+    }
 
     #[test]
     fn each_module_of_a_python_import_is_found_by_its_first_name() {

@@ -47,7 +47,13 @@ static FIRST_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-pub fn of(check: &Check, prepared: &Prepared, scope: &Scope) -> Effect {
+/// `is_app` tells a URL of the app, or of a service that is a part of it.
+pub fn of(
+    check: &Check,
+    is_app: &dyn Fn(&str) -> bool,
+    prepared: &Prepared,
+    scope: &Scope,
+) -> Effect {
     let lookup = scope.under(&check.frames);
     let (Ok(text), Some(commands)) = (check.text.text(&lookup), commands_of(check, &lookup)) else {
         return Effect::MayWrite;
@@ -56,7 +62,7 @@ pub fn of(check: &Check, prepared: &Prepared, scope: &Scope) -> Effect {
     let shell = Shell {
         root: &prepared.project.root,
         workdir: scope.context.workdir(),
-        url: scope.url().unwrap_or_default(),
+        is_app,
         has_moved: settings.chain(&check.params).any(|it| it.0.value == "cwd"),
         depth: 0,
     };
@@ -76,7 +82,7 @@ struct Shell<'a> {
     /// The project's copy.
     root: &'a Path,
     workdir: &'a Path,
-    url: String,
+    is_app: &'a dyn Fn(&str) -> bool,
     /// It may be in another folder, so a relative path leads anywhere.
     has_moved: bool,
     depth: usize,
@@ -131,7 +137,8 @@ impl Shell<'_> {
         let switches = arguments.iter().take_while(|it| SWITCH.is_match(it)).count();
         match (name, &arguments[switches..]) {
             ("curl", _) => {
-                let is_app = |it: &str| it.contains(&self.url) || it.contains("$UAT_URL");
+                let is_app =
+                    |it: &str| it.contains("://") && (self.is_app)(it) || it.contains("$UAT_URL");
                 arguments.iter().any(|it| is_app(it))
                     && arguments.iter().all(|it| is_app(it) || !it.contains("://"))
             }
@@ -204,8 +211,7 @@ mod tests {
         let root = &folder.path().canonicalize().unwrap();
         fs::create_dir_all(root.join("src/shop")).unwrap();
         for name in ["cli.sh", "cli.js", "calc.py", "src/shop/__init__.py"] {
-            let stopped =
-                disabled_code::of(name.as_ref(), b"a", true, disabled_code::Form::Stopped);
+            let stopped = disabled_code::tests::stops().put_into(name.as_ref(), b"a", true);
             fs::write(root.join(name), stopped.unwrap()).unwrap();
         }
         fs::write(root.join("whole.py"), "a").unwrap();
@@ -213,8 +219,8 @@ mod tests {
             "seed": "node cli.js", "preseed": "dropdb a""#;
         fs::write(root.join("package.json"), format!(r#"{{"scripts": {{{scripts}}}}}"#)).unwrap();
         std::os::unix::fs::symlink("/usr", root.join("node_modules")).unwrap();
-        let (workdir, url) = (Path::new("/work"), "http://127.0.0.1:81".into());
-        Shell { root, workdir, url, has_moved: false, depth: 0 }.effect_of_inner(line)
+        let (workdir, is_app) = (Path::new("/work"), &|it: &str| it.contains(":81"));
+        Shell { root, workdir, is_app, has_moved: false, depth: 0 }.effect_of_inner(line)
     }
 
     #[test]

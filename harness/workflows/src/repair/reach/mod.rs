@@ -1,69 +1,63 @@
 //! Tells a test that reaches the app from one that would pass with no app at all.
 //!
 //! The test is run again in a copy of the project, whose app's files can be read but not run.
-//! The app is not started, and its address hangs up on every caller.
+//! The app is not started, and its address hangs up on every caller. A failure there may have many
+//! causes, so it counts only together with a mark: the test was seen to meet the app.
 
 mod cargo_test;
 mod dead_end;
 mod disabled_code;
 mod imports;
 mod line_effect;
+mod marks;
 mod project_without_app;
 mod recipe_checks;
-mod recipe_commands;
 mod recipe_screen;
 mod recipe_trial;
 mod runner_settings;
 mod runner_trial;
+mod toolchains;
 mod trial;
 mod trial_folder;
 mod way_to_app;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use uat_lang::source::read_text;
 
-use self::disabled_code::Form;
-use self::trial::{Outcome, Trial};
+use self::trial::Trial;
 use super::halt::Result;
 use super::plan::Case;
 use super::runner::Runner;
 use super::session::LoopSession;
-use super::source;
 use super::workspace::Tree;
 
 const WHAT_COUNTS: &str = " (only what a step or a story expects counts, and nothing in a setup)";
-const PASSES_ONCE: &str = "it fails when it is run a second time, with the app too. Have it clean \
-                           up, or make new data each time";
-const NO_LEAD: &str =
-    "it fails without the app, but runs no program of the app and names nothing that it makes";
+const NOT_MET: &str = "it fails without the app, but neither calls the app nor runs its code";
 const NAMES_CHECKOUT: &str = "the test has this checkout's absolute path; use a relative one";
 
-static READS_FILES: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(
-        r"\b(?:open\(|read_text|read_bytes|readFile|(?:cat|head|wc|diff|cmp|sed|awk|grep|\w+sum) )",
-    )
-});
-
 /// What a trial says of a test that passes on the real app.
-#[derive(PartialEq, Eq)]
 enum Reach {
     Shown,
-    Never,
-    /// No whole trial could be made, and nothing in its text leads to the app.
+    /// It passes there too. If it meets the app, any crash would satisfy it.
+    Never {
+        meets_app: bool,
+    },
+    /// It fails there, or could not be tried, and was not seen to meet the app.
     Unseen(String),
-    /// The trial may have failed for a cause other than the test's.
+    /// The same, but it cannot read the app's code. So if a fix makes it pass, that code has run.
     Doubtful(String),
 }
 
 impl Reach {
+    fn passes(&self) -> bool {
+        matches!(self, Self::Never { .. })
+    }
+
     fn objection(self) -> Option<String> {
         match self {
             Self::Shown => None,
-            Self::Never => {
+            Self::Never { .. } => {
                 Some("the test never reaches the app: it passes without running it".into())
             }
             Self::Unseen(why) | Self::Doubtful(why) => {
@@ -87,7 +81,7 @@ impl LoopSession {
     pub fn doubt_of_reach(&self, tree: &Tree, case: &Case) -> Result<Option<String>> {
         let reach = self.reach(tree, case, &[])?;
         let is_recipe = self.runner_of(case) == Some(Runner::Recipe);
-        let hint = if is_recipe && reach == Reach::Never { WHAT_COUNTS } else { "" };
+        let hint = if is_recipe && reach.passes() { WHAT_COUNTS } else { "" };
         Ok(reach.objection().map(|it| it + hint))
     }
 
@@ -95,23 +89,29 @@ impl LoopSession {
     /// the text of the app's code alone. One that reads mended data does not, nor one that any crash
     /// would satisfy.
     pub fn doubt_of_fix(&self, base: &Tree, fixed: &Tree, case: &Case) -> Result<Option<String>> {
-        let mut unfixed = Vec::new();
+        let (mut old_code, mut old_data) = (Vec::new(), Vec::new());
         for change in self.repo.changes(base, fixed)? {
-            let [before, _] = self.repo.texts(&change)?;
-            let stopped = disabled_code::of(&change.path, before.as_bytes(), false, Form::Stopped);
-            if matches!(stopped, Some(Cow::Owned(_))) {
-                unfixed.push((change.path, before));
-            }
+            let [before, after] = self.repo.texts(&change)?;
+            let is_code = [&before, &after]
+                .iter()
+                .any(|it| disabled_code::is_code(&change.path, it.as_bytes()));
+            if is_code { &mut old_code } else { &mut old_data }.push((change.path, before));
         }
-        if unfixed.is_empty() {
+        if old_code.is_empty() {
             return Ok(None);
         }
+        let passes_with = |texts| self.reach(fixed, case, texts).map(|it| it.passes());
         let is_cargo = self.runner_of(case) == Some(Runner::Cargo);
         Ok(match self.reach(fixed, case, &[])? {
             // It has read the real files, and not the trial's.
-            Reach::Never if self.names_the_checkout(case) => Some(NAMES_CHECKOUT.into()),
-            Reach::Never if !is_cargo && self.reach(fixed, case, &unfixed)? == Reach::Never => None,
-            // That the fix has made it pass speaks for the test.
+            Reach::Never { .. } if self.names_the_checkout(case) => Some(NAMES_CHECKOUT.into()),
+            Reach::Never { meets_app }
+                if !is_cargo
+                    && (meets_app || !old_data.is_empty() && !passes_with(&old_data)?)
+                    && passes_with(&old_code)? =>
+            {
+                None
+            }
             Reach::Doubtful(why) => {
                 self.note(&format!("{}: {why}; read {}", case.id, case.test_file.display()));
                 None
@@ -132,7 +132,7 @@ impl LoopSession {
         if self.runner_of(case) != Some(Runner::Recipe) {
             return Ok(None);
         }
-        let trial = Trial::new(self, case, self.files_of(tree)?.into_iter(), Form::Stopped, &[])?;
+        let trial = Trial::new(self, case, self.files_of(tree)?.into_iter(), &[])?;
         Ok(trial.foresee()?.and_then(Reach::objection))
     }
 
@@ -163,31 +163,11 @@ impl LoopSession {
         };
         let all = self.files_of(tree)?;
         if runner == Runner::Cargo {
-            // Another folder would mean building every dependency again.
             let manifests = all.iter().filter(|it| it.ends_with("Cargo.toml"));
-            let leads_out =
-                cargo_test::leads_out(&file, manifests.map(|it| self.repo.top.join(it)));
-            return Ok(if leads_out { Reach::Shown } else { Reach::Never });
+            let manifests = manifests.map(|it| self.repo.top.join(it));
+            return cargo_test::reach(&self.test_host, &file, manifests);
         }
-        let try_with =
-            |form| Trial::new(self, case, all.iter().cloned(), form, other_texts)?.run(runner);
-        let (outcome, text) = (try_with(Form::Stopped)?, read_text(&file).unwrap_or_default());
-        // A test of a file's exact text fails on the stop, and on any other new line.
-        let only_reads = outcome.has_failed()
-            && READS_FILES.is_match(&text)
-            && all.iter().any(|it| trial::names_code(&text, it))
-            && try_with(Form::Whole)?.has_passed()
-            && try_with(Form::Remarked)?.has_failed();
-        match outcome {
-            _ if only_reads => return Ok(Reach::Never),
-            Outcome::Settled(reach) => return Ok(reach),
-            Outcome::Fails { .. } if !other_texts.is_empty() => return Ok(Reach::Shown),
-            Outcome::Fails { has_lead: false } => return Ok(Reach::Unseen(NO_LEAD.into())),
-            Outcome::Fails { has_lead: true } => {}
-        }
-        // It may have tripped over what its first run left behind.
-        self.test_host.forget(tree, &case.test_file);
-        let passes_again = self.test(tree, case)?.passed();
-        Ok(if passes_again { Reach::Shown } else { Reach::Unseen(PASSES_ONCE.into()) })
+        let trial = Trial::new(self, case, all.into_iter(), other_texts)?;
+        if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) }
     }
 }

@@ -50,16 +50,19 @@ pub fn effect_of(
     prepared: &Prepared,
     scope: &Scope,
 ) -> Effect {
+    let owner_of = |url: &str| prepared.owner_of(url, fixed, scope);
     if plugin.can(capability::SHELL) {
-        return line_effect::of(check, prepared, scope);
+        let is_app = |url: &str| {
+            url.starts_with("http") && matches!(owner_of(url), Owner::App | Owner::AbsentService)
+        };
+        return line_effect::of(check, &is_app, prepared, scope);
     }
     let is_own_kind = [own_kinds::LOG, own_kinds::SERVICE].contains(&plugin.name.as_str());
     if is_own_kind || prepared.reads_own_data(check, scope) {
         return Effect::Harmless;
     }
     let text = check.text.text(&scope.under(&check.frames)).unwrap_or_default();
-    let (base, owner_of) =
-        (prepared.base_url(check, scope), |url: &str| prepared.owner_of(url, fixed, scope));
+    let base = prepared.base_url(check, scope);
     let store = base.as_deref().filter(|it| project_without_app::is_of_a_store(it));
     if store.is_some_and(|it| owner_of(it) == Owner::App) {
         return Effect::CallsApp;

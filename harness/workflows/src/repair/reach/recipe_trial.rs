@@ -1,28 +1,30 @@
 //! Plays a recipe beside the project's services, but without its app.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::Value;
 use uat_engine::plan::{Depth, Plan, Selection};
 use uat_engine::play::Rules;
-use uat_engine::project::{Process, Project, Suite, Var};
+use uat_engine::plugin::own_kinds;
+use uat_engine::project::{Backing, Process, Project, Suite, Var};
+use uat_lang::recipe::Check;
 use uat_lang::source::Diagnostics;
-use uat_record::{CaseResult, CheckRecord, Reason, RunRecord, Verdict};
+use uat_record::{CaseResult, Reason, RunRecord, Verdict};
 
-use super::disabled_code::{Form, STOP_CODE};
-use super::recipe_screen::{RecipeScreen, Screened};
-use super::trial::{Outcome, Trial};
-use super::{Reach, project_without_app, recipe_commands, way_to_app};
+use super::recipe_screen::{Play, RecipeScreen, Screened};
+use super::trial::Trial;
+use super::{NOT_MET, Reach, project_without_app};
 use crate::repair::halt::Result;
 use crate::repair::session::no_app;
 
 const STOPS_EARLY: &str = "without the app, its steps cannot be tried";
+const NOT_ASKED: &str = "only its setup, or a request that expects nothing, meets the app";
 const LACKS_STORE: &str = "a store that it may need is missing without the app";
 const ADVICE: &str = "Begin its first step with a request to the app, or with one of the app's \
     programs, and give that an `expect`. Move the checks of its setup into that step";
-/// How a recipe names what the app's start has made.
-const OF_THE_RUN: [&str; 4] = ["{{workdir", "{{services", "{{url", "{{port"];
+/// The plugins whose checks only ask a server, or read the app's log.
+const WITHOUT_FILES: [&str; 6] = ["http", "sql", "redis", "mail", "mock", own_kinds::LOG];
 
 /// The inner error is one that no case is the cause of.
 type Played<T> = Result<Result<T, String>>;
@@ -38,119 +40,112 @@ struct Surroundings<'a> {
 }
 
 impl Trial<'_> {
-    pub fn of_recipe(&self) -> Result<Outcome> {
-        let outcome = self.outcome_of_recipe(self.surroundings()?)?;
-        Ok(outcome.unwrap_or_else(|why| {
+    pub fn of_recipe(&self) -> Result<Reach> {
+        let reach = self.reach_of_recipe(self.surroundings()?)?.unwrap_or_else(|why| {
             let why = self.session.test_host.masker().mask(why.lines().next().unwrap_or_default());
-            Reach::Doubtful(format!("its trial without the app could not be played: {why}")).into()
-        }))
+            Reach::Unseen(format!("its trial without the app could not be played: {why}"))
+        });
+        Ok(match reach {
+            Reach::Unseen(why) if !self.may_read_code() => Reach::Doubtful(why),
+            reach => reach,
+        })
     }
 
     /// Why no trial could judge the recipe, once it passes. Nothing that may write is played.
     pub fn foresee(&self) -> Result<Option<Reach>> {
-        let (record, screened) = match self.play_screened(&mut self.surroundings()?)? {
-            Ok(played) if played.1.is_partial => played,
-            _ => return Ok(None),
-        };
-        let is_lost =
-            self.failure_in(&record, &screened).is_none() && screened.cannot_be_played_whole();
-        Ok(is_lost.then(|| unseen(STOPS_EARLY)))
+        let Ok((_, seen)) = self.play_screened(&mut self.surroundings()?)? else { return Ok(None) };
+        Ok(if seen.shows_reach {
+            None
+        } else if seen.is_partial {
+            seen.cannot_be_played_whole().then(|| unseen(STOPS_EARLY))
+        } else {
+            let is_idle = seen.has_met_app && !seen.has_asked_app;
+            (is_idle && self.may_read_code()).then(|| unseen(NOT_ASKED))
+        })
     }
 
-    fn real_plan(&self) -> Plan {
-        plan_of(&self.session.test_host.project, &self.case.test_file, &mut Diagnostics::default())
+    fn may_read_code(&self) -> bool {
+        let real = &self.session.test_host.project;
+        let is_without_files = |check: &Check| {
+            let kind = check.kind_name();
+            let plugin = match real
+                .verifiers
+                .iter()
+                .find(|it| it.kind.value == kind)
+                .map(|it| &it.backing)
+            {
+                Some(Backing::Plugin(name)) => &name.value,
+                Some(Backing::Program(_)) => return false,
+                _ => kind,
+            };
+            check.verifier.is_none()
+                && (WITHOUT_FILES.contains(&plugin) || real.usages.contains_key(plugin))
+        };
+        let plan = plan_of(real, &self.case.test_file, &mut Diagnostics::default());
+        !plan.cases().flat_map(|it| it.checks()).all(is_without_files)
     }
 
     /// It also completes the folder.
     fn surroundings(&self) -> Result<Surroundings<'_>> {
-        let real = &self.session.test_host.project;
-        self.add_the_app_s_files(&self.real_plan())?;
+        self.add_the_app()?;
+        self.folder.relink_workspaces()?;
         Ok(Surroundings {
             captured: self.captured_by_setup()?,
-            services: project_without_app::services(real),
+            services: project_without_app::services(&self.session.test_host.project),
             lacks_a_service: false,
             redirected: Vec::new(),
         })
     }
 
-    fn outcome_of_recipe<'a>(&'a self, mut beside: Surroundings<'a>) -> Played<Outcome> {
-        let (record, screened) = match self.play_screened(&mut beside)? {
+    fn reach_of_recipe<'a>(&'a self, mut beside: Surroundings<'a>) -> Played<Reach> {
+        let (record, seen) = match self.play_screened(&mut beside)? {
             Ok(played) => played,
             Err(why) => return Ok(Err(why)),
         };
-        if let Some(outcome) = self.failure_in(&record, &screened) {
-            return Ok(Ok(outcome));
-        } else if !screened.is_partial {
-            let failed = record.cases.iter().find(|it| fails(it));
-            return Ok(failed.map_or(Ok(Reach::Never.into()), |it| Err(it.summary())));
-        } else if screened.cannot_be_played_whole() {
-            return Ok(Ok(unseen(STOPS_EARLY).into()));
+        if seen.shows_reach {
+            return Ok(Ok(Reach::Shown));
+        } else if !seen.is_partial {
+            let passes = !seen.has_failed && !record.cases.iter().any(|it| fails(it));
+            return Ok(Ok(if passes { never(&seen) } else { why_unseen(&seen, &beside) }));
+        } else if seen.cannot_be_played_whole() {
+            return Ok(Ok(unseen(STOPS_EARLY)));
         }
         // With its queries gone astray, a command might destroy what one of them has failed to save.
         beside.redirected.clear();
-        let record = self.play(&beside, Rules::default())?;
-        Ok(record.map(|record| {
-            let Some(case) = record.cases.iter().find(|it| fails(it)) else {
-                return Reach::Never.into();
-            };
-            match failed_check(case).filter(|_| case.info.kind.is_promise()) {
-                _ if beside.lacks_a_service => unseen(LACKS_STORE).into(),
-                Some(check) if screened.lacks_store(check) => unseen(LACKS_STORE).into(),
-                Some(check) if !screened.may_be_idle(check) => self.outcome_of(check, &screened),
-                _ => unseen(STOPS_EARLY).into(),
+        Ok(self.play(&beside, Play::AsWritten)?.map(|(record, seen)| {
+            match record.cases.iter().find(|it| fails(it)) {
+                None => never(&seen),
+                Some(case) if !case.info.kind.is_promise() => unseen(STOPS_EARLY),
+                Some(_) if seen.shows_reach => Reach::Shown,
+                Some(_) => why_unseen(&seen, &beside),
             }
         }))
-    }
-
-    /// What the first failure that counts in a screened play shows.
-    fn failure_in(&self, record: &RunRecord, screened: &Screened) -> Option<Outcome> {
-        let mut failed = record.cases.iter().filter(|it| fails(it) && it.info.kind.is_promise());
-        failed.find_map(|case| match failed_check(case) {
-            Some(check) if screened.lacks_store(check) => None,
-            Some(check) => Some(self.outcome_of(check, screened)),
-            None => (!screened.is_partial).then_some(Outcome::Fails { has_lead: true }),
-        })
-    }
-
-    fn outcome_of(&self, failed: &CheckRecord, screened: &Screened) -> Outcome {
-        if screened.asks_app || failed.exit_code == STOP_CODE {
-            return Reach::Shown.into();
-        }
-        let has_lead = !screened.is_of_a_shell(failed)
-            || screened.captures_from_app
-            || recipe_commands::lead_out(&self.real_plan())
-            || way_to_app::way_in(&self.text).is_some()
-            || OF_THE_RUN.iter().any(|it| self.text.replace(' ', "").contains(it));
-        Outcome::Fails { has_lead }
     }
 
     /// Plays it again, without what has failed through no need of the app.
     fn play_screened<'a>(&'a self, beside: &mut Surroundings<'a>) -> Played<(RunRecord, Screened)> {
         let real = &self.session.test_host.project;
-        let play = |beside: &Surroundings| -> Played<_> {
-            let screen = Arc::new(RecipeScreen::new(real, beside.lacks_a_service));
-            let rules = Rules { screen: Some(screen.clone()), ..Rules::default() };
-            Ok(self.play(beside, rules)?.map(|record| (record, screen.screened())))
-        };
-        let mut played = play(beside)?;
+        let mut played = self.play(beside, Play::Screened)?;
         // One that is written by hand may need a build, or a service that is off.
         let has_use = |it: &Process| real.usages.contains_key(&it.name);
         if played.is_err() && !beside.services.iter().all(has_use) {
             beside.services.retain(has_use);
             beside.lacks_a_service = true;
-            played = play(beside)?;
+            played = self.play(beside, Play::Screened)?;
         }
         // The app may be what makes the database, but `select 1` passes on any.
         let kinds = project_without_app::sql_kinds(real);
-        let errs = |it: &CheckRecord| it.error.is_some() && kinds.contains(&&*it.kind);
-        if played.iter().flat_map(|it| &it.0.cases).flat_map(|it| &it.checks).any(errs) {
+        if let Ok((_, seen)) = &played
+            && !seen.shows_reach
+            && kinds.iter().any(|it| seen.missing_stores.contains(*it))
+        {
             beside.redirected = kinds;
-            played = play(beside)?;
+            played = self.play(beside, Play::Screened)?;
         }
         Ok(played)
     }
 
-    fn play(&self, beside: &Surroundings, rules: Rules) -> Played<RunRecord> {
+    fn play(&self, beside: &Surroundings, how: Play) -> Played<(RunRecord, Screened)> {
         let host = self.host(|project| {
             let captured = beside.captured.iter().cloned();
             project.vars.extend(captured.map(|(name, value)| (name, Var::Given(value))));
@@ -160,32 +155,20 @@ impl Trial<'_> {
         for (_, value) in &beside.captured {
             host.masker().add_value(value);
         }
-        let mut found = Diagnostics::default();
+        let (real, mut found) = (&self.session.test_host.project, Diagnostics::default());
+        let screen =
+            Arc::new(RecipeScreen::new(real, how, self.marks.clone(), beside.lacks_a_service));
+        let rules = Rules { screen: Some(screen.clone()), ..Rules::default() };
         let plan = plan_of(&host.project, &self.case.test_file, &mut found);
+        let _dead_ends = self.dead_ends_at_fixed_addresses();
         // The real run has checked the rest, and a check of the app's log would be refused here.
         let played = host.play(&plan, rules, Depth::Kinds, found)?;
         Ok(played.and_then(|(record, _)| {
-            let problem = record.problems.iter().find(|it| it.reason != Reason::AfterLastCase);
-            problem.map(|it| it.headline().to_owned()).map_or(Ok(record), Err)
+            match record.problems.iter().find(|it| it.reason != Reason::AfterLastCase) {
+                Some(problem) => Err(problem.headline().to_owned()),
+                None => Ok((record, screen.screened())),
+            }
         }))
-    }
-
-    fn add_the_app_s_files(&self, plan: &Plan) -> Result<()> {
-        // `wc -l app.py` needs the file as it is, and cannot run it.
-        if recipe_commands::only_look_at_files(plan) {
-            self.folder.add_as(|_| Form::Whole, &self.app, self.other_texts)?;
-            self.folder.add(&self.named_files_from_before(plan))
-        } else {
-            self.add_the_app()?;
-            self.folder.unlink_programs_of(&self.app)
-        }
-    }
-
-    /// Such as stale output of a build.
-    fn named_files_from_before(&self, plan: &Plan) -> Vec<PathBuf> {
-        let named = recipe_commands::named_files(plan, self.session.test_host.root());
-        let older = named.iter().filter(|it| self.is_from_before(it));
-        older.filter_map(|it| Some(it.strip_prefix(&self.session.repo.top).ok()?.into())).collect()
     }
 
     /// What uat.toml's setup hands to a recipe. One that fails for want of it has not shown that
@@ -206,6 +189,21 @@ impl Trial<'_> {
     }
 }
 
+fn never(seen: &Screened) -> Reach {
+    Reach::Never { meets_app: seen.has_asked_app }
+}
+
+/// Of a recipe that has failed.
+fn why_unseen(seen: &Screened, beside: &Surroundings) -> Reach {
+    unseen(if beside.lacks_a_service || !seen.missing_stores.is_empty() {
+        LACKS_STORE
+    } else if seen.has_met_app && !seen.has_asked_app {
+        NOT_ASKED
+    } else {
+        NOT_MET
+    })
+}
+
 fn unseen(why: &str) -> Reach {
     Reach::Unseen(format!("{why}. {ADVICE}"))
 }
@@ -214,10 +212,6 @@ fn unseen(why: &str) -> Reach {
 fn fails(case: &CaseResult) -> bool {
     case.verdict == Verdict::Fail
         || matches!(case.reason, Some(Reason::Blocked | Reason::Condition))
-}
-
-fn failed_check(case: &CaseResult) -> Option<&CheckRecord> {
-    case.checks.iter().find(|it| it.error.is_some() || !it.failures.is_empty())
 }
 
 /// The recipe in `file`, without those that it comes `after`.

@@ -53,14 +53,21 @@ static SUPPORT: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 /// Runs a conftest.py, whose text is `SOURCE`, without its hooks and what fails for want of the app.
+/// A fixture that misses a name which such a statement would have bound leaves a mark in `MARKS`.
 const TOLERANT_CONFTEST: &str = "import ast
 for _statement in ast.parse(SOURCE.replace('autouse=True', 'autouse=False')).body:
-    try:
-        exec(compile(ast.Module([_statement], []), __file__, 'exec'))
-    except BaseException:
-        pass
+    _names = _statement.names if isinstance(_statement, ast.Import) else []
+    for _part in [ast.copy_location(ast.Import([it]), _statement) for it in _names] or [_statement]:
+        try:
+            exec(compile(ast.Module([_part], []), __file__, 'exec'))
+        except BaseException:
+            pass
 for _name in [it for it in globals() if it.startswith('pytest_')]:
     del globals()[_name]
+def pytest_exception_interact(call):
+    if call.excinfo.type is NameError and str(call.excinfo.traceback[-1].path) == __file__:
+        with open(MARKS, 'a') as marks:
+            marks.write('.')
 ";
 const PYTEST_SETTINGS: [&str; 6] =
     ["pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"];
@@ -111,7 +118,12 @@ pub fn without_server(top: &Path, paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
 }
 
 /// Texts for the files that have the runner do something before a test, with which that cannot fail.
-pub fn stand_ins(runner: Runner, top: &Path, paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
+pub fn stand_ins(
+    runner: Runner,
+    top: &Path,
+    paths: &[PathBuf],
+    marks: &Path,
+) -> Vec<(PathBuf, String)> {
     let text_of = |path: &Path| read_text(&top.join(path)).unwrap_or_default();
     let mut texts = Vec::new();
     for path in paths {
@@ -121,8 +133,9 @@ pub fn stand_ins(runner: Runner, top: &Path, paths: &[PathBuf]) -> Vec<(PathBuf,
                 texts.push((file, text.to_owned()));
             }
         } else if runner == Runner::Pytest && path.ends_with("conftest.py") {
-            let source = Value::from(text_of(path));
-            texts.push((path.clone(), format!("SOURCE = {source}\n{TOLERANT_CONFTEST}")));
+            let [source, marks] = [text_of(path), marks.display().to_string()].map(Value::from);
+            let text = format!("SOURCE = {source}\nMARKS = {marks}\n{TOLERANT_CONFTEST}");
+            texts.push((path.clone(), text));
         } else if runner == Runner::Pytest && PYTEST_SETTINGS.iter().any(|it| path.ends_with(it)) {
             // They may name the app, as `DJANGO_SETTINGS_MODULE` does.
             texts.push((path.clone(), String::new()));

@@ -1,38 +1,32 @@
 //! Runs a test of pytest, Jest, Vitest or Playwright without the app.
 
-use std::path::Path;
-
-use super::trial::{Outcome, Trial, is_named_in};
-use super::way_to_app::{self, Way};
-use super::{Reach, disabled_code, imports, runner_settings};
+use super::trial::Trial;
+use super::way_to_app::{self, Ways};
+use super::{NOT_MET, Reach, imports, marks, runner_settings};
 use crate::repair::halt::Result;
 use crate::repair::runner::Runner;
+use crate::repair::test_host::TestHost;
+
+const ADVICE: &str = "Have it import the app's code, run one of its programs, or call UAT_URL";
+
+/// How one run of a file of tests went.
+struct Run {
+    passes: bool,
+    marks: u64,
+    has_marks_in_output: bool,
+}
+
+/// What the test does, as against an empty one.
+enum Comparison {
+    Settled(Reach),
+    /// It fails, and was not seen to meet the app.
+    FailsUnseen,
+    /// So does an empty test, or that meets the app too.
+    SettingsNeedApp,
+}
 
 impl Trial<'_> {
-    pub fn of_test(&self, runner: Runner) -> Result<Outcome> {
-        let reach = self.reach_of_test(runner)?;
-        let setups = runner_settings::stand_ins(runner, &self.session.repo.top, &self.kept);
-        let has_way = || way_to_app::of(self, runner, setups.iter().map(|it| &it.0)).is_some();
-        if reach != Reach::Shown || self.address.was_called() || has_way() {
-            return Ok(reach.into());
-        }
-        // An absolute path may be that of a file which the app has written.
-        let has_lead = self.imports_the_real_code(runner)?
-            || self.names_a_page_or_a_query()
-            || self.text.split(['"', '\'']).any(|it| it.starts_with('/') && it.len() > 1);
-        Ok(Outcome::Fails { has_lead })
-    }
-
-    /// Or a template: a file of the app that the test has a library run.
-    fn names_a_page_or_a_query(&self) -> bool {
-        let is_no_script = |it: &Path| {
-            disabled_code::remark(it).is_none() || it.extension().is_some_and(|it| it == "sql")
-        };
-        let mut named = self.app.iter().filter(|it| is_named_in(&self.text, it));
-        named.any(|it| !disabled_code::is_data(it) && is_no_script(it))
-    }
-
-    fn reach_of_test(&self, runner: Runner) -> Result<Reach> {
+    pub fn of_test(&self, runner: Runner) -> Result<Reach> {
         if self.imports_the_real_code(runner)? {
             return Ok(Reach::Shown);
         }
@@ -40,43 +34,66 @@ impl Trial<'_> {
         self.add_the_app()?;
         folder.empty_packages_around(&self.own)?;
         folder.write(runner_settings::without_server(real, &self.kept))?;
-
-        let (host, variables) = (self.host(|_| ())?, self.variables());
-        let file = host.root().join(&self.case.test_file);
-        let passes = |test: &str| -> Result<bool> {
-            folder.write(vec![(self.own.clone(), test.to_owned())])?;
-            Ok(host.run_external(runner, &file, &variables)?.passed())
-        };
-        let outcome = || -> Result<Option<Reach>> {
-            if passes(&self.text)? {
-                return Ok(Some(Reach::Never));
+        let (host, _dead_ends) = (self.host(|_| ())?, self.dead_ends_at_fixed_addresses());
+        let ways = way_to_app::of(self, runner);
+        match self.compare(&host, runner, false)? {
+            Comparison::Settled(reach) => return Ok(reach),
+            // A script's import may fail before any stop is run, as that of a Vue component does.
+            Comparison::FailsUnseen if ways.imports_app && runner != Runner::Pytest => {
+                return Ok(Reach::Shown);
             }
-            Ok(passes(runner_settings::empty_test(runner))?.then_some(Reach::Shown))
-        };
-        if let Some(reach) = outcome()? {
-            return Ok(reach);
+            Comparison::FailsUnseen => return Ok(Reach::Unseen(format!("{NOT_MET}. {ADVICE}"))),
+            Comparison::SettingsNeedApp => {}
         }
-        // A setup file that imports the app fails every test, even an empty one.
-        let stand_ins = runner_settings::stand_ins(runner, real, &self.kept);
-        let way = way_to_app::of(self, runner, stand_ins.iter().map(|it| &it.0));
-        let retried = if stand_ins.is_empty() {
-            None
-        } else {
-            folder.write(stand_ins).and_then(|()| outcome())?
-        };
-        Ok(self.judge_by_text(runner, retried, way))
+        let stand_ins = runner_settings::stand_ins(runner, real, &self.kept, &self.marks.file);
+        folder.write(stand_ins)?;
+        Ok(self.judge_by_text(runner, self.compare(&host, runner, true)?, ways))
     }
 
-    /// The test may have failed only for want of its settings, so its text has to bear the trial out.
-    fn judge_by_text(&self, runner: Runner, retried: Option<Reach>, way: Option<Way>) -> Reach {
+    /// Stand-ins leave the same marks for any test, so only further ones are the test's.
+    fn compare(&self, host: &TestHost, runner: Runner, has_stand_ins: bool) -> Result<Comparison> {
+        let own = self.run(host, runner, &self.text)?;
+        if own.passes && own.marks == 0 {
+            return Ok(Comparison::Settled(Reach::Never { meets_app: false }));
+        }
+        let empty = self.run(host, runner, runner_settings::empty_test(runner))?;
+        let meets_app =
+            own.marks > empty.marks || own.has_marks_in_output && !empty.has_marks_in_output;
+        Ok(if own.passes {
+            Comparison::Settled(Reach::Never { meets_app })
+        } else if !empty.passes || empty.marks > 0 && !has_stand_ins {
+            Comparison::SettingsNeedApp
+        } else if meets_app {
+            Comparison::Settled(Reach::Shown)
+        } else {
+            Comparison::FailsUnseen
+        })
+    }
+
+    /// With this text in the test's file.
+    fn run(&self, host: &TestHost, runner: Runner, text: &str) -> Result<Run> {
+        self.folder.write(vec![(self.own.clone(), text.to_owned())])?;
+        let (file, before) = (host.root().join(&self.case.test_file), self.marks.count());
+        let ran = host.run_external(runner, &file, &self.variables())?;
+        Ok(Run {
+            passes: ran.passed(),
+            marks: self.marks.count().saturating_sub(before),
+            has_marks_in_output: marks::are_in(&ran.output),
+        })
+    }
+
+    /// The test may have failed for want of its settings before it came to the app.
+    fn judge_by_text(&self, runner: Runner, retried: Comparison, ways: Ways) -> Reach {
+        let has_way = ways.imports_app || ways.calls_app;
         let why = format!(
-            "{runner}'s settings need the app, and the test neither imports the app's code nor uses \
-             its address"
+            "{runner}'s settings need the app, and the test neither imports the app's code nor makes \
+             a request. {ADVICE}"
         );
-        match (retried, way) {
-            (Some(Reach::Never), _) => Reach::Never,
-            (Some(_), Some(_)) => Reach::Shown,
-            (None, Some(Way::Direct)) => {
+        match retried {
+            Comparison::Settled(reach) => reach,
+            Comparison::FailsUnseen if has_way => Reach::Shown,
+            Comparison::FailsUnseen if !ways.reads_files => Reach::Doubtful(why),
+            Comparison::SettingsNeedApp if has_way => {
                 self.session.note(&format!(
                     "{}: {runner} runs no test at all without the app, so only its text shows that \
                      this one reaches the app; read {}",
@@ -85,8 +102,7 @@ impl Trial<'_> {
                 ));
                 Reach::Shown
             }
-            (Some(_), None) => Reach::Doubtful(why),
-            (None, _) => Reach::Unseen(why),
+            Comparison::FailsUnseen | Comparison::SettingsNeedApp => Reach::Unseen(why),
         }
     }
 

@@ -1,23 +1,34 @@
 //! The temporary copy of a project, or of a part of it, in which a test is tried.
 
-use std::collections::BTreeSet;
-use std::fs::{self, Permissions};
+use std::collections::{BTreeSet, VecDeque};
+use std::fs::{self, File};
+use std::io::Read;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use ignore::{DirEntry, WalkBuilder};
 use tempfile::TempDir;
 
-use super::disabled_code::{self, Form};
+use super::disabled_code::{FIRST_BYTES, Stops};
+use super::marks::private_folder;
 use crate::repair::files;
 use crate::repair::halt::{About, Result};
 
 /// The folders that the runners are installed in.
-const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
+const INSTALLED: [&str; 3] = [NODE_MODULES, ".venv", "venv"];
+const NODE_MODULES: &str = "node_modules";
 /// How far an ignored folder is searched. A larger one holds a build or dependencies.
 const MOST_SEARCHED: usize = 2000;
 /// How much of what is ignored is copied, smallest file first.
 const MOST_IGNORED_BYTES: u64 = 32 << 20;
+
+/// What the copy has of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Whole,
+    Stopped,
+    /// Nothing but a stop, if it is a program.
+    StopAlone,
+}
 
 /// Every path that it takes is from the top of the repository.
 pub struct TrialFolder {
@@ -25,41 +36,44 @@ pub struct TrialFolder {
     real: PathBuf,
     /// The links to what is installed.
     installed: Vec<PathBuf>,
+    stops: Stops,
     _folder: TempDir,
 }
 
 impl TrialFolder {
     /// With these `paths` of the repository at `real`.
-    pub fn new(real: &Path, paths: &[PathBuf]) -> Result<Self> {
+    pub fn new(real: &Path, paths: &[PathBuf], stops: Stops) -> Result<Self> {
         let temp = std::env::temp_dir();
-        let private = Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().permissions(private).tempdir().about(&temp)?;
+        let folder = private_folder(&temp)?;
         let top = folder.path().canonicalize().about(&temp)?;
-        let this = Self { top, real: real.to_owned(), installed: Vec::new(), _folder: folder };
-        this.add(paths)?;
+        let this =
+            Self { top, real: real.to_owned(), installed: Vec::new(), stops, _folder: folder };
+        this.pairs(paths).try_for_each(|(real, copy)| files::copy(&real, &copy))?;
         Ok(this)
     }
 
-    pub fn add(&self, paths: &[PathBuf]) -> Result<()> {
-        self.pairs(paths).try_for_each(|(real, copy)| files::copy(&real, &copy))
-    }
-
-    /// Adds each file in its `form`. Some have `other_texts` in the place of their own.
+    /// Some have `other_texts` in the place of their own.
     pub fn add_as(
         &self,
-        form: impl Fn(&Path) -> Form,
+        form: Form,
         paths: &[PathBuf],
         other_texts: &[(PathBuf, String)],
     ) -> Result<()> {
         for (real, copy) in self.pairs(paths) {
             let content = match other_texts.iter().find(|it| self.real.join(&it.0) == real) {
                 Some((_, text)) => text.clone().into_bytes(),
+                None if form == Form::StopAlone => first_bytes(&real).about(&real)?,
                 None => fs::read(&real).about(&real)?,
             };
             let metadata = real.metadata().about(&real)?;
-            if let Some(content) =
-                disabled_code::of(&real, &content, is_executable(&metadata), form(&real))
-            {
+            let content = match form {
+                Form::Whole => Some(content.into()),
+                Form::Stopped => self.stops.put_into(&real, &content, is_executable(&metadata)),
+                Form::StopAlone => {
+                    self.stops.alone(&real, &content, is_executable(&metadata)).map(Into::into)
+                }
+            };
+            if let Some(content) = content {
                 files::make_room_for(&copy)?;
                 files::remove(&copy)?;
                 fs::write(&copy, content).about(&copy)?;
@@ -120,8 +134,7 @@ impl TrialFolder {
                 // A test may write there.
                 let _ = fs::create_dir_all(self.top.join(place));
             }
-            let walk = WalkBuilder::new(self.real.join(place)).standard_filters(false).build();
-            for file in walk.take(MOST_SEARCHED).flatten().map(DirEntry::into_path) {
+            for file in nearest_in(self.real.join(place)) {
                 let Ok(metadata) = file.metadata() else { continue };
                 if metadata.is_file()
                     && let Some(form) = form_of(&file)
@@ -133,24 +146,39 @@ impl TrialFolder {
         found.sort_by(|one, other| (one.0, &one.1).cmp(&(other.0, &other.1)));
         let mut bytes = 0;
         for (length, file, form) in found {
-            bytes += length;
-            if let (..=MOST_IGNORED_BYTES, Ok(path)) = (bytes, file.strip_prefix(&self.real)) {
+            bytes += if form == Form::StopAlone { 0 } else { length };
+            let form = if bytes > MOST_IGNORED_BYTES { Form::StopAlone } else { form };
+            if let Ok(path) = file.strip_prefix(&self.real) {
                 // One that cannot be read is of no use to a test either.
-                let _ = self.add_as(|_| form, &[path.to_owned()], &[]);
+                let _ = self.add_as(form, &[path.to_owned()], &[]);
             }
         }
     }
 
-    /// Takes away each node_modules with a program that is one of these real files, as in a workspace.
-    pub fn unlink_programs_of(&self, paths: &[PathBuf]) -> Result<()> {
+    /// Has the packages and programs of a workspace, which node_modules links to, lead into the copy.
+    pub fn relink_workspaces(&self) -> Result<()> {
         let real = self.real.canonicalize().about(&self.real)?;
-        let is_own = |program: PathBuf| {
-            program.strip_prefix(&real).is_ok_and(|it| paths.iter().any(|path| path == it))
-        };
-        for link in &self.installed {
-            let programs = link.join(".bin").read_dir().into_iter().flatten().flatten();
-            if programs.filter_map(|it| it.path().canonicalize().ok()).any(is_own) {
-                files::remove(link)?;
+        let mut links = self.installed.iter().filter(|it| it.ends_with(NODE_MODULES));
+        links.try_for_each(|it| self.relink(it, &real))
+    }
+
+    /// Puts a folder of links in the place of this link to a folder.
+    fn relink(&self, link: &Path, real_top: &Path) -> Result<()> {
+        let entries = link.read_link().and_then(fs::read_dir).about(link)?;
+        files::remove(link)?;
+        fs::create_dir(link).about(link)?;
+        for entry in entries.flatten() {
+            let (name, target) =
+                (entry.file_name(), entry.path().canonicalize().unwrap_or_default());
+            let own = target
+                .strip_prefix(real_top)
+                .ok()
+                .filter(|it| !it.iter().any(|it| it == NODE_MODULES));
+            let inner = link.join(&name);
+            symlink(own.map_or(entry.path(), |it| self.top.join(it)), &inner).about(&inner)?;
+            let is_group = name == ".bin" || name.as_encoded_bytes().starts_with(b"@");
+            if is_group && own.is_none() && target.is_dir() {
+                self.relink(&inner, real_top)?;
             }
         }
         Ok(())
@@ -201,6 +229,25 @@ impl TrialFolder {
         let wanted = paths.iter().filter(|it| self.real.join(it).is_file() && !self.is_linked(it));
         wanted.map(|it| (self.real.join(it), self.top.join(it)))
     }
+}
+
+/// This path and what lies in it, level by level, since a build's programs are near its top.
+fn nearest_in(path: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let mut unseen = VecDeque::from([path]);
+    let all = std::iter::from_fn(move || {
+        let path = unseen.pop_front()?;
+        if !path.is_symlink() && unseen.len() < MOST_SEARCHED {
+            unseen.extend(path.read_dir().into_iter().flatten().flatten().map(|it| it.path()));
+        }
+        Some(path)
+    });
+    all.take(MOST_SEARCHED)
+}
+
+fn first_bytes(file: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(file)?.take(FIRST_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn is_executable(file: &fs::Metadata) -> bool {

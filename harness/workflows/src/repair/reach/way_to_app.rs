@@ -1,4 +1,6 @@
 //! Tells from the text of a test, and of its helpers, whether it has a way to the app.
+//!
+//! That counts only where a trial cannot see the test meet the app.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -12,39 +14,33 @@ use super::{disabled_code, imports};
 use crate::repair::runner::Runner;
 use crate::repair::source;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Way {
-    /// It runs a program, or takes a value from a setup file. Neither need be the app's.
-    Indirect,
-    /// It imports the app's code, or uses its address or a client of it.
-    Direct,
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Ways {
+    /// An import of the test, or of a helper that it imports, is of the app's code.
+    pub imports_app: bool,
+    /// It makes a request, or calls on Django for a part of the app.
+    pub calls_app: bool,
+    /// It may read files or run programs, and so may look at the app's code.
+    pub reads_files: bool,
 }
 
-static INDIRECT: LazyLock<Regex> = LazyLock::new(|| {
+/// In code whose strings are empty.
+static CALL: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
-        r"\b(?:subprocess|child_process|execa|pexpect|os\.environ)\b",
-        // What Django finds by name.
-        r"|\b(?:call_command|render_to_string|get_template|get_model|get_user_model|django\.urls)\b",
+        r"(?i:client|\b(?:requests?|httpx|axios))\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
+        r"|\b(?:fetch|urlopen|(?:API|Test|Async)?Client)\(|\blive_server\b",
+        r"|\b(?:call_command|render_to_string|get_template|get_model|get_user_model|reverse)\(\x22",
     ))
 });
-/// What a setup file hands to the tests, as in `globalThis.api = …` and `provide('port', …)`.
-static HANDED: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(
-        r#"\b(?:global\w*|window|env|c|ctx|context)\.(\w+)\s*=[^=>]|\b(?:stubGlobal|stubEnv|provide)\(\s*['"](\w+)"#,
-    )
-});
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+/// Not to `data:` or `about:`.
+static VISIT: LazyLock<Regex> =
+    LazyLock::new(|| source::regex(r#"\.goto\(\s*(?:[^'"`\s]|['"`](?:http|[^'"`:]*['"`$/]))"#));
+static READING: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
-        r"UAT_URL|PLAYWRIGHT_TEST_BASE_URL|://(?:localhost|127\.[\d.]+|\[::1\]):|\blive_server\b",
-        r"|\b(?:API|Test|Async)?Client\(|\bfetch\(",
-        r"|(?:client|\brequest)\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
-        // Not `data:` or `about:`.
-        r#"|\.goto\(\s*(?:[^'"`\s]|['"`][^'"`:]*['"`$/])"#,
+        r"open\(|\bread_?(?i:text|bytes|file|dir)|\?raw\b|\bos\.(?:system|stat|walk|listdir|path)",
+        r"|\b(?:fs|io|pathlib|shutil|glob|inspect|importlib|linecache|fileinput|Bun|Deno)\b",
+        r"|\b(?:subprocess|child_process|execa|pexpect)\b",
     ))
-});
-/// What a script imports in order to run it, as against its types.
-static SCRIPT_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r#"\b(import\s+type\b[^'"]*)?(?:from|import|require)\s*\(?\s*['"]([^'"]+)"#)
 });
 static PYTHON_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(r"(?m)^\s*(?:from\s+[\w.]+\s+import\s+(?:\([^)]*|.*)|import\s.*)")
@@ -56,54 +52,47 @@ static FIXTURE: LazyLock<Regex> = LazyLock::new(|| {
 const BUILT_IN: [&str; 9] =
     ["assert", "crypto", "events", "fs", "http", "path", "stream", "url", "util"];
 
-/// `setups` are the files that the runner loads before a test.
-pub fn of<'a>(
-    trial: &Trial,
-    runner: Runner,
-    mut setups: impl Iterator<Item = &'a PathBuf>,
-) -> Option<Way> {
-    let top = &trial.session.repo.top;
+pub fn of(trial: &Trial, runner: Runner) -> Ways {
+    let (top, is_python) = (&trial.session.repo.top, runner == Runner::Pytest);
     let code = |it: &&PathBuf| !disabled_code::is_data(it);
     let files: Vec<_> = trial.kept.iter().chain(&trial.app).filter(code).collect();
-    let takes_value = runner != Runner::Pytest
-        && setups.any(|it| {
-            names_one(&source::without_comments(&trial.text, false), &HANDED, &top.join(it))
-        });
-    let (mut used, mut way) = (vec![&trial.own], takes_value.then_some(Way::Indirect));
+    // Each with whether it is imported. What a file of fixtures imports may be for other tests.
+    let (mut used, mut ways) = (vec![(&trial.own, true)], Ways::default());
     let mut unread = used.clone();
-    while let Some(path) = unread.pop() {
+    while let Some((path, is_imported)) = unread.pop() {
         if trial.app.contains(path) {
-            return Some(Way::Direct);
+            ways.imports_app |= is_imported;
+            continue;
         }
         let text = read_text(&top.join(path)).unwrap_or_default();
-        let text = source::without_comments(&text, runner == Runner::Pytest);
-        way = way.max(way_in(&text));
-        let imported = match runner {
-            Runner::Pytest => used_by_python(trial, &text, &files),
-            _ => used_by_script(top, path, &text, &files),
+        let text = source::without_comments(&text, is_python);
+        ways.calls_app |= is_imported && has_call(&text, is_python);
+        ways.reads_files |= READING.is_match(&text);
+        let (imported, fixtures) = if is_python {
+            used_by_python(trial, &text, &files)
+        } else {
+            (used_by_script(top, path, &text, &files), Vec::new())
         };
-        for file in imported {
+        let imported = imported.into_iter().map(|it| (it, is_imported));
+        for file in imported.chain(fixtures.into_iter().map(|it| (it, false))) {
             if !used.contains(&file) {
                 used.push(file);
                 unread.push(file);
             }
         }
     }
-    way
+    ways
 }
 
-/// Whether `code` has one of the names that `defined` finds in `file`.
-fn names_one(code: &str, defined: &Regex, file: &Path) -> bool {
+fn has_call(text: &str, is_python: bool) -> bool {
+    CALL.is_match(&source::without_prose(text, is_python)) || VISIT.is_match(text)
+}
+
+/// Whether `code` names a fixture that `file` has.
+fn takes_a_fixture(code: &str, file: &Path) -> bool {
     let text = read_text(file).unwrap_or_default();
-    let mut names = defined.captures_iter(&text).filter_map(|it| it.get(1).or(it.get(2)));
+    let mut names = FIXTURE.captures_iter(&text).filter_map(|it| it.get(1).or(it.get(2)));
     names.any(|it| imports::names(code).any(|name| name == it.as_str()))
-}
-
-pub fn way_in(text: &str) -> Option<Way> {
-    ADDRESS
-        .is_match(text)
-        .then_some(Way::Direct)
-        .or(INDIRECT.is_match(text).then_some(Way::Indirect))
 }
 
 /// Those of `files` that the script at `path` imports.
@@ -113,9 +102,8 @@ fn used_by_script<'a>(
     text: &str,
     files: &[&'a PathBuf],
 ) -> Vec<&'a PathBuf> {
-    let imports = SCRIPT_IMPORT.captures_iter(text).filter(|it| it.get(1).is_none());
     let (mut exact, mut tails) = (Vec::new(), Vec::new());
-    for name in imports.filter_map(|it| it.get(2)).map(|it| it.as_str()) {
+    for name in imports::run_by_script(text) {
         // An alias, as in `@/cart`, `~cart` and `$lib/cart`, stands for some folder.
         let bare = name.trim_start_matches(['@', '~', '#', '$']);
         let (first, tail) = name.split_once('/').unwrap_or((name, bare));
@@ -131,17 +119,21 @@ fn used_by_script<'a>(
     files.iter().copied().filter(is_used).collect()
 }
 
-/// Those of `files` that a module imports, or takes a fixture from.
-fn used_by_python<'a>(trial: &Trial, text: &str, files: &[&'a PathBuf]) -> Vec<&'a PathBuf> {
+/// Those of `files` that a module imports, and those that it only takes a fixture from.
+fn used_by_python<'a>(
+    trial: &Trial,
+    text: &str,
+    files: &[&'a PathBuf],
+) -> (Vec<&'a PathBuf>, Vec<&'a PathBuf>) {
     let code = source::without_prose(text, true);
     let statements: Vec<_> = PYTHON_IMPORT.find_iter(&code).map(|it| it.as_str()).collect();
-    let is_used = |file: &&PathBuf| {
-        statements.iter().any(|it| is_imported_by(it, file))
-            || trial.kept.contains(file)
-                && names_one(&code, &FIXTURE, &trial.session.repo.top.join(file))
-    };
     let modules = files.iter().copied().filter(|it| it.extension().is_some_and(|it| it == "py"));
-    modules.filter(is_used).collect()
+    let (imported, mut others): (Vec<_>, Vec<_>) =
+        modules.partition(|file| statements.iter().any(|it| is_imported_by(it, file)));
+    others.retain(|it| {
+        trial.kept.contains(it) && takes_a_fixture(&code, &trial.session.repo.top.join(it))
+    });
+    (imported, others)
 }
 
 /// The statement names the module, and begins in the project, as `django.db.models` does not.
@@ -160,13 +152,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_address_or_a_client_is_a_way_and_a_page_of_the_test_s_own_is_none() {
+    fn a_request_is_a_call_and_a_page_of_the_test_s_own_or_a_string_is_none() {
         for text in ["page.goto('/')", "page.goto(home)", "page.goto('cart')", "self.client.get(a)"]
         {
-            assert_eq!(way_in(text), Some(Way::Direct), "{text}");
+            assert!(has_call(text, false), "{text}");
         }
-        assert_eq!(way_in("page.goto('data:text/html,a'); page.goto('about:blank')"), None);
-        assert_eq!(way_in("import subprocess"), Some(Way::Indirect));
+        for text in ["page.goto('data:text/html,a')", "page.goto('about:blank')", "a('fetch(')"] {
+            assert!(!has_call(text, false), "{text}");
+        }
     }
 
     #[test]

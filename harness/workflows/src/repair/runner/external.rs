@@ -92,6 +92,13 @@ impl TestHost {
         let summary = text::head(&self.masker().mask(&test_run.summary), 300).into_owned();
         Ok(TestRun { summary, output: ran.output, checks: vec![check], ..test_run })
     }
+
+    /// With no app started, and this address given as the app's.
+    pub(in crate::repair) fn cargo_test_passes(&self, file: &Path, url: &str) -> Result<bool> {
+        let Some(cargo) = invocation(Runner::Cargo, file, self.root()) else { return Ok(false) };
+        let spawn = Spawn::program(&cargo.words).dir(&cargo.folder);
+        Ok(self.capture(spawn, Some(url))?.trouble.is_none())
+    }
 }
 
 fn invocation(runner: Runner, file: &Path, root: &Path) -> Option<Invocation> {
