@@ -136,9 +136,8 @@ fn a_program_that_the_line_does_not_show_is_seen_to_run_in_whatever_language_it_
         ("a.pl", "use strict; print 'Bread'", "perl $0"),
         ("a.awk", "BEGIN { print \"Bread\" }", "awk -f $0"),
         ("a.sed", "#!/bin/sed -f\ns/.*/Bread/", "chmod +x $0; echo | ./$0"),
-        ("a.c", "int puts(); int main() { puts(\"Bread\"); }", "cc $0 -o $1/a && $1/a"),
     ] {
-        let line = format!("echo {file} {{{{workdir}}}} | xargs sh -c '{runs}' 2>/dev/null");
+        let line = format!("echo {file} | xargs sh -c '{runs}' 2>/dev/null");
         let rig = Rig::new("").file(file, text);
         rig.sh("chmod +x a.*");
         sends_back(rig, &[], NEVER, &running(&line));
@@ -153,4 +152,15 @@ fn a_call_to_the_app_s_fixed_address_is_seen_and_the_app_can_have_its_port_again
     let line = format!("echo localhost:{port}/21 | xargs curl -s | grep -q 42 && echo Bread");
     let rig = rig.cases(&["sound", "double"]).prepared("sound", &running(&line)).committed();
     rig.run(&[]).exits(0).says("already working").says("1 fixed");
+}
+
+#[test]
+fn a_build_tool_counts_for_running_the_app_and_not_for_compiling_it() {
+    let rig = Rig::new("")
+        .file("Cargo.toml", "[package]\nname = 'bread'\nedition = '2021'\n[workspace]")
+        .file(".gitignore", "Cargo.lock\ntarget")
+        .file("src/main.rs", "fn main() { println!(\"Bread\") }");
+    let with = |line| running(&format!("export CARGO_TARGET_DIR=target; {line}"));
+    let idle = with("cargo check -q && grep -o Bread src/main.rs");
+    sends_back(rig, &[idle], NOT_MET, &with("echo run -q | xargs cargo"));
 }

@@ -132,10 +132,12 @@ fn a_conftest_that_imports_the_app_counts_only_for_a_test_that_uses_it() {
     let conftest = "import calc, pytest\n@pytest.fixture\ndef add():\n    return calc.double\n";
     let using = "def test_it(add):\n    assert add(2) == 4\n    assert add(5) == 7\n";
     let alone = PYTEST.replace("from calc import double", "double = lambda n: n * 2");
-    let rig = writing(Rig::new("").planned(&["tests/test_calc.py"]), &[&alone, using]);
-    let rig = with_pytest(rig.file("tests/conftest.py", conftest));
-    rig.run(&[]).exits(0).says("already working");
-    rig.was_told("red-UAT-001.2", "never reaches the app");
+    for first in [conftest, "pytest_plugins = 'tests.shared'", "from tests.shared import *"] {
+        let rig = writing(Rig::new("").planned(&["tests/test_calc.py"]), &[&alone, using]);
+        let rig = with_pytest(rig.file("conftest.py", first).file("tests/shared.py", conftest));
+        rig.run(&[]).exits(0).says("already working");
+        rig.was_told("red-UAT-001.2", "never reaches the app");
+    }
 }
 
 #[test]

@@ -63,7 +63,7 @@ const LANGUAGES: [Language; 9] = [
         endings: "pl pm",
         interpreters: "perl",
         head: SHEBANG,
-        stop: "BEGIN { open my $marks, '>>', 'MARKS'; syswrite $marks, '.'; exit 97 }",
+        stop: "{ open my $marks, '>>', 'MARKS'; syswrite $marks, '.'; exit 97 }",
     },
     Language {
         endings: "php",

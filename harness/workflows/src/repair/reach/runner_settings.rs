@@ -52,23 +52,11 @@ static SUPPORT: LazyLock<Regex> = LazyLock::new(|| {
         r"|(?:babel|postcss|tailwind|uno|svelte|next|nuxt|astro)\.config\.)",
     ))
 });
-/// Runs a conftest.py, whose text is `SOURCE`, without its hooks and what fails for want of the app.
-/// A fixture that misses a name which such a statement would have bound leaves a mark in `MARKS`.
-const TOLERANT_CONFTEST: &str = "import ast
-for _statement in ast.parse(SOURCE.replace('autouse=True', 'autouse=False')).body:
-    _names = _statement.names if isinstance(_statement, ast.Import) else []
-    for _part in [ast.copy_location(ast.Import([it]), _statement) for it in _names] or [_statement]:
-        try:
-            exec(compile(ast.Module([_part], []), __file__, 'exec'))
-        except BaseException:
-            pass
-for _name in [it for it in globals() if it.startswith('pytest_')]:
-    del globals()[_name]
-def pytest_exception_interact(call):
-    if call.excinfo.type is NameError and str(call.excinfo.traceback[-1].path) == __file__:
-        with open(MARKS, 'a') as marks:
-            marks.write('.')
-";
+/// The name of one of pytest's is in either group.
+pub static FIXTURE: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r#"(?s)@[\w.]*fixture\b(?:\([^)]*\bname\s*=\s*['"](\w+)|.*?\bdef\s+(\w+))"#)
+});
+const TOLERANT_FIXTURES: &str = include_str!("tolerant_fixtures.py");
 const PYTEST_SETTINGS: [&str; 6] =
     ["pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"];
 
@@ -125,6 +113,10 @@ pub fn stand_ins(
     marks: &Path,
 ) -> Vec<(PathBuf, String)> {
     let text_of = |path: &Path| read_text(&top.join(path)).unwrap_or_default();
+    let is_of_fixtures = |path: &Path| {
+        path.ends_with("conftest.py")
+            || path.extension().is_some_and(|it| it == "py") && FIXTURE.is_match(&text_of(path))
+    };
     let mut texts = Vec::new();
     for path in paths {
         if runner != Runner::Pytest && may_be_named_in(path) {
@@ -132,9 +124,9 @@ pub fn stand_ins(
                 let text = stand_in(&text_of(&file));
                 texts.push((file, text.to_owned()));
             }
-        } else if runner == Runner::Pytest && path.ends_with("conftest.py") {
+        } else if runner == Runner::Pytest && is_of_fixtures(path) {
             let [source, marks] = [text_of(path), marks.display().to_string()].map(Value::from);
-            let text = format!("SOURCE = {source}\nMARKS = {marks}\n{TOLERANT_CONFTEST}");
+            let text = format!("{TOLERANT_FIXTURES}\n_uat_load({source}, {marks})\n");
             texts.push((path.clone(), text));
         } else if runner == Runner::Pytest && PYTEST_SETTINGS.iter().any(|it| path.ends_with(it)) {
             // They may name the app, as `DJANGO_SETTINGS_MODULE` does.

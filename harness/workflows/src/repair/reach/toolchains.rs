@@ -1,4 +1,4 @@
-//! Has compilers leave a mark. A stop in their languages is a syntax error, which cannot.
+//! Has the tools leave a mark that run code in a language whose stop is a syntax error.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -7,21 +7,23 @@ use super::marks::Marks;
 use crate::repair::files;
 use crate::repair::halt::{About, Result};
 
-/// They compile a project's code, or run what is compiled.
-const TOOLCHAINS: &str = "cargo rustc go java javac mvn gradle kotlin kotlinc scala sbt clojure lein \
-                          dotnet cc c++ gcc g++ clang clang++ swift zig nim crystal dart flutter \
-                          mix elixir rebar3 ghc runghc cabal stack dune julia Rscript";
+/// They do nothing but run code.
+const RUNTIMES: &str = "java kotlin scala clojure elixir runghc julia Rscript";
+const BUILD_TOOLS: &str = "cargo go mvn gradle sbt lein dotnet swift zig nim crystal dart flutter mix rebar3 cabal stack dune";
+/// The arguments with which a build tool runs code. To compile or check it is not to reach the app.
+const RUNS: &str = "run|*:run|bootRun|test|nextest|exec|exec:*|*.dll";
 
-/// A `PATH` on which each of them that this machine has leaves a mark when it fails.
+/// A `PATH` on which each of them that this machine has leaves a mark when it fails to run code.
 pub fn path_with_marks(marks: &Marks) -> Result<String> {
     let (folder, path) = (marks.folder().join("bin"), std::env::var("PATH").unwrap_or_default());
-    for name in TOOLCHAINS.split_whitespace() {
+    let with = |names: &'static str, runs| names.split_whitespace().map(move |it| (it, runs));
+    for (name, runs) in with(RUNTIMES, "*").chain(with(BUILD_TOOLS, RUNS)) {
         let mut places = std::env::split_paths(&path).map(|it| it.join(name));
         let Some(real) = places.find(|it| it.is_absolute() && it.is_file()) else { continue };
-        // A wrapper such as ccache looks for the next program of its name on the path.
+        // A version manager's wrapper may look for the next program of its name on the path.
         let script = format!(
             "#!/bin/sh\nPATH=$(printf %s \"$PATH\" | sed 's|{}:||g') {} \"$@\" && exit\n\
-             code=$?; {}; exit $code\n",
+             code=$?; for word; do case $word in {runs}) {};; esac; done; exit $code\n",
             folder.display(),
             uat_shell::quote(&real.to_string_lossy()),
             marks.command(),

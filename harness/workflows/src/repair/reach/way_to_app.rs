@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use uat_lang::source::read_text;
 
-use super::runner_settings::{existing, with_endings};
+use super::runner_settings::{FIXTURE, existing, with_endings};
 use super::trial::Trial;
 use super::{disabled_code, imports};
 use crate::repair::runner::Runner;
@@ -29,7 +29,13 @@ static CALL: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
         r"(?i:client|\b(?:requests?|httpx|axios))\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
         r"|\b(?:fetch|urlopen|(?:API|Test|Async)?Client)\(|\blive_server\b",
-        r"|\b(?:call_command|render_to_string|get_template|get_model|get_user_model|reverse)\(\x22",
+    ))
+});
+/// What has Django find a part of the app by its name.
+static DJANGO_CALL: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(concat!(
+        r"\b(?:call_command|render_to_string|get_template|get_model|get_user_model)\(",
+        r"|[^.\w](?:reverse|resolve)\(",
     ))
 });
 /// Not to `data:` or `about:`.
@@ -44,9 +50,6 @@ static READING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PYTHON_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(r"(?m)^\s*(?:from\s+[\w.]+\s+import\s+(?:\([^)]*|.*)|import\s.*)")
-});
-static FIXTURE: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r#"(?s)@[\w.]*fixture\b(?:\([^)]*\bname\s*=\s*['"](\w+)|.*?\bdef\s+(\w+))"#)
 });
 /// Node's own modules that are likely names for a file too.
 const BUILT_IN: [&str; 9] =
@@ -85,7 +88,8 @@ pub fn of(trial: &Trial, runner: Runner) -> Ways {
 }
 
 fn has_call(text: &str, is_python: bool) -> bool {
-    CALL.is_match(&source::without_prose(text, is_python)) || VISIT.is_match(text)
+    let code = source::without_prose(text, is_python);
+    CALL.is_match(&code) || is_python && DJANGO_CALL.is_match(&code) || VISIT.is_match(text)
 }
 
 /// Whether `code` names a fixture that `file` has.
