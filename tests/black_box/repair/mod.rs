@@ -7,6 +7,7 @@ mod findings;
 mod green;
 mod reach;
 mod reach_causes;
+mod reach_runners;
 mod reach_writes;
 mod red;
 mod regressions;

@@ -144,7 +144,7 @@ fn what_the_app_s_build_wrote_counts_if_it_is_run_and_not_if_it_is_read() {
     let with = |line: &str| with_checks("", &[&ECHO.replace("echo Bread", line)]);
     let build = "[app]\nbuild = 'sh bread.sh >built; cp bread.sh out.sh'";
     let rig = || Rig::new(build).file(".gitignore", "built\nout.sh").file("bread.sh", "echo Bread");
-    let idle = ["cat built", "cut -c6- out.sh"].map(with);
+    let idle = ["cat built", "head -1 out.sh | cut -c6-"].map(with);
     sends_back(rig(), &idle, NOT_MET, &with("echo out.sh | xargs sh"));
 }
 

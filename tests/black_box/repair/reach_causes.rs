@@ -28,11 +28,13 @@ fn a_test_of_the_checkout_or_of_where_something_stands_in_the_code_does_not_coun
     let by_tree = r#"python3 -c "import ast, io; print(ast.parse(io.FileIO('a.py').read()).body[0].value.value)""#;
     let by_line =
         "find . -name 'bread*' | xargs grep -n Bread | cut -d: -f1 | grep -qx 1 && echo Bread";
-    let rig = with_bread().file("a.py", "food = 'Bread'");
+    let rig =
+        Rig::new("case_attempts = 6").file("bread.sh", "echo Bread").file("a.py", "food = 'Bread'");
     let name = rig.repo.root().file_name().unwrap().display();
     let by_name = format!("realpath . | xargs basename | grep -qxF -e {name} && echo Bread");
     let by_way_of_a_file = "sh -c 'sed -n 1p ./bread*' >{{workdir}}/a; cut -c6- {{workdir}}/a";
-    let idle = [by_tree, by_line, &by_name, by_way_of_a_file].map(running);
+    let not_run = "test -f a.py || sh bread.sh; head -1 bread.sh | cut -c6-";
+    let idle = [by_tree, by_line, &by_name, by_way_of_a_file, not_run].map(running);
     let sound = running("echo bread.sh | xargs sh | head -1");
     sends_back(rig, &idle, NOT_MET, &sound);
 }
@@ -161,6 +163,9 @@ fn a_build_tool_counts_for_running_the_app_and_not_for_compiling_it() {
         .file(".gitignore", "Cargo.lock\ntarget")
         .file("src/main.rs", "fn main() { println!(\"Bread\") }");
     let with = |line| running(&format!("export CARGO_TARGET_DIR=target; {line}"));
-    let idle = with("cargo check -q && grep -o Bread src/main.rs");
-    sends_back(rig, &[idle], NOT_MET, &with("echo run -q | xargs cargo"));
+    let idle = [
+        "cargo check -q && grep -o Bread src/main.rs",
+        "cargo test -q run >/dev/null && echo Bread",
+    ];
+    sends_back(rig, &idle.map(with), NOT_MET, &with("echo run -q | xargs cargo"));
 }

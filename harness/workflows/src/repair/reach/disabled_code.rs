@@ -13,9 +13,10 @@ use crate::repair::source;
 /// Files that nothing runs, and that a test may parse.
 const DATA: &str = "json jsonc json5 jsonl ndjson yaml yml toml ini cfg conf properties lock xml \
                     csv tsv txt tmpl tpl md rst css svg po graphql proto db sqlite sqlite3 \
-                    log pem crt key png jpg jpeg gif webp ico pdf woff woff2 ttf";
-/// How much of a file tells its language.
-pub const FIRST_BYTES: usize = 256;
+                    log pem crt key png jpg jpeg gif webp ico pdf woff woff2 ttf \
+                    env har snap eml ics xls xlsx docx pptx ods odt zip gz tgz parquet wav mp3 mp4";
+/// How much of a file tells that it is a binary.
+const FIRST_BYTES: usize = 256;
 
 struct Language {
     endings: &'static str,
@@ -29,7 +30,10 @@ struct Language {
 }
 
 const SHEBANG: &str = r"(?:#!.*\n)?";
-const LANGUAGES: [Language; 9] = [
+/// `eval` hides it from type checkers and bundlers. `process.exit` would keep Jest from its teardown.
+const SCRIPT: &str = "eval(\"try { (process.getBuiltinModule ?? require)('fs').appendFileSync('MARKS', '.') } \
+                      finally { throw 'uat_stop has ' + 'run' }\");";
+const LANGUAGES: [Language; 11] = [
     Language {
         endings: "py",
         interpreters: "python",
@@ -39,13 +43,24 @@ const LANGUAGES: [Language; 9] = [
         ),
         stop: "with open('MARKS', 'a') as _: _.write('.'); raise SystemExit(97)",
     },
-    // `eval` hides it from type checkers and bundlers. `process.exit` would keep Jest from its teardown.
     Language {
         endings: "js mjs cjs jsx ts mts cts tsx",
         interpreters: "node bun deno tsx",
         head: r#"(?:#!.*\n|//.*\n|\s*\n|['"]use \w+['"];?\n)*"#,
-        stop: "try { eval(\"(process.getBuiltinModule ?? require)('fs').appendFileSync('MARKS', '.')\"); } \
-               finally { throw 'uat_stop has ' + 'run'; }",
+        stop: SCRIPT,
+    },
+    Language {
+        endings: "vue svelte",
+        interpreters: "",
+        head: r#"(?s:.*?)<script\b(?:"[^"]*"|[^>])*>"#,
+        stop: SCRIPT,
+    },
+    // A component with no script.
+    Language {
+        endings: "vue svelte",
+        interpreters: "",
+        head: "",
+        stop: "<script setup>SCRIPT</script>",
     },
     Language {
         endings: "sh bash zsh",
@@ -89,13 +104,13 @@ const LANGUAGES: [Language; 9] = [
         interpreters: "",
         head: r"(?i:<!doctype[^>]*>)?",
         stop: "<script>with (new XMLHttpRequest) open('GET', 'http://ADDRESS', false), send()</script>\
-               <plaintext> {% uat_stop %} {{ <%",
+               <plaintext> {{ uat_stop() }} <%",
     },
 ];
 /// That of a binary, or of a script in another language.
 const OTHER_PROGRAM: &str = "#!/bin/sh\necho >>MARKS; exit 97";
 /// A syntax error in any other language, and in a template. PHP would print it and go on.
-const OTHER_FILE: &str = "uat_stop ) <?php exit(97); ?> {% uat_stop %} {{ <%";
+const OTHER_FILE: &str = "uat_stop ) <?php exit(97); ?> {{ uat_stop() }} <%";
 
 static HEADS: LazyLock<[Regex; LANGUAGES.len()]> =
     LazyLock::new(|| LANGUAGES.map(|it| source::regex(&format!(r"\A\u{{feff}}?{}", it.head))));
@@ -115,27 +130,22 @@ impl Stops {
         content: &'a [u8],
         is_executable: bool,
     ) -> Option<Cow<'a, [u8]>> {
-        if content.starts_with(b"PK\x03\x04") {
-            return None;
-        }
         let Some((at, stop)) = stop_of(path, content, is_executable) else {
             return Some(content.into());
         };
+        if content.starts_with(b"PK\x03\x04") {
+            return None;
+        }
         Some([&content[..at], self.line(stop).as_bytes(), &content[at..]].concat().into())
     }
 
-    /// A program that is only a stop, in the place of one that begins with `content`. None if that
-    /// is no program.
-    pub fn alone(&self, path: &Path, content: &[u8], is_executable: bool) -> Option<Vec<u8>> {
-        let (_, stop) =
-            stop_of(path, content, is_executable).filter(|it| it.1.contains("MARKS"))?;
-        let has_shebang = content.starts_with(b"#!") && stop != OTHER_PROGRAM;
-        let shebang = content.split_inclusive(|it| *it == b'\n').next().filter(|_| has_shebang);
-        Some([shebang.unwrap_or_default(), self.line(stop).as_bytes()].concat())
+    /// What stands in the place of a program that is too large to copy.
+    pub fn program(&self) -> String {
+        self.line(OTHER_PROGRAM)
     }
 
     fn line(&self, stop: &str) -> String {
-        let stop = stop.replace("ADDRESS", &self.address.to_string());
+        let stop = stop.replace("SCRIPT", SCRIPT).replace("ADDRESS", &self.address.to_string());
         stop.replace("MARKS", &self.marks.to_string_lossy()) + "\n"
     }
 }
@@ -174,9 +184,11 @@ fn stop_of(path: &Path, content: &[u8], is_executable: bool) -> Option<(usize, &
         let mut words = shebang.unwrap_or_default().split(|it: char| !it.is_ascii_alphabetic());
         words.any(|word| language.interpreters.split_whitespace().any(|it| it == word))
     };
-    let by_ending = LANGUAGES.iter().position(|it| has_ending_among(path, it.endings));
-    Some(match by_ending.or_else(|| LANGUAGES.iter().position(is_named)) {
-        Some(at) => (HEADS[at].find(text).map_or(0, |it| it.end()), LANGUAGES[at].stop),
+    let place = |at: usize| Some((HEADS[at].find(text)?.end(), LANGUAGES[at].stop));
+    let mut by_ending =
+        (0..LANGUAGES.len()).filter(|at| has_ending_among(path, LANGUAGES[*at].endings));
+    Some(match by_ending.find_map(place).or_else(|| place(LANGUAGES.iter().position(is_named)?)) {
+        Some(found) => found,
         None => (0, if is_program { OTHER_PROGRAM } else { OTHER_FILE }),
     })
 }
@@ -188,7 +200,7 @@ fn has_ending_among(path: &Path, endings: &str) -> bool {
 
 #[cfg(test)]
 pub(super) mod tests {
-    use super::super::marks;
+    use super::super::marks::Marks;
     use super::*;
 
     pub fn stops() -> Stops {
@@ -228,9 +240,10 @@ pub(super) mod tests {
 
     #[test]
     fn to_print_a_stop_is_no_sign_of_having_run_it() {
+        let marks = Marks::new(Vec::new()).unwrap();
         for stop in LANGUAGES.map(|it| it.stop).into_iter().chain([OTHER_PROGRAM, OTHER_FILE]) {
             let line = stops().line(stop);
-            assert!(line.contains(STOP_WORD) && !marks::are_in(&line), "{line}");
+            assert!(line.contains(STOP_WORD) && !marks.are_in(&line), "{line}");
         }
     }
 }

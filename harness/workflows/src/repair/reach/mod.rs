@@ -11,15 +11,16 @@ mod imports;
 mod line_effect;
 mod marks;
 mod project_without_app;
+mod pytest_trace;
 mod recipe_checks;
 mod recipe_screen;
 mod recipe_trial;
 mod runner_settings;
 mod runner_trial;
+mod script_text;
 mod toolchains;
 mod trial;
 mod trial_folder;
-mod way_to_app;
 
 use std::path::PathBuf;
 
@@ -33,7 +34,7 @@ use super::session::LoopSession;
 use super::workspace::Tree;
 
 const WHAT_COUNTS: &str = " (only what a step or a story expects counts, and nothing in a setup)";
-const NOT_MET: &str = "it fails without the app, but neither calls the app nor runs its code";
+const NOT_MET: &str = "it neither calls the app nor runs its code";
 const NAMES_CHECKOUT: &str = "the test has this checkout's absolute path; use a relative one";
 
 /// What a trial says of a test that passes on the real app.

@@ -17,7 +17,7 @@ use uat_plugin_api::capability;
 use uat_process::lock;
 use uat_record::CheckRecord;
 
-use super::marks::{self, Marks};
+use super::marks::Marks;
 use super::project_without_app;
 use super::recipe_checks::{Effect, effect_of, is_idle, is_store};
 use crate::repair::depth::text_of;
@@ -25,6 +25,13 @@ use crate::repair::source;
 
 static OWN_PAGE: LazyLock<Regex> =
     LazyLock::new(|| source::regex(r#"\.(?:setContent|fulfill)\(|['"`](?:data|about|file):"#));
+
+/// What a shell or an interpreter says of a program that is not there.
+static MISSING: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"sh: .*(?:not found|No such file)|can't open file|Cannot find module")
+});
+/// curl's exit code if nothing listens.
+const NO_ANSWER: i64 = 7;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Play {
@@ -81,8 +88,10 @@ struct DueCheck {
 /// What a check is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Subject {
-    /// Its address is the app's, or a command of it is a program of the app.
+    /// Its address is the app's.
     App,
+    /// A command of it is a program of the app, which the copy may lack, or `curl` to the app.
+    Program,
     /// A page that is meant to be the app's.
     Page,
     Store,
@@ -124,7 +133,7 @@ impl Screened {
             return false;
         }
         // It could only fail, perhaps after a long wait.
-        let is_futile = effect == Effect::CallsApp && due.subject == Subject::App && !due.asks;
+        let is_futile = due.subject == Subject::App && !due.asks;
         self.has_met_app |= is_futile && at != Position::Teardown;
         !is_futile
     }
@@ -159,7 +168,8 @@ impl Screen for RecipeScreen {
         let subject = match effect {
             Effect::CallsApp if is_script && !text.is_empty() => Subject::Page,
             _ if is_script => Subject::Unknown,
-            Effect::CallsApp | Effect::RunsApp => Subject::App,
+            Effect::CallsApp => Subject::App,
+            Effect::RunsApp => Subject::Program,
             _ if is_store(plugin) => Subject::Store,
             Effect::Harmless if !plugin.can(capability::SHELL) => Subject::OtherData,
             _ => Subject::Unknown,
@@ -178,8 +188,11 @@ impl Screen for RecipeScreen {
     fn saw(&self, CheckOutcome { status, record, .. }: &CheckOutcome) {
         let mut seen = lock(&self.seen);
         let Some(DueCheck { subject, asks, marks_before }) = seen.due.take() else { return };
+        let output = output_of(record);
         let meets_app = self.marks.count() > marks_before
-            || has_marks(record)
+            || self.marks.are_in(&output)
+            || subject == Subject::Program
+                && (record.exit_code == NO_ANSWER || MISSING.is_match(&output))
             || subject == Subject::App
             || subject == Subject::Page && seen.has_met_app;
         let lacks_store = subject == Subject::Store && record.error.is_some();
@@ -200,8 +213,9 @@ impl Screen for RecipeScreen {
     }
 }
 
-fn has_marks(check: &CheckRecord) -> bool {
-    let errors = check.error.iter().map(|it| &it.message);
-    let seen = check.failures.iter().map(|it| &it.seen);
-    errors.chain(seen).chain([&check.output]).any(|it| marks::are_in(it))
+/// What a check has printed, and what went wrong with it.
+fn output_of(check: &CheckRecord) -> String {
+    let errors = check.error.iter().map(|it| &*it.message);
+    let seen = check.failures.iter().map(|it| &*it.seen);
+    errors.chain(seen).chain([&*check.output]).collect::<Vec<_>>().join("\n")
 }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
 use uat_lang::source::read_text;
 
 use crate::repair::runner::Runner;
@@ -49,16 +48,11 @@ static TRANSFORMS: LazyLock<Regex> =
 static SUPPORT: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
         r"(?:^|/)(?:[tj]sconfig\.|\.(?:babel|swc|postcss)rc|(?i:test[-_]?(?:util|helper))",
-        r"|(?:babel|postcss|tailwind|uno|svelte|next|nuxt|astro)\.config\.)",
+        r"|(?:babel|postcss|tailwind|uno|svelte|next|nuxt|astro)\.config\.",
+        r"|(?:rollup|webpack|rspack|esbuild|tsup|tsdown|eslint|prettier|stylelint)\.(?:\w+\.)?config\.",
+        r"|\.(?:eslint|prettier|stylelint)rc)",
     ))
 });
-/// The name of one of pytest's is in either group.
-pub static FIXTURE: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r#"(?s)@[\w.]*fixture\b(?:\([^)]*\bname\s*=\s*['"](\w+)|.*?\bdef\s+(\w+))"#)
-});
-const TOLERANT_FIXTURES: &str = include_str!("tolerant_fixtures.py");
-const PYTEST_SETTINGS: [&str; 6] =
-    ["pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"];
 
 /// Whether a file is there for the runner or the tests, though it is neither a test nor their settings.
 pub fn is_named_as_support(path: &Path) -> bool {
@@ -105,35 +99,12 @@ pub fn without_server(top: &Path, paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
     paths.iter().filter(is_playwright).filter_map(changed).collect()
 }
 
-/// Texts for the files that have the runner do something before a test, with which that cannot fail.
-pub fn stand_ins(
-    runner: Runner,
-    top: &Path,
-    paths: &[PathBuf],
-    marks: &Path,
-) -> Vec<(PathBuf, String)> {
+/// Texts for the scripts that a runner runs before a test, with which that cannot fail.
+pub fn stand_ins(top: &Path, paths: &[PathBuf]) -> Vec<(PathBuf, String)> {
     let text_of = |path: &Path| read_text(&top.join(path)).unwrap_or_default();
-    let is_of_fixtures = |path: &Path| {
-        path.ends_with("conftest.py")
-            || path.extension().is_some_and(|it| it == "py") && FIXTURE.is_match(&text_of(path))
-    };
-    let mut texts = Vec::new();
-    for path in paths {
-        if runner != Runner::Pytest && may_be_named_in(path) {
-            for file in existing(top, path, named_in(&text_of(path))) {
-                let text = stand_in(&text_of(&file));
-                texts.push((file, text.to_owned()));
-            }
-        } else if runner == Runner::Pytest && is_of_fixtures(path) {
-            let [source, marks] = [text_of(path), marks.display().to_string()].map(Value::from);
-            let text = format!("{TOLERANT_FIXTURES}\n_uat_load({source}, {marks})\n");
-            texts.push((path.clone(), text));
-        } else if runner == Runner::Pytest && PYTEST_SETTINGS.iter().any(|it| path.ends_with(it)) {
-            // They may name the app, as `DJANGO_SETTINGS_MODULE` does.
-            texts.push((path.clone(), String::new()));
-        }
-    }
-    texts
+    let settings = paths.iter().filter(|it| may_be_named_in(it));
+    let scripts = settings.flat_map(|it| existing(top, it, named_in(&text_of(it))));
+    scripts.map(|it| (it.clone(), stand_in(&text_of(&it)).to_owned())).collect()
 }
 
 /// A test that passes wherever the runner can run at all.

@@ -1,13 +1,13 @@
 //! Runs a test of pytest, Jest, Vitest or Playwright without the app.
 
 use super::trial::Trial;
-use super::way_to_app::{self, Ways};
-use super::{NOT_MET, Reach, imports, marks, runner_settings};
+use super::{NOT_MET, Reach, imports, runner_settings, script_text};
 use crate::repair::halt::Result;
 use crate::repair::runner::Runner;
 use crate::repair::test_host::TestHost;
 
-const ADVICE: &str = "Have it import the app's code, run one of its programs, or call UAT_URL";
+const ADVICE: &str = "Have it import the app's code, run one of its programs without building it first, \
+                      or call UAT_URL";
 
 /// How one run of a file of tests went.
 struct Run {
@@ -27,31 +27,55 @@ enum Comparison {
 
 impl Trial<'_> {
     pub fn of_test(&self, runner: Runner) -> Result<Reach> {
-        if self.imports_the_real_code(runner)? {
-            return Ok(Reach::Shown);
+        let has_link = self.imports_the_real_code(runner)?;
+        if runner == Runner::Pytest {
+            self.of_pytest(has_link)
+        } else {
+            self.of_script(runner, has_link)
         }
-        let (real, folder) = (&self.session.repo.top, &self.folder);
-        self.add_the_app()?;
-        folder.empty_packages_around(&self.own)?;
-        folder.write(runner_settings::without_server(real, &self.kept))?;
-        let (host, _dead_ends) = (self.host(|_| ())?, self.dead_ends_at_fixed_addresses());
-        let ways = way_to_app::of(self, runner);
-        match self.compare(&host, runner, false)? {
-            Comparison::Settled(reach) => return Ok(reach),
-            // A script's import may fail before any stop is run, as that of a Vue component does.
-            Comparison::FailsUnseen if ways.imports_app && runner != Runner::Pytest => {
-                return Ok(Reach::Shown);
-            }
-            Comparison::FailsUnseen => return Ok(Reach::Unseen(format!("{NOT_MET}. {ADVICE}"))),
-            Comparison::SettingsNeedApp => {}
-        }
-        let stand_ins = runner_settings::stand_ins(runner, real, &self.kept, &self.marks.file);
-        folder.write(stand_ins)?;
-        Ok(self.judge_by_text(runner, self.compare(&host, runner, true)?, ways))
     }
 
-    /// Stand-ins leave the same marks for any test, so only further ones are the test's.
-    fn compare(&self, host: &TestHost, runner: Runner, has_stand_ins: bool) -> Result<Comparison> {
+    fn of_pytest(&self, has_link: bool) -> Result<Reach> {
+        if !has_link {
+            self.add_the_app()?;
+            self.folder.empty_packages_around(&self.own)?;
+            if let Comparison::Settled(reach) = self.compare(Runner::Pytest, false)? {
+                return Ok(reach);
+            }
+        }
+        // The real project does not have the other texts.
+        let meets_app = self.other_texts.is_empty() && self.meets_the_real_app()?;
+        Ok(if meets_app { Reach::Shown } else { not_met() })
+    }
+
+    fn of_script(&self, runner: Runner, has_link: bool) -> Result<Reach> {
+        let (real, folder) = (&self.session.repo.top, &self.folder);
+        self.add_the_app()?;
+        if has_link {
+            folder.relink_workspaces()?;
+        }
+        folder.write(runner_settings::without_server(real, &self.kept))?;
+        match self.compare(runner, false)? {
+            Comparison::Settled(reach) => return Ok(reach),
+            Comparison::FailsUnseen => return Ok(not_met()),
+            Comparison::SettingsNeedApp => {
+                folder.write(runner_settings::stand_ins(real, &self.kept))?;
+            }
+        }
+        Ok(match self.compare(runner, true)? {
+            Comparison::Settled(reach) => reach,
+            // It may get the app from a setup file.
+            Comparison::FailsUnseen if script_text::imports_only_its_tools(&self.text) => {
+                Reach::Doubtful(format!("{NOT_MET}. {ADVICE}"))
+            }
+            Comparison::FailsUnseen => not_met(),
+            Comparison::SettingsNeedApp => self.judge_by_text(runner, has_link),
+        })
+    }
+
+    /// The marks that are left in spite of stand-ins are the same for any test.
+    fn compare(&self, runner: Runner, has_stand_ins: bool) -> Result<Comparison> {
+        let (host, _dead_ends) = (&self.host(|_| ())?, self.dead_ends_at_fixed_addresses());
         let own = self.run(host, runner, &self.text)?;
         if own.passes && own.marks == 0 {
             return Ok(Comparison::Settled(Reach::Never { meets_app: false }));
@@ -78,35 +102,24 @@ impl Trial<'_> {
         Ok(Run {
             passes: ran.passed(),
             marks: self.marks.count().saturating_sub(before),
-            has_marks_in_output: marks::are_in(&ran.output),
+            has_marks_in_output: self.marks.are_in(&ran.output),
         })
     }
 
-    /// The test may have failed for want of its settings before it came to the app.
-    fn judge_by_text(&self, runner: Runner, retried: Comparison, ways: Ways) -> Reach {
-        let has_way = ways.imports_app || ways.calls_app;
-        let why = format!(
-            "{runner}'s settings need the app, and the test neither imports the app's code nor makes \
-             a request. {ADVICE}"
-        );
-        match retried {
-            Comparison::Settled(reach) => reach,
-            Comparison::FailsUnseen if has_way => Reach::Shown,
-            Comparison::FailsUnseen if !ways.reads_files => Reach::Doubtful(why),
-            Comparison::SettingsNeedApp if has_way => {
-                self.session.note(&format!(
-                    "{}: {runner} runs no test at all without the app, so only its text shows that \
-                     this one reaches the app; read {}",
-                    self.case.id,
-                    self.case.test_file.display()
-                ));
-                Reach::Shown
-            }
-            Comparison::FailsUnseen | Comparison::SettingsNeedApp => Reach::Unseen(why),
+    fn judge_by_text(&self, runner: Runner, has_link: bool) -> Reach {
+        let why = format!("{runner} runs no test at all without the app, so only its text shows");
+        if !script_text::leads_to_app(self, has_link) {
+            return Reach::Unseen(format!(
+                "{why} that. It has to import the app's code or make a request, and neither mock \
+                 nor read files"
+            ));
         }
+        let (id, file) = (&self.case.id, self.case.test_file.display());
+        self.session.note(&format!("{id}: {why} that this one reaches the app; read {file}"));
+        Reach::Shown
     }
 
-    /// As through an editable install or a workspace's link, where the trial changes nothing.
+    /// As through an editable install or a workspace's link, which lead out of the copy.
     fn imports_the_real_code(&self, runner: Runner) -> Result<bool> {
         let real = &self.session.repo.top;
         let places = if runner == Runner::Pytest {
@@ -118,4 +131,8 @@ impl Trial<'_> {
         let mut places = places.iter().filter_map(|it| it.canonicalize().ok());
         Ok(places.any(|place| self.app.iter().any(|it| real.join(it).starts_with(&place))))
     }
+}
+
+fn not_met() -> Reach {
+    Reach::Unseen(format!("{NOT_MET}. {ADVICE}"))
 }

@@ -9,9 +9,11 @@ use crate::repair::halt::{About, Result};
 
 /// They do nothing but run code.
 const RUNTIMES: &str = "java kotlin scala clojure elixir runghc julia Rscript";
-const BUILD_TOOLS: &str = "cargo go mvn gradle sbt lein dotnet swift zig nim crystal dart flutter mix rebar3 cabal stack dune";
-/// The arguments with which a build tool runs code. To compile or check it is not to reach the app.
-const RUNS: &str = "run|*:run|bootRun|test|nextest|exec|exec:*|*.dll";
+/// They run code if their first argument that is no option is `run`, or another is such a task. To
+/// compile or check code is not to reach the app, and their tests may be of anything.
+const BUILD_TOOLS: &str = "cargo go mvn gradle sbt lein dotnet swift zig nim crystal dart mix cabal \
+                           stack dune";
+const RUNS: &str = "1run|1exec|1*.dll|*:run|*bootRun|*exec:*";
 
 /// A `PATH` on which each of them that this machine has leaves a mark when it fails to run code.
 pub fn path_with_marks(marks: &Marks) -> Result<String> {
@@ -23,7 +25,8 @@ pub fn path_with_marks(marks: &Marks) -> Result<String> {
         // A version manager's wrapper may look for the next program of its name on the path.
         let script = format!(
             "#!/bin/sh\nPATH=$(printf %s \"$PATH\" | sed 's|{}:||g') {} \"$@\" && exit\n\
-             code=$?; for word; do case $word in {runs}) {};; esac; done; exit $code\n",
+             code=$? n=0; for word; do case $word in [+-]*) ;; *) n=$((n + 1));; esac\n\
+             case $n$word in {runs}) {};; esac; done; exit $code\n",
             folder.display(),
             uat_shell::quote(&real.to_string_lossy()),
             marks.command(),

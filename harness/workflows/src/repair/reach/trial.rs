@@ -1,5 +1,7 @@
 //! What the trials of a recipe and of a runner's test share: the files, and who runs them.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -8,12 +10,13 @@ use uat_engine::project::Project;
 use uat_lang::source::read_text;
 
 use super::dead_end::DeadEnd;
-use super::disabled_code::Stops;
+use super::disabled_code::{self, Stops};
 use super::marks::Marks;
-use super::trial_folder::{Form, TrialFolder};
+use super::trial_folder::{Form, TrialFolder, is_executable};
 use super::{project_without_app, runner_settings, toolchains};
 use crate::repair::halt::Result;
 use crate::repair::plan::Case;
+use crate::repair::runner::Runner;
 use crate::repair::session::LoopSession;
 use crate::repair::test_host::TestHost;
 
@@ -28,7 +31,7 @@ pub(super) struct Trial<'a> {
     pub kept: Vec<PathBuf>,
     pub app: Vec<PathBuf>,
     pub folder: TrialFolder,
-    other_texts: &'a [(PathBuf, String)],
+    pub other_texts: &'a [(PathBuf, String)],
     pub marks: Arc<Marks>,
     address: DeadEnd,
     /// The value of `PATH`.
@@ -54,7 +57,8 @@ impl<'a> Trial<'a> {
         });
         let loaded = runner_settings::loaded_files(real, &kept, &text);
         kept.extend(app.extract_if(.., |it| loaded.contains(it)));
-        let marks = Arc::new(Marks::new()?);
+        let marks =
+            Arc::new(Marks::new(kept.iter().chain(&app).map(|it| real.join(it)).collect())?);
         let address = DeadEnd::on_any_port(&marks)?;
         let stops = Stops { marks: marks.file.clone(), address: address.address };
         let (mut folder, ignored) =
@@ -77,24 +81,28 @@ impl<'a> Trial<'a> {
             address,
             programs,
         };
-        this.folder.add_ignored(&ignored, |it| this.form_of_ignored(it));
+        let is_recipe = session.runner_of(case) == Some(Runner::Recipe);
+        this.folder.add_ignored(&ignored, |it| this.form_of_ignored(it, is_recipe));
         Ok(this)
     }
 
     /// None for a file that the copy lacks.
-    fn form_of_ignored(&self, file: &Path) -> Option<Form> {
+    fn form_of_ignored(&self, file: &Path, is_recipe: bool) -> Option<Form> {
         let host = &self.session.test_host;
         if is_older(file, UNIX_EPOCH + host.began.as_duration().unsigned_abs()) {
-            // Such as `.env`.
-            Some(Form::Stopped)
-        } else if !is_older(file, host.last_test_began()) {
-            Some(Form::StopAlone)
-        } else if !is_named_in(&self.text, file) {
-            None
-        } else {
-            // The test's last run has not written it, so the agent may have, if it is a text.
-            Some(if read_text(file).is_ok() { Form::Whole } else { Form::StopAlone })
+            return Some(Form::Stopped);
         }
+        let is_of_last_run = !is_older(file, host.last_test_began());
+        if disabled_code::is_data(file) && !file.metadata().is_ok_and(|it| is_executable(&it)) {
+            // A recipe's query has to miss what its request has stored.
+            return (!is_recipe || !is_of_last_run && is_named_in(&self.text, file))
+                .then_some(Form::Whole);
+        }
+        // Else the agent may have written it, as a script for its test.
+        let is_built = is_of_last_run
+            || self.app.iter().any(|it| it.file_stem() == file.file_stem())
+            || is_binary(file);
+        Some(if is_built { Form::Stopped } else { Form::Whole })
     }
 
     pub fn add_the_app(&self) -> Result<()> {
@@ -125,6 +133,11 @@ impl<'a> Trial<'a> {
         change(&mut project);
         TestHost::new(Arc::new(project), self.session.settings.timeout)
     }
+}
+
+fn is_binary(file: &Path) -> bool {
+    let mut first = [1; 64];
+    File::open(file).and_then(|mut it| it.read(&mut first)).is_ok() && first.contains(&0)
 }
 
 fn is_older(file: &Path, time: SystemTime) -> bool {

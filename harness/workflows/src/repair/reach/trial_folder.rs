@@ -1,14 +1,13 @@
 //! The temporary copy of a project, or of a part of it, in which a test is tried.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::disabled_code::{FIRST_BYTES, Stops};
+use super::disabled_code::Stops;
 use super::marks::private_folder;
 use crate::repair::files;
 use crate::repair::halt::{About, Result};
@@ -26,8 +25,6 @@ const MOST_IGNORED_BYTES: u64 = 32 << 20;
 pub enum Form {
     Whole,
     Stopped,
-    /// Nothing but a stop, if it is a program.
-    StopAlone,
 }
 
 /// Every path that it takes is from the top of the repository.
@@ -52,7 +49,7 @@ impl TrialFolder {
         Ok(this)
     }
 
-    /// Some have `other_texts` in the place of their own.
+    /// Files, and links to folders. Some have `other_texts` in the place of their own.
     pub fn add_as(
         &self,
         form: Form,
@@ -62,22 +59,15 @@ impl TrialFolder {
         for (real, copy) in self.pairs(paths) {
             let content = match other_texts.iter().find(|it| self.real.join(&it.0) == real) {
                 Some((_, text)) => text.clone().into_bytes(),
-                None if form == Form::StopAlone => first_bytes(&real).about(&real)?,
                 None => fs::read(&real).about(&real)?,
             };
             let metadata = real.metadata().about(&real)?;
             let content = match form {
                 Form::Whole => Some(content.into()),
                 Form::Stopped => self.stops.put_into(&real, &content, is_executable(&metadata)),
-                Form::StopAlone => {
-                    self.stops.alone(&real, &content, is_executable(&metadata)).map(Into::into)
-                }
             };
             if let Some(content) = content {
-                files::make_room_for(&copy)?;
-                files::remove(&copy)?;
-                fs::write(&copy, content).about(&copy)?;
-                fs::set_permissions(&copy, metadata.permissions()).about(&copy)?;
+                put(&copy, &content, &metadata)?;
             }
         }
         paths.iter().try_for_each(|it| self.add_link_to_folder(it))
@@ -139,18 +129,20 @@ impl TrialFolder {
                 if metadata.is_file()
                     && let Some(form) = form_of(&file)
                 {
-                    found.push((metadata.len(), file, form));
+                    found.push((metadata, file, form));
                 }
             }
         }
-        found.sort_by(|one, other| (one.0, &one.1).cmp(&(other.0, &other.1)));
+        found.sort_by(|one, other| (one.0.len(), &one.1).cmp(&(other.0.len(), &other.1)));
         let mut bytes = 0;
-        for (length, file, form) in found {
-            bytes += if form == Form::StopAlone { 0 } else { length };
-            let form = if bytes > MOST_IGNORED_BYTES { Form::StopAlone } else { form };
-            if let Ok(path) = file.strip_prefix(&self.real) {
-                // One that cannot be read is of no use to a test either.
+        for (metadata, file, form) in found {
+            bytes += metadata.len();
+            let Ok(path) = file.strip_prefix(&self.real) else { continue };
+            // One that cannot be read is of no use to a test either.
+            if bytes <= MOST_IGNORED_BYTES {
                 let _ = self.add_as(form, &[path.to_owned()], &[]);
+            } else if is_executable(&metadata) && !self.is_linked(path) {
+                let _ = put(&self.top.join(path), self.stops.program().as_bytes(), &metadata);
             }
         }
     }
@@ -244,12 +236,13 @@ fn nearest_in(path: PathBuf) -> impl Iterator<Item = PathBuf> {
     all.take(MOST_SEARCHED)
 }
 
-fn first_bytes(file: &Path) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    File::open(file)?.take(FIRST_BYTES as u64).read_to_end(&mut bytes)?;
-    Ok(bytes)
+fn put(copy: &Path, content: &[u8], real: &fs::Metadata) -> Result<()> {
+    files::make_room_for(copy)?;
+    files::remove(copy)?;
+    fs::write(copy, content).about(copy)?;
+    fs::set_permissions(copy, real.permissions()).about(copy)
 }
 
-fn is_executable(file: &fs::Metadata) -> bool {
+pub fn is_executable(file: &fs::Metadata) -> bool {
     file.permissions().mode() & 0o111 != 0
 }
