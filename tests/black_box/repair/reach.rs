@@ -218,6 +218,17 @@ fn a_store_that_is_written_by_hand_is_not_the_app_and_any_other_server_is() {
 }
 
 #[test]
+fn a_stub_of_another_s_server_is_not_the_app() {
+    let stub = "[services.pay]\nstart = 'python3 tests/stub.py'\nenv = { PORT = '{{services.pay.port}}' }\n\
+                url = 'http://127.0.0.1:{{services.pay.port}}'";
+    let rig =
+        Rig::new(&format!("{WEB_APP}\n{stub}")).file("tests/stub.py", include_str!("server.py"));
+    let idle =
+        with_checks("", &[&DOUBLES.replace("/21", "http://127.0.0.1:{{services.pay.port}}/21")]);
+    tells_apart(rig, &[idle], OVER_HTTP);
+}
+
+#[test]
 fn a_store_with_no_url_is_known_by_its_program() {
     let store = "[services.cache]\nstart = 'redis-server --bind 127.0.0.1 --port {{services.cache.port}} --dir {{workdir}}'\n\
                  ready = { kind = 'command', text = 'redis-cli -p {{services.cache.port}} PING' }";

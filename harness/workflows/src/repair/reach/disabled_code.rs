@@ -139,7 +139,7 @@ impl Stops {
         Some([&content[..at], self.line(stop).as_bytes(), &content[at..]].concat().into())
     }
 
-    /// What stands in the place of a program that is too large to copy.
+    /// What stands in the place of a program that is not copied.
     pub fn program(&self) -> String {
         self.line(OTHER_PROGRAM)
     }

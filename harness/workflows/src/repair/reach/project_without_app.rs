@@ -22,6 +22,10 @@ const STORES: [&str; 9] =
 static STORE_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(r"(?:^|[\s/])(?:postgres|mysqld|mariadbd|(?:redis|valkey)-server|mongod) ")
 });
+/// In the command of a service that stands in for somebody else's.
+static STUB: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"(?i)(?:^|[^a-z])(?:stub|(?:wire)?mock|mockoon|fake)s?(?:$|[^a-z])")
+});
 
 /// The project in another `root`, with nothing to start and its app at `address`.
 pub fn of(real: &Project, root: PathBuf, address: SocketAddr) -> Result<Project> {
@@ -41,27 +45,49 @@ pub fn of(real: &Project, root: PathBuf, address: SocketAddr) -> Result<Project>
     Ok(project)
 }
 
-/// The services that are no part of the app: those with `use`, and other stores of data.
+/// The services that are no part of the app: those with `use`, stubs, and stores of data.
 pub fn services(real: &Project) -> Vec<Process> {
     let in_trial = |service: &Process| {
         if real.usages.contains_key(&service.name) {
             return Some(service.clone());
+        } else if is_stub(service) {
+            return Some(from_real_folder(service, real));
         }
-        Some(Process {
-            build: None,
-            url: Some(as_written(&store_url(service, real)?, real)),
-            // A check may be a script among the project's files, which could not run.
-            ready: Ready::Default,
-            folder: Some(real.root.clone()),
-            ..service.clone()
-        })
+        let url = Some(as_written(&store_url(service, real)?, real));
+        Some(Process { url, ..from_real_folder(service, real) })
     };
     real.services.iter().filter_map(in_trial).collect()
 }
 
+pub fn stubs(real: &Project) -> Vec<Process> {
+    let stubs =
+        real.services.iter().filter(|it| !real.usages.contains_key(&it.name) && is_stub(it));
+    stubs.map(|it| from_real_folder(it, real)).collect()
+}
+
+fn from_real_folder(service: &Process, real: &Project) -> Process {
+    Process {
+        build: None,
+        // A check may be a script among the project's files, which could not run.
+        ready: Ready::Default,
+        folder: Some(real.root.clone()),
+        ..service.clone()
+    }
+}
+
+fn is_stub(service: &Process) -> bool {
+    start_of(service).is_some_and(|it| STUB.is_match(&it))
+}
+
+/// With its placeholders unfilled.
+fn start_of(service: &Process) -> Option<String> {
+    service.start.as_ref()?.text(&keeping_braces(NO_VARIABLES)).ok()
+}
+
 /// The addresses that uat.toml spells out for the processes that a trial does not start.
 pub fn fixed_addresses(real: &Project) -> Vec<String> {
-    let is_off = |it: &&Process| it.start.is_some() && store_url(it, real).is_none();
+    let is_off =
+        |it: &&Process| it.start.is_some() && !is_stub(it) && store_url(it, real).is_none();
     let urls =
         real.services.iter().filter(is_off).chain(real.app.start.is_some().then_some(&real.app));
     urls.filter_map(|it| it.url.as_ref()?.text(NO_VARIABLES).ok()).collect()
@@ -73,9 +99,9 @@ fn store_url(service: &Process, project: &Project) -> Option<String> {
     let of_verifiers =
         of_verifiers.filter(|it| it.contains(&format!("services.{}.", service.name)));
     let own = service.url.as_ref().and_then(|it| it.text(&keeping_braces(NO_VARIABLES)).ok());
-    let start = service.start.as_ref().and_then(|it| it.text(&keeping_braces(NO_VARIABLES)).ok());
     let port = format!("{{{{services.{}.port}}}}", service.name);
-    let is_store = start.is_some_and(|it| it.contains(&port) && STORE_PROGRAM.is_match(&it));
+    let is_store =
+        start_of(service).is_some_and(|it| it.contains(&port) && STORE_PROGRAM.is_match(&it));
     let by_port = is_store.then(|| format!("tcp://127.0.0.1:{port}"));
     own.into_iter().chain(of_verifiers).find(|it| is_of_a_store(it)).or(by_port)
 }

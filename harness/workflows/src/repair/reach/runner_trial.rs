@@ -1,7 +1,7 @@
 //! Runs a test of pytest, Jest, Vitest or Playwright without the app.
 
 use super::trial::Trial;
-use super::{NOT_MET, Reach, imports, runner_settings, script_text};
+use super::{NOT_MET, Reach, imports, project_without_app, runner_settings, script_text};
 use crate::repair::halt::Result;
 use crate::repair::runner::Runner;
 use crate::repair::test_host::TestHost;
@@ -75,7 +75,9 @@ impl Trial<'_> {
 
     /// The marks that are left in spite of stand-ins are the same for any test.
     fn compare(&self, runner: Runner, has_stand_ins: bool) -> Result<Comparison> {
-        let (host, _dead_ends) = (&self.host(|_| ())?, self.dead_ends_at_fixed_addresses());
+        let stubs = project_without_app::stubs(&self.session.test_host.project);
+        let host = &self.host(|project| project.services = stubs)?;
+        let _dead_ends = self.dead_ends_at_fixed_addresses();
         let own = self.run(host, runner, &self.text)?;
         if own.passes && own.marks == 0 {
             return Ok(Comparison::Settled(Reach::Never { meets_app: false }));

@@ -83,6 +83,8 @@ impl<'a> Trial<'a> {
         };
         let is_recipe = session.runner_of(case) == Some(Runner::Recipe);
         this.folder.add_ignored(&ignored, |it| this.form_of_ignored(it, is_recipe));
+        let all = this.kept.iter().chain(&this.app);
+        this.folder.add_stops_for_cargo(all.filter(|it| it.ends_with("Cargo.toml")));
         Ok(this)
     }
 

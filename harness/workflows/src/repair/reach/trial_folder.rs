@@ -141,9 +141,29 @@ impl TrialFolder {
             // One that cannot be read is of no use to a test either.
             if bytes <= MOST_IGNORED_BYTES {
                 let _ = self.add_as(form, &[path.to_owned()], &[]);
-            } else if is_executable(&metadata) && !self.is_linked(path) {
-                let _ = put(&self.top.join(path), self.stops.program().as_bytes(), &metadata);
+            } else {
+                self.add_stop_for_program(&file);
             }
+        }
+    }
+
+    /// Those that cargo has built beside these manifests. Its folder is not among the ignored ones.
+    pub fn add_stops_for_cargo<'a>(&self, manifests: impl Iterator<Item = &'a PathBuf>) {
+        let targets = manifests.map(|it| self.real.join(it).with_file_name("target"));
+        let folders = targets.flat_map(|it| ["debug", "release"].map(|name| it.join(name)));
+        for entry in folders.flat_map(fs::read_dir).flatten().flatten() {
+            self.add_stop_for_program(&entry.path());
+        }
+    }
+
+    /// If this real file is one.
+    fn add_stop_for_program(&self, file: &Path) {
+        if let (Ok(metadata), Ok(path)) = (file.metadata(), file.strip_prefix(&self.real))
+            && metadata.is_file()
+            && is_executable(&metadata)
+            && !self.is_linked(path)
+        {
+            let _ = put(&self.top.join(path), self.stops.program().as_bytes(), &metadata);
         }
     }
 
