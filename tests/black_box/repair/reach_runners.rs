@@ -249,7 +249,34 @@ fn a_cargo_test_that_uses_no_code_of_the_project_has_to_call_its_address() {
         .file("src/lib.rs", "")
         .committed();
     rig.run(&[]).exits(0).says("already working");
-    rig.was_told("red-UAT-001.2", NEVER);
+    rig.was_told("red-UAT-001.2", NOT_MET);
+}
+
+#[test]
+fn a_cargo_test_counts_for_the_helper_that_it_calls_and_not_for_the_others() {
+    let helpers = r#"use calc::*; pub struct App; impl App {
+        pub fn read() -> String { include_str!("../../src/lib.rs")[33..38].into() }
+        pub fn call() -> String { food().into() }
+        pub fn run() -> String { let mut calc = std::process::Command::new(env!("CARGO_BIN_EXE_calc"));
+            String::from_utf8(calc.output().unwrap().stdout).unwrap() } }"#;
+    let test = |helper: &str| {
+        format!(
+            "mod common;\n#[test] fn a() {{ let food = common::App::{helper}();\n\
+             assert_eq!(food, \"Bread\");\nassert_eq!(food.len(), 5); }}"
+        )
+    };
+    for sound in ["call", "run"] {
+        let rig = Rig::new("regression = false").planned(&["tests/food.rs"]);
+        let rig = writing(rig, &[&test("read"), &test(sound)])
+            .file("Cargo.toml", "[package]\nname = 'calc'\nedition = '2021'\n[workspace]")
+            .file(".gitignore", "Cargo.lock")
+            .file("src/lib.rs", "pub fn food() -> &'static str { \"Bread\" }")
+            .file("src/main.rs", "fn main() { print!(\"{}\", calc::food()) }")
+            .file("tests/common/mod.rs", helpers)
+            .committed();
+        rig.run(&[]).exits(0).says("already working");
+        rig.was_told("red-UAT-001.2", NOT_MET);
+    }
 }
 
 /// A pytest file that runs these lines, which set `ten`.
@@ -263,7 +290,7 @@ fn setting_ten(fixtures: &str, lines: &str) -> String {
 #[test]
 fn beside_a_conftest_that_needs_the_app_a_test_is_watched_for_what_it_runs_or_calls() {
     let conftest = "import calc, pytest\n@pytest.fixture(autouse=True)\ndef each():\n    calc.double(1)\n\
-                    @pytest.fixture\ndef five():\n    return 5\n";
+                    @pytest.fixture\ndef five():\n    return calc.double(3)\n";
     let idle = setting_ten("five", "ten = 2 * five; subprocess.run(['grep', 'double', 'calc.py'])");
     for sound in [
         "ten = urllib.request.urlopen(os.environ['UAT_URL'] + '/5').read()",

@@ -4,6 +4,7 @@ use std::os::unix::fs::symlink;
 
 use uat_tests::workspace;
 
+use super::reach::NOT_MET;
 use super::rig::{Rig, WEB_APP};
 
 /// Scripts the red attempts of the first case: each writes one of these tests.
@@ -84,7 +85,7 @@ fn cargo_test_tells_a_compile_error_and_an_ignored_test_from_a_bug() {
     rig.was_told("red-UAT-001.2", "the test is broken: the file does not run: error[E0425]");
     rig.was_told("red-UAT-001.3", "the test did not run");
     rig.was_told("red-UAT-001.4", "doubles: skipped, or expected to fail");
-    rig.was_told("red-UAT-001.5", "never reaches the app");
+    rig.was_told("red-UAT-001.5", NOT_MET);
     rig.was_told("green-UAT-001.2", "no test ran");
 }
 

@@ -1,139 +1,134 @@
 //! Tells whether a cargo test reaches the app. A copy would mean building every dependency again.
+//!
+//! Its executable has only what its tests can come to, so a helper's unused code does not count.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use regex::Regex;
-use uat_lang::source::{Source, parse, read_text};
+use regex::{Regex, bytes, escape};
+use serde_json::Value;
+use uat_lang::source::read_text;
+use url::Url;
 
-use super::dead_end::DeadEnd;
-use super::imports::names;
 use super::marks::Marks;
-use super::{Reach, project_without_app};
-use crate::repair::halt::Result;
+use super::{project_without_app, watched_port};
+use crate::repair::halt::{About, Result};
+use crate::repair::session::LoopSession;
 use crate::repair::source;
-use crate::repair::test_host::TestHost;
 
-const NO_WAY: &str = "it fails without the app, but uses neither the project's crate or binary, nor \
-                      UAT_URL";
-
-/// What runs one of the app's programs, or takes in its code.
-static OWN_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(
-        r#"CARGO_BIN_EXE|cargo_bin|"target/(?:debug|release)/|"(?:cargo|CARGO)"[^;]*"run""#,
-    )
-});
-static RUNS: LazyLock<Regex> = LazyLock::new(|| source::regex(r"\bCommand\b|\bcmd!|cargo_bin_cmd"));
-static OWN_FILE: LazyLock<Regex> = LazyLock::new(|| source::regex(r"#\[path\b|\binclude!"));
-/// The start of an item, as rustfmt lays it out.
-static ITEM: LazyLock<Regex> = LazyLock::new(|| source::regex(r"(?m)^(?:#.*\]\s*\n)*[a-z#].*"));
-static ALWAYS_USED: LazyLock<Regex> = LazyLock::new(|| source::regex(r"#\[[\w:]*test|::\*;"));
-/// What an item is called. That of a `use` or an `impl` is any name in its head.
-static NAME: LazyLock<Regex> = LazyLock::new(|| {
+/// What runs the project's binary or takes in its code, and leaves no trace in the executable.
+static UNTRACED: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(concat!(
-        r"\b(?:use\s+(?:\w+::)?([^;]*)|impl\b([^{]*)",
-        r"|(?:fn|struct|enum|const|static|type|trait|mod|macro_rules!)\s+(?:fn\s+)?(\w+))",
+        r#"(?s)Command::new\((?:"cargo"|env!\("CARGO"\)).*"run"|current_exe\(.*Command::new"#,
+        r#"|(?:#\[path\s*=|\binclude!\()\s*"[^"]*\bsrc/"#,
     ))
 });
-static MODULE: LazyLock<Regex> = LazyLock::new(|| source::regex(r"\bmod\s+(\w+)\s*[;{]"));
-/// The first name of a path.
-static ROOT: LazyLock<Regex> =
-    LazyLock::new(|| source::regex(r"\b(?:use|crate)\s+(?:::)?(\w+)|[^:.\w](?:::)?(\w+)::"));
+/// It, or a helper of it, may start a program.
+static MAY_RUN: LazyLock<Regex> =
+    LazyLock::new(|| source::regex(r"\b(?:Command|cargo_bin\w*|cmd)\b|\bmod\s+\w+\s*;"));
 
-/// Of the test in `file`. `manifests` are the repository's Cargo.toml files.
-pub fn reach(
-    host: &TestHost,
-    file: &Path,
-    manifests: impl Iterator<Item = PathBuf>,
-) -> Result<Reach> {
-    let crates: Vec<_> = manifests.filter_map(|it| crate_name(&it)).collect();
-    if uses_own_code(&with_helpers(file), &crates) {
-        return Ok(Reach::Shown);
-    }
-    // So it runs none of the app's code, and can be tried where it is.
-    let marks = Arc::new(Marks::new(Vec::new())?);
-    let url = DeadEnd::on_any_port(&marks)?;
-    let _fixed = DeadEnd::open_at(&project_without_app::fixed_addresses(&host.project), &marks);
-    let passes = host.cargo_test_passes(file, &format!("http://{}", url.address))?;
-    Ok(match (passes, marks.count() > 0) {
-        (true, meets_app) => Reach::Never { meets_app },
-        (false, true) => Reach::Shown,
-        (false, false) => Reach::Unseen(NO_WAY.into()),
-    })
+/// What cargo has built for a test, other than dependencies and the tests' own crates.
+#[derive(Default)]
+struct Built {
+    libraries: Vec<String>,
+    binaries: Vec<String>,
+    /// The test's crate, and its executable.
+    test: Option<(String, PathBuf)>,
 }
 
-fn with_helpers(file: &Path) -> String {
+pub fn meets_app(session: &LoopSession, file: &Path) -> Result<bool> {
     let text = read_text(file).unwrap_or_default();
-    let modules = MODULE.captures_iter(&text).flat_map(|name| {
-        [".rs", "/mod.rs"].map(|ending| file.with_file_name(format!("{}{ending}", &name[1])))
-    });
-    let helpers: String = modules.filter_map(|it| Some(read_text(&it).ok()? + "\n")).collect();
-    format!("{text}\n{helpers}")
-}
-
-/// The name under which a Cargo.toml's library is used.
-fn crate_name(manifest: &Path) -> Option<String> {
-    let manifest = parse(&Source::new(manifest, "", read_text(manifest).ok()?)).ok()?.to_json();
-    let name = ["lib", "package"].iter().find_map(|it| manifest.get(*it)?.get("name"))?;
-    Some(name.as_str()?.replace('-', "_"))
-}
-
-fn uses_own_code(text: &str, own_crates: &[String]) -> bool {
-    let text = source::without_comments(text, false);
-    let modules: Vec<_> = MODULE.captures_iter(&text).map(|it| it[1].to_owned()).collect();
-    let used = used_by_tests(&text);
-    let code = source::without_prose(&used, false);
-    let mut roots = ROOT.captures_iter(&code).filter_map(|it| it.get(1).or(it.get(2)));
-    roots.any(|root| own_crates.iter().any(|it| it == root.as_str() && !modules.contains(it)))
-        || OWN_PROGRAM.is_match(&used) && RUNS.is_match(&code)
-        || OWN_FILE.is_match(&code)
-}
-
-/// The tests, and the items that they name, directly or not. A helper has items for other tests too.
-fn used_by_tests(text: &str) -> String {
-    let starts: Vec<_> = ITEM.find_iter(text).map(|it| it.start()).chain([text.len()]).collect();
-    let items = starts.windows(2).map(|it| &text[it[0]..it[1]]);
-    let is_root = |it: &&str| ALWAYS_USED.is_match(it);
-    let (mut used, mut others): (Vec<_>, Vec<_>) = items.partition(is_root);
-    loop {
-        let code = source::without_prose(&used.concat(), false).into_owned();
-        let is_named = |item: &mut &str| {
-            let head = NAME.captures(item).and_then(|it| it.iter().skip(1).flatten().next());
-            head.is_none_or(|head| names(head.as_str()).any(|own| names(&code).any(|it| it == own)))
-        };
-        let named: Vec<_> = others.extract_if(.., is_named).collect();
-        if named.is_empty() {
-            return used.concat();
-        }
-        used.extend(named);
+    let built = build(session, file)?;
+    if names_own_code(&text, &built.libraries) {
+        return Ok(true);
     }
+    let fixed = project_without_app::fixed_addresses(&session.test_host.project);
+    if let Some((_, executable)) = &built.test {
+        let content = std::fs::read(executable).about(executable)?;
+        let is_in_it = |it: &String| bytes::Regex::new(it).is_ok_and(|it| it.is_match(&content));
+        if traces(&built, MAY_RUN.is_match(&text), &fixed).iter().any(is_in_it) {
+            return Ok(true);
+        }
+    }
+    calls_the_address(session, file)
+}
+
+fn build(session: &LoopSession, file: &Path) -> Result<Built> {
+    let ran = session.test_host.cargo_test(file, &["--no-run", "--message-format=json"], None)?;
+    let top = session.repo.top.canonicalize().about(&session.repo.top)?;
+    let mut built = Built::default();
+    for message in ran.lines().filter_map(|it| serde_json::from_str::<Value>(it).ok()) {
+        let text = |pointer| message.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+        let source = Path::new(text("/target/src_path")).canonicalize().unwrap_or_default();
+        let (Ok(source), name) = (source.strip_prefix(&top), text("/target/name")) else {
+            continue;
+        };
+        match text("/target/kind/0") {
+            "test" if !text("/executable").is_empty() => {
+                built.test = Some((name.replace('-', "_"), text("/executable").into()));
+            }
+            _ if session.protected.serves_tests(source) => {}
+            _ if !text("/package_id").contains("path+") => {}
+            "bin" => built.binaries.push(name.to_owned()),
+            kind if kind.ends_with("lib") => built.libraries.push(name.replace('-', "_")),
+            _ => {}
+        }
+    }
+    Ok(built)
+}
+
+/// In the test's own file. The use of a constant leaves no trace.
+fn names_own_code(text: &str, libraries: &[String]) -> bool {
+    let code = source::without_prose(text, false);
+    let has = |pattern: String| Regex::new(&pattern).is_ok_and(|it| it.is_match(&code));
+    let uses = |name| has(format!(r"(?:^|[^:\w]){name}::")) && !has(format!(r"\bmod\s+{name}\b"));
+    libraries.iter().any(uses) || UNTRACED.is_match(&source::without_comments(text, false))
+}
+
+/// Patterns for a symbol of a library, the path of a binary, and a fixed address.
+fn traces(built: &Built, may_run: bool, fixed: &[String]) -> Vec<String> {
+    let is_not_the_test = |name: &&String| built.test.as_ref().is_none_or(|it| it.0 != **name);
+    // In both of rustc's manglings.
+    let symbols = built
+        .libraries
+        .iter()
+        .filter(is_not_the_test)
+        .map(|name| format!(r"(?:_ZN|Cs[0-9A-Za-z]+_){}{name}|\${name}\.\.", name.len()));
+    let binaries = built.binaries.iter().filter(|_| may_run);
+    let paths = binaries.map(|name| format!("(?:debug|release)/{}|9cargo_bin", escape(name)));
+    let ports = fixed.iter().filter_map(|it| Url::parse(it).ok()?.port());
+    let addresses = ports.map(|port| format!(r"(?:localhost|127\.0\.0\.1):{port}"));
+    symbols.chain(paths).chain(addresses).collect()
+}
+
+/// It runs once more beside the real app. Without that it might stop before it has cleaned up.
+fn calls_the_address(session: &LoopSession, file: &Path) -> Result<bool> {
+    let (host, marks) = (&session.test_host, Arc::new(Marks::new(Vec::new())?));
+    let _ran = host.beside_app(|url| {
+        let Some((_port, url)) = url.and_then(|it| watched_port::before(it, &marks)) else {
+            return Ok(());
+        };
+        host.cargo_test(file, &[], Some(&url)).map(drop)
+    })?;
+    Ok(marks.count() > 0)
 }
 
 #[cfg(test)]
 mod tests {
-    const HELPERS: &str = "use calc::{half, double};\nmod common;\n\
-        pub fn run() {\n    Command::new(binary());\n}\n\
-        fn binary() {\n    env!(\"CARGO_BIN_EXE_calc\")\n}\npub fn read() {}";
-
     #[test]
-    fn only_the_project_s_own_crate_or_binary_counts_and_only_if_a_test_uses_it() {
-        let counts = |body| {
-            let text = format!("#[test]\nfn a() {{\n    {body}\n}}\n{HELPERS}");
-            super::uses_own_code(&text, &["calc".to_owned(), "common".to_owned()])
-        };
+    fn a_test_s_own_text_counts_only_if_it_names_the_project_s_code() {
+        let counts = |text| super::names_own_code(text, &["calc".to_owned()]);
         for other in [
-            "common::read(); regex::Regex::new(b); binary().exists();",
-            r#"Command::new("grep"); Command::new("cargo").arg("metadata");"#,
-            "String::from(\"calc::b run\"); // calc::c, CARGO_BIN_EXE",
+            "use regex::Regex; mod calc {} calc::double(1);",
+            r#"Command::new("cargo").arg("metadata"); #[path = "support/a.rs"] mod a;"#,
+            "String::from(\"calc::b\"); // calc::c",
         ] {
             assert!(!counts(other), "{other}");
         }
         for own in [
-            "double(1);",
-            "calc::square(1);",
-            "common::run();",
-            r#"Command::new("target/debug/calc");"#,
-            r#"Command::new("cargo").args(["run"]);"#,
+            "use calc::Doubling;",
+            r#"#[path = "../src/a.rs"] mod a;"#,
+            r#"let mut a = Command::new("cargo"); a.args(["run"]);"#,
         ] {
             assert!(counts(own), "{own}");
         }

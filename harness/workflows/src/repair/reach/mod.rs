@@ -5,7 +5,6 @@
 //! causes, so it counts only together with a mark: the test was seen to meet the app.
 
 mod cargo_test;
-mod dead_end;
 mod disabled_code;
 mod imports;
 mod line_effect;
@@ -21,6 +20,7 @@ mod script_text;
 mod toolchains;
 mod trial;
 mod trial_folder;
+mod watched_port;
 
 use std::path::PathBuf;
 
@@ -102,13 +102,11 @@ impl LoopSession {
             return Ok(None);
         }
         let passes_with = |texts| self.reach(fixed, case, texts).map(|it| it.passes());
-        let is_cargo = self.runner_of(case) == Some(Runner::Cargo);
         Ok(match self.reach(fixed, case, &[])? {
             // It has read the real files, and not the trial's.
             Reach::Never { .. } if self.names_the_checkout(case) => Some(NAMES_CHECKOUT.into()),
             Reach::Never { meets_app }
-                if !is_cargo
-                    && (meets_app || !old_data.is_empty() && !passes_with(&old_data)?)
+                if (meets_app || !old_data.is_empty() && !passes_with(&old_data)?)
                     && passes_with(&old_code)? =>
             {
                 None
@@ -162,13 +160,11 @@ impl LoopSession {
         let (true, Some(runner)) = (self.settings.check_reach, Runner::of(&file)) else {
             return Ok(Reach::Shown);
         };
-        let all = self.files_of(tree)?;
         if runner == Runner::Cargo {
-            let manifests = all.iter().filter(|it| it.ends_with("Cargo.toml"));
-            let manifests = manifests.map(|it| self.repo.top.join(it));
-            return cargo_test::reach(&self.test_host, &file, manifests);
+            let meets_app = cargo_test::meets_app(self, &file)?;
+            return Ok(if meets_app { Reach::Shown } else { runner_trial::not_met() });
         }
-        let trial = Trial::new(self, case, all.into_iter(), other_texts)?;
+        let trial = Trial::new(self, case, self.files_of(tree)?.into_iter(), other_texts)?;
         if runner == Runner::Recipe { trial.of_recipe() } else { trial.of_test(runner) }
     }
 }

@@ -22,9 +22,11 @@ const STORES: [&str; 9] =
 static STORE_PROGRAM: LazyLock<Regex> = LazyLock::new(|| {
     source::regex(r"(?:^|[\s/])(?:postgres|mysqld|mariadbd|(?:redis|valkey)-server|mongod) ")
 });
-/// In the command of a service that stands in for somebody else's.
+/// In the name or the command of a service that stands in for somebody else's.
 static STUB: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(r"(?i)(?:^|[^a-z])(?:stub|(?:wire)?mock|mockoon|fake)s?(?:$|[^a-z])")
+    source::regex(
+        r"(?:(?:^|[^a-zA-Z])(?:wire)?(?:stub|mock|fake)|Stub|Mock|Fake)(?:s|server|oon)?(?:$|[^a-z])",
+    )
 });
 
 /// The project in another `root`, with nothing to start and its app at `address`.
@@ -76,7 +78,11 @@ fn from_real_folder(service: &Process, real: &Project) -> Process {
 }
 
 fn is_stub(service: &Process) -> bool {
-    start_of(service).is_some_and(|it| STUB.is_match(&it))
+    let Some(start) = start_of(service) else { return false };
+    // A part of the app may be told to use a stub.
+    let words =
+        start.split_whitespace().filter(|it| !it.contains(['=', '{']) && !it.starts_with('-'));
+    words.chain([&*service.name]).any(|it| STUB.is_match(it))
 }
 
 /// With its placeholders unfilled.

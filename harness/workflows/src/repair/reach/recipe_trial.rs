@@ -88,7 +88,7 @@ impl Trial<'_> {
     /// It also completes the folder.
     fn surroundings(&self) -> Result<Surroundings<'_>> {
         self.add_the_app()?;
-        self.folder.relink_workspaces()?;
+        self.folder.relink_workspaces(&|_| false)?;
         Ok(Surroundings {
             captured: self.captured_by_setup()?,
             services: project_without_app::services(&self.session.test_host.project),

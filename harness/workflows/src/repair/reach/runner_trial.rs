@@ -1,5 +1,7 @@
 //! Runs a test of pytest, Jest, Vitest or Playwright without the app.
 
+use uat_lang::source::read_text;
+
 use super::trial::Trial;
 use super::{NOT_MET, Reach, imports, project_without_app, runner_settings, script_text};
 use crate::repair::halt::Result;
@@ -51,9 +53,13 @@ impl Trial<'_> {
     fn of_script(&self, runner: Runner, has_link: bool) -> Result<Reach> {
         let (real, folder) = (&self.session.repo.top, &self.folder);
         self.add_the_app()?;
-        if has_link {
-            folder.relink_workspaces()?;
-        }
+        // A package that the runner's settings load has to run, unless it is the one under test.
+        let settings = self.kept.iter().filter(|it| it.to_string_lossy().contains(".config."));
+        let settings: String = settings.filter_map(|it| read_text(&real.join(it)).ok()).collect();
+        let is_named = |name: &str| {
+            ['/', '\'', '"'].iter().any(|it| settings.contains(&format!("{it}{name}")))
+        };
+        folder.relink_workspaces(&|name| !has_link && is_named(name))?;
         folder.write(runner_settings::without_server(real, &self.kept))?;
         match self.compare(runner, false)? {
             Comparison::Settled(reach) => return Ok(reach),
@@ -135,6 +141,6 @@ impl Trial<'_> {
     }
 }
 
-fn not_met() -> Reach {
+pub fn not_met() -> Reach {
     Reach::Unseen(format!("{NOT_MET}. {ADVICE}"))
 }

@@ -9,10 +9,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use uat_engine::project::Project;
 use uat_lang::source::read_text;
 
-use super::dead_end::DeadEnd;
 use super::disabled_code::{self, Stops};
 use super::marks::Marks;
 use super::trial_folder::{Form, TrialFolder, is_executable};
+use super::watched_port::{self, WatchedPort};
 use super::{project_without_app, runner_settings, toolchains};
 use crate::repair::halt::Result;
 use crate::repair::plan::Case;
@@ -33,7 +33,7 @@ pub(super) struct Trial<'a> {
     pub folder: TrialFolder,
     pub other_texts: &'a [(PathBuf, String)],
     pub marks: Arc<Marks>,
-    address: DeadEnd,
+    address: WatchedPort,
     /// The value of `PATH`.
     programs: String,
 }
@@ -59,7 +59,7 @@ impl<'a> Trial<'a> {
         kept.extend(app.extract_if(.., |it| loaded.contains(it)));
         let marks =
             Arc::new(Marks::new(kept.iter().chain(&app).map(|it| real.join(it)).collect())?);
-        let address = DeadEnd::on_any_port(&marks)?;
+        let address = watched_port::dead_end(&marks)?;
         let stops = Stops { marks: marks.file.clone(), address: address.address };
         let (mut folder, ignored) =
             (TrialFolder::new(real, &kept, stops)?, session.repo.ignored()?);
@@ -118,9 +118,9 @@ impl<'a> Trial<'a> {
     }
 
     /// The real app cannot start while they are open.
-    pub fn dead_ends_at_fixed_addresses(&self) -> Vec<DeadEnd> {
+    pub fn dead_ends_at_fixed_addresses(&self) -> Vec<WatchedPort> {
         let project = &self.session.test_host.project;
-        DeadEnd::open_at(&project_without_app::fixed_addresses(project), &self.marks)
+        watched_port::dead_ends_at(&project_without_app::fixed_addresses(project), &self.marks)
     }
 
     /// Runs tests in the folder, in a project that has been through `change`.

@@ -168,14 +168,14 @@ impl TrialFolder {
     }
 
     /// Has the packages and programs of a workspace, which node_modules links to, lead into the copy.
-    pub fn relink_workspaces(&self) -> Result<()> {
+    pub fn relink_workspaces(&self, is_spared: &dyn Fn(&str) -> bool) -> Result<()> {
         let real = self.real.canonicalize().about(&self.real)?;
         let mut links = self.installed.iter().filter(|it| it.ends_with(NODE_MODULES));
-        links.try_for_each(|it| self.relink(it, &real))
+        links.try_for_each(|it| self.relink(it, &real, is_spared))
     }
 
     /// Puts a folder of links in the place of this link to a folder.
-    fn relink(&self, link: &Path, real_top: &Path) -> Result<()> {
+    fn relink(&self, link: &Path, real_top: &Path, is_spared: &dyn Fn(&str) -> bool) -> Result<()> {
         let entries = link.read_link().and_then(fs::read_dir).about(link)?;
         files::remove(link)?;
         fs::create_dir(link).about(link)?;
@@ -186,11 +186,12 @@ impl TrialFolder {
                 .strip_prefix(real_top)
                 .ok()
                 .filter(|it| !it.iter().any(|it| it == NODE_MODULES));
+            let own = own.filter(|_| !is_spared(&name.to_string_lossy()));
             let inner = link.join(&name);
             symlink(own.map_or(entry.path(), |it| self.top.join(it)), &inner).about(&inner)?;
             let is_group = name == ".bin" || name.as_encoded_bytes().starts_with(b"@");
             if is_group && own.is_none() && target.is_dir() {
-                self.relink(&inner, real_top)?;
+                self.relink(&inner, real_top, is_spared)?;
             }
         }
         Ok(())

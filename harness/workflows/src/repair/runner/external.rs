@@ -93,11 +93,18 @@ impl TestHost {
         Ok(TestRun { summary, output: ran.output, checks: vec![check], ..test_run })
     }
 
-    /// With no app started, and this address given as the app's.
-    pub(in crate::repair) fn cargo_test_passes(&self, file: &Path, url: &str) -> Result<bool> {
-        let Some(cargo) = invocation(Runner::Cargo, file, self.root()) else { return Ok(false) };
-        let spawn = Spawn::program(&cargo.words).dir(&cargo.folder);
-        Ok(self.capture(spawn, Some(url))?.trouble.is_none())
+    /// Its output. It starts no app, and gives the test `url` for the app's.
+    pub(in crate::repair) fn cargo_test(
+        &self,
+        file: &Path,
+        options: &[&str],
+        url: Option<&str>,
+    ) -> Result<String> {
+        let Some(cargo) = invocation(Runner::Cargo, file, self.root()) else {
+            return Ok(String::new());
+        };
+        let words = cargo.words.iter().map(String::as_str).chain(options.iter().copied());
+        Ok(self.capture(Spawn::program(words).dir(&cargo.folder), url)?.output)
     }
 }
 
