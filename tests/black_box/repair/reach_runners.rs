@@ -177,13 +177,12 @@ fn a_plugin_of_the_app_that_pytest_s_settings_name_does_not_make_a_test_reach_it
     let rig = Rig::new("").planned(&["tests/test_calc.py"]);
     let rig = writing(rig, &[&alone, &PYTEST.replace("10", "7")]);
     let rig = with_pytest(rig.file("pytest.ini", "[pytest]\naddopts = -p calc"));
-    let ran = rig.run(&[]).exits(0).says("already working");
+    rig.run(&[]).exits(0).says("already working");
     rig.was_told("red-UAT-001.2", NOT_MET);
-    assert!(!ran.stdout.contains("only its text"), "{ran}");
 }
 
 #[test]
-fn what_playwright_s_settings_import_stays_whole_and_else_a_test_s_text_has_to_lead_to_the_app() {
+fn what_playwright_s_settings_import_stays_whole_however_they_import_it() {
     let with = |double: &str| {
         format!(
             "const {{ test, expect }} = require('@playwright/test'); const double = {double};
@@ -191,14 +190,7 @@ fn what_playwright_s_settings_import_stays_whole_and_else_a_test_s_text_has_to_l
         )
     };
     let tests = [with("(n) => n * 2"), with("require('./helper')")];
-    for (name, told, said) in [
-        ("'./build/settings'", NEVER, "already working"),
-        (
-            "['.', 'build', 'settings'].join('/')",
-            "It has to import the app's code",
-            "only its text shows",
-        ),
-    ] {
+    for name in ["'./build/settings'", "['.', 'build', 'settings'].join('/')"] {
         let rig = Rig::new("").planned(&["tests/a.spec.js"]);
         let rig = writing(rig, &[&tests[0], &tests[1]])
             .file(".gitignore", "node_modules")
@@ -209,8 +201,8 @@ fn what_playwright_s_settings_import_stays_whole_and_else_a_test_s_text_has_to_l
             .file("double.js", "module.exports = (n) => n + n;");
         symlink(workspace().join("node_modules"), rig.repo.path("node_modules")).unwrap();
         let rig = rig.committed();
-        rig.run(&[]).exits(0).says(said);
-        rig.was_told("red-UAT-001.2", told);
+        rig.run(&[]).exits(0).says("already working");
+        rig.was_told("red-UAT-001.2", NEVER);
     }
 }
 

@@ -1,8 +1,11 @@
 //! Runs a test of pytest, Jest, Vitest or Playwright without the app.
 
+use std::path::PathBuf;
+
 use uat_lang::source::read_text;
 
 use super::trial::Trial;
+use super::trial_folder::Form;
 use super::{NOT_MET, Reach, imports, project_without_app, runner_settings, script_text};
 use crate::repair::halt::Result;
 use crate::repair::runner::Runner;
@@ -29,11 +32,11 @@ enum Comparison {
 
 impl Trial<'_> {
     pub fn of_test(&self, runner: Runner) -> Result<Reach> {
-        let has_link = self.imports_the_real_code(runner)?;
+        let linked = self.files_behind_links(runner)?;
         if runner == Runner::Pytest {
-            self.of_pytest(has_link)
+            self.of_pytest(!linked.is_empty())
         } else {
-            self.of_script(runner, has_link)
+            self.of_script(runner, &linked)
         }
     }
 
@@ -50,7 +53,7 @@ impl Trial<'_> {
         Ok(if meets_app { Reach::Shown } else { not_met() })
     }
 
-    fn of_script(&self, runner: Runner, has_link: bool) -> Result<Reach> {
+    fn of_script(&self, runner: Runner, linked: &[&PathBuf]) -> Result<Reach> {
         let (real, folder) = (&self.session.repo.top, &self.folder);
         self.add_the_app()?;
         // A package that the runner's settings load has to run, unless it is the one under test.
@@ -59,7 +62,7 @@ impl Trial<'_> {
         let is_named = |name: &str| {
             ['/', '\'', '"'].iter().any(|it| settings.contains(&format!("{it}{name}")))
         };
-        folder.relink_workspaces(&|name| !has_link && is_named(name))?;
+        folder.relink_workspaces(&|name| linked.is_empty() && is_named(name))?;
         folder.write(runner_settings::without_server(real, &self.kept))?;
         match self.compare(runner, false)? {
             Comparison::Settled(reach) => return Ok(reach),
@@ -75,7 +78,7 @@ impl Trial<'_> {
                 Reach::Doubtful(format!("{NOT_MET}. {ADVICE}"))
             }
             Comparison::FailsUnseen => not_met(),
-            Comparison::SettingsNeedApp => self.judge_by_text(runner, has_link),
+            Comparison::SettingsNeedApp => self.with_only_its_imports_stopped(runner, linked)?,
         })
     }
 
@@ -114,21 +117,36 @@ impl Trial<'_> {
         })
     }
 
-    fn judge_by_text(&self, runner: Runner, has_link: bool) -> Reach {
-        let why = format!("{runner} runs no test at all without the app, so only its text shows");
-        if !script_text::leads_to_app(self, has_link) {
-            return Reach::Unseen(format!(
-                "{why} that. It has to import the app's code or make a request, and neither mock \
-                 nor read files"
-            ));
+    /// The runner's settings may then load the rest. A test that runs programs could run it too.
+    fn with_only_its_imports_stopped(&self, runner: Runner, linked: &[&PathBuf]) -> Result<Reach> {
+        let imported = script_text::imported_files(self);
+        let own_and_helpers = imported.iter().filter(|it| self.kept.contains(it));
+        let mut texts =
+            own_and_helpers.filter_map(|it| read_text(&self.session.repo.top.join(it)).ok());
+        if !texts.any(|it| script_text::may_run_or_read_files(&it)) {
+            let others =
+                self.app.iter().filter(|it| !imported.contains(it) && !linked.contains(it));
+            self.folder.add_as(
+                Form::Whole,
+                &others.cloned().collect::<Vec<_>>(),
+                self.other_texts,
+            )?;
+            match self.compare(runner, true)? {
+                Comparison::Settled(reach) => return Ok(reach),
+                Comparison::FailsUnseen => return Ok(not_met()),
+                Comparison::SettingsNeedApp => {}
+            }
         }
-        let (id, file) = (&self.case.id, self.case.test_file.display());
-        self.session.note(&format!("{id}: {why} that this one reaches the app; read {file}"));
-        Reach::Shown
+        Ok(Reach::Unseen(format!(
+            "{runner} runs no test at all without the app. Have it call UAT_URL, or import code that \
+             {runner}'s settings do not load, and use no files or programs. Else the \
+             project needs `check_reach = false`"
+        )))
     }
 
-    /// As through an editable install or a workspace's link, which lead out of the copy.
-    fn imports_the_real_code(&self, runner: Runner) -> Result<bool> {
+    /// Those of the app that it imports through an editable install or a workspace's link, which lead
+    /// out of the copy.
+    fn files_behind_links(&self, runner: Runner) -> Result<Vec<&PathBuf>> {
         let real = &self.session.repo.top;
         let places = if runner == Runner::Pytest {
             let copy = self.folder.top.join(&self.own);
@@ -136,8 +154,12 @@ impl Trial<'_> {
         } else {
             imports::of_script(&self.text, &real.join(&self.own))
         };
-        let mut places = places.iter().filter_map(|it| it.canonicalize().ok());
-        Ok(places.any(|place| self.app.iter().any(|it| real.join(it).starts_with(&place))))
+        let places: Vec<_> = places.iter().filter_map(|it| it.canonicalize().ok()).collect();
+        Ok(self
+            .app
+            .iter()
+            .filter(|it| places.iter().any(|place| real.join(it).starts_with(place)))
+            .collect())
     }
 }
 

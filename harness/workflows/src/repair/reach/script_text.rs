@@ -1,4 +1,4 @@
-//! What the text of a JavaScript or TypeScript test tells, where no trial can.
+//! What the text of a JavaScript or TypeScript test tells of the files that it may come to.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -18,52 +18,35 @@ const TOOLS: [&str; 7] =
 const BUILT_IN: [&str; 9] =
     ["assert", "crypto", "events", "fs", "http", "path", "stream", "url", "util"];
 
-static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(concat!(
-        r"(?s)UAT_URL.*\b(?:fetch|axios|request)\b|\bfetch\([^)]*UAT_URL",
-        r"|\brequest\s*\.\s*(?:get|post|put|patch|delete|head|fetch)\(",
-        // Not to `data:` or `about:`.
-        r#"|\.goto\(\s*(?:[^'"`\s]|['"`](?:http|[^'"`:]*['"`$/]))"#,
-    ))
+static RUNS_OR_READS: LazyLock<Regex> = LazyLock::new(|| {
+    source::regex(r"\b(?:fs|child_process|execa|glob|Bun|Deno)\b|\bread(?:File|dir)|\?raw\b")
 });
-/// With these, an import or a request need not be real.
-static MOCKS_OR_READS: LazyLock<Regex> = LazyLock::new(|| {
-    source::regex(concat!(
-        r"\b(?:vi|jest)\s*\.\s*(?:\w*[mM]ock\w*|spyOn|stubGlobal)\(|\bfetch\s*=[^=]|\.fulfill\(|\bmsw\b|\bnock\b",
-        r"|\b(?:fs|child_process|execa|glob)\b|\bread(?:File|dir)|\?raw\b",
-    ))
-});
+
+pub fn may_run_or_read_files(text: &str) -> bool {
+    RUNS_OR_READS.is_match(&source::without_comments(text, false))
+}
 
 pub fn imports_only_its_tools(text: &str) -> bool {
     let code = source::without_comments(text, false);
-    imports::run_by_script(&code).all(|it| TOOLS.contains(&it)) && !MOCKS_OR_READS.is_match(&code)
+    imports::run_by_script(&code).all(|it| TOOLS.contains(&it)) && !may_run_or_read_files(text)
 }
 
-/// `has_link` if it imports a package of the workspace.
-pub fn leads_to_app(trial: &Trial, has_link: bool) -> bool {
-    let code = source::without_comments(&trial.text, false);
-    !MOCKS_OR_READS.is_match(&code) && (has_link || REQUEST.is_match(&code) || imports_app(trial))
-}
-
-/// By itself, or through its helpers.
-fn imports_app(trial: &Trial) -> bool {
+/// The test's file, its helpers, and the files of the app that these import.
+pub fn imported_files<'a>(trial: &'a Trial) -> Vec<&'a PathBuf> {
     let top = &trial.session.repo.top;
     let all = trial.kept.iter().chain(&trial.app);
     let files: Vec<_> = all.filter(|it| !disabled_code::is_data(it)).collect();
     let (mut used, mut unread) = (vec![&trial.own], vec![&trial.own]);
     while let Some(path) = unread.pop() {
-        if trial.app.contains(path) {
-            return true;
-        }
         let text = read_text(&top.join(path)).unwrap_or_default();
         for file in used_by_script(top, path, &source::without_comments(&text, false), &files) {
             if !used.contains(&file) {
                 used.push(file);
-                unread.push(file);
+                unread.extend(trial.kept.contains(file).then_some(file));
             }
         }
     }
-    false
+    used
 }
 
 /// Those of `files` that the script at `path` imports.
@@ -93,14 +76,6 @@ fn used_by_script<'a>(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_page_of_the_test_s_own_is_no_request() {
-        for text in ["page.goto('/')", "page.goto(home)", "page.goto('cart')", "request.get(a)"] {
-            assert!(REQUEST.is_match(text), "{text}");
-        }
-        assert!(!REQUEST.is_match("page.goto('data:text/html,a'); page.goto('about:blank')"));
-    }
 
     #[test]
     fn a_script_uses_a_file_through_an_alias_but_not_for_its_types() {
