@@ -134,6 +134,32 @@ fn a_tester_s_no_stands_too() {
 }
 
 #[test]
+fn a_new_run_cannot_confirm_it_away_while_nothing_changes() {
+    for first_answer in ["passed", "failed"] {
+        let project = project(&recipe("cat count"));
+        let server = Server::start(&project, "notes");
+        let mut tab = Tab::open(&project, &server);
+        tab.pass(&["look/a", "look/b"]);
+        tab.set("save/a", "state", first_answer);
+        tab.press("confirm", "save", false);
+        server.stop();
+
+        let server = Server::start(&project, "notes");
+        let mut run = blank_run(&project);
+        run["runId"] = "20260916-ada-0002".into();
+        run["finishedAt"] = "2026-09-16T09:20:00Z".into();
+        let mut tab = Tab::of(&server, run).an_hour_later();
+        tab.pass(&["look/a", "look/b", "save/a"]);
+        assert_it_stands(&project, &mut tab, "Ada said that what was shown is wrong");
+        project.write(COUNT, "1");
+        tab.press("check", "save", false);
+        assert_eq!(tab.press("confirm", "save", true), 200);
+        uat(&project, "gate notes").exits(0);
+        server.stop();
+    }
+}
+
+#[test]
 fn one_that_states_no_outcome_stands_by_its_evidence() {
     let project = with_a_lost_write();
     let mut triage = read_json(&project, TRIAGE);

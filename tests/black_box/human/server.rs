@@ -96,6 +96,7 @@ pub struct Tab<'a> {
     /// The server's last reply.
     pub view: Value,
     edits: u32,
+    hour: u32,
 }
 
 impl<'a> Tab<'a> {
@@ -106,16 +107,21 @@ impl<'a> Tab<'a> {
 
     /// The same, for a run of one's own.
     pub fn of(server: &'a Server<'a>, run: Value) -> Self {
-        let mut tab = Self { server, run, view: Value::Null, edits: 0 };
+        let mut tab = Self { server, run, view: Value::Null, edits: 0, hour: 8 };
         tab.settle();
         tab
+    }
+
+    pub fn an_hour_later(self) -> Self {
+        Self { hour: self.hour + 1, ..self }
     }
 
     pub fn set(&mut self, name: &str, field: &str, value: impl Into<Value>) {
         self.edits += 1;
         line(&mut self.run, name)[field] = value.into();
         let path = format!("steps/{}/{field}", name.replace('/', "/expect/"));
-        self.run["editedAt"][path] = format!("2026-09-16T08:10:{:02}.000Z", self.edits).into();
+        let time = format!("2026-09-16T{:02}:10:{:02}.000Z", self.hour, self.edits);
+        self.run["editedAt"][path] = time.into();
         self.settle();
     }
 

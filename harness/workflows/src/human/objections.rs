@@ -2,7 +2,7 @@
 
 use super::markup::Markup;
 use super::results::LineAnswer;
-use super::triage::{Decision, FailedLine, Triage};
+use super::triage::{Decision, FailedLine, Triage, WriteCheck};
 use super::verify::is_checkable;
 use super::write_check::InspectionResult;
 use super::{LineState, Runs, Sheet, Step, TesterRun};
@@ -58,11 +58,27 @@ pub fn objections<'a>(sheet: &'a Sheet, runs: &'a Runs, triage: &'a Triage) -> V
     let mut found = Vec::new();
     for step in &sheet.steps {
         for run in runs.all() {
-            let grounds = history.failed_lines(step, run).chain(history.refuted_write(step, run));
-            found.extend(grounds.map(|ground| Objection { run, step, ground }));
+            let mut grounds: Vec<_> = history.failed_lines(step, run).collect();
+            // A failed line speaks for the step while it is open.
+            if !grounds.iter().any(|it| matches!(it, Ground::Line { closed_by: None, .. })) {
+                let refuted = history.refuted_write(step, run);
+                grounds.extend(refuted.map(|it| Ground::Refuted { why: it.headline() }));
+            }
+            found.extend(grounds.into_iter().map(|ground| Objection { run, step, ground }));
         }
     }
     found
+}
+
+/// A write check of the step that failed in some run, and that nothing has answered.
+pub fn standing_check<'a>(
+    (sheet, step): (&'a Sheet, &'a Step),
+    runs: &'a Runs,
+    triage: &'a Triage,
+) -> Option<&'a WriteCheck> {
+    let history = History { sheet, runs, triage };
+    let mut failed = runs.all().filter_map(|run| history.refuted_write(step, run));
+    failed.find(|it| it.outcome() == InspectionResult::Refuted)
 }
 
 #[derive(Clone, Copy)]
@@ -88,7 +104,7 @@ impl<'a> History<'a> {
         })
     }
 
-    fn refuted_write(self, step: &'a Step, run: &'a TesterRun) -> Option<Ground<'a>> {
+    fn refuted_write(self, step: &'a Step, run: &'a TesterRun) -> Option<&'a WriteCheck> {
         run.answers().find_map(|tick| {
             let check = self.triage.failed_check(run, tick.step)?;
             // One that could not be made says nothing of another run, but its own cannot skip it away.
@@ -96,7 +112,7 @@ impl<'a> History<'a> {
             let counts =
                 check.outcome() == InspectionResult::Refuted || is_last && !is_checkable(run, step);
             if !counts
-                || self.is_left_to_its_lines(step, run, &tick)
+                || self.is_accepted_risk(run, &tick)
                 || tick.step != step.id && self.letter_now(step, run, &tick).is_none()
             {
                 return None;
@@ -114,26 +130,20 @@ impl<'a> History<'a> {
                 heir.step_state(tick.step) == Some(LineState::Passed)
                     && self.triage.write_check(heir, tick.step).is_verified()
             });
-            (!is_redone && !is_replaced).then(|| Ground::Refuted { why: check.headline() })
+            (!is_redone && !is_replaced).then_some(check)
         })
     }
 
-    /// A failed line speaks for the step while it is open. Of the decisions that close it, only an
-    /// accepted risk covers a failed check too: amending a line does not store what is missing.
-    fn is_left_to_its_lines(
-        self,
-        step: &'a Step,
-        run: &'a TesterRun,
-        tick: &LineAnswer<'_>,
-    ) -> bool {
+    /// Of the decisions that close a line, only this covers a failed check too: amending a line
+    /// does not store what is missing.
+    fn is_accepted_risk(self, run: &'a TesterRun, tick: &LineAnswer<'_>) -> bool {
         let is_accepted = |run: &TesterRun, line: &LineAnswer<'_>| {
             let decision = self.triage.failure(run, line.step, line.letter);
             line.step == tick.step
                 && decision
                     .is_some_and(|it| it.decision == Decision::AcceptRisk && it.closes_a_failure())
         };
-        self.failed_lines(step, run).any(|it| matches!(it, Ground::Line { closed_by: None, .. }))
-            || run.troubles().any(|it| is_accepted(run, &it))
+        run.troubles().any(|it| is_accepted(run, &it))
             || self.runs.answers_after(run, tick).any(|(later, it)| is_accepted(later, &it))
     }
 

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use uat_engine::neighbours::{Activity, RunName, Sighting};
 use uat_engine::play::Role;
 use uat_engine::scope::Scope;
+use uat_lang::source::Diagnostics;
 
 use super::api::{PageApi, awaits_check, is_untouched};
+use crate::human::objections::standing_check;
 use crate::human::reading::Reading;
 use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult};
-use crate::human::{LiveApp, Sheet, Step, TesterRun};
+use crate::human::{LiveApp, Runs, Sheet, Step, TesterRun};
 
 pub struct RunChecks {
     /// Gains the captures of each verify.
@@ -89,6 +92,16 @@ impl RunChecks {
             }
             if let Some(failed) = failed {
                 inspection.follow(failed);
+            }
+            // Once confirmed, it would answer the failures of the other runs too.
+            if inspection.outcome == InspectionResult::Doubtful
+                && inspection.standing.is_none()
+                && let Some(triage) = &triage
+            {
+                let runs = Runs::new(api.store.runs(&mut Diagnostics::default()), Timestamp::now());
+                if let Some(failed) = standing_check((sheet, step), &runs, triage) {
+                    inspection.follow(failed);
+                }
             }
             baseline.spent = inspection.outcome != InspectionResult::Verified;
             found.push((step, inspection));
