@@ -9,6 +9,7 @@ use super::in_browser;
 
 test_in_each_browser!(a_requirement_is_verified_only_if_all_its_stories_were_played_whole);
 test_in_each_browser!(a_known_bug_or_a_false_condition_verifies_no_requirement);
+test_in_each_browser!(a_failed_teardown_leaves_its_stories_partly_verified);
 
 const REQUIREMENTS: &str = "# Requirements
 - FR-001: One story passes
@@ -122,4 +123,23 @@ fn a_known_bug_or_a_false_condition_verifies_no_requirement(browser: &str) {
         assert!(line.starts_with(status), "{view:?}");
     }
     assert!(view[0].starts_with("0 of 6 verified"), "{view:?}");
+}
+
+fn a_failed_teardown_leaves_its_stories_partly_verified(browser: &str) {
+    let teardown = "teardown = [{ kind = 'command', text = 'false' }]\n";
+    let project = Sandbox::new()
+        .file("docs/requirements.md", REQUIREMENTS)
+        .file("recipes/a.toml", format!("{teardown}{}", recipe("a", &[(1, "FR-001", HOLDS)])))
+        .file("recipes/b.toml", recipe("b", &[(2, "FR-002", HOLDS)]));
+    let page = |out| {
+        project.uat(&["run", "--out", out]).exits(1);
+        project.path(out).join("report.html")
+    };
+    let of_recipe = page("recipe");
+    project.write("uat.toml", teardown);
+    let views = in_browser(browser, "read_requirements.mjs", &[of_recipe, page("project")]);
+    let [of_recipe, of_project]: [Vec<String>; 2] = serde_json::from_str(&views).unwrap();
+    let partly = "FR-001 PARTLY VERIFIED (US-001: passed, but the run around it failed)";
+    assert_eq!(of_recipe[1..3], [partly, "FR-002 VERIFIED (✓ US-002)"]);
+    assert!(of_project[0].starts_with("0 of 6 verified · 2 partly verified"), "{of_project:?}");
 }

@@ -20,6 +20,13 @@ export const STATUSES = {
 /** A case with one of these reasons says nothing of its requirements, whatever its verdict. */
 const REASONS_OF_UNTRIED = ["APP_STARTUP_FAILED", "EXCLUDED", "BLOCKED", "INTERRUPTED", "FAIL_FAST", "CONDITION"];
 
+/** The recipe of uat.toml's setup and teardown, and of trouble in the harness. */
+const OWN_RECIPE = "uat";
+/** Those with a failure outside their steps and stories. Sign-off fails their stories. */
+const troubledRecipes = new Set(
+  data.cases.filter(({ kind, verdict }) => verdict === "fail" && kind !== "step" && kind !== "story").map(({ recipe }) => recipe),
+);
+
 /**
  * The document's requirements, then those that only stories name.
  * @returns {Coverage[]}
@@ -64,7 +71,7 @@ export function statusOf({ unknown, excluded, cases, absent }) {
   if (tried.length === 0) return excluded ? STATUSES.excluded : STATUSES.untried;
   if (tried.some(({ verdict, reason }) => verdict === "fail" || reason === "KNOWN_BUG")) return STATUSES.failed;
   if (passed.length === 0) return STATUSES.unverified;
-  if (passed.length < cases.length + absent.length || passed.some(lacksAPart)) return STATUSES.partly;
+  if (passed.length < cases.length + absent.length || passed.some(reservation)) return STATUSES.partly;
   return data.run.all_stories_known ? STATUSES.verified : STATUSES.unconfirmed;
 }
 
@@ -74,4 +81,15 @@ export function statusOf({ unknown, excluded, cases, absent }) {
  */
 export function wasTried({ reason }) {
   return !REASONS_OF_UNTRIED.includes(reason ?? "");
+}
+
+/**
+ * Why a story's pass verifies less than all of it.
+ * @param {Case} result
+ * @returns {string | null}
+ */
+export function reservation(result) {
+  if (lacksAPart(result)) return "part left out";
+  const isTroubled = troubledRecipes.has(result.recipe) || troubledRecipes.has(OWN_RECIPE);
+  return result.verdict === "pass" && isTroubled ? "passed, but the run around it failed" : null;
 }

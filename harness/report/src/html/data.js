@@ -30,6 +30,7 @@
 /**
  * @typedef {object} Case
  * @property {string} id
+ * @property {"step" | "story" | "setup" | "teardown" | "harness"} kind
  * @property {string} recipe
  * @property {string} title
  * @property {Place} [place]

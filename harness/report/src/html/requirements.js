@@ -1,8 +1,8 @@
 // The Requirements view: a row for each, with its stories and its status.
 /** @import { Coverage } from "./coverage.js" */
 /** @import { AbsentStory, Case } from "./data.js" */
-import { STATUSES, coverage, statusOf, wasTried } from "./coverage.js";
-import { VERDICTS, data, lacksAPart } from "./data.js";
+import { STATUSES, coverage, reservation, statusOf, wasTried } from "./coverage.js";
+import { VERDICTS, data } from "./data.js";
 import { byId, caseLink, element, numeral } from "./dom.js";
 
 /** How many of a requirement's stories are named at first; those that passed come last. */
@@ -59,7 +59,7 @@ function requirementRow(requirement) {
  */
 function storyList({ cases, absent }) {
   /** @param {Case} result */
-  const isClean = (result) => result.verdict === "pass" && !lacksAPart(result);
+  const isClean = (result) => result.verdict === "pass" && !reservation(result);
   const others = cases.filter((result) => !isClean(result));
   others.sort((a, b) => VERDICTS[a.verdict].rank - VERDICTS[b.verdict].rank);
   const stories = [...others, ...absent, ...cases.filter(isClean)];
@@ -89,6 +89,7 @@ function storyTag(story) {
   }
   const { id, verdict } = story;
   if (!wasTried(story)) return caseLink(id, "tag skip", `${id}: not tried`);
-  if (lacksAPart(story)) return caseLink(id, "tag skip", `${id}: part left out`);
+  const reserved = reservation(story);
+  if (reserved) return caseLink(id, "tag skip", `${id}: ${reserved}`);
   return caseLink(id, `tag ${verdict}`, `${VERDICTS[verdict].sign} ${id}`);
 }
