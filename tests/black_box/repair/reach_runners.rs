@@ -299,6 +299,28 @@ fn beside_a_conftest_that_needs_the_app_a_test_is_watched_for_what_it_runs_or_ca
 }
 
 #[test]
+fn a_request_counts_that_the_app_answers_in_a_fixture_s_thread() {
+    let conftest = "import calc, http.server, pytest, threading
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        answer = calc.double(8) if self.path == '/double' else 10
+        self.wfile.write(b'HTTP/1.0 200 OK\\r\\n\\r\\n%d' % answer)
+@pytest.fixture
+def live():
+    server = http.server.HTTPServer(('127.0.0.1', 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f'http://127.0.0.1:{server.server_port}'
+";
+    let [idle, sound] = ["ten", "double"].map(|path| {
+        setting_ten("live", &format!("ten = urllib.request.urlopen(live + '/{path}').read()"))
+    });
+    let rig = writing(Rig::new("").planned(&["test_calc.py"]), &[&idle, &sound]);
+    let rig = with_pytest(rig.file("conftest.py", conftest));
+    rig.run(&[]).exits(0).says("already working");
+    rig.was_told("red-UAT-001.2", NOT_MET);
+}
+
+#[test]
 fn no_fixture_is_run_without_the_one_that_keeps_it_from_the_real_data() {
     let rig = Rig::new("").planned(&["test_calc.py"]).prepared("books", "mine");
     let conftest = format!(

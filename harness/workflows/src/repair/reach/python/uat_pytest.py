@@ -73,6 +73,8 @@ class Tracer:
                 return True
         elif code.co_name == "get_response" and "/django/core/handlers/" in code.co_filename:
             return True
+        elif code.co_name == "parse_request" and code.co_filename.endswith("/http/server.py"):
+            self.has_made_request = True
         if not self.has_made_request and threading.current_thread() not in self.threads:
             return False
         if code is threading.Thread.start.__code__:
