@@ -98,17 +98,22 @@ pub fn presentable(mut found: Diagnostics) -> Vec<Diagnostic> {
 
 /// Shows errors and warnings on standard error.
 pub fn diagnostics(found: Diagnostics) {
-    let mut found = presentable(found);
-    let errors = found.iter().filter(|it| it.severity == Severity::Error).count();
-    if found.len() > SHOWN {
-        found.sort_by_key(|it| it.severity != Severity::Error);
-    }
+    let found = presentable(found);
+    let (mut errors, mut warnings, mut left_out) = (0, 0, 0);
     let mut stderr = io::stderr().lock();
-    for diagnostic in found.iter().take(SHOWN) {
-        let _ = writeln!(stderr, "{}", diagnostic.render(style::stderr_colour()));
+    for diagnostic in &found {
+        // They are counted apart, so that neither kind crowds out the other.
+        let count =
+            if diagnostic.severity == Severity::Error { &mut errors } else { &mut warnings };
+        *count += 1;
+        if *count > SHOWN {
+            left_out += 1;
+        } else {
+            let _ = writeln!(stderr, "{}", diagnostic.render(style::stderr_colour()));
+        }
     }
-    if found.len() > SHOWN {
-        let _ = writeln!(stderr, "… and {} more", found.len() - SHOWN);
+    if left_out > 0 {
+        let _ = writeln!(stderr, "… and {left_out} more");
     }
     if errors > 1 {
         let _ = writeln!(stderr, "{}", text::count(errors, "error"));

@@ -78,6 +78,24 @@ fn unclosed_fence_that_hides_a_requirement_is_an_error() {
 }
 
 #[test]
+fn so_is_an_unclosed_comment() {
+    for comment in ["<!-- note", "<!-- a --> <!-- b\n<!-- c", "<div>\n<!-- note"] {
+        let sandbox = with_document(&format!("- FR-001: One\n\n{comment}\n- FR-002: Two\n"));
+        sandbox.uat(&["trace"]).exits(2).says("comment is never closed, so it hides FR-002");
+    }
+}
+
+#[test]
+fn numbered_criteria_may_go_on_under_another_heading() {
+    let sandbox = with_document(
+        "### Requirement 1\n\n#### Acceptance Criteria\n\n1. Pays\n\n#### Errors\n\n2. Refunds\n\n\
+         #### Limits\n\n1. THE shop SHALL wait\n\n#### Notes\n\n1. Ask the bank\n",
+    );
+    let texts = ["Pays", "Refunds", "THE shop SHALL wait"];
+    assert_eq!(each(&traced(&sandbox, &[])["requirements"], "text"), texts);
+}
+
+#[test]
 fn id_used_twice_is_a_warning_but_a_traceability_table_is_not() {
     let sandbox = with_document(
         "- FR-1: One\n- FR-1: Two\n- FR-2: Three\n\n## Traceability\n\n| Id | Test |\n|---|---|\n| FR-2 | t |\n",

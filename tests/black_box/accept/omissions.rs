@@ -72,6 +72,57 @@ fn section_without_ids_is_told_at_its_outermost_heading() {
 }
 
 #[test]
+fn part_of_the_functional_section_without_ids_is_told_unless_it_only_explains() {
+    let search = "## Functional requirements\n\n### Search\n\n- FR-1: Finds\n\n";
+    let refunds = ["nothing under \"Refunds\""];
+    assert_warnings(&format!("{search}### Refunds\n\n- They work\n"), &refunds);
+    let nested = "### Orders\n\n#### Paying\n\n- FR-2: Pays\n\n#### Refunds\n\nThey work.\n";
+    assert_warnings(&format!("{search}{nested}"), &refunds);
+    for other in ["#### Examples", "### Key entities", "## Risks"] {
+        assert_warnings(&format!("{search}{other}\n\n- A book\n"), &[]);
+    }
+    let kiro = "### Requirement 1\n\n1. Pays\n\n### Requirement: Refunds\n\n1. They work\n";
+    assert_warnings(kiro, &["nothing under \"Requirement: Refunds\""]);
+}
+
+#[test]
+fn id_of_another_kind_is_told_once_where_a_requirement_would_stand() {
+    let told = ["PAY-001 is not traced"];
+    assert_warnings("- FR-1: Finds\n- **PAY-001**: Refunds\n- PAY-002: Pays\n", &told);
+    assert_warnings("| Id | Text |\n|-|-|\n| PAY-001 | Refunds |\n| FR-1 | Finds |\n", &told);
+    assert_warnings("## Functional requirements\n\nFR-1: Finds\n\nPAY-001: Refunds\n", &told);
+    assert_warnings(
+        "- FR-1: Finds\n  - BR-1: By title\n- AC-1: Quickly\n\n## Risks\n\n- RK-1: Rain\n",
+        &[],
+    );
+}
+
+#[test]
+fn what_the_list_of_release_criteria_leaves_out_is_named() {
+    for (rest, warning) in [
+        (
+            "| Criterion | Target |\n|-|-|\n| Refunds | 1 day |\n",
+            "the release criteria are in a table",
+        ),
+        ("<!-- note\n- Refunds\n", "this comment is never closed"),
+    ] {
+        let sandbox = Sandbox::new()
+            .file("docs/requirements.md", "- FR-1: Finds\n")
+            .file("docs/product/vision.md", format!("## Release criteria\n\n- Search\n\n{rest}"));
+        let trace = traced(&sandbox, &[]);
+        assert_eq!(each(&trace["release_criteria"], "text"), ["Search"]);
+        assert!(each(&trace["warnings"], "message")[0].starts_with(warning), "{trace}");
+    }
+}
+
+#[test]
+fn a_flood_of_errors_hides_no_warning() {
+    let lines: Vec<_> = (1..=150).map(|it| format!("- FR-{it}: Unlike FR-999\n")).collect();
+    let sandbox = Sandbox::new().file("docs/requirements.md", lines.concat());
+    sandbox.uat(&["trace"]).exits(1).says("FR-999 is mentioned").says("… and 50 more");
+}
+
+#[test]
 fn section_without_ids_is_known_by_a_quality_and_in_other_languages() {
     for title in [
         "Security & Performance Requirements",

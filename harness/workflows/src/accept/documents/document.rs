@@ -58,8 +58,7 @@ impl Document {
             }
             for Defined { id, mut text, form } in defined {
                 let origin = block.origin(&source);
-                if block.shape == Shape::OpenFence {
-                    let message = format!("this code fence is never closed, so it hides {id}");
+                if let Some(message) = block.hides(&id) {
                     return Err(Diagnostic::error(message).at(&origin));
                 }
                 if text.is_empty()

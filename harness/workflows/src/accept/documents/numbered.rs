@@ -1,6 +1,7 @@
 //! Reads requirements that are numbered as Kiro does it: `### Requirement 1` over a numbered list of
 //! criteria, which become `REQ-1.1`, `REQ-1.2` and so on.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -20,8 +21,16 @@ pub fn add(markdown: &str, blocks: &[Block], defined: &mut [Vec<Defined>]) {
         let is_group = defined[section.clone()].iter().flatten().any(|it| it.form == Form::Opening);
         let own: Vec<_> = section.take_while(|it| heading(&blocks[*it]).is_none()).collect();
         let mut last = 0_u64;
-        for item in criteria(blocks, own) {
-            let Some(written) = number(markdown, &blocks[item]) else {
+        let criteria = criteria(blocks, &own);
+        for item in own {
+            let written = number(markdown, &blocks[item]);
+            // They may go on under another heading, such as "Error handling".
+            let goes_on =
+                || last > 0 && (written == Some(last + 1) || blocks[item].text().contains("SHALL"));
+            if !criteria.contains(&item) && !goes_on() {
+                continue;
+            }
+            let Some(written) = written else {
                 if defined[item].is_empty() {
                     defined[item] = numbered_in_full(&blocks[item], &requirement.id);
                 }
@@ -61,14 +70,12 @@ fn heading(block: &Block) -> Option<Defined> {
 }
 
 /// Those of a requirement's blocks that are under a heading for its criteria, or else all of them.
-fn criteria(blocks: &[Block], mut own: Vec<usize>) -> Vec<usize> {
+fn criteria(blocks: &[Block], own: &[usize]) -> HashSet<usize> {
     let names_them = |it: &Block| it.is_heading() && it.text().to_lowercase().contains("criteri");
     let headings = own.iter().filter(|at| names_them(&blocks[**at]));
     let sections: Vec<_> = headings.map(|at| outline::under(blocks, *at)).collect();
-    if !sections.is_empty() {
-        own.retain(|at| sections.iter().any(|it| it.contains(at)));
-    }
-    own
+    let is_under = |at: &usize| sections.is_empty() || sections.iter().any(|it| it.contains(at));
+    own.iter().copied().filter(is_under).collect()
 }
 
 /// The number that an item of an outer list is written with.

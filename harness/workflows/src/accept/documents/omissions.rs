@@ -1,13 +1,15 @@
 //! Warns of what a document seems to promise, and no story would be asked to cover.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use uat_lang::source::Diagnostic;
 
 use super::document::Document;
 use super::id;
-use super::outline::{self, Block};
-use super::titles::{heads_requirements, says_non_functional};
+use super::outline::{self, Block, Shape};
+use super::titles::{heads_one_requirement, heads_requirements, is_aside, says_non_functional};
 
 /// The ids that `document` mentions and none of `scope` defines, each once.
 pub fn undefined_ids(document: &Document, scope: &[&Document]) -> Vec<Diagnostic> {
@@ -36,12 +38,12 @@ pub fn undefined_ids(document: &Document, scope: &[&Document]) -> Vec<Diagnostic
     warnings
 }
 
-/// The sections of requirements in which nothing has an id, and such parts of a non-functional one.
+/// The sections of requirements in which nothing has an id, and such parts of one.
 pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
     let Document { blocks, has_id, source, .. } = document;
     let mut warnings = Vec::new();
-    // The ends of what is dealt with, and of the non-functional section.
-    let (mut done, mut non_functional) = (0, 0);
+    // The ends of what is dealt with, of the non-functional section, and of any other of requirements.
+    let (mut done, mut non_functional, mut others) = (0, 0, 0);
     for (at, block) in blocks.iter().enumerate() {
         let Some(title) = block.title() else { continue };
         if at < done {
@@ -54,8 +56,20 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
         }
         if says_non_functional(block) {
             non_functional = non_functional.max(section.end);
-        } else if !(heads_requirements(&title) || at < non_functional && block.is_heading()) {
+        } else if heads_requirements(&title) {
+            others = others.max(section.end);
+        } else if !block.is_heading() {
             continue;
+        } else if at >= non_functional && !heads_one_requirement(block) {
+            if at >= others {
+                continue;
+            }
+            // Once a part has requirements of its own, its subsections explain those.
+            let mut own = section.clone().take_while(|it| !blocks[*it].is_heading());
+            if is_aside(&title) || own.any(|it| has_id[it]) {
+                done = section.end;
+                continue;
+            }
         }
         let is_non_functional = at < non_functional;
         let is_traced =
@@ -72,6 +86,45 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
             let help = "start each requirement with an id, such as FR-001 or NFR-001";
             warnings.push(Diagnostic::warning(message).at(&block.origin(source)).help(help));
             done = section.end;
+        }
+    }
+    warnings
+}
+
+/// What has an id of another kind, such as `PAY-001`, where a requirement would stand: in a section
+/// of requirements, or next to one in its list or table. Each kind is told once.
+pub fn other_ids(document: &Document) -> Vec<Diagnostic> {
+    static OTHER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[\s\[]*(([A-Z]{2,8})-(?:[A-Z]+-)?[0-9][0-9.]*)\]?\s*(?:[-–—:：(]|$)")
+            .expect("the pattern is valid")
+    });
+    let Document { blocks, has_id, source, .. } = document;
+    // Stories, criteria and tests are not requirements, and nor are the names of algorithms.
+    let mut told = HashSet::from(["US", "AC", "TC", "UC", "SHA", "AES", "UTF"]);
+    let (mut warnings, mut section, mut explained) = (Vec::new(), 0, 0);
+    for (at, block) in blocks.iter().enumerate() {
+        if block.title().is_some_and(|it| heads_requirements(&it)) {
+            section = section.max(outline::under(blocks, at).end);
+        }
+        if has_id[at] {
+            explained = explained.max(outline::under(blocks, at).end);
+            continue;
+        }
+        let is_peer = |other: usize| {
+            blocks.get(other).is_some_and(|it| it.shape == block.shape) && has_id[other]
+        };
+        let has_peer = block.shape != Shape::Paragraph
+            && [at.saturating_sub(1), at + 1].into_iter().any(is_peer);
+        if at < explained || at >= section && !has_peer {
+            continue;
+        }
+        let Some(found) = OTHER.captures(&block.parts[0]) else { continue };
+        let (_, [id, kind]) = found.extract();
+        if id::opening(id).is_none() && told.insert(kind) {
+            let message =
+                format!("{id} is not traced, since no requirement's id begins with {kind}");
+            let help = format!("write FR-{id} or NFR-{id}, and so for the others of its kind");
+            warnings.push(Diagnostic::warning(message).at(&block.origin(source)).help(help));
         }
     }
     warnings

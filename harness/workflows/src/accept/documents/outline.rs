@@ -21,8 +21,8 @@ pub enum Shape {
     Item(usize),
     Paragraph,
     Row,
-    /// A code fence that is never closed, and so takes the rest of the document.
-    OpenFence,
+    /// A code fence or a comment, by that word, that is never closed and so hides what follows.
+    Unclosed(&'static str),
 }
 
 #[derive(Debug)]
@@ -54,6 +54,12 @@ impl Block {
 
     pub fn is_heading(&self) -> bool {
         matches!(self.shape, Shape::Heading(_))
+    }
+
+    /// The complaint about an unclosed block.
+    pub fn hides(&self, hidden: &str) -> Option<String> {
+        let Shape::Unclosed(what) = self.shape else { return None };
+        Some(format!("this {what} is never closed, so it hides {hidden}"))
     }
 
     pub fn origin(&self, source: &Arc<Source>) -> Origin {
@@ -163,10 +169,7 @@ impl Reader {
         if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = start {
             let last = text.trim_end().rsplit_once('\n').map_or("", |(_, last)| last);
             if !last.ends_with("```") && !last.ends_with("~~~") {
-                self.close();
-                let parts =
-                    html::indented_lines(text).into_iter().map(|it| it.1.join(" ")).collect();
-                self.open = Some(Block { shape: Shape::OpenFence, parts, range });
+                self.unclosed("code fence", markdown, range);
             }
         } else {
             let is_html = matches!(start, Event::Start(Tag::HtmlBlock));
@@ -176,8 +179,21 @@ impl Reader {
                 self.close();
                 self.open = Some(Block { shape, parts, range: range.clone() });
             }
+            let closed = text.rfind("-->").unwrap_or(0);
+            if let Some(at) = text[closed..].find("<!--")
+                && !markdown[range.end..].contains("-->")
+            {
+                self.unclosed("comment", markdown, range.start + closed + at..range.end);
+            }
         }
         self.close();
+    }
+
+    fn unclosed(&mut self, what: &'static str, markdown: &str, range: Range<usize>) {
+        self.close();
+        let hidden = markdown[range.clone()].replace("<!--", "");
+        let parts = html::indented_lines(&hidden).into_iter().map(|it| it.1.join(" ")).collect();
+        self.open = Some(Block { shape: Shape::Unclosed(what), parts, range });
     }
 
     fn begin(&mut self, shape: Shape, range: Range<usize>) {

@@ -21,8 +21,8 @@ pub struct ReleaseCriteria {
 /// What the sections of some name hold.
 struct Listing {
     list: Vec<Located<String>>,
-    /// The complaint about one that has a table in place of a list.
-    table: Option<Diagnostic>,
+    /// The complaint about what they hold beside their lists.
+    untraced: Option<Diagnostic>,
 }
 
 impl ReleaseCriteria {
@@ -40,11 +40,11 @@ impl ReleaseCriteria {
             let source = Source::read(&path, &project.root)?;
             let blocks = outline::blocks(&source.text);
             match listing(&source, &blocks, names_release_criteria) {
-                Listing { list, table } if !list.is_empty() => {
-                    return Ok(Self { list, warning: table.map(as_warning) });
+                Listing { list, untraced } if !list.is_empty() => {
+                    return Ok(Self { list, warning: untraced.map(as_warning) });
                 }
-                Listing { table: Some(error), .. } => return Err(error),
-                Listing { table: None, .. } => documents.push((source, blocks)),
+                Listing { untraced: Some(error), .. } => return Err(error),
+                Listing { untraced: None, .. } => documents.push((source, blocks)),
             }
         }
         let mut warning = documents.first().map(|(source, _)| {
@@ -54,11 +54,11 @@ impl ReleaseCriteria {
             ))
         });
         for (source, blocks) in &documents {
-            let Listing { list, table } = listing(source, blocks, names_success_metrics);
+            let Listing { list, untraced } = listing(source, blocks, names_success_metrics);
             if !list.is_empty() {
-                return Ok(Self { list, warning: table.map(as_warning) });
+                return Ok(Self { list, warning: untraced.map(as_warning) });
             }
-            warning = table.map(as_warning).or(warning);
+            warning = untraced.map(as_warning).or(warning);
         }
         Ok(Self { list: Vec::new(), warning })
     }
@@ -86,7 +86,7 @@ fn listing(source: &Arc<Source>, blocks: &[Block], is_title: fn(&Block) -> bool)
     // A title such as "Vision and release criteria" gives way to the section itself, and a line
     // that only serves as a heading to a real one.
     titles.sort_by_key(|at| (!blocks[*at].is_heading(), blocks[*at].shape == Shape::Heading(1)));
-    let (mut list, mut table) = (Vec::new(), None);
+    let (mut list, mut untraced) = (Vec::new(), None);
     let mut read = Vec::<Range<usize>>::new();
     for at in titles {
         let section = outline::under(blocks, at);
@@ -97,26 +97,35 @@ fn listing(source: &Arc<Source>, blocks: &[Block], is_title: fn(&Block) -> bool)
         if overlaps || is_entry {
             continue;
         }
-        let items = items(source, blocks, at);
-        if items.is_empty() {
-            let mut below = blocks[section].iter().take_while(|it| !it.is_heading());
-            table = table.or(below.find(|it| it.shape == Shape::Row));
-        } else {
-            list.extend(items);
+        let goals = goals(blocks, at);
+        let depth = if let Shape::Item(depth) = blocks[at].shape { depth + 1 } else { 1 };
+        let items: Vec<_> = goals.iter().filter(|it| it.shape == Shape::Item(depth)).collect();
+        // Without a list, the title may be one that only heads other sections.
+        let mut own = goals.iter().take_while(|it| !items.is_empty() || !it.is_heading());
+        untraced = untraced.or_else(|| own.find_map(|it| complaint(source, it)));
+        if !items.is_empty() {
+            list.extend(
+                items.iter().map(|it| Located { value: it.text(), origin: it.origin(source) }),
+            );
             read.push(at..section.end);
         }
     }
-    let table = table.map(|row| {
-        let message = "the release criteria are in a table, where they would not be traced";
-        Diagnostic::error(message).at(&row.origin(source)).help("write them as a list")
-    });
-    Listing { list, table }
+    Listing { list, untraced }
 }
 
-/// The outermost items under the block at `title`.
-fn items(source: &Arc<Source>, blocks: &[Block], title: usize) -> Vec<Located<String>> {
-    let depth = if let Shape::Item(depth) = blocks[title].shape { depth + 1 } else { 1 };
-    let (mut list, mut skipped) = (Vec::new(), 0..0);
+fn complaint(source: &Arc<Source>, block: &Block) -> Option<Diagnostic> {
+    let error = if block.shape == Shape::Row {
+        Diagnostic::error("the release criteria are in a table, where they would not be traced")
+            .help("write them as a list")
+    } else {
+        Diagnostic::error(block.hides("the release criteria after it")?)
+    };
+    Some(error.at(&block.origin(source)))
+}
+
+/// The blocks under the one at `title`, less the non-goals.
+fn goals(blocks: &[Block], title: usize) -> Vec<&Block> {
+    let (mut goals, mut skipped) = (Vec::new(), 0..0);
     for at in outline::under(blocks, title) {
         let block = &blocks[at];
         if skipped.contains(&at) {
@@ -124,9 +133,9 @@ fn items(source: &Arc<Source>, blocks: &[Block], title: usize) -> Vec<Located<St
         }
         if names_non_goals(block) && !matches!(block.shape, Shape::Item(_)) {
             skipped = outline::under(blocks, at);
-        } else if block.shape == Shape::Item(depth) {
-            list.push(Located { value: block.text(), origin: block.origin(source) });
+        } else {
+            goals.push(block);
         }
     }
-    list
+    goals
 }

@@ -108,6 +108,7 @@ impl Requirements {
             };
             self.warnings.extend(omissions::undefined_ids(document, scope));
             self.warnings.extend(omissions::sections_without_ids(document));
+            self.warnings.extend(omissions::other_ids(document));
             for (key, definition) in &document.definitions {
                 if is_recap && definers.contains_key(&**key) {
                     continue;

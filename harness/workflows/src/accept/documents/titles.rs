@@ -45,6 +45,22 @@ const KINDS: [&str; 9] = [
     "accessibility",
 ];
 
+/// How the parts of a section of requirements begin that only explain it.
+const ASIDES: [&str; 12] = [
+    "overview",
+    "introduction",
+    "summary",
+    "description",
+    "note",
+    "legend",
+    "convention",
+    "key entities",
+    "out of scope",
+    "priorit",
+    "glossary",
+    "traceability",
+];
+
 /// "Functional & Non-functional" does not, since it heads both kinds.
 pub fn says_non_functional(block: &Block) -> bool {
     let title = block.title().unwrap_or_default();
@@ -56,6 +72,15 @@ pub fn heads_requirements(title: &str) -> bool {
     TITLES.contains(&title)
         || title.strip_suffix(" requirements").is_some_and(|it| it.split(' ').all(is_kind))
         || NON_FUNCTIONAL.iter().any(|words| negations(title, *words).any(|it| it))
+}
+
+/// As in `### Requirement: Refunds`.
+pub fn heads_one_requirement(block: &Block) -> bool {
+    block.is_heading() && block.text().to_lowercase().starts_with("requirement:")
+}
+
+pub fn is_aside(title: &str) -> bool {
+    ASIDES.iter().any(|it| title.starts_with(it))
 }
 
 /// For each "functional" in the title, whether it is negated.
