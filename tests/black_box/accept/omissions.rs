@@ -81,6 +81,8 @@ fn part_of_the_functional_section_without_ids_is_told_unless_it_only_explains() 
     for other in ["#### Examples", "### Key entities", "## Risks"] {
         assert_warnings(&format!("{search}{other}\n\n- A book\n"), &[]);
     }
+    assert_warnings(&format!("{search}#### NFRs\n\n- Quick\n"), &["nothing under \"NFRs\""]);
+    assert_warnings(&format!("{search}### Note editing\n\n- It works\n"), &["nothing under"]);
     let kiro = "### Requirement 1\n\n1. Pays\n\n### Requirement: Refunds\n\n1. They work\n";
     assert_warnings(kiro, &["nothing under \"Requirement: Refunds\""]);
 }
@@ -112,6 +114,14 @@ fn what_the_list_of_release_criteria_leaves_out_is_named() {
         let trace = traced(&sandbox, &[]);
         assert_eq!(each(&trace["release_criteria"], "text"), ["Search"]);
         assert!(each(&trace["warnings"], "message")[0].starts_with(warning), "{trace}");
+    }
+}
+
+#[test]
+fn unclosed_comment_or_fence_is_told_though_it_hides_no_id() {
+    for (opening, told) in [("<!--", "this comment is never"), ("```", "this code fence is never")]
+    {
+        assert_warnings(&format!("### Requirement 1\n\n{opening}\n### Requirement 2\n"), &[told]);
     }
 }
 

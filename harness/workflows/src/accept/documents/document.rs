@@ -56,6 +56,9 @@ impl Document {
                     chapter = at;
                 }
             }
+            if let Some(message) = block.hides("what follows").filter(|_| !has_id[at]) {
+                warnings.push(Diagnostic::warning(message).at(&block.origin(&source)));
+            }
             for Defined { id, mut text, form } in defined {
                 let origin = block.origin(&source);
                 if let Some(message) = block.hides(&id) {

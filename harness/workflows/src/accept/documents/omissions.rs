@@ -44,6 +44,8 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     // The ends of what is dealt with, of the non-functional section, and of any other of requirements.
     let (mut done, mut non_functional, mut others) = (0, 0, 0);
+    // The end of a part of such another section whose subsections only explain.
+    let mut explained = 0;
     for (at, block) in blocks.iter().enumerate() {
         let Some(title) = block.title() else { continue };
         if at < done {
@@ -61,13 +63,12 @@ pub fn sections_without_ids(document: &Document) -> Vec<Diagnostic> {
         } else if !block.is_heading() {
             continue;
         } else if at >= non_functional && !heads_one_requirement(block) {
-            if at >= others {
+            if !(explained..others).contains(&at) {
                 continue;
             }
-            // Once a part has requirements of its own, its subsections explain those.
             let mut own = section.clone().take_while(|it| !blocks[*it].is_heading());
             if is_aside(&title) || own.any(|it| has_id[it]) {
-                done = section.end;
+                explained = section.end;
                 continue;
             }
         }

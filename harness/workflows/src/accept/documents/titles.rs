@@ -1,5 +1,9 @@
 //! What a heading says of the requirements under it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::outline::Block;
 
 /// The negation, and how "functional" begins, in English, French, Spanish, Portuguese, Italian,
@@ -45,21 +49,13 @@ const KINDS: [&str; 9] = [
     "accessibility",
 ];
 
-/// How the parts of a section of requirements begin that only explain it.
-const ASIDES: [&str; 12] = [
-    "overview",
-    "introduction",
-    "summary",
-    "description",
-    "note",
-    "legend",
-    "convention",
-    "key entities",
-    "out of scope",
-    "priorit",
-    "glossary",
-    "traceability",
-];
+/// The parts of a section of requirements that only explain it.
+static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x) ^ (?: overview | introduction | purpose | (?: out \s of \s )? scope | summary
+        | description | notes? | legend | conventions | priorities | assumptions | key \s entities
+        | glossary | references | traceability (?: \s matrix )? ) $";
+    Regex::new(pattern).expect("the pattern is valid")
+});
 
 /// "Functional & Non-functional" does not, since it heads both kinds.
 pub fn says_non_functional(block: &Block) -> bool {
@@ -80,7 +76,7 @@ pub fn heads_one_requirement(block: &Block) -> bool {
 }
 
 pub fn is_aside(title: &str) -> bool {
-    ASIDES.iter().any(|it| title.starts_with(it))
+    ASIDE.is_match(title)
 }
 
 /// For each "functional" in the title, whether it is negated.
