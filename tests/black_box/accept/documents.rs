@@ -80,7 +80,7 @@ fn unclosed_fence_that_hides_a_requirement_is_an_error() {
 #[test]
 fn so_is_an_unclosed_comment() {
     for comment in ["<!-- note", "<!-- a --> <!-- b\n<!-- c", "<div>\n<!-- note"] {
-        let sandbox = with_document(&format!("- FR-001: One\n\n{comment}\n- FR-002: Two\n"));
+        let sandbox = with_document(format!("- FR-001: One\n\n{comment}\n- FR-002: Two\n"));
         sandbox.uat(&["trace"]).exits(2).says("comment is never closed, so it hides FR-002");
     }
 }
