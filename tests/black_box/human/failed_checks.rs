@@ -40,6 +40,14 @@ fn do_it_again(project: &Sandbox, tab: &mut Tab) {
     uat(project, "gate notes").exits(0);
 }
 
+fn assert_a_no_stands_until_a_write(project: &Sandbox, tab: &mut Tab) {
+    assert_it_stands(project, tab, "Ada said that what was shown is wrong");
+    project.write(COUNT, "1");
+    tab.press("check", "save", false);
+    assert_eq!(tab.press("confirm", "save", true), 200);
+    uat(project, "gate notes").exits(0);
+}
+
 /// Opens the stored run, with the clock past its edits.
 fn reopen<'a>(project: &Sandbox, server: &'a Server<'a>) -> Tab<'a> {
     let mut tab = Tab::open(project, server);
@@ -125,11 +133,7 @@ fn a_tester_s_no_stands_too() {
     tab.pass(&["look/a", "look/b", "save/a"]);
     tab.press("confirm", "save", false);
     tab.press("check", "save", false);
-    assert_it_stands(&project, &mut tab, "Ada said that what was shown is wrong");
-    project.write(COUNT, "1");
-    tab.press("check", "save", false);
-    assert_eq!(tab.press("confirm", "save", true), 200);
-    uat(&project, "gate notes").exits(0);
+    assert_a_no_stands_until_a_write(&project, &mut tab);
     server.stop();
 }
 
@@ -150,11 +154,7 @@ fn a_new_run_cannot_confirm_it_away_while_nothing_changes() {
         run["finishedAt"] = "2026-09-16T09:20:00Z".into();
         let mut tab = Tab::of(&server, run).an_hour_later();
         tab.pass(&["look/a", "look/b", "save/a"]);
-        assert_it_stands(&project, &mut tab, "Ada said that what was shown is wrong");
-        project.write(COUNT, "1");
-        tab.press("check", "save", false);
-        assert_eq!(tab.press("confirm", "save", true), 200);
-        uat(&project, "gate notes").exits(0);
+        assert_a_no_stands_until_a_write(&project, &mut tab);
         server.stop();
     }
 }

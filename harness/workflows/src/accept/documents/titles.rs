@@ -1,9 +1,5 @@
 //! What a heading says of the requirements under it.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::outline::Block;
 
 /// The negation, and how "functional" begins, in English, French, Spanish, Portuguese, Italian,
@@ -50,12 +46,26 @@ const KINDS: [&str; 9] = [
 ];
 
 /// The parts of a section of requirements that only explain it.
-static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x) ^ (?: overview | introduction | purpose | (?: out \s of \s )? scope | summary
-        | description | notes? | legend | conventions | priorities | assumptions | key \s entities
-        | glossary | references | traceability (?: \s matrix )? ) $";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+const ASIDES: [&str; 18] = [
+    "overview",
+    "introduction",
+    "purpose",
+    "scope",
+    "out of scope",
+    "summary",
+    "description",
+    "note",
+    "notes",
+    "legend",
+    "conventions",
+    "priorities",
+    "assumptions",
+    "key entities",
+    "glossary",
+    "references",
+    "traceability",
+    "traceability matrix",
+];
 
 /// "Functional & Non-functional" does not, since it heads both kinds.
 pub fn says_non_functional(block: &Block) -> bool {
@@ -76,7 +86,7 @@ pub fn heads_one_requirement(block: &Block) -> bool {
 }
 
 pub fn is_aside(title: &str) -> bool {
-    ASIDE.is_match(title)
+    ASIDES.contains(&title)
 }
 
 /// For each "functional" in the title, whether it is negated.
