@@ -300,9 +300,14 @@ fn beside_a_conftest_that_needs_the_app_a_test_is_watched_for_what_it_runs_or_ca
 
 #[test]
 fn a_request_counts_that_the_app_answers_in_a_fixture_s_thread() {
-    let conftest = "import calc, http.server, pytest, threading
+    let conftest = "import calc, http.server, pytest, threading, time
+def tick():
+    while True:
+        calc.double(1); time.sleep(0.001)
+threading.Thread(target=tick, daemon=True).start()
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
+        time.sleep(0.1)
         answer = calc.double(8) if self.path == '/double' else 10
         self.wfile.write(b'HTTP/1.0 200 OK\\r\\n\\r\\n%d' % answer)
 @pytest.fixture

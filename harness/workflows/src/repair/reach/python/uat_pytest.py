@@ -33,9 +33,8 @@ class Tracer:
         self.fixture_depth = 0
         # A coroutine has no frame running while it waits.
         self.is_calling = False
+        # The test's own, those that answer its requests, and those that any of these starts.
         self.threads = {threading.main_thread()}
-        # Any thread may then be at work for the test.
-        self.has_made_request = False
         self.plain_import = builtins.__import__
 
     def is_in_test(self) -> bool:
@@ -68,14 +67,14 @@ class Tracer:
         code = frame.f_code
         if code.co_name == "__call__" and {"scope", "environ"} & {*code.co_varnames}:
             # A library may answer the request without any code of the app.
-            self.has_made_request = True
+            self.threads.add(threading.current_thread())
             if self.has_made_app or is_held_by_app(frame.f_locals.get("self")):
                 return True
         elif code.co_name == "get_response" and "/django/core/handlers/" in code.co_filename:
             return True
         elif code.co_name == "parse_request" and code.co_filename.endswith("/http/server.py"):
-            self.has_made_request = True
-        if not self.has_made_request and threading.current_thread() not in self.threads:
+            self.threads.add(threading.current_thread())
+        if threading.current_thread() not in self.threads:
             return False
         if code is threading.Thread.start.__code__:
             self.threads.add(frame.f_locals["self"])
