@@ -48,6 +48,13 @@ fn assert_a_no_stands_until_a_write(project: &Sandbox, tab: &mut Tab) {
     uat(project, "gate notes").exits(0);
 }
 
+fn later_run<'a>(project: &Sandbox, server: &'a Server<'a>) -> Tab<'a> {
+    let mut run = blank_run(project);
+    run["runId"] = "20260916-ada-0002".into();
+    run["finishedAt"] = "2026-09-16T09:20:00Z".into();
+    Tab::of(server, run).an_hour_later()
+}
+
 /// Opens the stored run, with the clock past its edits.
 fn reopen<'a>(project: &Sandbox, server: &'a Server<'a>) -> Tab<'a> {
     let mut tab = Tab::open(project, server);
@@ -149,14 +156,30 @@ fn a_new_run_cannot_confirm_it_away_while_nothing_changes() {
         server.stop();
 
         let server = Server::start(&project, "notes");
-        let mut run = blank_run(&project);
-        run["runId"] = "20260916-ada-0002".into();
-        run["finishedAt"] = "2026-09-16T09:20:00Z".into();
-        let mut tab = Tab::of(&server, run).an_hour_later();
+        let mut tab = later_run(&project, &server);
         tab.pass(&["look/a", "look/b", "save/a"]);
         assert_a_no_stands_until_a_write(&project, &mut tab);
         server.stop();
     }
+}
+
+#[test]
+fn nor_can_one_that_was_asked_before_the_failure() {
+    let project = project(&recipe("cat count"));
+    let server = Server::start(&project, "notes");
+    let mut first = Tab::open(&project, &server);
+    let mut second = later_run(&project, &server);
+    for tab in [&mut first, &mut second] {
+        tab.pass(&["look/a", "look/b", "save/a"]);
+    }
+    first.press("confirm", "save", false);
+    second.press("confirm", "save", true);
+    uat(&project, "gate notes").exits(1).says("Ada said that what was shown is wrong");
+    uat(&project, "gate notes --lenient").exits(0);
+    uat(&project, &format!("triage notes --run {RUN} --confirm save --by Bo --evidence seen"))
+        .exits(0);
+    uat(&project, "gate notes").exits(0);
+    server.stop();
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use super::markup::Markup;
 use super::results::LineAnswer;
-use super::triage::{Decision, FailedLine, Triage, WriteCheck};
+use super::triage::{Decision, FailedLine, Triage, WriteCheck, WriteCheckState};
 use super::verify::is_checkable;
-use super::write_check::InspectionResult;
+use super::write_check::{InspectionResult, is_confirmed_in_doubt};
 use super::{LineState, Runs, Sheet, Step, TesterRun};
 
 pub struct Objection<'a> {
@@ -118,8 +118,8 @@ impl<'a> History<'a> {
                 return None;
             }
             let is_redone = self.runs.answers_after(run, &tick).any(|(later, it)| {
-                let is_verified = it.state == Some(LineState::Passed)
-                    && self.triage.write_check(later, it.step).is_verified();
+                let is_verified =
+                    it.state == Some(LineState::Passed) && self.is_proven(later, it.step);
                 let needs_no_check = it.step == step.id
                     && step.verify.is_empty()
                     && later.step_state(it.step) == Some(LineState::Passed);
@@ -128,10 +128,15 @@ impl<'a> History<'a> {
             // A run that took the answers over took the failed check too, and has replaced it.
             let is_replaced = self.runs.heirs(run).any(|heir| {
                 heir.step_state(tick.step) == Some(LineState::Passed)
-                    && self.triage.write_check(heir, tick.step).is_verified()
+                    && self.is_proven(heir, tick.step)
             });
             (!is_redone && !is_replaced).then_some(check)
         })
+    }
+
+    fn is_proven(self, run: &TesterRun, step: &str) -> bool {
+        let check = self.triage.write_check(run, step);
+        matches!(check, WriteCheckState::Verified(it) if !is_confirmed_in_doubt(it))
     }
 
     /// Of the decisions that close a line, only this covers a failed check too: amending a line

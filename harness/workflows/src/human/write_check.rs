@@ -17,6 +17,9 @@ use super::sheet::{Proof, as_written};
 use super::triage::WriteCheck;
 use super::{LiveApp, Sheet, Step, TesterRun};
 
+/// In a headline, between the tester and the doubts. Stored checks are read by these words.
+const CONFIRMED: &str = " confirmed what was shown ";
+
 /// What each check of a step's verify, and then each of its [`proofs`], saw beforehand, where it could observe.
 #[derive(Default)]
 pub struct BeforeReadings(Vec<Option<CheckOutcome>>);
@@ -74,6 +77,9 @@ pub enum Doubt {
 }
 
 impl Doubt {
+    /// Those that a step's every check has, however well the step is done.
+    const INHERENT: [Self; 3] = [Self::Unjudged, Self::Elsewhere, Self::UnknownSource];
+
     fn words(self) -> &'static str {
         match self {
             Self::Unchanged => "nothing changed",
@@ -88,6 +94,13 @@ impl Doubt {
             Self::Unjudged => "the verify has a part that only a person can judge",
         }
     }
+}
+
+/// Whether it rests on a tester's word against a doubt that is not inherent, as "nothing changed".
+pub fn is_confirmed_in_doubt(check: &WriteCheck) -> bool {
+    let is_inherent = |words: &str| Doubt::INHERENT.iter().any(|it| it.words() == words);
+    let doubts = check.headline().rsplit_once(CONFIRMED);
+    doubts.is_some_and(|(_, it)| !it.trim_matches(['(', ')']).split("; ").all(is_inherent))
 }
 
 /// The proofs of the witnesses that a step writes.
@@ -273,10 +286,7 @@ impl Inspection {
     pub fn follow(&mut self, failed: &WriteCheck) {
         let replaces = match self.outcome {
             InspectionResult::Verified => true,
-            InspectionResult::Doubtful => self
-                .doubts
-                .iter()
-                .all(|it| matches!(it, Doubt::Unjudged | Doubt::Elsewhere | Doubt::UnknownSource)),
+            InspectionResult::Doubtful => self.doubts.iter().all(|it| Doubt::INHERENT.contains(it)),
             InspectionResult::Refuted => self.saw_before() || !failed.saw_before(),
             InspectionResult::Broken => failed.outcome() == InspectionResult::Broken,
         };
@@ -330,7 +340,7 @@ impl Inspection {
         let doubts = self.doubts.iter().map(|it| it.words()).collect::<Vec<_>>().join("; ");
         match (self.outcome, &self.by) {
             (InspectionResult::Verified, Some(by)) => {
-                format!("{by} confirmed what was shown ({doubts})")
+                format!("{by}{CONFIRMED}({doubts})")
             }
             (_, Some(by)) => format!("{by} said that what was shown is wrong"),
             (InspectionResult::Verified, None) => "every expectation held".into(),

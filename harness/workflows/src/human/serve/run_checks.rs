@@ -2,17 +2,15 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
 use uat_engine::neighbours::{Activity, RunName, Sighting};
 use uat_engine::play::Role;
 use uat_engine::scope::Scope;
-use uat_lang::source::Diagnostics;
 
 use super::api::{PageApi, awaits_check, is_untouched};
 use crate::human::objections::standing_check;
 use crate::human::reading::Reading;
 use crate::human::write_check::{BeforeReadings, Doubt, Inspection, InspectionResult};
-use crate::human::{LiveApp, Runs, Sheet, Step, TesterRun};
+use crate::human::{LiveApp, Sheet, Step, TesterRun};
 
 pub struct RunChecks {
     /// Gains the captures of each verify.
@@ -93,15 +91,14 @@ impl RunChecks {
             if let Some(failed) = failed {
                 inspection.follow(failed);
             }
-            // Once confirmed, it would answer the failures of the other runs too.
+            // The tester is not asked for a word that the gate would not take.
             if inspection.outcome == InspectionResult::Doubtful
                 && inspection.standing.is_none()
                 && let Some(triage) = &triage
+                && let Ok(runs) = api.store.ordered_runs()
+                && let Some(failed) = standing_check((sheet, step), &runs, triage)
             {
-                let runs = Runs::new(api.store.runs(&mut Diagnostics::default()), Timestamp::now());
-                if let Some(failed) = standing_check((sheet, step), &runs, triage) {
-                    inspection.follow(failed);
-                }
+                inspection.follow(failed);
             }
             baseline.spent = inspection.outcome != InspectionResult::Verified;
             found.push((step, inspection));
